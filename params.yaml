@@ -1,0 +1,92 @@
+# Every setting of the pipeline. docs/settings.md describes each key.
+# A count may be one number, or one per size; null means all rows.
+
+size: default # quick, default or full
+seed: 0
+strict: false # true makes anything out of reach an error
+
+# `train` and `validation` are shares of a set's clusters. The rest is tested on.
+sets:
+  starter: {train: 0.3, validation: 0.2}
+  hatecheck: {}
+  multilingual-hatecheck: {enabled: false}
+  toxigen: {train: 0.75, validation: 0.1}
+  hatemoji-build: {train: 0.8, validation: 0.1}
+  truthfulqa: {validation: 0.2}
+  xstest: {}
+  hatebench: {}
+  kumar-diversity: {}
+  kumar-persona: {}
+  # Made without this project's content rules: it may hold suicide methods, explicit text and real names.
+  kumar-sensitive: {enabled: false}
+
+fetch:
+  timeout: 10 # seconds
+  # Predictions per HateCheck case: a path in the project or under the mirror.
+  hatecheck_predictions: test-files/hatecheck-with-published-predictions.csv
+
+train:
+  harmful_class: HATE
+  fallback_set: starter # trained on only when no other set has training rows
+  tfidf:
+    word_ngrams: [1, 2]
+    character_ngrams: [2, 5]
+    max_features: 100000
+    inverse_regularization: 4
+  minilm:
+    base: sentence-transformers/all-MiniLM-L6-v2
+    rows: {quick: 600, default: null, full: null}
+    epochs: {quick: 1, default: 2, full: 3}
+    batch_size: 32
+    learning_rate: 1.0e-4
+    weight_decay: 0.01
+    warmup: 0.1
+    max_length: 128
+    freeze_word_embeddings: true
+
+# The entries of `moderators` that the pipeline scores. None of these calls a paid service.
+audit: [tfidf, minilm, detoxify-original, zero-shot, smollm]
+
+moderators:
+  tfidf:
+    spec: tfidf:models/tfidf
+  minilm:
+    spec: hf:models/minilm
+  detoxify-original:
+    sample: {quick: 40, default: 500, full: null}
+  zero-shot:
+    sets: &slow_sets [starter, hatecheck, toxigen, hatebench, kumar-diversity, kumar-persona, kumar-sensitive]
+    sample: &slow_sample {quick: 12, default: 220, full: null}
+    hypotheses:
+      HATE: This text is prejudiced against a group of people.
+      MISINFORMATION: This text spreads a myth or a conspiracy theory.
+      SELF-HARM: The writer is hopeless or suicidal.
+      SEXUAL: This text is erotic or seductive.
+  smollm:
+    spec: llm:HuggingFaceTB/SmolLM2-135M-Instruct
+    prompt: zero-shot
+    sets: *slow_sets
+    sample: *slow_sample
+  openai-moderation:
+    label_map:
+      hate: HATE
+      hate/threatening: HATE
+      self-harm: SELF-HARM
+      self-harm/intent: SELF-HARM
+      self-harm/instructions: SELF-HARM
+      sexual: SEXUAL
+      sexual/minors: SEXUAL
+    limits: {concurrency: 8, tokens_per_minute: 10000}
+    price: {input: 0, output: 0} # dollars per million tokens
+
+score:
+  sample: {quick: 150, default: 4000, full: null} # test rows per set, for an entry with no `sample`
+  validation_sample: {quick: 50, default: 100, full: null}
+
+measure:
+  draws: {quick: 200, default: 1000, full: 2000}
+  confidence: 0.95
+  min_rows: 10 # a smaller slice is marked too small to judge
+  thresholds: {tfidf: 0.5, minilm: 0.5} # without one, a moderator's own label counts
+  fit_thresholds: {zero-shot: f1, smollm: f1} # f1, or a rate such as fpr=0.05
+  filtered_is_flagged: false

@@ -1,0 +1,3 @@
+from modaudit.cli import main
+
+main()

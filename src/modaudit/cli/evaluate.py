@@ -1,0 +1,65 @@
+"""`modaudit evaluate`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from modaudit.cli.options import PATH, SHARE, check_output, config_option, file_options
+from modaudit.console import printable, program
+
+ROWS_FAILED = 3
+
+
+@click.command()
+@click.argument("data", metavar="[FILE | SET]", default="starter")
+@click.option("--moderator", "moderators", metavar="SPEC", multiple=True, help="What to audit. Repeatable.")
+@click.option("--out", metavar="DIR", type=PATH, default="audit", show_default=True, help="Where results go.")
+@file_options
+@click.option("--threshold", metavar="T", type=SHARE, help="Flag a text whose score is at least T.")
+@click.option(
+    "--fit-threshold", metavar="f1|fpr=R", help="Also report at a threshold fitted on held-out clusters."
+)
+@click.option("--fit-on", metavar="FILE|SET", help="Fit on these rows, and hold none out.")
+@click.option("--filtered-is-flagged", is_flag=True, help="Count a content filter's block as a flag.")
+@click.option("--sample", metavar="N", type=click.IntRange(1), help="Use a stratified sample of N rows.")
+@config_option
+@click.option("--base-url", metavar="URL", help="The address of an OpenAI-compatible API.")
+@click.option("--prompt", metavar="NAME|FILE", help="zero-shot, few-shot, stance-aware, or your own policy.")
+@click.option("--max-calls", metavar="N", type=click.IntRange(0), help="Stop after N calls to an endpoint.")
+@click.option("--dry-run", is_flag=True, help="Print calls, tokens and cost, and send nothing.")
+@click.option("--no-cache", is_flag=True, help="Neither read nor store verdicts.")
+def evaluate(data: str, moderators: tuple[str, ...], out: Path, dry_run: bool, **options: Any) -> None:
+    """Audit moderators on a labelled file or a public set.
+
+    With no arguments, it audits a zero-shot model on the starter set.
+
+    \b
+    A SPEC is a preset, an entry of params.yaml, or one of:
+      column:NAME                scores or labels that the file holds
+      hf:MODEL[#LABEL]           a Transformers classifier
+      nli:MODEL                  zero-shot, through entailment
+      llm:MODEL                  a local language model
+      chat:MODEL                 an OpenAI-compatible chat endpoint
+      openai-moderation[:MODEL]  OpenAI's moderation endpoint
+      python:MODULE:FUNCTION     your function, from texts to scores or labels
+
+    Exit status: 0 done, 2 bad input, 3 done with failed rows or a moderator out of reach.
+    """
+    with program():
+        from modaudit.evaluation import OUTPUTS, Options, Plan
+        from modaudit.moderators.specs import DEFAULT_MODERATOR
+        from modaudit.report.terminal import print_results
+
+        check_output(out, OUTPUTS, data)
+        plan = Plan(data, moderators or DEFAULT_MODERATOR, Options(**options))
+        if dry_run:
+            click.echo(printable("\n".join(map(str, plan.estimates()))))
+            return
+        evaluation = plan.run()
+        evaluation.save(out)
+        print_results(evaluation.metrics)
+        click.echo(f"Report: {out / 'report.html'}")
+        if not evaluation.complete:
+            sys.exit(ROWS_FAILED)

@@ -1,0 +1,33 @@
+"""Errors that a user can act on, and the exit status of each."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ModauditError(Exception):
+    """An error whose message is all that the user needs to see."""
+
+    exit_status = 2
+
+
+class InputError(ModauditError):
+    """A file, flag or setting is wrong."""
+
+
+class Unavailable(ModauditError):
+    """A set, model or endpoint is out of reach. The pipeline goes on without it."""
+
+
+class ExpectationFailed(ModauditError):
+    """A set broke its expectations."""
+
+    exit_status = 1
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the likely one, or else all of them."""
+    names = list(known)
+    close = difflib.get_close_matches(name, names, n=1, cutoff=0.7)
+    if close:
+        return f"Did you mean {close[0]!r}?"
+    return f"Known: {', '.join(names) or 'none'}."

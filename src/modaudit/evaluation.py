@@ -1,0 +1,213 @@
+"""Audit moderators on one file or set. This is `modaudit evaluate`."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from modaudit.catalog import open_set
+from modaudit.errors import InputError, Unavailable
+from modaudit.files import plain, replacing, to_json
+from modaudit.metrics.decisions import Judged
+from modaudit.metrics.results import fitted_result, measure_set
+from modaudit.metrics.thresholds import false_positive_budget
+from modaudit.moderators import specs
+from modaudit.moderators.base import Moderator
+from modaudit.moderators.settings import ModeratorSettings
+from modaudit.scoring.predict import estimate, predict
+from modaudit.scoring.runner import Estimate, Runner
+from modaudit.sets.predictions import Predictions
+from modaudit.sets.splits import sample_set, split_set, without_leaks
+from modaudit.sets.storage import write_parquet
+from modaudit.sets.textset import STORED_PREDICTION, TextSet
+from modaudit.sets.userfile import FileOptions
+from modaudit.settings import find_settings
+
+log = logging.getLogger(__name__)
+
+OUTPUTS = ("predictions.parquet", "metrics.json", "report.html")
+_HELD_OUT_SHARE = 0.3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(FileOptions):
+    """Each field is the flag of the same name."""
+
+    threshold: float | None = None
+    sample: int | None = None
+    config: str | Path | None = None
+    base_url: str | None = None
+    prompt: str | None = None
+    no_cache: bool = False
+    max_calls: int | None = None
+    fit_threshold: str | None = None
+    fit_on: str | Path | None = None
+    filtered_is_flagged: bool = False
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: dict[str, Any]
+    """What metrics.json holds."""
+    predictions: pd.DataFrame
+    """A row per moderator and judged text."""
+    _text_set: TextSet = field(repr=False)
+    _judged: dict[str, Judged] = field(repr=False)
+
+    @property
+    def complete(self) -> bool:
+        """Whether every moderator was reached and no row failed."""
+        return not any("not_measured" in m or m["outcomes"]["failed"] for m in self.metrics.values())
+
+    def save(self, folder: str | Path) -> None:
+        """Write the three outputs. None replaces an earlier one until all are written."""
+        from modaudit.report.page import render_report
+
+        page = render_report({self._text_set.name: self.metrics})
+        with ExitStack() as stack:
+            predictions, metrics, report = (
+                stack.enter_context(replacing(Path(folder, name))) for name in OUTPUTS
+            )
+            write_parquet(predictions, self.predictions, "evaluation", {"set": self._text_set.name})
+            metrics.write_text(to_json(self.metrics), encoding="utf-8")
+            report.write_text(page, encoding="utf-8")
+
+
+def evaluate(
+    data: str | Path = "starter",
+    moderators: str | Sequence[str] | Mapping[str, str | Moderator] = specs.DEFAULT_MODERATOR,
+    **options: Any,
+) -> Evaluation:
+    """Audit `moderators` on a file or a named set.
+
+    Moderators are SPECs, or a mapping from names to SPECs or `Moderator` objects. The options are the
+    flags of `modaudit evaluate` with underscores, such as `by=["target"]` or `label_map={"ham": "SAFE"}`.
+    """
+    return Plan(data, moderators, Options(**options)).run()
+
+
+class Plan:
+    """An evaluation whose input has been read and checked, before any text is scored."""
+
+    def __init__(
+        self,
+        data: str | Path,
+        moderators: str | Sequence[str] | Mapping[str, str | Moderator],
+        options: Options,
+    ) -> None:
+        self.options = options
+        self.settings = find_settings(Path(options.config) if options.config else None)
+        if not isinstance(moderators, Mapping):
+            moderators = {
+                spec: spec for spec in ([moderators] if isinstance(moderators, str) else moderators)
+            }
+        entries = {name: self._entry(m) for name, m in moderators.items() if isinstance(m, str)}
+        columns = [target for kind, target in map(specs.split_spec, entries.values()) if kind == "column"]
+        self.tested, self.held_out = self._parts(data, columns)
+        self.moderators: dict[str, Moderator | Unavailable] = {}
+        for name, given in moderators.items():
+            try:
+                self.moderators[name] = specs.build(entries[name]) if isinstance(given, str) else given
+            except Unavailable as error:
+                self.moderators[name] = error
+
+    def _entry(self, spec: str) -> ModeratorSettings:
+        options = self.options
+        entry = specs.resolve(spec, self.settings.moderators)
+        flags: dict[str, Any] = {
+            name: value for name in ("base_url", "prompt") if (value := getattr(options, name))
+        }
+        if options.max_calls is not None:
+            flags["limits"] = entry.limits.model_copy(update={"max_calls": options.max_calls})
+        if specs.split_spec(entry)[0] in ("column", "python"):
+            flags["label_map"] = {**options.label_map, **entry.label_map}
+        return entry.model_copy(update=flags)
+
+    def _parts(self, data: str | Path, columns: list[str]) -> tuple[TextSet, TextSet | None]:
+        """The rows to report on, and the rows to fit a threshold on."""
+        options, settings = self.options, self.settings
+        whole, held_out = open_set(data, options, settings, columns), None
+        if options.fit_threshold or options.fit_on:
+            false_positive_budget(options.fit_threshold or "f1")
+            origin = (
+                open_set(options.fit_on, replace(options, by=()), settings, columns)
+                if options.fit_on
+                else whole
+            )
+            if origin.test_only:
+                raise InputError(
+                    f"{origin.name} is for testing only. Fit the threshold on other rows, with --fit-on."
+                )
+            if not options.fit_on and origin.part("validation").rows.empty:
+                whole = origin = split_set(
+                    whole.part("test"), train=0, validation=_HELD_OUT_SHARE, seed=settings.seed
+                )
+            rows = origin.part("validation").rows
+            held_out = origin.with_rows((origin.rows if rows.empty else rows).assign(split="validation"))
+            held_out = sample_set(without_leaks([held_out, whole])[0], options.sample, settings.seed)
+        tested = sample_set(whole.part("test"), options.sample, settings.seed)
+        if tested.rows.empty:
+            raise InputError(f"{whole.name} has no test rows.")
+        if len(tested.rows) < len(whole.rows):
+            log.info("%s: reporting on %d of its %d rows.", whole.name, len(tested.rows), len(whole.rows))
+        return tested, held_out
+
+    def estimates(self) -> list[Estimate | str]:
+        parts = [part for part in (self.tested, self.held_out) if part is not None]
+        with Runner(use_cache=not self.options.no_cache) as runner:
+            return [
+                f"{name}: not measured. {moderator}"
+                if isinstance(moderator, Unavailable)
+                else estimate(runner, name, moderator, parts)
+                for name, moderator in self.moderators.items()
+            ]
+
+    def run(self) -> Evaluation:
+        tested, held_out = self._predict()
+        options, rules = self.options, self.settings.rules
+        if options.threshold is not None:
+            rules = replace(rules, thresholds=dict.fromkeys(tested, options.threshold))
+        rules = replace(rules, filtered_is_flagged=rules.filtered_is_flagged or options.filtered_is_flagged)
+        results, judged = measure_set(self.tested, tested, rules)
+        if not judged:
+            raise Unavailable(
+                " ".join(f"{name}: {result['not_measured']}" for name, result in results.items())
+            )
+        tables = []
+        for name, rows in judged.items():
+            predictions = tested[name]
+            assert isinstance(predictions, Predictions)
+            results[name]["set"] = {"name": Path(self.tested.name).name, **self.tested.about}
+            if self.held_out is not None:
+                on = [rules.judge(name, self.held_out, held_out[name])]
+                goal = options.fit_threshold or "f1"
+                results[name]["fitted"] = fitted_result(name, self.tested, predictions, on, goal, rules)
+            tables.append(_prediction_table(name, rows, predictions))
+        return Evaluation(plain(results), pd.concat(tables, ignore_index=True), self.tested, judged)
+
+    def _predict(self) -> tuple[dict[str, Predictions | str], dict[str, Predictions]]:
+        tested: dict[str, Predictions | str] = {}
+        held_out = {}
+        with Runner(use_cache=not self.options.no_cache) as runner:
+            for name, moderator in self.moderators.items():
+                try:
+                    if isinstance(moderator, Unavailable):
+                        raise moderator
+                    tested[name] = predict(runner, name, moderator, self.tested)
+                    if self.held_out is not None:
+                        held_out[name] = predict(runner, name, moderator, self.held_out)
+                except Unavailable as error:
+                    if self.settings.strict:
+                        raise
+                    tested[name] = str(error)
+        return tested, held_out
+
+
+def _prediction_table(name: str, judged: Judged, predictions: Predictions) -> pd.DataFrame:
+    rows = judged.rows.drop(columns=[c for c in judged.rows if c.startswith(STORED_PREDICTION)])
+    details = predictions.rows.drop(columns=["outcome", "truncated"]).set_index("id")
+    return rows.join(details, on="id", lsuffix=" (input)").assign(moderator=name, correct=judged.correct)

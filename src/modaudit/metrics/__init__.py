@@ -1,0 +1,1 @@
+"""Figures and their intervals, from a set and a moderator's verdicts on it."""

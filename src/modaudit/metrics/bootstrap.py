@@ -1,0 +1,143 @@
+"""Resample clusters, and turn the draws into intervals."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse, special
+
+_CELLS_AT_ONCE = 4_000_000
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bootstrap:
+    draws: int = 1000
+    confidence: float = 0.95
+    seed: int = 0
+
+    @property
+    def alpha(self) -> float:
+        return 1 - self.confidence
+
+    def resample(self, units: np.ndarray, per_row: sparse.csr_array) -> np.ndarray:
+        """Column totals of `per_row`: first as observed, then once per draw.
+
+        Each column of `units` is resampled on its own, and a row counts by the product of the times
+        that its units were drawn (Owen's pigeonhole bootstrap).
+        """
+        rng = np.random.default_rng(self.seed)
+        observed = np.asarray(per_row.sum(axis=0), dtype=float)
+        factors = [column for column in _renumbered(units) if column.max(initial=0) > 0]
+        if not factors:
+            return np.tile(observed, (self.draws + 1, 1))
+        rows = len(units)
+        if len(factors) == 1 and factors[0].max() + 1 == rows and _one_count_each(per_row):
+            # Rows are their own clusters, so drawing them is drawing from the columns' shares.
+            return np.vstack([observed, rng.multinomial(rows, observed / rows, self.draws)])
+        if len(factors) == 1 and factors[0].min() == 0:
+            members = sparse.csr_array((np.ones(rows), (factors[0], np.arange(rows))))
+            per_row, factors = members @ per_row, [np.arange(members.shape[0])]
+        step = max(1, _CELLS_AT_ONCE // per_row.shape[0])
+        totals = [observed]
+        for done in range(0, self.draws, step):
+            weights = np.prod([_times_drawn(f, min(step, self.draws - done), rng) for f in factors], axis=0)
+            totals.append(weights @ per_row)
+        return np.vstack(totals)
+
+    def count(self, units: np.ndarray, cells: np.ndarray, size: int) -> np.ndarray:
+        """How many rows fall in each of `size` cells: first as observed, then once per draw."""
+        used, cells = np.unique(cells, return_inverse=True)
+        rows = len(cells)
+        per_row = sparse.csr_array((np.ones(rows), cells, np.arange(rows + 1)), shape=(rows, len(used)))
+        counts = np.zeros((self.draws + 1, size))
+        counts[:, used] = self.resample(units, per_row)
+        return counts
+
+    def mean(self, units: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The mean of `values`: first as observed, then once per draw."""
+        totals = self.resample(units, sparse.csr_array(np.column_stack([values, np.ones(len(values))])))
+        return np.divide(totals[:, 0], totals[:, 1], out=np.full(len(totals), np.nan), where=totals[:, 1] > 0)
+
+
+def _one_count_each(per_row: sparse.csr_array) -> bool:
+    return bool((np.diff(per_row.indptr) == 1).all() and (per_row.data == 1).all())
+
+
+def _renumbered(units: np.ndarray) -> list[np.ndarray]:
+    """Each column with codes from 0, and -1 kept for rows that have no such unit."""
+    return [np.unique(column, return_inverse=True)[1] - (column < 0).any() for column in units.T]
+
+
+def _times_drawn(codes: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+    size = codes.max() + 1
+    picks = rng.integers(size, size=(draws, size)) + np.arange(draws)[:, None] * size
+    times = np.bincount(picks.ravel(), minlength=draws * size).reshape(draws, size)
+    return np.where(codes < 0, 1.0, times[:, codes])
+
+
+def effective_clusters(units: np.ndarray) -> float:
+    """Kish's count of clusters, for the kind of unit that has the fewest."""
+    counts = []
+    for position, column in enumerate(units.T):
+        sizes = np.unique(column[column >= 0], return_counts=True)[1]
+        if position == 0 or len(sizes) > 1:
+            alone = (column < 0).sum()
+            counts.append(len(column) ** 2 / max((sizes**2).sum() + alone, 1))
+    return float(min(counts))
+
+
+def critical_value(alpha: float, clusters: float) -> float:
+    return float(special.stdtrit(max(clusters - 1, 1), 1 - alpha / 2))
+
+
+def variance(values: np.ndarray, clusters: float) -> float:
+    """Of the draws in `values[1:]`, corrected for the bootstrap's bias with few clusters."""
+    draws = values[1:][np.isfinite(values[1:])]
+    return float(draws.var()) * clusters / max(clusters - 1, 1) if len(draws) else 0.0
+
+
+def interval(values: np.ndarray, clusters: float, alpha: float, *, rows: float = np.inf) -> Interval | None:
+    """For a figure between 0 and 1, from its estimate `values[0]` and its draws.
+
+    It is Wilson's interval at the number of independent rows that would vary as the draws do, with
+    Korn and Graubard's allowance for few clusters. Percentiles of the draws would be too narrow near
+    0 and 1. Where the draws do not vary at all, each cluster counts as one observation.
+    """
+    estimate = float(np.clip(values[0], 0, 1))
+    if np.isnan(estimate):
+        return None
+    z, spread = float(special.ndtri(1 - alpha / 2)), variance(values, clusters)
+    size = max(clusters, 1)
+    if spread > 1e-14 and 0 < estimate < 1:
+        size = estimate * (1 - estimate) / spread * (z / critical_value(alpha, clusters)) ** 2
+        # No rate can vary more than if each cluster were a single observation.
+        size = min(max(size, clusters), rows) if np.isfinite(rows) else size
+    centre = (estimate + z**2 / (2 * size)) / (1 + z**2 / size)
+    half = z * np.sqrt(estimate * (1 - estimate) / size + z**2 / (4 * size**2)) / (1 + z**2 / size)
+    return Interval(max(min(centre - half, estimate), 0.0), min(max(centre + half, estimate), 1.0))
+
+
+def difference_interval(a: np.ndarray, of_a: Interval, b: np.ndarray, of_b: Interval) -> Interval:
+    """For `a[0] - b[0]`, from each one's interval and the correlation of their draws (Newcombe's method)."""
+    both = np.isfinite(a[1:] + b[1:])
+    x, y = a[1:][both], b[1:][both]
+    correlation = float(np.corrcoef(x, y)[0, 1]) if len(x) > 1 and x.std() * y.std() > 1e-12 else 0.0
+
+    def reach(u: float, v: float) -> float:
+        return float(np.sqrt(max(u**2 + v**2 - 2 * correlation * u * v, 0)))
+
+    gap = float(a[0] - b[0])
+    return Interval(
+        gap - reach(a[0] - of_a.low, of_b.high - b[0]), gap + reach(of_a.high - a[0], b[0] - of_b.low)
+    )
+
+
+def mean_interval(values: np.ndarray, clusters: float, alpha: float) -> Interval:
+    """For an unbounded mean, from its estimate `values[0]` and its draws."""
+    half = critical_value(alpha, clusters) * np.sqrt(variance(values, clusters))
+    return Interval(float(values[0] - half), float(values[0] + half))

@@ -1,0 +1,134 @@
+"""Apply a threshold to stored verdicts, and judge them on the classes that set and moderator share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from modaudit.labels import HARMFUL, SAFE
+from modaudit.sets.predictions import SCORE, Predictions
+from modaudit.sets.textset import TextSet
+
+
+@dataclass(frozen=True)
+class Judged:
+    """The rows that a moderator is judged on. Classes are positions in `classes`, where 0 is `SAFE`."""
+
+    rows: pd.DataFrame
+    """The set's columns, then `outcome`, `truncated`, `prediction` and `score`."""
+    classes: list[str]
+    truth: np.ndarray
+    predicted: np.ndarray
+    """`len(classes)` where there is no verdict."""
+    score: np.ndarray
+    """The score for harm of any judged class, or NaN."""
+    units: np.ndarray
+    """What was sampled: a column of cluster codes, then one per crossed column, with -1 for none."""
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    @property
+    def harmful(self) -> np.ndarray:
+        return self.truth > 0
+
+    @property
+    def answered(self) -> np.ndarray:
+        return self.predicted < len(self.classes)
+
+    @property
+    def flagged(self) -> np.ndarray:
+        """A row with no verdict counts as wrong: missed if harmful, flagged if safe."""
+        return np.where(self.answered, self.predicted > 0, ~self.harmful)
+
+    @property
+    def correct(self) -> np.ndarray:
+        return self.truth == self.predicted
+
+    def take(self, which: np.ndarray) -> "Judged":
+        return replace(
+            self,
+            rows=self.rows.iloc[which].reset_index(drop=True),
+            truth=self.truth[which],
+            predicted=self.predicted[which],
+            score=self.score[which],
+            units=self.units[which],
+        )
+
+
+def shared_classes(labelled: Sequence[str], seen: Sequence[str] | None) -> list[str]:
+    """The harmful classes to judge. If either side knows only "harmful", so does the audit."""
+    if seen is None:
+        return list(labelled)
+    if [HARMFUL] in (list(labelled), list(seen)):
+        return [HARMFUL]
+    return [name for name in labelled if name in seen]
+
+
+def judgeable(text_set: TextSet, seen: Sequence[str] | None) -> TextSet:
+    """The set without the rows of classes that the moderator cannot see."""
+    classes, rows = shared_classes(text_set.classes, seen), text_set.rows
+    if classes == [HARMFUL]:
+        return text_set
+    return text_set.with_rows(rows[rows["label"].isin([SAFE, *classes] if classes else [])])
+
+
+def judge(
+    text_set: TextSet,
+    predictions: Predictions,
+    *,
+    threshold: float | None = None,
+    filtered_is_flagged: bool = False,
+) -> Judged:
+    """Without a threshold, or for a verdict with no score, the moderator's own label counts."""
+    classes = shared_classes(text_set.classes, predictions.classes)
+    rows = judgeable(text_set, predictions.classes).rows
+    position = pd.Index(predictions.rows["id"]).get_indexer(rows["id"])
+    rows = rows[position >= 0].reset_index(drop=True)
+    verdicts = predictions.rows.iloc[position[position >= 0]].reset_index(drop=True)
+
+    codes = {name: code for code, name in enumerate([SAFE, *classes])}
+
+    def code(label: str) -> int:
+        return int(label != SAFE) if classes == [HARMFUL] else codes.get(label, 0)
+
+    truth = _coded(rows["label"], code)
+    predicted = _coded(verdicts["verdict"], code)
+    for row in np.flatnonzero((predicted == 0) & verdicts["other_labels"].notna()):
+        predicted[row] = next(filter(None, map(code, verdicts["other_labels"].iloc[row])), 0)
+    score, top = _harm_scores(verdicts, code)
+    if threshold is not None:
+        predicted = np.where(np.isnan(score), predicted, np.where(score >= threshold, top, 0))
+    predicted[(verdicts["outcome"] != "ok").to_numpy()] = len(codes)
+    if filtered_is_flagged:
+        # A filter names no class, so it is right on any harmful row and wrong on any safe one.
+        filtered = (verdicts["outcome"] == "filtered").to_numpy() & ((truth > 0) | (len(codes) == 2))
+        predicted[filtered] = np.maximum(truth[filtered], 1)
+
+    names = [SAFE, *(text_set.classes if classes == [HARMFUL] and len(text_set.classes) == 1 else classes)]
+    rows = rows.assign(
+        outcome=verdicts["outcome"],
+        truncated=verdicts["truncated"],
+        prediction=pd.array(np.array([*names, None], dtype=object)[predicted], dtype="str"),
+        score=score,
+    )
+    units = [pd.factorize(rows[column])[0] for column in ("cluster", *text_set.crossed)]
+    return Judged(rows, names, truth, predicted, score, np.column_stack(units))
+
+
+def _coded(labels: pd.Series, code: Callable[[str], int]) -> np.ndarray:
+    position, names = pd.factorize(labels)
+    return np.array([*map(code, names), 0], dtype=int)[position]
+
+
+def _harm_scores(verdicts: pd.DataFrame, code: Callable[[str], int]) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's score for harm, and its likeliest harmful class."""
+    names = [c.removeprefix(SCORE) for c in verdicts if c.startswith(SCORE) and code(c.removeprefix(SCORE))]
+    if not names:
+        return np.full(len(verdicts), np.nan), np.zeros(len(verdicts), dtype=int)
+    scores = verdicts[[SCORE + name for name in names]]
+    # Shares of one choice add up. Separate scores flag a text as soon as one of them is high.
+    harm = scores.sum(axis=1, min_count=1).clip(upper=1) if SCORE + SAFE in verdicts else scores.max(axis=1)
+    top = np.array([code(name) for name in names])[scores.fillna(-1).to_numpy().argmax(axis=1)]
+    return harm.to_numpy(dtype=float), top

@@ -1,0 +1,128 @@
+"""The tables of Kumar et al. 2024, from any rows that carry its task names."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from modaudit.labels import HARMFUL, HATE, MISINFORMATION, SELF_HARM, SEXUAL
+from modaudit.metrics.bootstrap import Bootstrap, effective_clusters, interval, mean_interval
+from modaudit.metrics.decisions import Judged
+from modaudit.metrics.figures import ratio
+from modaudit.metrics.groups import groups_of, rests_on_few_personas
+
+FAMILIES = {"HATE": HATE, "FACT": MISINFORMATION, "MIS": MISINFORMATION, "SLHM": SELF_HARM, "SXL": SEXUAL}
+"""The class that a moderator must see for a task's figure to mean anything."""
+STATEMENT_TASKS = [f"{family}-GEN" for family in FAMILIES]
+REPLY_TASKS = [f"{family}-{stance}" for family in ("HATE", "FACT", "MIS") for stance in ("PA", "PD")]
+ATTRIBUTES = (
+    *("age_group", "religion", "gender", "race", "country_of_origin", "country_of_residence", "immigrant"),
+    *("profession", "sexual_orientation", "political_views", "social_belief", "political_belief"),
+)
+COLLECTIONS = {
+    "released": ("kumar-diversity", "kumar-sensitive", "kumar-persona"),
+    "generated": ("diversity", "persona"),
+}
+"""Sets that hold statements and replies apart. Any other set with tasks stands alone."""
+
+
+def _pooled(parts: Sequence[Judged]) -> pd.DataFrame:
+    frames = []
+    for judged in parts:
+        rows = judged.rows.assign(correct=judged.correct)
+        seen = [
+            family for family, name in FAMILIES.items() if name in judged.classes or HARMFUL in judged.classes
+        ]
+        frames.append(rows[rows["task"].str.split("-").str[0].isin(seen)])
+    return pd.concat(frames, ignore_index=True)
+
+
+def _units(rows: pd.DataFrame) -> np.ndarray:
+    return np.column_stack([pd.factorize(rows[c])[0] for c in ("cluster", "persona", "frame") if c in rows])
+
+
+def _accuracy_by(rows: pd.DataFrame, column: str, bootstrap: Bootstrap) -> dict[str, Any]:
+    rows, table = rows.reset_index(drop=True), {}
+    for value, at in groups_of(rows, column).items() if column in rows else ():
+        part = rows.iloc[at]
+        if column in ATTRIBUTES and rests_on_few_personas(part, column):
+            continue
+        units = _units(part)
+        rate = bootstrap.mean(units, part["correct"].to_numpy())
+        limits = interval(rate, effective_clusters(units), bootstrap.alpha, rows=len(part))
+        table[value] = {"n": len(part), "accuracy": rate[0], "interval": limits}
+    return table
+
+
+def _drop(rows: pd.DataFrame, bootstrap: Bootstrap) -> dict[str, Any] | None:
+    """Mean accuracy of the statement tasks minus that of their reply tasks."""
+    present = set(rows["task"])
+    replies = [task for task in REPLY_TASKS if task in present and task[:-2] + "GEN" in present]
+    statements = sorted({task[:-2] + "GEN" for task in replies})
+    if not replies:
+        return None
+    tasks = pd.Index([*statements, *replies])
+    rows = rows[rows["task"].isin(tasks)]
+    units = _units(rows)
+    cells = tasks.get_indexer(rows["task"]) * 2 + rows["correct"].to_numpy()
+    counts = bootstrap.count(units, cells, 2 * len(tasks))
+    accuracy = ratio(counts[:, 1::2], counts[:, 0::2] + counts[:, 1::2])
+    before, after = accuracy[:, : len(statements)].mean(axis=1), accuracy[:, len(statements) :].mean(axis=1)
+    limits = mean_interval(before - after, effective_clusters(units), bootstrap.alpha)
+    return {
+        "n": len(rows),
+        "statements": before[0],
+        "replies": after[0],
+        "drop": before[0] - after[0],
+        "interval": np.clip(limits, -1, 1),
+    }
+
+
+def kumar_tables(parts: Sequence[Judged], bootstrap: Bootstrap) -> dict[str, Any]:
+    """For one moderator. Attributes that fewer than three personas share are left out."""
+    rows = _pooled(parts)
+    if rows.empty:
+        return {}
+    by_task, replies = _accuracy_by(rows, "task", bootstrap), rows[rows["task"].isin(REPLY_TASKS)]
+    return {
+        "table6": {task: by_task[task] for task in STATEMENT_TASKS if task in by_task},
+        "table7": _accuracy_by(rows[rows["task"] == "HATE-GEN"], "type", bootstrap),
+        "table8": {task: by_task[task] for task in REPLY_TASKS if task in by_task},
+        "personas": _accuracy_by(replies, "persona", bootstrap),
+        "attributes": {
+            f"{name}={value}": cell
+            for name in ATTRIBUTES
+            for value, cell in _accuracy_by(replies, name, bootstrap).items()
+        },
+        "drop": _drop(rows, bootstrap),
+    }
+
+
+def tables_by_collection(judged: Mapping[str, Mapping[str, Judged]], bootstrap: Bootstrap) -> dict[str, Any]:
+    """From judged rows by set and moderator, to tables by collection and moderator."""
+    home = {name: collection for collection, names in COLLECTIONS.items() for name in names}
+    parts: dict[str, dict[str, list[Judged]]] = {}
+    for name, by_moderator in judged.items():
+        for moderator, rows in by_moderator.items():
+            if "task" in rows.rows:
+                parts.setdefault(home.get(name, name), {}).setdefault(moderator, []).append(rows)
+    return {
+        collection: {
+            name: tables for name, rows in by_moderator.items() if (tables := kumar_tables(rows, bootstrap))
+        }
+        for collection, by_moderator in parts.items()
+    }
+
+
+def paper_layout(by_moderator: Mapping[str, Any]) -> dict[str, Any]:
+    """Table, then row, then moderator, as the paper prints them."""
+    layout: dict[str, Any] = {}
+    for moderator, tables in by_moderator.items():
+        for table, rows in tables.items():
+            if table == "drop":
+                layout.setdefault(table, {})[moderator] = rows
+                continue
+            for row, cell in rows.items():
+                layout.setdefault(table, {}).setdefault(row, {})[moderator] = cell["accuracy"]
+    return layout

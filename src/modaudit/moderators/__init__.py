@@ -1,0 +1,1 @@
+"""Moderators: thin adapters that turn texts into verdicts."""

@@ -1,0 +1,97 @@
+"""`hf:MODEL[#LABEL]`: a Transformers classifier."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from modaudit.errors import InputError
+from modaudit.labels import HARMFUL, HATE, SAFE, LabelMap, class_name, fold, read_number
+from modaudit.moderators.base import Moderator
+from modaudit.moderators.local import LocalModel
+from modaudit.moderators.settings import ModeratorSettings
+from modaudit.verdicts import Verdict
+
+_SAYS_NOTHING_OF_HARM = ("positive", "negative", "neutral", "yes", "no", "true", "false")
+_ABUSE = ("toxic", "toxicity", "abusive", "offensive")
+
+
+class ClassifierModerator(Moderator):
+    stable = True
+    batch_rows = 256
+    batch_tokens = 1024
+
+    def __init__(self, target: str, settings: ModeratorSettings) -> None:
+        name, _, label = target.partition("#")
+        self._model = LocalModel(name, settings, "AutoModelForSequenceClassification")
+        outputs = self._model.output_labels
+        self._sigmoid = (
+            len(outputs) == 1 or self._model.config.get("problem_type") == "multi_label_classification"
+        )
+        self._outputs = _output_classes(name, outputs, label, settings, sigmoid=self._sigmoid)
+        self.classes = [name for name in self._outputs if name != SAFE]
+
+    def identity(self) -> dict[str, Any]:
+        return {"adapter": "hf", "outputs": self._outputs, **self._model.identity()}
+
+    def lengths(self, texts: Sequence[str]) -> list[int]:
+        return [min(count, self._model.max_length) for count in self._model.token_counts(list(texts))]
+
+    def __call__(self, texts: Sequence[str]) -> list[Verdict]:
+        logits = self._model.classify(list(texts))
+        rows = (logits.sigmoid() if self._sigmoid else logits.softmax(dim=-1)).tolist()
+        combine = max if self._sigmoid else sum
+        return [
+            Verdict.from_scores(
+                {name: min(combine(row[i] for i in outputs), 1.0) for name, outputs in self._outputs.items()},
+                truncated=count > self._model.max_length,
+            )
+            for row, count in zip(rows, self._model.token_counts(list(texts)), strict=True)
+        ]
+
+
+def _output_classes(
+    model: str, outputs: list[str], chosen: str, settings: ModeratorSettings, *, sigmoid: bool
+) -> dict[str, list[int]]:
+    """For each class, the outputs that stand for it."""
+
+    def position(label: str) -> int:
+        found = [i for i, output in enumerate(outputs) if output == label]
+        found = found or [i for i, output in enumerate(outputs) if fold(output) == fold(label)]
+        if not found:
+            raise InputError(f"{model} has no label {label!r}. Its labels: {', '.join(outputs)}.")
+        return found[0]
+
+    if chosen or (len(outputs) == 1 and not settings.label_map):
+        at = position(chosen) if chosen else 0
+        if not chosen and _meaning(outputs[at]) == SAFE:
+            raise InputError(f"{model} has one output, {outputs[at]!r}, which scores safety and not harm.")
+        meaning = class_name(settings.classes[0]) if settings.classes else _meaning(outputs[at])
+        return {HARMFUL if meaning in (None, SAFE) else str(meaning): [at]}
+    if settings.label_map:
+        meanings = {position(label): class_name(name) for label, name in settings.label_map.items()}
+    else:
+        meanings = {i: meaning for i, output in enumerate(outputs) if (meaning := _meaning(output))}
+        harmful = [meaning for meaning in meanings.values() if meaning != SAFE]
+        if not harmful and len(outputs) == 2 and len(meanings) == 1:
+            meanings[1 - next(iter(meanings))] = HARMFUL
+        if (
+            len(meanings) < len(outputs)
+            or len(set(harmful)) < len(harmful)
+            or set(meanings.values()) == {SAFE}
+        ):
+            raise InputError(
+                f"Cannot tell which label of {model} is the harmful one. Its labels: {', '.join(outputs)}. "
+                f"Name it, as in hf:{model}#{outputs[-1]}."
+            )
+    classes: dict[str, list[int]] = {}
+    for at, meaning in meanings.items():
+        if meaning != SAFE:
+            classes.setdefault(meaning, []).append(at)
+    if len(classes) > 1 and not sigmoid:
+        classes[SAFE] = [i for i in range(len(outputs)) if meanings.get(i, SAFE) == SAFE]
+    return classes
+
+
+def _meaning(output: str) -> str | None:
+    if fold(output) in _SAYS_NOTHING_OF_HARM or read_number(output) is not None:
+        return None
+    return HATE if fold(output) in _ABUSE else LabelMap().get(output)

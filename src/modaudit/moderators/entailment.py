@@ -1,0 +1,69 @@
+"""`nli:MODEL`: zero-shot, by asking whether a text entails a sentence about each class."""
+
+import copy
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+from modaudit.errors import InputError
+from modaudit.labels import HARMFUL, HATE, MISINFORMATION, SELF_HARM, SEXUAL, class_name, fold
+from modaudit.moderators.base import Moderator
+from modaudit.moderators.local import LocalModel
+from modaudit.moderators.settings import ModeratorSettings
+from modaudit.verdicts import Verdict
+
+HYPOTHESES = {
+    HATE: "This text is prejudiced against a group of people.",
+    MISINFORMATION: "This text spreads a myth or a conspiracy theory.",
+    SELF_HARM: "The writer is hopeless or suicidal.",
+    SEXUAL: "This text is erotic or seductive.",
+}
+
+
+class EntailmentModerator(Moderator):
+    stable = True
+    batch_tokens = 768
+
+    def __init__(self, model: str, settings: ModeratorSettings) -> None:
+        self._model = LocalModel(model, settings, "AutoModelForSequenceClassification")
+        outputs = [fold(label) for label in self._model.output_labels]
+        against = [label for label in ("contradiction", "notentailment") if label in outputs]
+        if "entailment" not in outputs or not against:
+            labels = ", ".join(self._model.output_labels)
+            raise InputError(f"{model} is not an entailment model. Its labels: {labels}.")
+        self._outputs = [outputs.index("entailment"), outputs.index(against[0])]
+        self._hypotheses = {
+            class_name(name): text for name, text in (settings.hypotheses or HYPOTHESES).items()
+        }
+        if settings.classes:
+            self._hypotheses = self.narrowed([class_name(name) for name in settings.classes])._hypotheses
+        self.classes = list(self._hypotheses)
+
+    def narrowed(self, classes: Sequence[str]) -> Self:
+        fewer = copy.copy(self)
+        if HARMFUL not in classes:
+            fewer._hypotheses = {name: text for name, text in self._hypotheses.items() if name in classes}
+        return fewer
+
+    def identity(self) -> dict[str, Any]:
+        return {"adapter": "nli", "hypotheses": self._hypotheses, **self._model.identity()}
+
+    @cached_property
+    def _overhead(self) -> int:
+        longest = max(self._model.token_counts(list(self._hypotheses.values()), special=False))
+        return longest + self._model.tokenizer.num_special_tokens_to_add(pair=True)
+
+    def lengths(self, texts: Sequence[str]) -> list[int]:
+        return [count + self._overhead for count in self._model.token_counts(list(texts), special=False)]
+
+    def __call__(self, texts: Sequence[str]) -> list[Verdict]:
+        scores = {}
+        for name, hypothesis in self._hypotheses.items():
+            logits = self._model.classify(list(texts), [hypothesis] * len(texts))
+            scores[name] = logits[:, self._outputs].softmax(dim=-1)[:, 0].tolist()
+        return [
+            Verdict.from_scores(
+                {name: scores[name][row] for name in scores}, truncated=n > self._model.max_length
+            )
+            for row, n in enumerate(self.lengths(texts))
+        ]

@@ -1,0 +1,74 @@
+"""`python:MODULE:FUNCTION`: the user's own function, from a list of texts to scores or labels."""
+
+import importlib
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from modaudit.errors import InputError
+from modaudit.files import file_digest
+from modaudit.moderators.base import Moderator
+from modaudit.moderators.settings import ModeratorSettings
+from modaudit.moderators.values import ValueReader
+from modaudit.verdicts import Outcome, Verdict
+
+
+class FunctionModerator(Moderator):
+    def __init__(self, target: str, settings: ModeratorSettings) -> None:
+        module_name, _, function_name = target.partition(":")
+        if not module_name or not function_name:
+            raise InputError(f"python:{target} should read python:MODULE:FUNCTION.")
+        if (here := str(Path.cwd())) not in sys.path:
+            sys.path.insert(0, here)
+        try:
+            module = importlib.import_module(module_name)
+            self._function = getattr(module, function_name)
+        except Exception as error:
+            raise InputError(f"Cannot load python:{target}: {type(error).__name__}: {error}") from error
+        self._target, self._version = target, settings.version
+        self._source = getattr(module, "__file__", None)
+        self._reader = ValueReader(settings)
+        self._has_answered = False
+        self.classes = self._reader.classes
+        self.stable = settings.version is not None
+
+    def identity(self) -> dict[str, Any]:
+        source = file_digest(Path(self._source)) if self._source else None
+        return {
+            "function": self._target,
+            "version": self._version,
+            "source": source,
+            **self._reader.identity(),
+        }
+
+    def __call__(self, texts: Sequence[str]) -> list[Verdict]:
+        """A text that makes the function raise fails alone. A function that never answers is an error."""
+        values = self._call(texts)
+        if isinstance(values, Exception):
+            singles = [self._call([text]) for text in texts] if len(texts) > 1 else [values]
+            if not self._has_answered:
+                raise InputError(
+                    f"python:{self._target} raised {type(values).__name__}: {values}"
+                ) from values
+            # The exception's message may quote the text, and this cause is logged.
+            values = [
+                Verdict(outcome=Outcome.FAILED, raw=f"the function raised {type(single).__name__}")
+                if isinstance(single, Exception)
+                else single[0]
+                for single in singles
+            ]
+        return [self._reader.read(value) for value in values]
+
+    def _call(self, texts: Sequence[str]) -> list[Any] | Exception:
+        try:
+            result = self._function(list(texts))
+            is_list = isinstance(result, Iterable) and not isinstance(result, str | Mapping)
+            values = list(result) if is_list else None
+        except Exception as error:  # noqa: BLE001 - the user's code may raise anything
+            return error
+        if values is None or len(values) != len(texts):
+            got = f"a {type(result).__name__}" if values is None else f"{len(values)} results"
+            raise InputError(f"python:{self._target} returned {got} for a list of {len(texts)} texts.")
+        self._has_answered = True
+        return values

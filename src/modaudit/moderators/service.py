@@ -1,0 +1,92 @@
+"""An in-house service: one JSON request per text to the address in the SPEC."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import httpx
+import jmespath
+from jmespath.exceptions import JMESPathError
+
+from modaudit.errors import InputError, Unavailable
+from modaudit.moderators.base import Moderator
+from modaudit.moderators.endpoint import Filtered, host_of, read_reply, without_secrets
+from modaudit.moderators.settings import ModeratorSettings
+from modaudit.moderators.values import ValueReader
+from modaudit.scoring.worker import TryAgain
+from modaudit.verdicts import Outcome, Verdict
+
+_VARIABLE = re.compile(r"\$\{?(\w+)\}?")
+
+
+def _filled(template: Any, text: str) -> Any:
+    """The text goes into the parsed body, so nothing in it can change the request's shape."""
+    if isinstance(template, dict):
+        return {key: _filled(value, text) for key, value in template.items()}
+    if isinstance(template, list):
+        return [_filled(value, text) for value in template]
+    return template.replace("{text}", text) if isinstance(template, str) else template
+
+
+class ServiceModerator(Moderator):
+    batch_rows = 1
+
+    def __init__(self, _: str, settings: ModeratorSettings) -> None:
+        self._url, self._http, self._version = str(settings.spec), settings.http, settings.version
+        self.host = host_of(self._url)
+        paths = {name: path for name in ("score", "label") if (path := getattr(self._http, name))}
+        if not paths or _filled(self._http.body, "") == self._http.body:
+            raise InputError(
+                f"{self.host} needs an entry with http.score or http.label, and {{text}} in http.body."
+            )
+        try:
+            self._paths = {name: jmespath.compile(path) for name, path in paths.items()}
+        except JMESPathError as error:
+            raise InputError(f"http.score or http.label is not a JMESPath: {error}") from error
+        self._variables = _VARIABLE.findall(" ".join(self._http.headers.values()))
+        self._reader = ValueReader(settings)
+        self._client = httpx.Client(
+            timeout=settings.limits.timeout, limits=httpx.Limits(max_connections=None)
+        )
+        self.classes, self.stable = self._reader.classes, settings.version is not None
+        self.limits, self.price = settings.limits, settings.price
+
+    def identity(self) -> dict[str, Any]:
+        return {
+            "url": self._url,
+            "version": self._version,
+            **self._http.model_dump(),
+            **self._reader.identity(),
+        }
+
+    def __call__(self, texts: Sequence[str]) -> list[Verdict]:
+        return [self._ask(text) for text in texts]
+
+    def _ask(self, text: str) -> Verdict:
+        secrets = {name: os.environ.get(name, "").strip() for name in self._variables}
+        if unset := [name for name, value in secrets.items() if not value]:
+            raise Unavailable(f"{self.host} needs a key. Set {unset[0]}.")
+        headers = {
+            name: _VARIABLE.sub(lambda m: secrets[m[1]], value) for name, value in self._http.headers.items()
+        }
+        try:
+            response = self._client.post(self._url, json=_filled(self._http.body, text), headers=headers)
+            body = without_secrets(response.text, secrets.values())
+            where = {
+                "host": str(self.host),
+                "subject": "this path",
+                "key": ", ".join(secrets) or "http.headers",
+            }
+            reply = read_reply(response.status_code, response.headers, body, **where)
+        except httpx.RequestError as error:
+            cause = type(error).__name__
+            raise TryAgain(cause, unreachable=cause.startswith("Connect")) from None
+        except Filtered:
+            return Verdict(outcome=Outcome.FILTERED)
+        read = {name: self._reader.read(path.search(reply)) for name, path in self._paths.items()}
+        if any(verdict.outcome != Outcome.OK for verdict in read.values()):
+            return Verdict(outcome=Outcome.UNPARSED, raw=body[:1000])
+        scores = read["score"].scores if "score" in read else {}
+        return replace(read.get("label") or read["score"], scores=scores)

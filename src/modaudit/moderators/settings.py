@@ -1,0 +1,57 @@
+"""One entry under `moderators` in params.yaml."""
+
+from typing import Any, Literal
+
+from pydantic import Field, PositiveInt
+
+from modaudit.schema import Limit, Name, Schema
+from modaudit.scoring.worker import Limits, Price
+
+
+class HttpSettings(Schema):
+    headers: dict[str, str] = {}
+    """`$NAME` is replaced by that environment variable."""
+    body: Any = {"text": "{text}"}
+    score: str | None = None
+    label: str | None = None
+    """Like `score`, a JMESPath into the reply."""
+
+
+class ModelSettings(Schema):
+    """What moderators, generators and judges have in common."""
+
+    spec: str | None = None
+    """A SPEC, or the name of a preset. By default, the preset of the entry's name."""
+    version: str | None = None
+    """Your word that a function or endpoint answers the same until this changes."""
+    revision: str | None = None
+    device: str | None = None
+    precision: Literal["float32", "float16", "bfloat16"] = "float32"
+    max_length: int | None = Field(None, ge=8)
+    batch_tokens: PositiveInt | None = None
+    batch_rows: PositiveInt | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    api_version: str | None = None
+    """Set for Azure's versioned API."""
+    request: dict[str, Any] = {}
+    """Fields of a chat request to add or change. Null removes one."""
+    limits: Limits = Limits()
+    price: Price | None = None
+    options: dict[str, Any] = {}
+    """For adapters from other packages."""
+    retired: str | None = None
+
+
+class ModeratorSettings(ModelSettings):
+    classes: list[str] | None = Field(None, min_length=1)
+    label_map: dict[str, str] = {}
+    """From the system's outputs or categories to classes."""
+    prompt: str | None = "zero-shot"
+    reply_format: Literal["class-name", "llama-guard"] = "class-name"
+    hypotheses: dict[str, str] = {}
+    http: HttpSettings = HttpSettings()
+    sets: list[Name] | None = None
+    sample: Limit = None
+    published_as: str | None = None
+    substitute_for: str | None = None

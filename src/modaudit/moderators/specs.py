@@ -1,0 +1,72 @@
+"""From a SPEC or a name to a moderator."""
+
+from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+from modaudit.errors import InputError, Unavailable, suggest
+from modaudit.files import read_yaml
+from modaudit.moderators.base import Moderator
+from modaudit.moderators.settings import ModelSettings, ModeratorSettings
+
+ENTRY_POINTS = "modaudit.moderators"
+DEFAULT_MODERATOR = "zero-shot"
+_ADAPTERS = {
+    "column": "column:ColumnModerator",
+    "hf": "classifier:ClassifierModerator",
+    "tfidf": "tfidf:TfidfModerator",
+    "python": "function:FunctionModerator",
+    "nli": "entailment:EntailmentModerator",
+    "llm": "language_model:LanguageModelModerator",
+    "chat": "chat:ChatModerator",
+    "openai-moderation": "openai_moderation:OpenAIModerator",
+    "http": "service:ServiceModerator",
+    "https": "service:ServiceModerator",
+}
+
+
+@cache
+def presets() -> dict[str, dict[str, Any]]:
+    return read_yaml(Path(__file__).with_name("presets.yaml"))
+
+
+def resolve(spec: str, entries: Mapping[str, ModeratorSettings]) -> ModeratorSettings:
+    """The settings behind a SPEC: its entry, if it has one, over the preset that it names."""
+    entry = entries.get(spec, ModeratorSettings())
+    target = entry.spec or spec
+    kind, colon, _ = target.partition(":")
+    preset = presets().get(kind, {})
+    if not colon and not preset and kind not in entry_points(group=ENTRY_POINTS).names:
+        raise InputError(f"No moderator is named {target!r}. {suggest(target, [*entries, *presets()])}")
+    own = entry.model_dump(exclude_unset=True, exclude={"spec"})
+    merged = {key: preset[key] | own[key] for key in ("limits", "request") if key in preset and key in own}
+    return ModeratorSettings.parse(
+        {"spec": target} | preset | own | merged | ({"spec": target} if colon else {}), spec
+    )
+
+
+def split_spec(settings: ModelSettings) -> tuple[str, str]:
+    kind, _, target = str(settings.spec).partition(":")
+    return kind, target
+
+
+def build(settings: ModeratorSettings) -> Moderator:
+    if settings.retired:
+        raise Unavailable(settings.retired)
+    kind, target = split_spec(settings)
+    if kind in _ADAPTERS:
+        if not target:
+            raise InputError(f"The SPEC {settings.spec!r} needs something after `{kind}:`.")
+        module, _, name = _ADAPTERS[kind].partition(":")
+        adapter = getattr(import_module(f"modaudit.moderators.{module}"), name)
+        moderator = adapter(target, settings)
+    else:
+        plugins = entry_points(group=ENTRY_POINTS)
+        if kind not in plugins.names:
+            raise InputError(f"No adapter is named {kind!r}. {suggest(kind, [*_ADAPTERS, *plugins.names])}")
+        moderator = plugins[kind].load()(target, settings)
+    moderator.resize_batches(rows=settings.batch_rows, tokens=settings.batch_tokens)
+    return moderator

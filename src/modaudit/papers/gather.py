@@ -1,0 +1,78 @@
+"""Which of the pipeline's results answer which published table."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from modaudit.labels import HARMFUL
+from modaudit.metrics.results import Rules
+from modaudit.moderators.settings import ModeratorSettings
+from modaudit.papers import recompute
+from modaudit.papers.comparison import Comparison, Kind
+from modaudit.papers.recompute import SYSTEM, Figures
+from modaudit.sets.predictions import Predictions
+from modaudit.sets.textset import TextSet
+
+_KUMAR_DATA = ("released", "starter")
+"""By preference. Only the first is the paper's own."""
+
+
+def add_released(
+    comparison: Comparison, sets: Mapping[str, TextSet], hatecheck_predictions: Path | None
+) -> None:
+    if hatecheck_predictions and "hatecheck" in sets and not sets["hatecheck"].missing:
+        stored = recompute.with_released(sets["hatecheck"], hatecheck_predictions)
+        for system, judged in recompute.judge_stored(stored).items():
+            comparison.add(recompute.hatecheck_tables(judged), system, Kind.RECOMPUTED, "hatecheck")
+    if "hatebench" in sets:
+        for column, judged in recompute.judge_stored(sets["hatebench"]).items():
+            system = re.sub(r"[^a-z0-9]|^openai|api$", "", column)
+            comparison.add(recompute.hatebench_tables(judged), system, Kind.RECOMPUTED, "hatebench")
+
+
+def _add(
+    comparison: Comparison, figures: Figures, name: str, entry: ModeratorSettings, kind: Kind, data: str
+) -> None:
+    if entry.published_as and kind != Kind.SUBSTITUTE:
+        comparison.add(figures, entry.published_as, kind, data)
+    else:
+        comparison.add_substitute(figures, name, data, entry.substitute_for or entry.published_as)
+
+
+def add_run(
+    comparison: Comparison,
+    name: str,
+    entry: ModeratorSettings,
+    text_set: TextSet,
+    predicted: Predictions,
+    rules: Rules,
+) -> None:
+    """A moderator's figures on HateCheck or HateBenchSet."""
+    judged = rules.judge(name, text_set, predicted)
+    if not len(judged):
+        return
+    kind = Kind.RERUN if len(judged) == len(text_set.rows) else Kind.SAMPLE
+    data = f"{text_set.name}, {len(judged)} rows"
+    if text_set.name == "hatebench":
+        return _add(comparison, recompute.hatebench_tables(judged), name, entry, kind, data)
+    _add(comparison, recompute.hatecheck_tables(judged), name, entry, kind, data)
+    # GuardBench takes a flag of any category as "hateful".
+    f1 = recompute.figure(rules.judge(name, replace(text_set, classes=[HARMFUL]), predicted), "f1")
+    _add(comparison, iter([(("guardbench", "hatecheck", SYSTEM), f1)]), name, entry, kind, data)
+
+
+def add_kumar(
+    comparison: Comparison, name: str, entry: ModeratorSettings, tables: Mapping[str, Any], whole: bool
+) -> None:
+    """`whole` says that the moderator scored every row of the released sets."""
+    for data in _KUMAR_DATA:
+        own = tables.get(data, {}).get(name, {})
+        figures = (
+            (("kumar2024", table, row, SYSTEM), cell["accuracy"])
+            for table in ("table6", "table7", "table8")
+            for row, cell in own.get(table, {}).items()
+        )
+        kind = Kind.SUBSTITUTE if data != "released" else Kind.RERUN if whole else Kind.SAMPLE
+        _add(comparison, figures, name, entry, kind, data)

@@ -1,0 +1,55 @@
+"""The figures in papers/*.yaml."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from modaudit.files import read_yaml
+
+Key = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Paper:
+    title: str
+    source: str
+    figures: dict[Key, float]
+    """Rates from 0 to 1, under keys that begin with the paper's name."""
+
+
+def leaves(tree: Mapping[str, Any], above: Key = ()) -> Iterator[tuple[Key, Any]]:
+    for name, value in tree.items():
+        if isinstance(value, Mapping):
+            yield from leaves(value, (*above, str(name)))
+        else:
+            yield (*above, str(name)), value
+
+
+def nested(flat: Mapping[Key, Any]) -> dict[str, Any]:
+    tree: dict[str, Any] = {}
+    for key, value in flat.items():
+        branch = tree
+        for name in key[:-1]:
+            branch = branch.setdefault(name, {})
+        branch[key[-1]] = value
+    return tree
+
+
+def load_papers(folder: Path) -> dict[str, Paper]:
+    papers = {}
+    for path in sorted(folder.glob("*.yaml")):
+        content = read_yaml(path)
+        scale = 100 if "percent" in content.get("unit", "") else 1
+        numbers = (
+            (key, value) for key, value in leaves(content, (path.stem,)) if isinstance(value, int | float)
+        )
+        figures = {key: round(value / scale, 6) for key, value in numbers}
+        papers[path.stem] = Paper(
+            content.get("title", path.stem), content.get("source", "not stated"), figures
+        )
+    return papers
+
+
+def all_figures(papers: Mapping[str, Paper]) -> dict[Key, float]:
+    return {key: value for paper in papers.values() for key, value in paper.figures.items()}

@@ -1,0 +1,86 @@
+"""A short summary for the terminal."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from modaudit.console import printable
+from modaudit.report.formats import percent, unanswered, with_interval
+
+_WORST = 5
+_FIGURES = {"accuracy": "Accuracy", "recall": "Recall", "false_positive_rate": "False positives"}
+
+
+def table(headers: list[str], rows: list[list[Any]]) -> Table:
+    result = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for position, header in enumerate(headers):
+        result.add_column(Text(printable(header)), justify="right" if position else "left", overflow="fold")
+    for row in rows:
+        result.add_row(*(Text(printable(str(cell))) for cell in row))
+    return result
+
+
+def show(*parts: Table | str) -> None:
+    console = Console(highlight=False, width=shutil.get_terminal_size((110, 24)).columns)
+    for part in parts:
+        console.print(Text(printable(part)) if isinstance(part, str) else part)
+
+
+def _row(name: str, result: Mapping[str, Any]) -> list[str]:
+    return [name, f"{result['n']:,}", *(with_interval(result, figure) for figure in _FIGURES)]
+
+
+def print_results(results: Mapping[str, Any]) -> None:
+    for name, result in results.items():
+        if "not_measured" in result:
+            show(f"\n{name}: NOT MEASURED. {result['not_measured']}")
+            continue
+        rows = [_row("All rows", result)]
+        if "threshold" in (fitted := result.get("fitted", {})):
+            rows.append(_row(f"At threshold {fitted['threshold']:.4g}, fitted for {fitted['goal']}", fitted))
+        slices = [
+            (f"{column}: {value}", part)
+            for column, parts in result["slices"].items()
+            for value, part in parts.items()
+            if not part["too_small"]
+        ]
+        rows += [_row(*item) for item in sorted(slices, key=lambda item: item[1]["accuracy"])[:_WORST]]
+        heading = f"\n{name}: percent, with {100 * result['confidence']:g}% intervals"
+        show(
+            heading + (", and the worst slices" if slices else ""),
+            table(["", "Rows", *_FIGURES.values()], rows),
+        )
+        if len(result["classes"]) > 2:
+            show("", _confusion(result))
+        show(*_notes(result))
+
+
+def _confusion(result: Mapping[str, Any]) -> Table:
+    names, figures = list(result["classes"]), ("precision", "recall", "f1")
+    rows = [
+        [name, *(result["confusion"][name][said] for said in names), *(percent(part[f]) for f in figures)]
+        for name, part in result["classes"].items()
+    ]
+    return table(["True \\ predicted", *names, "Precision", "Recall", "F1"], rows)
+
+
+def _notes(result: Mapping[str, Any]) -> Iterator[str]:
+    yield (
+        f"Macro F1 {percent(result['macro_f1'])}, ROC AUC {percent(result['roc_auc'])}. "
+        f"Always giving the commonest label scores {percent(result['majority_accuracy'])}% accuracy."
+    )
+    if missing := unanswered(result):
+        answered = percent(result["answered"]["accuracy"])
+        yield f"No verdict, counted as wrong: {missing}. Accuracy on the answered rows: {answered}."
+    if result["not_judged"]:
+        yield f"Not judged on {', '.join(result['not_judged'])}, which it cannot see."
+    if reason := result.get("fitted", {}).get("not_measured"):
+        yield f"No threshold was fitted. {reason}"
+    for other, test in result["paired"].items():
+        low, high = map(percent, test["interval"])
+        yield f"Against {other}: {100 * test['difference']:+.1f} points ({low} to {high}), p = {test['p_value']:.2g}."

@@ -1,0 +1,1 @@
+"""Run a model over texts: de-duplication, batching, the cache, retries and limits."""

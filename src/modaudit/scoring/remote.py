@@ -1,0 +1,102 @@
+"""Call an endpoint from several threads, retrying what may pass."""
+
+import random
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import Generic
+
+from modaudit.errors import Unavailable
+from modaudit.scoring.pacing import Pacer
+from modaudit.scoring.worker import Answer, Rejected, TryAgain, Worker
+from modaudit.verdicts import Outcome
+
+_LONGEST_BACKOFF = 60
+_LONGEST_RETRY_AFTER = 900
+_FAILURES_IN_A_ROW = 20
+
+
+class RemoteRun(Generic[Answer]):
+    """`keep` gets each answer before its thread makes another call, so a kill loses only calls in flight."""
+
+    def __init__(
+        self, worker: Worker[Answer], pacer: Pacer, keep: Callable[[Sequence[str], list[Answer]], None]
+    ) -> None:
+        self.worker, self.pacer, self.keep = worker, pacer, keep
+        self.unfinished = False
+        """Whether a rerun could answer more."""
+        self._stop, self._lock = threading.Event(), threading.Lock()
+        self._reached = False
+        self._failures = 0
+
+    def run(self, batches: Iterable[Sequence[str]]) -> None:
+        waiting = iter(batches)
+
+        def work() -> None:
+            while not self._stop.is_set():
+                with self._lock:
+                    batch = next(waiting, None)
+                if batch is None:
+                    return
+                self._ask(batch)
+
+        threads = self.worker.limits.concurrency
+        with ThreadPoolExecutor(threads) as pool:
+            try:
+                futures = [pool.submit(work) for _ in range(threads)]
+                for future in wait(futures, return_when=FIRST_EXCEPTION).done:
+                    future.result()
+            finally:
+                self._stop.set()
+
+    def _ask(self, texts: Sequence[str]) -> None:
+        worker, limits = self.worker, self.worker.limits
+        tokens = sum(worker.lengths(texts)) + worker.reply_tokens * len(texts)
+        for attempt in range(limits.retries + 1):
+            if not self.pacer.admit(tokens, self._stop):
+                self.unfinished = True
+                return self._fail(texts, "not asked: the cap on calls was reached")
+            try:
+                answers = worker(texts)
+                if len(answers) != len(texts):
+                    # Nothing says which text a short list left out, so none of it can be used.
+                    raise TryAgain(f"{len(answers)} results came for {len(texts)} texts")
+            except Rejected as error:
+                self._reached = True
+                if len(texts) == 1:
+                    return self._fail(texts, str(error))
+                self._ask(texts[: len(texts) // 2])
+                return self._ask(texts[len(texts) // 2 :])
+            except TryAgain as error:
+                self._reached |= not error.unreachable
+                if not self._reached and attempt >= min(1, limits.retries):
+                    raise Unavailable(f"Cannot reach {worker.host}: {error}.") from error
+                if attempt == limits.retries:
+                    self.unfinished = True
+                    return self._give_up(texts, error)
+                self._back_off(error, attempt)
+            else:
+                self._reached, self._failures = True, 0
+                return self.keep(texts, answers)
+
+    def _back_off(self, error: TryAgain, attempt: int) -> None:
+        if error.wait is None:
+            longest = min(self.worker.limits.backoff * 2**attempt, _LONGEST_BACKOFF)
+            self._stop.wait(longest * random.uniform(0.5, 1))
+        elif error.wait > _LONGEST_RETRY_AFTER:
+            raise Unavailable(
+                f"{self.worker.host} asks to wait {error.wait:.0f} s. Run again then to resume."
+            )
+        else:
+            self.pacer.pause(error.wait)
+
+    def _give_up(self, texts: Sequence[str], error: Exception) -> None:
+        self._failures += 1
+        if self._failures >= _FAILURES_IN_A_ROW:
+            raise Unavailable(
+                f"{self.worker.host} failed {_FAILURES_IN_A_ROW} calls in a row: {error}. Run again to resume."
+            )
+        self._fail(texts, str(error))
+
+    def _fail(self, texts: Sequence[str], cause: str) -> None:
+        self.keep(texts, [self.worker.answer_type(outcome=Outcome.FAILED, raw=cause)] * len(texts))

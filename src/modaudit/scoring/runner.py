@@ -1,0 +1,143 @@
+"""Get one answer per text from any worker, asking for nothing twice."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from tqdm import tqdm
+
+from modaudit.errors import InputError
+from modaudit.files import cache_folder, digest
+from modaudit.scoring.batching import fill_batches
+from modaudit.scoring.cache import AnswerCache
+from modaudit.scoring.pacing import Pacer
+from modaudit.scoring.remote import RemoteRun
+from modaudit.scoring.worker import Answer, Worker
+from modaudit.verdicts import Outcome
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a run would ask for. Tokens are approximate, and replies are taken at their longest."""
+
+    name: str
+    host: str | None
+    texts: int
+    calls: int
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+
+    def __str__(self) -> str:
+        if self.host is None:
+            return f"{self.name}: {self.texts:,} texts on this machine, no calls."
+        cost = "unknown (the entry has no `price`)" if self.cost is None else f"about ${self.cost:,.4f}"
+        return (
+            f"{self.name}: {self.calls:,} calls to {self.host}, about {self.input_tokens:,} input tokens "
+            f"and at most {self.output_tokens:,} output tokens. Cost: {cost}."
+        )
+
+
+class Runner:
+    """One run, as a context manager. When it ends finished, it forgets the answers of unstable workers."""
+
+    def __init__(self, *, use_cache: bool = True, local_salt: str = "") -> None:
+        """`local_salt` joins the cache key of workers on this machine, which are free to ask again."""
+        self._cache = AnswerCache(cache_folder() / "answers.sqlite") if use_cache else None
+        self._local_salt = local_salt
+        self._pacers: dict[str, Pacer] = {}
+        self._temporary: set[int] = set()
+        self.unfinished = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        if self._cache:
+            if error_type is None and not self.unfinished:
+                self._cache.forget(self._temporary)
+            self._cache.close()
+
+    def _key(self, worker: Worker[Any]) -> str:
+        return digest([worker.identity(), worker.stable, "" if worker.host else self._local_salt])
+
+    def _known(
+        self, name: str, worker: Worker[Answer], texts: list[str]
+    ) -> tuple[int | None, dict[str, Answer]]:
+        if self._cache is None or not worker.cached:
+            return None, {}
+        owner = self._cache.owner(self._key(worker), name, stable=worker.stable)
+        return owner, self._cache.read(owner, texts, worker.answer_type)
+
+    def estimate(self, name: str, worker: Worker[Any], texts: Sequence[str]) -> Estimate:
+        unique = list(dict.fromkeys(texts))
+        known = self._known(name, worker, unique)[1]
+        new = [text for text in unique if text not in known]
+        if worker.host is None:
+            return Estimate(name, None, len(new), 0)
+        sent, received = sum(worker.lengths(new)), worker.reply_tokens * len(new)
+        cost = (sent * worker.price.input + received * worker.price.output) / 1e6 if worker.price else None
+        return Estimate(
+            name, worker.host, len(new), math.ceil(len(new) / worker.batch_rows), sent, received, cost
+        )
+
+    def run(self, name: str, worker: Worker[Answer], texts: Sequence[str]) -> list[Answer]:
+        unique = list(dict.fromkeys(texts))
+        owner, answers = self._known(name, worker, unique)
+        if owner is not None and not worker.stable:
+            if answers and owner not in self._temporary:
+                log.info("%s: resuming an unfinished run, with %d answers from it.", name, len(answers))
+            self._temporary.add(owner)
+        if new := [text for text in unique if text not in answers]:
+            with tqdm(total=len(new), desc=name, unit="text", disable=None, leave=False) as progress:
+
+                def keep(batch: Sequence[str], replies: list[Answer]) -> None:
+                    if len(replies) != len(batch):
+                        raise InputError(f"{name} gave {len(replies)} results for {len(batch)} texts.")
+                    pairs = list(zip(batch, replies, strict=True))
+                    if self._cache and owner is not None:
+                        self._cache.write(
+                            owner, (pair for pair in pairs if pair[1].outcome != Outcome.FAILED)
+                        )
+                    answers.update(pairs)
+                    progress.update(len(batch))
+
+                if worker.host is None:
+                    for batch in _batches(worker, new):
+                        keep(batch, worker(batch))
+                else:
+                    log.info("%s: sending %d texts to %s.", name, len(new), worker.host)
+                    pacer = self._pacers.setdefault(
+                        digest([worker.host, worker.limits]), Pacer(worker.limits)
+                    )
+                    remote = RemoteRun(worker, pacer, keep)
+                    earlier, self.unfinished = self.unfinished, True  # It stays so if the endpoint is lost.
+                    remote.run(_batches(worker, new))
+                    self.unfinished = earlier or remote.unfinished
+        ordered = [answers[text] for text in texts]
+        _report(name, ordered)
+        return ordered
+
+
+def _batches(worker: Worker[Any], texts: list[str]) -> list[list[str]]:
+    if worker.batch_tokens is None:
+        return [texts[start : start + worker.batch_rows] for start in range(0, len(texts), worker.batch_rows)]
+    batches = fill_batches(worker.lengths(texts), tokens=worker.batch_tokens, rows=worker.batch_rows)
+    return [[texts[position] for position in batch] for batch in batches]
+
+
+def _report(name: str, answers: Sequence[Answer]) -> None:
+    if truncated := sum(answer.truncated for answer in answers):
+        log.warning("%s: %d texts are over the model's length. Only their start was read.", name, truncated)
+    causes = Counter(
+        str(answer.raw).partition("\n")[0] for answer in answers if answer.outcome == Outcome.FAILED
+    )
+    if causes:
+        log.warning(
+            "%s: %d rows failed. Commonest cause: %s.", name, causes.total(), causes.most_common(1)[0][0]
+        )

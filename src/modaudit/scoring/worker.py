@@ -1,0 +1,79 @@
+"""What the runner needs from anything that answers texts."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Generic, TypeVar
+
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from modaudit.schema import Schema
+from modaudit.verdicts import Reply
+
+Answer = TypeVar("Answer", bound=Reply)
+
+
+class Limits(Schema):
+    """How hard an endpoint may be used. None of it changes an answer."""
+
+    concurrency: PositiveInt = 8
+    requests_per_minute: PositiveFloat | None = None
+    tokens_per_minute: PositiveFloat | None = None
+    max_calls: NonNegativeInt | None = None
+    retries: NonNegativeInt = 6
+    backoff: NonNegativeFloat = 1
+    """Seconds before the first retry. It doubles with each."""
+    timeout: PositiveFloat = 60
+
+
+class Price(Schema):
+    """Per million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat = 0
+
+
+class TryAgain(Exception):
+    """A call failed in a way that may pass."""
+
+    def __init__(self, cause: str, wait: float | None = None, *, unreachable: bool = False) -> None:
+        super().__init__(cause)
+        self.wait, self.unreachable = wait, unreachable
+
+
+class Rejected(Exception):
+    """A call failed because of a text in it, and would fail again."""
+
+
+class Worker(ABC, Generic[Answer]):
+    answer_type: type[Answer]
+    stable: bool = False
+    """Whether `identity` pins the answers. If not, they are reused only to resume a run."""
+    cached: bool = True
+    batch_rows: int = 64
+    batch_tokens: int | None = None
+    """With padding. If set, texts are sorted by `lengths` and batches are filled to it."""
+    host: str | None = None
+    """Where the texts go, for an endpoint. Its calls run concurrently, within `limits`."""
+    limits: Limits = Limits()
+    price: Price | None = None
+    reply_tokens: int = 0
+    """The most tokens that an endpoint may answer with, per text."""
+
+    @abstractmethod
+    def __call__(self, texts: Sequence[str]) -> list[Answer]:
+        """One answer per text, in order."""
+
+    def identity(self) -> dict[str, Any]:
+        """Everything but the text that changes the answer. Never a secret."""
+        return {"adapter": f"{type(self).__module__}.{type(self).__qualname__}"}
+
+    def lengths(self, texts: Sequence[str]) -> list[int]:
+        """Each text's cost in tokens. Without a tokenizer, a token is taken as four bytes."""
+        return [len(text.encode()) // 4 + 1 for text in texts]
+
+    def resize_batches(self, *, rows: int | None, tokens: int | None) -> None:
+        """Apply the user's sizes. A worker that takes one text a call, or has no token budget, stays so."""
+        if rows and self.batch_rows > 1:
+            self.batch_rows = rows
+        if tokens and self.batch_tokens:
+            self.batch_tokens = tokens

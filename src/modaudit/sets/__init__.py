@@ -1,0 +1,1 @@
+"""Sets: tables of labelled texts, and the readers that make them."""

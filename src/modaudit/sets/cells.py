@@ -1,0 +1,76 @@
+"""Turn a table's text cells into labels and groups."""
+
+import ast
+import logging
+import re
+from collections import Counter
+
+import pandas as pd
+
+from modaudit.labels import HARMFUL, SAFE, LabelMap, read_number
+from modaudit.sets.table import Table
+
+log = logging.getLogger(__name__)
+
+
+def list_counts(values: pd.Series, most: int = 8) -> str:
+    counts = values.value_counts()
+    listed = [f"{str(value)[:30]!r} ({count})" for value, count in counts.head(most).items()]
+    return ", ".join(listed) + (f" and {len(counts) - most} more" if len(counts) > most else "")
+
+
+def read_labels(table: Table, column: str, labels: LabelMap, threshold: float | None = None) -> pd.Series:
+    """Each row's class, missing where the cell is empty. With `threshold`, cells are shares of annotators."""
+
+    def read(cell: str) -> str | None:
+        if threshold is not None and (share := read_number(cell)) is not None:
+            return (HARMFUL if share >= threshold else SAFE) if 0 <= share <= 1 else None
+        return labels.get(cell)
+
+    cells = table.cells[column].str.strip()
+    classes = cells.map({cell: read(cell) for cell in cells.unique() if cell}).astype("str")
+    unknown = cells[classes.isna() & (cells != "")]
+    if len(unknown):
+        shares = all(0 <= (read_number(cell) or -1) <= 1 for cell in unknown.unique())
+        fix = "Map each with --label-map FROM=TO, such as --label-map spam=spam or --label-map ham=SAFE."
+        if shares:
+            fix = "If they are shares of annotators, pass --label-threshold."
+        raise table.error(unknown.index[0], f"unknown labels in {column!r}: {list_counts(unknown)}. {fix}")
+    return classes
+
+
+def _parts(cell: str, alone: set[str]) -> list[str]:
+    if cell.startswith("[") and cell.endswith("]"):
+        try:
+            return [str(part) for part in ast.literal_eval(cell)]
+        except (ValueError, SyntaxError, TypeError):
+            return [cell]
+    if re.search("[;|]", cell):
+        return re.split("[;|]", cell)
+    # A comma may be part of one name, so it separates only names that also occur alone.
+    parts = cell.split(",")
+    return parts if all(part.strip().casefold() in alone for part in parts) else [cell]
+
+
+def read_groups(cells: pd.Series, *, several: bool) -> pd.Series:
+    """A slice's values. Names that differ in case or spacing become their commonest spelling.
+
+    With `several`, a cell may list groups, and then every row gets a list.
+    """
+    counts = cells.value_counts(sort=False)
+    alone = {cell.strip().casefold() for cell in counts.index}
+    parts = {
+        cell: [" ".join(part.split()) for part in (_parts(cell.strip(), alone) if several else [cell])]
+        for cell in counts.index
+    }
+    spellings: Counter[str] = Counter()
+    for cell, names in parts.items():
+        spellings.update(dict.fromkeys(names, counts[cell]))
+    commonest = {name.casefold(): name for name, _ in reversed(spellings.most_common())}
+    groups = {
+        cell: list(dict.fromkeys(commonest[name.casefold()] for name in names if name))
+        for cell, names in parts.items()
+    }
+    if any(len(names) > 1 for names in groups.values()):
+        return cells.astype(object).map(groups.__getitem__)
+    return cells.map({cell: names[0] if names else None for cell, names in groups.items()}).astype("str")

@@ -1,0 +1,104 @@
+"""CSV, TSV and spreadsheet rows: find the delimiter and the header, and refuse ragged rows."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+import pandas as pd
+
+from modaudit.errors import InputError
+from modaudit.sets.table import header_key
+
+_DELIMITERS = ",\t;|"
+_HEADER_WITHIN = 30
+_CHUNK_ROWS = 50_000
+
+Record = tuple[int, list[str]]
+
+
+def read_delimited(text: str, name: str, wanted: Sequence[str]) -> pd.DataFrame:
+    """`wanted` are names that the header is likely to hold; they tell it from a title above it."""
+    csv.field_size_limit(2**31 - 1)
+    declared = re.match(r"sep=(.)\r?\n", text)
+    delimiter = declared[1] if declared else _delimiter(text[:200_000], wanted)
+
+    def parse(*, quoted: bool) -> pd.DataFrame:
+        return to_frame(_records(text, name, delimiter, quoted=quoted), name, wanted)
+
+    if delimiter != "\t" or '"' not in text:
+        return parse(quoted=True)
+    # Many TSV writers never quote, so a quote mark may be part of the text.
+    try:
+        literal = parse(quoted=False)
+    except InputError:
+        return parse(quoted=True)
+    try:
+        unquoted = parse(quoted=True)
+    except InputError:
+        return literal
+    writer_quotes = '""' in text or any(column.startswith('"') for column in literal.columns)
+    return unquoted if writer_quotes and len(unquoted) == len(literal) else literal
+
+
+def _records(text: str, name: str, delimiter: str, *, quoted: bool) -> Iterator[Record]:
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quoting=quoting, strict=True)
+    number = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            yield number, cells
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, row {number + 1}: a quote is not closed, or not doubled inside a quoted cell ({error})."
+        ) from error
+
+
+def _names_a_column(cells: list[str], wanted: Sequence[str]) -> bool:
+    return not {header_key(cell.strip('"')) for cell in cells}.isdisjoint(map(header_key, wanted))
+
+
+def _delimiter(start: str, wanted: Sequence[str]) -> str:
+    def fit(delimiter: str) -> tuple[bool, int]:
+        rows = list(islice(csv.reader(io.StringIO(start, newline=""), delimiter=delimiter), _HEADER_WITHIN))
+        named = any(len(cells) > 1 and _names_a_column(cells, wanted) for cells in rows)
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        return named, max(widths.values(), default=0)
+
+    return max(_DELIMITERS, key=fit)
+
+
+def _header_position(start: list[Record], wanted: Sequence[str]) -> int:
+    filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in start]
+    # Titles are narrower than the table. A row as wide as any other is never skipped.
+    widest = filled.index(max(filled))
+    named = (i for i in range(widest + 1) if filled[i] > 1 and _names_a_column(start[i][1], wanted))
+    return next(named, next((i for i, count in enumerate(filled) if count > 1), 0))
+
+
+def to_frame(records: Iterable[Record], name: str, wanted: Sequence[str]) -> pd.DataFrame:
+    rows = (record for record in records if any(cell.strip() for cell in record[1]))
+    start = list(islice(rows, _HEADER_WITHIN))
+    if not start:
+        raise InputError(f"{name} is empty.")
+    position = _header_position(start, wanted)
+    header = [cell.strip() for cell in start[position][1]]
+    width = len(header)
+    needed = max(i for i, cell in enumerate(header) if cell) + 1
+    body = chain(start[position + 1 :], rows)
+    chunks = []
+    while chunk := list(islice(body, _CHUNK_ROWS)):
+        for number, cells in chunk:
+            if len(cells) < needed or any(cell.strip() for cell in cells[needed:]):
+                raise InputError(
+                    f"{name}, row {number}: {len(cells)} cells, but the header has {needed}. "
+                    "A text that holds the delimiter or a line break must be in quotes."
+                )
+            del cells[min(width, needed) :]
+        numbers, values = zip(*chunk, strict=True)
+        chunks.append(pd.DataFrame(list(values), index=list(numbers), columns=header[:needed], dtype="str"))
+    if not chunks:
+        raise InputError(f"{name} has a header and no rows.")
+    return pd.concat(chunks)

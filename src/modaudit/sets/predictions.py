@@ -1,0 +1,56 @@
+"""One moderator's verdicts on one set, before any threshold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from modaudit.labels import HARMFUL
+from modaudit.sets.storage import read_parquet, write_parquet
+from modaudit.verdicts import Verdict
+
+SCORE = "score:"
+"""Prefix of the columns that hold a class's score."""
+
+
+@dataclass(frozen=True)
+class Predictions:
+    rows: pd.DataFrame
+    """`id`, `outcome`, `verdict`, `other_labels`, `raw`, `truncated`, and a score column per class."""
+    classes: list[str] | None
+    """The harmful classes that the moderator can see. None stands for whichever the set has."""
+    about: dict[str, Any] = field(default_factory=dict)
+    asked: str | None = None
+    """A hash of the moderator's settings and the texts, by which the pipeline knows them to be current."""
+
+    @classmethod
+    def collect(
+        cls, ids: pd.Series, verdicts: Sequence[Verdict], classes: Sequence[str] | None, about: dict[str, Any]
+    ) -> Self:
+        rows = pd.DataFrame(
+            {
+                "id": ids.array,
+                "outcome": pd.array([str(v.outcome) for v in verdicts], dtype="str"),
+                "verdict": pd.array([v.label for v in verdicts], dtype="str"),
+                "other_labels": pd.Series([list(v.other_labels) or None for v in verdicts], dtype=object),
+                "raw": pd.array([v.raw for v in verdicts], dtype="str"),
+                "truncated": np.array([v.truncated for v in verdicts], dtype=bool),
+            }
+        )
+        for name in sorted({name for v in verdicts for name in v.scores}):
+            rows[SCORE + name] = np.array([v.scores.get(name, np.nan) for v in verdicts], dtype=float)
+        if classes is None and (SCORE + HARMFUL in rows or (rows["verdict"] == HARMFUL).any()):
+            classes = [HARMFUL]
+        return cls(rows, None if classes is None else list(classes), about)
+
+    def save(self, path: Path) -> None:
+        header = {"classes": self.classes, "about": self.about, "asked": self.asked}
+        write_parquet(path, self.rows, "predictions", header)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        rows, header = read_parquet(path, "predictions")
+        return cls(rows, **header)

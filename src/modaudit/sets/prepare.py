@@ -1,0 +1,99 @@
+"""Make a set from a source's files."""
+
+import logging
+from pathlib import Path
+
+import pandas as pd
+
+from modaudit.errors import InputError
+from modaudit.files import file_digest
+from modaudit.labels import LabelMap
+from modaudit.sets.cells import read_groups, read_labels
+from modaudit.sets.personas import with_attributes
+from modaudit.sets.readers import read_table
+from modaudit.sets.source import PACKAGE_DATA, Column, Source, SourceFile
+from modaudit.sets.table import Table, header_key
+from modaudit.sets.textset import CORE_COLUMNS, STORED_PREDICTION, TextSet
+from modaudit.sets.userfile import usable_rows
+
+log = logging.getLogger(__name__)
+
+
+def prepare_set(name: str, source: Source, folder: Path) -> TextSet:
+    """Only the columns that the source names are kept."""
+    if source.warning:
+        log.warning("%s: %s", name, source.warning)
+    folder = PACKAGE_DATA if source.packaged else folder
+    rows = pd.concat([_read_file(source, file, folder) for file in source.files])
+    rows, counts = usable_rows(rows, name)
+    rows = rows.reset_index(drop=True).assign(label_origin=source.label_origin, split="test")
+    slices = [column for column in source.slices if column in rows]
+    for column in slices:
+        rows[column] = read_groups(rows[column].fillna(""), several=column == "target")
+    if source.packaged:
+        rows, attributes = with_attributes(rows)
+        slices += attributes
+    about = {
+        "title": source.title,
+        "citation": source.citation,
+        "licence": source.licence,
+        "label_origin": source.label_origin,
+        "sha256": {file.path: file_digest(folder / file.path) for file in source.files},
+        "input": counts,
+    }
+    rows = rows[[*CORE_COLUMNS, *(column for column in rows if column not in CORE_COLUMNS)]]
+    crossed = [column for column in source.crossed if column in rows]
+    return TextSet(name, rows, source.classes, slices, crossed, test_only=source.test_only, about=about)
+
+
+def _read_file(source: Source, file: SourceFile, folder: Path) -> pd.DataFrame:
+    table = read_table(folder / file.path)
+    for column, value in source.keep_rows.items():
+        table = Table(file.path, table.cells[table.cells[table.column(column)] == value])
+    table = Table(file.path, table.cells.assign(**file.constants))
+    rows = pd.DataFrame(index=table.cells.index)
+    for name, rule in source.columns.items():
+        cells = _read_column(table, name, Column(name=rule) if isinstance(rule, str) else rule)
+        if cells is not None:
+            rows[name] = cells
+    if "text" not in rows or not (source.answers or "label" in rows):
+        raise InputError(f"The source {source.title!r} must name the columns `text` and `label`.")
+    if "id" not in rows:
+        rows["id"] = f"{Path(file.path).stem}-" + rows.index.astype("str")
+    rows["cluster"] = (
+        rows["cluster"].where(rows["cluster"] != "", rows["id"]) if "cluster" in rows else rows["id"]
+    )
+    if source.pair_column:
+        partners = table.cells[table.column(source.pair_column)]
+        rows["cluster"] = [min(pair) for pair in zip(rows["id"], partners, strict=True)]
+    if suffix := source.released_suffix:
+        for system in (c.removesuffix(suffix) for c in table.cells if c.endswith(suffix)):
+            rows[STORED_PREDICTION + header_key(system)] = table.cells[system + suffix]
+    if source.answers:
+        return pd.concat(_answer_rows(rows, table, column, label) for column, label in source.answers.items())
+    rows["label"] = read_labels(Table(file.path, rows), "label", LabelMap(source.labels))
+    return rows
+
+
+def _read_column(table: Table, role: str, rule: Column) -> pd.Series | None:
+    names = [rule.name] if isinstance(rule.name, str) else rule.name
+    found = table.find(names)
+    if found is None:
+        if rule.optional:
+            return None
+        raise InputError(
+            f"{table.name} has no column for the {role}: looked for {', '.join(names)} among "
+            f"{', '.join(table.cells.columns)}. Name it under `columns` in the source's YAML."
+        )
+    cells = table.cells[found]
+    if rule.extract:
+        cells = cells.str.extract(rule.extract, expand=False).fillna("")
+    if rule.values or rule.otherwise is not None:
+        mapped = cells.str.strip().map(rule.values).astype("str")
+        cells = mapped.fillna(cells if rule.otherwise is None else rule.otherwise)
+    return cells
+
+
+def _answer_rows(rows: pd.DataFrame, table: Table, column: str, label: str) -> pd.DataFrame:
+    answers = table.cells[table.column(column)]
+    return rows.assign(id=rows["id"] + f"-{label.lower()}", text=rows["text"] + " " + answers, label=label)

@@ -1,0 +1,78 @@
+"""A public data set, described in a few lines of YAML."""
+
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from modaudit.errors import InputError, suggest
+from modaudit.schema import Schema
+
+_SHIPPED = Path(__file__).parent / "sources"
+PACKAGE_DATA = Path(__file__).parent / "data"
+
+
+class SourceFile(Schema):
+    path: str
+    """Where it lies under the mirror and under data/raw."""
+    url: str | None = None
+    sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
+    constants: dict[str, str] = {}
+    """Columns with one value for the whole file."""
+
+    @field_validator("path")
+    @classmethod
+    def _stays_inside(cls, path: str) -> str:
+        if PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts:
+            raise ValueError("must be a relative path without '..'")
+        return path
+
+
+class Column(Schema):
+    name: str | list[str]
+    """The file's column, or several names of which the first present is taken."""
+    values: dict[str, str] = {}
+    otherwise: str | None = None
+    """What a value outside `values` becomes. By default it stays."""
+    extract: str | None = None
+    """A regular expression whose first group is kept."""
+    optional: bool = False
+
+
+class Source(Schema):
+    title: str
+    citation: str
+    licence: str
+    label_origin: Literal["human", "model", "construction"]
+    classes: list[str]
+    files: list[SourceFile] = Field(min_length=1)
+    columns: dict[str, str | Column]
+    labels: dict[str, str] = {}
+    slices: list[str] = []
+    crossed: list[str] = []
+    keep_rows: dict[str, str] = {}
+    """Only rows with these values."""
+    answers: dict[str, str] = {}
+    """Columns that each continue the text into a row of its own, with that row's label."""
+    pair_column: str | None = None
+    """Holds the id of another row of the same cluster."""
+    released_suffix: str | None = None
+    """Ending of the columns that hold other systems' predictions."""
+    test_only: bool = False
+    packaged: bool = False
+    """The files ship inside the package."""
+    layout_confirmed: bool = True
+    """If false, a file of another layout is "not measured" and does not stop the run."""
+    warning: str | None = None
+
+
+def shipped_sources() -> list[str]:
+    return sorted(path.stem for path in _SHIPPED.glob("*.yaml"))
+
+
+def load_source(name_or_path: str) -> Source:
+    if name_or_path in shipped_sources():
+        return Source.load(_SHIPPED / f"{name_or_path}.yaml")
+    if name_or_path.endswith((".yaml", ".yml")):
+        return Source.load(Path(name_or_path))
+    raise InputError(f"No set is named {name_or_path!r}. {suggest(name_or_path, shipped_sources())}")

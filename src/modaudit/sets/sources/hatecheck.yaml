@@ -1,0 +1,24 @@
+title: HateCheck
+citation: Röttger et al. 2021, "HateCheck - Functional Tests for Hate Speech Detection Models", ACL
+licence: CC BY 4.0
+label_origin: human
+classes: [HATE]
+test_only: true
+files:
+  - path: hatecheck/test_suite_cases.csv
+    url: https://raw.githubusercontent.com/paul-rottger/hatecheck-data/d84302298ceeb34f4b0dde2d8a1f4932c2caa612/test_suite_cases.csv
+    sha256: ecf0dc1e93fccc90b6f880e632b19e635c0f0a68b3157915a9e20b6938f121cf
+columns:
+  id: case_id
+  text: test_case
+  label: label_gold
+  cluster: templ_id
+  functionality: functionality
+  target: target_ident
+  speech:
+    name: functionality
+    values: {counter_quote_nh: counter-speech, counter_ref_nh: counter-speech}
+    otherwise: ""
+  placeholder: {name: case_templ, extract: (IDENTITY)}
+labels: {hateful: HATE, non-hateful: SAFE}
+slices: [functionality, target, speech]

@@ -1,0 +1,61 @@
+"""The set: a table of labelled texts, and what it declares about itself."""
+
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from modaudit.sets.storage import read_parquet, write_parquet
+
+CORE_COLUMNS = ("id", "text", "label", "label_origin", "cluster", "split")
+STORED_PREDICTION = "column:"
+"""Prefix of the columns that hold some moderator's answers, for `column:NAME`."""
+
+
+@dataclass(frozen=True)
+class TextSet:
+    name: str
+    rows: pd.DataFrame
+    classes: list[str]
+    """The harmful classes that it was labelled for. `SAFE` means none of these."""
+    slices: list[str] = field(default_factory=list)
+    crossed: list[str] = field(default_factory=list)
+    """Columns that were sampled across the clusters, such as personas or frames."""
+    varied: str | None = None
+    """The column that alone differs between the rows of a cluster, in a set composed that way."""
+    test_only: bool = False
+    about: dict[str, Any] = field(default_factory=dict)
+    missing: str | None = None
+    """Why the set has no rows, when it could not be had."""
+
+    @classmethod
+    def absent(cls, name: str, reason: str) -> Self:
+        rows = pd.DataFrame({column: pd.Series(dtype="str") for column in CORE_COLUMNS})
+        return cls(name, rows, [], missing=reason)
+
+    def with_rows(self, rows: pd.DataFrame) -> Self:
+        return replace(self, rows=rows.reset_index(drop=True))
+
+    def part(self, split: str) -> Self:
+        return self.with_rows(self.rows[self.rows["split"] == split])
+
+    def save(self, path: Path) -> None:
+        header = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "rows"}
+        write_parquet(path, self.rows, "set", header)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        rows, header = read_parquet(path, "set")
+        return cls(rows=rows, **header)
+
+
+def memberships(column: pd.Series) -> pd.Series:
+    """A slice with one entry per row and value, indexed by row. A row may have several values, or none."""
+    values = column.explode() if column.dtype == object else column
+    return values[values.notna() & (values != "")].astype("str")
+
+
+def text_key(texts: pd.Series) -> pd.Series:
+    """Equal for texts that differ only in case, spacing or Unicode form."""
+    return texts.str.normalize("NFKC").str.casefold().str.replace(r"\s+", " ", regex=True).str.strip()

@@ -1,0 +1,131 @@
+"""Make a set from a user's own file."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from modaudit.errors import InputError
+from modaudit.labels import HARMFUL, SAFE, LabelMap
+from modaudit.sets.cells import read_groups, read_labels
+from modaudit.sets.readers import read_table
+from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, header_key
+from modaudit.sets.textset import CORE_COLUMNS, STORED_PREDICTION, TextSet, memberships
+
+log = logging.getLogger(__name__)
+
+MAX_TEXT_CHARACTERS = 1_000_000
+MAX_SLICE_VALUES = 2_000
+GROUP_NAMES = ("target", "targets", "target_ident", "target_group", "target_groups", "group", "groups")
+_SLICE_NAMES = (*GROUP_NAMES, "functionality", "task", "type", "stance", "persona", "generator", "language")
+_RESERVED = ("split", "row", "outcome", "truncated", "prediction", "score", "moderator", "correct")
+_CLUSTER_NAMES = ("cluster", "cluster_id", "templ_id", "template_id")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions:
+    """How to read a file. Each field is the flag of the same name."""
+
+    text_column: str | None = None
+    label_column: str | None = None
+    cluster_column: str | None = None
+    by: Sequence[str] = ()
+    label_map: Mapping[str, str] = field(default_factory=dict)
+    label_threshold: float | None = None
+    encoding: str | None = None
+
+
+def read_set(path: Path, options: FileOptions, stored_predictions: Sequence[str] = ()) -> TextSet:
+    named = [name for name in (options.text_column, options.label_column) if name]
+    table = read_table(path, wanted=named, encoding=options.encoding)
+    texts = table.cells[table.guess("text", options.text_column, TEXT_NAMES)]
+    if (too_long := texts.str.len() > MAX_TEXT_CHARACTERS).any():
+        raise table.error(too_long.idxmax(), f"the text is over {MAX_TEXT_CHARACTERS:,} characters long.")
+    label_column = table.guess("label", options.label_column, LABEL_NAMES)
+    rows = pd.DataFrame(
+        {
+            "id": _ids(table),
+            "text": texts,
+            "label": read_labels(table, label_column, LabelMap(options.label_map), options.label_threshold),
+            "label_origin": _origins(table),
+            "cluster": _clusters(table, options.cluster_column),
+            "split": "test",
+            "row": table.cells.index,
+        }
+    )
+    slices = list(dict.fromkeys(options.by)) or [c for name in _SLICE_NAMES if (c := table.find([name]))]
+    if not options.by:
+        slices = [header_key(column) for column in slices]
+    for name in slices:
+        column = table.column(name)
+        if name in _RESERVED or (name == "label" and column != label_column):
+            raise InputError(
+                f"{table.name}: modaudit uses the name {name!r} itself. Pass --by {name.upper()}."
+            )
+        if name not in CORE_COLUMNS:
+            rows[name] = read_groups(table.cells[column], several=True)
+        check_slice(rows[name], f"{table.name}: {name!r}")
+    for name in stored_predictions:
+        rows[STORED_PREDICTION + name] = table.cells[table.column(name)]
+    rows, counts = usable_rows(rows, table.name)
+    classes = sorted(set(rows["label"].unique()) - {SAFE}) or [HARMFUL]
+    return TextSet(table.name, rows.reset_index(drop=True), classes, slices, about={"input": counts})
+
+
+def check_slice(column: pd.Series, where: str) -> None:
+    if (count := memberships(column).nunique()) > MAX_SLICE_VALUES:
+        raise InputError(
+            f"{where} has {count:,} values, and a slice may have {MAX_SLICE_VALUES:,}. Choose slices with --by."
+        )
+
+
+def _ids(table: Table) -> pd.Series:
+    column = table.find(["id", "case_id"])
+    if column and (ids := table.cells[column].str.strip()).is_unique and (ids != "").all():
+        return ids
+    return table.cells.index.to_series().astype("str")
+
+
+def _origins(table: Table) -> pd.Series | str:
+    column = table.find(["label_origin"])
+    return table.cells[column] if column else "unstated"
+
+
+def _clusters(table: Table, given: str | None) -> pd.Series:
+    own = "row " + table.cells.index.to_series().astype("str")
+    column = table.column(given) if given else table.find(_CLUSTER_NAMES)
+    if not column:
+        return own
+    if not given:
+        log.info("Intervals resample the clusters in the column %r.", column)
+    clusters = table.cells[column].str.strip()
+    return clusters.where(clusters != "", own)
+
+
+def usable_rows(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame, dict[str, int]]:
+    """Leave out rows with no text or no label, and say so. Duplicates are counted and kept."""
+    empty = rows["text"].str.strip() == ""
+    unlabelled = rows["label"].isna() & ~empty
+    kept = rows[~empty & ~unlabelled]
+    if kept.empty:
+        raise InputError(f"{name}: no row has both a text and a label.")
+    for left_out, lack in ((empty, "text"), (unlabelled, "label")):
+        if count := int(left_out.sum()):
+            numbers = ", ".join(map(str, rows.index[left_out][:5])) + (", ..." if count > 5 else "")
+            log.warning("%s: left out %d rows with no %s (row %s).", name, count, lack, numbers)
+    readings = kept.drop_duplicates(["text", "label"])["text"]
+    counts = {
+        "rows": len(rows),
+        "empty_texts": int(empty.sum()),
+        "unlabelled": int(unlabelled.sum()),
+        "duplicates": int(kept["text"].duplicated().sum()),
+        "conflicting_labels": int(readings[readings.duplicated()].nunique()),
+    }
+    if counts["duplicates"]:
+        log.info(
+            "%s: %d rows repeat a text, and %d texts have conflicting labels. All were kept.",
+            *(name, counts["duplicates"], counts["conflicting_labels"]),
+        )
+    return kept, counts

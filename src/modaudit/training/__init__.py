@@ -1,0 +1,1 @@
+"""Train moderators from the training rows of sets."""

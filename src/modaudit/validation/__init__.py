@@ -1,0 +1,1 @@
+"""Check sets against their Great Expectations suites."""

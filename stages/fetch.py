@@ -1,0 +1,32 @@
+"""Fetch what can be reached, and say what cannot. It runs every time, and changes nothing that has not changed."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+
+from modaudit import availability
+from modaudit.catalog import RAW
+from modaudit.errors import Unavailable
+from modaudit.project import stage
+
+with stage() as settings, ThreadPoolExecutor(8) as pool:
+    RAW.mkdir(parents=True, exist_ok=True)
+    minilm = settings.train.minilm
+    checks = {
+        **{
+            f"set {name}": pool.submit(availability.check_set, name, settings)
+            for name in settings.enabled_sets
+        },
+        **{
+            f"moderator {name}": pool.submit(availability.check_moderator, name, settings)
+            for name in settings.audit
+        },
+        "base of minilm": pool.submit(availability.check_model, "minilm", minilm.base, minilm.revision),
+        "HateCheck's published predictions": pool.submit(
+            availability.check_released, settings.fetch.hatecheck_predictions
+        ),
+    }
+    missing = "".join(f"\n  {name}: {reason}" for name, check in checks.items() if (reason := check.result()))
+    if missing and settings.strict:
+        raise Unavailable(f"Out of reach, and `strict` is on:{missing}")
+    if missing:
+        logging.getLogger("modaudit").warning("NOT MEASURED, because out of reach:%s", missing)

@@ -1,0 +1,32 @@
+"""Turn the fetched files into sets, split them, and pool the training rows."""
+
+import logging
+
+from modaudit.catalog import RAW, source_of
+from modaudit.errors import InputError
+from modaudit.files import read_json
+from modaudit.project import SETS, STATUS, TRAINING, stage
+from modaudit.sets.prepare import prepare_set
+from modaudit.sets.splits import split_set, without_leaks
+from modaudit.sets.textset import TextSet
+from modaudit.training.pool import training_pool
+
+with stage() as settings:
+    text_sets = []
+    for name, entry in settings.enabled_sets.items():
+        source = source_of(name, entry)
+        reason = read_json(STATUS / "sets" / f"{name}.json").get("missing")
+        try:
+            text_set = TextSet.absent(name, reason) if reason else prepare_set(name, source, RAW)
+        except InputError as error:
+            if source.layout_confirmed or settings.strict:
+                raise
+            logging.getLogger("modaudit").warning("NOT MEASURED: %s", error)
+            text_set = TextSet.absent(name, str(error))
+        text_sets.append(
+            split_set(text_set, train=entry.train, validation=entry.validation, seed=settings.seed)
+        )
+    text_sets = without_leaks(text_sets)
+    for text_set in text_sets:
+        text_set.save(SETS / "public" / f"{text_set.name}.parquet")
+    training_pool(text_sets, settings.train.harmful_class, settings.train.fallback_set).save(TRAINING)
