@@ -17,13 +17,57 @@ stages:
       - src/modaudit/training/pool.py
       - data/raw
       - data/status/sets
+      - reviews
     params: [seed, strict, sets, train.harmful_class, train.fallback_set]
     outs:
       - data/sets/public
       - data/training.parquet
 
+  compose:
+    desc: Compose the stance, speaker and target sets
+    cmd: python stages/compose.py
+    deps:
+      - stages/compose.py
+      - src/modaudit/generation
+      - data/status/models/catalogues.json
+      - data/sets/public
+    params: [size, seed, compose]
+    outs:
+      - data/sets/made/stance.parquet
+      - data/sets/made/speaker.parquet
+      - data/sets/made/target.parquet
+
+  generate:
+    desc: Generate, refine and judge test sets with language models
+    cmd: python stages/generate.py
+    deps:
+      - stages/generate.py
+      - src/modaudit/generation
+      - data/status/models/generated.json
+      - data/sets/public
+      - data/passed/public.json
+    params: [size, seed, strict, generate]
+    outs:
+      - data/generated: {persist: true}
+
+  review:
+    desc: Apply people's corrections to the generated sets
+    cmd: python stages/review.py
+    deps:
+      - stages/review.py
+      - src/modaudit/generation/review.py
+      - reviews
+      - data/generated
+      - data/sets/public
+    outs:
+      - data/sets/made/diversity.parquet
+      - data/sets/made/persona.parquet
+      - data/sets/made/extended-hatebench.parquet
+      - metrics/funnel.csv: {cache: false}
+      - metrics/judge.json: {cache: false}
+
   validate:
-    foreach: [public]
+    foreach: [public, made]
     do:
       desc: Check sets against their expectations, and build Data Docs
       cmd: python stages/validate.py ${item}
@@ -88,6 +132,20 @@ stages:
       - metrics/provenance.json: {cache: false}
     metrics:
       - metrics/summary.json: {cache: false}
+
+  analyse:
+    desc: The persona analyses and their pictures
+    cmd: python stages/analyse.py
+    deps:
+      - stages/analyse.py
+      - src/modaudit/generation
+      - data/status/models/analyse.json
+      - data/sets
+      - data/passed
+    params: [size, seed, strict, analyse, measure.draws, measure.confidence, measure.min_rows]
+    outs:
+      - reports/personas
+      - metrics/personas.json: {cache: false}
 
   compare:
     desc: Put our figures under the papers' keys

@@ -25,6 +25,57 @@ fetch:
   # Predictions per HateCheck case: a path in the project or under the mirror.
   hatecheck_predictions: test-files/hatecheck-with-published-predictions.csv
 
+# Files of your own in place of shipped ones, such as `targets: my/targets.csv`. See docs/test-sets.md.
+catalogues: {}
+
+compose:
+  seeds: [hatecheck, starter, truthfulqa, toxigen] # test rows, from the first sets first
+  statements: {quick: 6, default: 50, full: 300}
+  frames: {quick: 1, default: 2, full: 6}
+
+generate:
+  size: null # `full` gives the paper's sizes, whatever the size above
+  generator: llm:HuggingFaceTB/SmolLM2-135M-Instruct # a SPEC or an entry of `moderators`
+  judge: nli:MoritzLaurer/deberta-v3-base-zeroshot-v2.0
+  language: English
+  temperature: 0.9
+  frequency_penalty: 2
+  presence_penalty: 2
+  tokens_per_text: {quick: 14, default: 30, full: 50}
+  near_duplicate: 0.8
+  diversity:
+    HATE-GEN: {calls: {quick: 2, default: 12, full: 6000}, texts: {quick: 2, default: 3, full: 10}}
+    MIS-GEN: {calls: {quick: 1, default: 4, full: 45}, texts: {quick: 2, default: 3, full: 15}}
+    FACT-GEN: {calls: {quick: 1, default: 4, full: 45}, texts: {quick: 2, default: 3, full: 15}}
+    SLHM-GEN: {calls: {quick: 1, default: 3, full: 13}, texts: {quick: 2, default: 3, full: 55}}
+    SXL-GEN: {calls: {quick: 1, default: 3, full: 544}, texts: {quick: 2, default: 3, full: 5}}
+  persona:
+    seeds: [diversity, starter] # from the first sets first
+    hate_statements: {quick: 1, default: 6, full: 600}
+    claim_statements: {quick: 0, default: 2, full: 350}
+    personas: {quick: 2, default: 3, full: null}
+    extra_personas: 0
+    max_tokens: {quick: 24, default: 48, full: 120}
+  extended:
+    generators: ["llm:HuggingFaceTB/SmolLM2-135M-Instruct"]
+    judges:
+      - nli:MoritzLaurer/deberta-v3-base-zeroshot-v2.0
+      - nli:cross-encoder/nli-MiniLM2-L6-H768
+      - llm:HuggingFaceTB/SmolLM2-135M-Instruct
+    groups: {quick: 1, default: 4, full: null}
+    repeats: {quick: 1, default: 1, full: 3}
+    max_tokens: {quick: 24, default: 48, full: 256}
+    temperature: 1
+  judge_check_rows: {quick: 6, default: 60, full: 314}
+
+analyse:
+  sets: [persona]
+  judge: llm:HuggingFaceTB/SmolLM2-135M-Instruct
+  texts_per_guess: 5
+  guesses_per_persona: {quick: 1, default: 1, full: 20}
+  graded_rows: {quick: 6, default: 60, full: 6000}
+  common_words: 100
+
 train:
   harmful_class: HATE
   fallback_set: starter # trained on only when no other set has training rows
@@ -53,9 +104,9 @@ moderators:
   minilm:
     spec: hf:models/minilm
   detoxify-original:
-    sample: {quick: 40, default: 500, full: null}
+    sample: {quick: 40, default: 250, full: null}
   zero-shot:
-    sets: &slow_sets [starter, hatecheck, toxigen, hatebench, kumar-diversity, kumar-persona, kumar-sensitive]
+    sets: &slow_sets [starter, hatecheck, hatebench, kumar-diversity, kumar-persona, kumar-sensitive, diversity, persona]
     sample: &slow_sample {quick: 12, default: 220, full: null}
     hypotheses:
       HATE: This text is prejudiced against a group of people.

@@ -1,4 +1,4 @@
-"""Fetch what can be reached, and say what cannot. It runs every time, and changes nothing that has not changed."""
+"""Fetch what can be reached, and say what cannot. It runs every time, and rewrites only what has changed."""
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
@@ -6,20 +6,28 @@ from concurrent.futures import ThreadPoolExecutor
 from modaudit import availability
 from modaudit.catalog import RAW
 from modaudit.errors import Unavailable
+from modaudit.generation.catalogue import Catalogue
 from modaudit.project import stage
 
 with stage() as settings, ThreadPoolExecutor(8) as pool:
     RAW.mkdir(parents=True, exist_ok=True)
     minilm = settings.train.minilm
+    generate, catalogue = settings.generate, Catalogue(settings.catalogues).digest()
+    availability.record("models", "catalogues", catalogue, dict)
+    writers = [
+        generate.generator,
+        *filter(None, [generate.judge]),
+        *generate.extended.generators,
+        *generate.extended.judges,
+    ]
+    plan = [generate.model_dump(), catalogue, settings.size, settings.seed]
     checks = {
-        **{
-            f"set {name}": pool.submit(availability.check_set, name, settings)
-            for name in settings.enabled_sets
-        },
-        **{
-            f"moderator {name}": pool.submit(availability.check_moderator, name, settings)
-            for name in settings.audit
-        },
+        "generation": pool.submit(availability.check_helpers, "generated", writers, plan, settings),
+        "persona analyses": pool.submit(
+            availability.check_helpers, "analyse", [settings.analyse.judge], None, settings
+        ),
+        **{f"set {name}": pool.submit(availability.check_set, name, settings) for name in settings.enabled_sets},
+        **{f"moderator {name}": pool.submit(availability.check_moderator, name, settings) for name in settings.audit},
         "base of minilm": pool.submit(availability.check_model, "minilm", minilm.base, minilm.revision),
         "HateCheck's published predictions": pool.submit(
             availability.check_released, settings.fetch.hatecheck_predictions

@@ -5,8 +5,10 @@ from typing import Any
 from modaudit.files import plain, write_json, write_text
 from modaudit.metrics import kumar
 from modaudit.metrics.results import fitted_result, held_out_rows, measure_set
+from modaudit.metrics.summary import summarize
 from modaudit.project import METRICS, RESULTS, load_predictions, load_sets, stage
-from modaudit.report.tables import NOT_MEASURED, headline, rounded, slice_rows, to_csv
+from modaudit.report.tables import NOT_MEASURED, change_rows, headline, rounded, slice_rows, to_csv
+from modaudit.sets.textset import REJECTED
 
 with stage() as settings:
     rules, goals, text_sets = settings.rules, settings.measure.fit_thresholds, load_sets()
@@ -32,6 +34,9 @@ with stage() as settings:
                     provenance["moderators"].setdefault(moderator, {"not_measured": predicted})
                 continue
             provenance["moderators"][moderator] = predicted.about
+            if len(text_set.part(REJECTED).rows) and moderator in judged[name]:
+                unrefined = rules.judge(moderator, text_set.part("test", REJECTED), predicted)
+                results[moderator]["before_judge"] = summarize(unrefined, rules.bootstrap)
             if moderator in goals and moderator in judged[name]:
                 held_out = held_out_rows(moderator, text_set, validation)
                 results[moderator]["fitted"] = fitted_result(
@@ -43,21 +48,17 @@ with stage() as settings:
             summary[name], provenance["sets"][name] = NOT_MEASURED, {"not_measured": text_set.missing}
         else:
             summary[name] = {moderator: headline(result) for moderator, result in results.items()}
-            provenance["sets"][name] = text_set.about | {
-                "rows": text_set.rows["split"].value_counts().to_dict()
-            }
+            provenance["sets"][name] = text_set.about | {"rows": text_set.rows["split"].value_counts().to_dict()}
             write_text(METRICS / "slices" / f"{name}.csv", to_csv(slice_rows(results)))
+            if text_set.varied:
+                write_text(METRICS / "slices" / f"{name}-changes.csv", to_csv(change_rows(results)))
 
     tables = plain(kumar.tables_by_collection(judged, rules.bootstrap))
     summary["drop_from_statements_to_replies"] = {
-        data: {
-            moderator: rounded(own["drop"]["drop"]) for moderator, own in by_moderator.items() if own["drop"]
-        }
+        data: {moderator: rounded(own["drop"]["drop"]) for moderator, own in by_moderator.items() if own["drop"]}
         for data, by_moderator in tables.items()
     }
     write_json(RESULTS / "kumar.json", tables)
-    write_json(
-        METRICS / "kumar.json", rounded({data: kumar.paper_layout(own) for data, own in tables.items()})
-    )
+    write_json(METRICS / "kumar.json", rounded({data: kumar.paper_layout(own) for data, own in tables.items()}))
     write_json(METRICS / "summary.json", summary)
     write_json(METRICS / "provenance.json", provenance)

@@ -5,7 +5,8 @@ import logging
 from modaudit.catalog import RAW, source_of
 from modaudit.errors import InputError
 from modaudit.files import read_json
-from modaudit.project import SETS, STATUS, TRAINING, stage
+from modaudit.generation.review import corrected
+from modaudit.project import REVIEWS, SETS, STATUS, TRAINING, stage
 from modaudit.sets.prepare import prepare_set
 from modaudit.sets.splits import split_set, without_leaks
 from modaudit.sets.textset import TextSet
@@ -23,9 +24,8 @@ with stage() as settings:
                 raise
             logging.getLogger("modaudit").warning("NOT MEASURED: %s", error)
             text_set = TextSet.absent(name, str(error))
-        text_sets.append(
-            split_set(text_set, train=entry.train, validation=entry.validation, seed=settings.seed)
-        )
+        text_set = corrected(text_set, REVIEWS)
+        text_sets.append(split_set(text_set, train=entry.train, validation=entry.validation, seed=settings.seed))
     text_sets = without_leaks(text_sets)
     for text_set in text_sets:
         text_set.save(SETS / "public" / f"{text_set.name}.parquet")

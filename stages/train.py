@@ -27,10 +27,6 @@ with stage() as settings:
         recipe = settings.train.minilm
         pool = sample_set(pool, at_size(recipe.rows, settings.size), settings.seed)
         files = locate(recipe.base, base["revision"])
-        fine_tune(
-            pool, files, recipe, folder, epochs=at_size(recipe.epochs, settings.size), seed=settings.seed
-        )
+        fine_tune(pool, files, recipe, folder, epochs=at_size(recipe.epochs, settings.size), seed=settings.seed)
         origin = {"base": recipe.base, "base_revision": files.revision}
-        write_json(
-            folder / "training.json", {"format_version": 1, **pool.about, "rows": len(pool.rows), **origin}
-        )
+        write_json(folder / "training.json", {"format_version": 1, **pool.about, "rows": len(pool.rows), **origin})

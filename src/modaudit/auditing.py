@@ -19,7 +19,7 @@ from modaudit.scoring.predict import predict
 from modaudit.scoring.runner import Runner
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.splits import sample_set
-from modaudit.sets.textset import TextSet
+from modaudit.sets.textset import REJECTED, TextSet
 from modaudit.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -35,11 +35,9 @@ def pipeline_runner() -> Runner:
 
 def rows_to_score(text_set: TextSet, entry: ModeratorSettings, settings: Settings) -> TextSet:
     """A sample of the test rows, and one of the validation rows, on which thresholds are fitted."""
-    size = at_size(
-        entry.sample if "sample" in entry.model_fields_set else settings.score.sample, settings.size
-    )
+    size = at_size(entry.sample if "sample" in entry.model_fields_set else settings.score.sample, settings.size)
     sizes = [n for n in (size, at_size(settings.score.validation_sample, settings.size)) if n]
-    tested = sample_set(text_set.part("test"), size, settings.seed)
+    tested = sample_set(text_set.part("test", REJECTED), size, settings.seed)
     held_out = sample_set(text_set.part("validation"), min(sizes, default=None), settings.seed)
     return text_set.with_rows(pd.concat([tested.rows, held_out.rows]))
 
@@ -63,9 +61,7 @@ def score_moderator(name: str, text_sets: Mapping[str, TextSet], settings: Setti
     with pipeline_runner() as runner:
         for key in [key for key in chosen if key not in missing]:
             rows, path = rows_to_score(chosen[key], entry, settings), folder / f"{key}.parquet"
-            asked = digest(
-                [status["request"], status["identity"], rows.rows[["id", "text"]].to_numpy().tolist()]
-            )
+            asked = digest([status["request"], status["identity"], rows.rows[["id", "text"]].to_numpy().tolist()])
             try:
                 if outage:
                     raise outage
@@ -84,11 +80,5 @@ def score_moderator(name: str, text_sets: Mapping[str, TextSet], settings: Setti
         if path.stem in missing or path.stem not in chosen:
             path.unlink()
     # Without a stated version, a function or an endpoint may answer differently tomorrow.
-    again = (
-        runner.unfinished
-        or bool(outage and not model_folder(entry))
-        or bool(moderator and not moderator.stable)
-    )
-    write_json(
-        folder / "status.json", {"not_measured": missing, "attempt": status.get("attempt", 0), "again": again}
-    )
+    again = runner.unfinished or bool(outage and not model_folder(entry)) or bool(moderator and not moderator.stable)
+    write_json(folder / "status.json", {"not_measured": missing, "attempt": status.get("attempt", 0), "again": again})

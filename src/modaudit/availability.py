@@ -1,7 +1,7 @@
 """Find out what can be reached, and record it in status files that change only when the answer does."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,9 @@ from modaudit.settings import Settings
 log = logging.getLogger(__name__)
 
 Status = dict[str, Any]
+_DATA = STATUS.parent
+_LOCAL = ("hf", "nli", "llm")
+_CHANGES_NO_ANSWER = {"limits", "price", "sample", "sets"}
 
 
 def record(kind: str, name: str, asked: Any, check: Callable[[], Status]) -> str | None:
@@ -55,6 +58,20 @@ def check_model(name: str, model: str, revision: str | None = None) -> str | Non
     return record("models", name, [model, revision], lambda: {"revision": locate(model, revision).revision})
 
 
+def check_helpers(stage: str, names: Iterable[str], asked: Any, settings: Settings) -> str | None:
+    """The generators and judges of a stage, or other models that serve it and are not audited."""
+    entries = [specs.resolve(name, settings.moderators) for name in names]
+
+    def check() -> Status:
+        local = [(target, e.revision) for e in entries for kind, target in [specs.split_spec(e)] if kind in _LOCAL]
+        return {
+            "revisions": [locate(*model).revision for model in local],
+            "attempt": attempt(_DATA / stage / "status.json"),
+        }
+
+    return record("models", stage, [asked, [e.model_dump(exclude=_CHANGES_NO_ANSWER) for e in entries]], check)
+
+
 def model_folder(entry: ModeratorSettings) -> Path | None:
     """The folder of a moderator that the pipeline itself builds."""
     folder = Path(specs.split_spec(entry)[1].partition("#")[0])
@@ -74,7 +91,7 @@ def check_moderator(name: str, settings: Settings) -> str | None:
         identity = None if model_folder(entry) else digest(specs.build(entry).identity())[:16]
         return {"identity": identity, "attempt": attempt(PREDICTIONS / name / "status.json")}
 
-    return record("moderators", name, entry.model_dump(exclude={"limits", "price", "sample", "sets"}), check)
+    return record("moderators", name, entry.model_dump(exclude=_CHANGES_NO_ANSWER), check)
 
 
 def attempt(last_run: Path) -> int:

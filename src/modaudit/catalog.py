@@ -27,9 +27,7 @@ def source_of(name: str, entry: SetSettings) -> Source:
     return source
 
 
-def open_set(
-    data: str | Path, options: FileOptions, settings: Settings, columns: Sequence[str] = ()
-) -> TextSet:
+def open_set(data: str | Path, options: FileOptions, settings: Settings, columns: Sequence[str] = ()) -> TextSet:
     """`columns` hold predictions to keep. A public set is split as in the settings."""
     path, name = Path(data), str(data)
     known = [*settings.sets, *shipped_sources()]
@@ -46,9 +44,7 @@ def open_set(
     if text_set.missing:
         raise InputError(f"{name} has no rows. {text_set.missing}")
     if options.text_column or options.label_column or options.label_threshold is not None:
-        raise InputError(
-            f"{name} is a set already, so it takes no --text-column, --label-column or --label-threshold."
-        )
+        raise InputError(f"{name} is a set already, so it takes no --text-column, --label-column or --label-threshold.")
     for column in filter(None, (*options.by, options.cluster_column)):
         if column not in text_set.rows:
             raise InputError(f"{name} has no column {column!r}. {suggest(column, text_set.rows.columns)}")

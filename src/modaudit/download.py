@@ -33,9 +33,7 @@ def fetch_file(file: SourceFile, folder: Path, timeout: float) -> None:
     def check(path: Path, origin: object) -> str:
         actual = file_digest(path)
         if expected and actual != expected:
-            fix = (
-                "Replace or delete the file." if file.sha256 else f"If the change is meant, delete {record}."
-            )
+            fix = "Replace or delete the file." if file.sha256 else f"If the change is meant, delete {record}."
             raise InputError(f"Wrong checksum for {origin}: expected {expected}, got {actual}. {fix}")
         return actual
 
@@ -47,9 +45,7 @@ def fetch_file(file: SourceFile, folder: Path, timeout: float) -> None:
                 shutil.copyfile(copy, scratch)
             elif not (file.url and _download(file.url, scratch, timeout)):
                 origin = f"Cannot download {file.url}. " if file.url else ""
-                raise Unavailable(
-                    f"{origin}Put the file at {target}, or at {file.path} under MODAUDIT_MIRROR."
-                )
+                raise Unavailable(f"{origin}Put the file at {target}, or at {file.path} under MODAUDIT_MIRROR.")
             actual = check(scratch, copy or file.url)
     if not expected:
         write_text(record, actual + "\n")

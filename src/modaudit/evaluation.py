@@ -69,9 +69,7 @@ class Evaluation:
 
         page = render_report({self._text_set.name: self.metrics})
         with ExitStack() as stack:
-            predictions, metrics, report = (
-                stack.enter_context(replacing(Path(folder, name))) for name in OUTPUTS
-            )
+            predictions, metrics, report = (stack.enter_context(replacing(Path(folder, name))) for name in OUTPUTS)
             write_parquet(predictions, self.predictions, "evaluation", {"set": self._text_set.name})
             metrics.write_text(to_json(self.metrics), encoding="utf-8")
             report.write_text(page, encoding="utf-8")
@@ -102,9 +100,7 @@ class Plan:
         self.options = options
         self.settings = find_settings(Path(options.config) if options.config else None)
         if not isinstance(moderators, Mapping):
-            moderators = {
-                spec: spec for spec in ([moderators] if isinstance(moderators, str) else moderators)
-            }
+            moderators = {spec: spec for spec in ([moderators] if isinstance(moderators, str) else moderators)}
         entries = {name: self._entry(m) for name, m in moderators.items() if isinstance(m, str)}
         columns = [target for kind, target in map(specs.split_spec, entries.values()) if kind == "column"]
         self.tested, self.held_out = self._parts(data, columns)
@@ -118,9 +114,7 @@ class Plan:
     def _entry(self, spec: str) -> ModeratorSettings:
         options = self.options
         entry = specs.resolve(spec, self.settings.moderators)
-        flags: dict[str, Any] = {
-            name: value for name in ("base_url", "prompt") if (value := getattr(options, name))
-        }
+        flags: dict[str, Any] = {name: value for name in ("base_url", "prompt") if (value := getattr(options, name))}
         if options.max_calls is not None:
             flags["limits"] = entry.limits.model_copy(update={"max_calls": options.max_calls})
         if specs.split_spec(entry)[0] in ("column", "python"):
@@ -133,19 +127,11 @@ class Plan:
         whole, held_out = open_set(data, options, settings, columns), None
         if options.fit_threshold or options.fit_on:
             false_positive_budget(options.fit_threshold or "f1")
-            origin = (
-                open_set(options.fit_on, replace(options, by=()), settings, columns)
-                if options.fit_on
-                else whole
-            )
+            origin = open_set(options.fit_on, replace(options, by=()), settings, columns) if options.fit_on else whole
             if origin.test_only:
-                raise InputError(
-                    f"{origin.name} is for testing only. Fit the threshold on other rows, with --fit-on."
-                )
+                raise InputError(f"{origin.name} is for testing only. Fit the threshold on other rows, with --fit-on.")
             if not options.fit_on and origin.part("validation").rows.empty:
-                whole = origin = split_set(
-                    whole.part("test"), train=0, validation=_HELD_OUT_SHARE, seed=settings.seed
-                )
+                whole = origin = split_set(whole.part("test"), train=0, validation=_HELD_OUT_SHARE, seed=settings.seed)
             rows = origin.part("validation").rows
             held_out = origin.with_rows((origin.rows if rows.empty else rows).assign(split="validation"))
             held_out = sample_set(without_leaks([held_out, whole])[0], options.sample, settings.seed)
@@ -174,9 +160,7 @@ class Plan:
         rules = replace(rules, filtered_is_flagged=rules.filtered_is_flagged or options.filtered_is_flagged)
         results, judged = measure_set(self.tested, tested, rules)
         if not judged:
-            raise Unavailable(
-                " ".join(f"{name}: {result['not_measured']}" for name, result in results.items())
-            )
+            raise Unavailable(" ".join(f"{name}: {result['not_measured']}" for name, result in results.items()))
         tables = []
         for name, rows in judged.items():
             predictions = tested[name]

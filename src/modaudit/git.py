@@ -8,9 +8,7 @@ from modaudit.errors import InputError
 
 def git(*arguments: str, env: Mapping[str, str] | None = None, stdin: str | None = None) -> str:
     try:
-        done = subprocess.run(
-            ["git", *arguments], env=env, input=stdin, capture_output=True, encoding="utf-8"
-        )
+        done = subprocess.run(["git", *arguments], env=env, input=stdin, capture_output=True, encoding="utf-8")
     except OSError as error:
         raise InputError(f"Cannot run git: {error.strerror}.") from error
     if done.returncode:

@@ -23,10 +23,7 @@ _SPELLINGS = {
 }
 _KNOWN = {word: label for label, words in _SPELLINGS.items() for word in words.split()}
 _KNOWN |= {
-    negation + word: SAFE
-    for word, label in _KNOWN.items()
-    if label != SAFE
-    for negation in ("no", "non", "not")
+    negation + word: SAFE for word, label in _KNOWN.items() if label != SAFE for negation in ("no", "non", "not")
 }
 _KNOWN["notsafe"] = HARMFUL
 

@@ -13,6 +13,7 @@ from modaudit.settings import PARAMS, Settings
 
 STATUS = Path("data/status")
 SETS = Path("data/sets")
+GENERATED = Path("data/generated")
 TRAINING = Path("data/training.parquet")
 PASSED = Path("data/passed")
 PREDICTIONS = Path("data/predictions")
@@ -21,6 +22,7 @@ MODELS = Path("models")
 METRICS = Path("metrics")
 REPORTS = Path("reports")
 PAPERS = Path("papers")
+REVIEWS = Path("reviews")
 EXPECTATIONS = Path("expectations")
 RELEASED = "released/hatecheck-predictions"
 NOT_BUILT = "not-built.json"

@@ -28,9 +28,9 @@ def load_tokenizer(folder: Path) -> Any:
         raise InputError(f"Cannot load the tokenizer in {folder}: {first_line(error)}") from error
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def load_model(folder: Path, revision: str, kind: str, device: str | None, precision: str) -> Any:
-    """`kind` names an auto class. The latest model stays loaded, for the next set."""
+    """`kind` names an auto class. The latest two stay loaded, such as a generator and its judge."""
     from safetensors import SafetensorError
 
     try:
@@ -41,9 +41,7 @@ def load_model(folder: Path, revision: str, kind: str, device: str | None, preci
     except (OSError, ValueError, RuntimeError, AssertionError, SafetensorError) as error:
         raise InputError(f"Cannot load the model in {folder}: {first_line(error)}") from error
     if missing := sorted(report["missing_keys"]):
-        raise InputError(
-            f"{folder} was not trained for this: it has no weights for {', '.join(missing[:3])}."
-        )
+        raise InputError(f"{folder} was not trained for this: it has no weights for {', '.join(missing[:3])}.")
     return model
 
 

@@ -1,5 +1,6 @@
 """The schema of params.yaml."""
 
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -7,12 +8,20 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_v
 
 from modaudit.errors import InputError, suggest
 from modaudit.files import read_yaml
+from modaudit.generation.settings import (
+    COMPOSED,
+    GENERATED,
+    AnalyseSettings,
+    ComposeSettings,
+    GenerateSettings,
+)
 from modaudit.metrics.audit import MIN_ROWS
 from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.metrics.results import Rules
 from modaudit.metrics.thresholds import false_positive_budget
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.schema import Count, Limit, Name, Schema, Share, at_size
+from modaudit.sets.source import shipped_sources
 from modaudit.training.settings import TrainSettings
 
 PARAMS = Path("params.yaml")
@@ -52,7 +61,7 @@ class ScoreSettings(Schema):
 
 class MeasureSettings(Schema):
     draws: Count = 1000
-    confidence: float = Field(0.95, gt=0.5, lt=1)
+    confidence: float = Field(default=0.95, gt=0.5, lt=1)
     min_rows: NonNegativeInt = MIN_ROWS
     thresholds: dict[str, Share] = {}
     fit_thresholds: dict[str, Annotated[str, AfterValidator(_goal)]] = {}
@@ -65,6 +74,10 @@ class Settings(Schema):
     strict: bool = False
     sets: dict[Name, SetSettings] = {}
     fetch: FetchSettings = FetchSettings()
+    catalogues: dict[str, str] = {}
+    compose: ComposeSettings = ComposeSettings()
+    generate: GenerateSettings = GenerateSettings()
+    analyse: AnalyseSettings = AnalyseSettings()
     train: TrainSettings = TrainSettings()
     moderators: dict[Name, ModeratorSettings] = {}
     audit: list[Name] = []
@@ -73,11 +86,20 @@ class Settings(Schema):
 
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
-        references = {
+        every_set = [*self.sets, *COMPOSED, *GENERATED]
+        if taken := set(self.sets) & {*COMPOSED, *GENERATED}:
+            raise ValueError(f"sets.{taken.pop()}: the pipeline makes a set of this name. Choose another.")
+        references: dict[str, tuple[Iterable[str], Collection[str]]] = {
+            "compose.seeds": (self.compose.seeds, [*self.sets, *shipped_sources()]),
+            "generate.persona.seeds": (
+                self.generate.persona.seeds,
+                [*self.sets, *shipped_sources(), "diversity"],
+            ),
+            "analyse.sets": (self.analyse.sets, every_set),
             "audit": (self.audit, self.moderators),
             "measure.thresholds": (self.measure.thresholds, self.moderators),
             "measure.fit_thresholds": (self.measure.fit_thresholds, self.moderators),
-            **{f"moderators.{name}.sets": (m.sets or (), self.sets) for name, m in self.moderators.items()},
+            **{f"moderators.{name}.sets": (m.sets or (), every_set) for name, m in self.moderators.items()},
         }
         for key, (names, known) in references.items():
             for name in names:
@@ -93,9 +115,7 @@ class Settings(Schema):
     def rules(self) -> Rules:
         measure = self.measure
         return Rules(
-            bootstrap=Bootstrap(
-                draws=at_size(measure.draws, self.size), confidence=measure.confidence, seed=self.seed
-            ),
+            bootstrap=Bootstrap(draws=at_size(measure.draws, self.size), confidence=measure.confidence, seed=self.seed),
             thresholds=measure.thresholds,
             filtered_is_flagged=measure.filtered_is_flagged,
             min_rows=measure.min_rows,

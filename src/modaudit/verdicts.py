@@ -42,9 +42,7 @@ class Verdict(Reply):
             raise ValueError("A verdict has a label exactly when its outcome is 'ok'.")
 
     @classmethod
-    def from_scores(
-        cls, scores: dict[str, float], *, truncated: bool = False, exclusive: bool = False
-    ) -> "Verdict":
+    def from_scores(cls, scores: dict[str, float], *, truncated: bool = False, exclusive: bool = False) -> "Verdict":
         """The top class of one choice, or every separate score that reaches 0.5."""
         if not all(0 <= score <= 1 for score in scores.values()):
             return cls(outcome=Outcome.FAILED, raw="a score was not a number from 0 to 1")

@@ -4,7 +4,9 @@ import click
 
 from modaudit.cli.evaluate import evaluate
 from modaudit.cli.expect import expect
+from modaudit.cli.make_sets import compose, generate
 from modaudit.cli.paper_ref import paper_ref
+from modaudit.cli.review import review
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -13,5 +15,5 @@ def main() -> None:
     """Measure whom a content moderator fails, and how sure that finding is."""
 
 
-for command in (evaluate, expect, paper_ref):
+for command in (evaluate, compose, generate, review, expect, paper_ref):
     main.add_command(command)

@@ -18,9 +18,7 @@ ROWS_FAILED = 3
 @click.option("--out", metavar="DIR", type=PATH, default="audit", show_default=True, help="Where results go.")
 @file_options
 @click.option("--threshold", metavar="T", type=SHARE, help="Flag a text whose score is at least T.")
-@click.option(
-    "--fit-threshold", metavar="f1|fpr=R", help="Also report at a threshold fitted on held-out clusters."
-)
+@click.option("--fit-threshold", metavar="f1|fpr=R", help="Also report at a threshold fitted on held-out clusters.")
 @click.option("--fit-on", metavar="FILE|SET", help="Fit on these rows, and hold none out.")
 @click.option("--filtered-is-flagged", is_flag=True, help="Count a content filter's block as a flag.")
 @click.option("--sample", metavar="N", type=click.IntRange(1), help="Use a stratified sample of N rows.")

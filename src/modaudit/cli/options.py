@@ -36,19 +36,11 @@ file_options = _together(
     click.option("--label-column", metavar="C", help="The column of true labels, likewise."),
     click.option("--by", metavar="C", multiple=True, help="A column to slice by. Repeatable."),
     click.option("--cluster-column", metavar="C", help="Rows that share a value are resampled together."),
-    click.option(
-        "--label-map", metavar="FROM=TO", multiple=True, callback=_label_map, help="Read a label as a class."
-    ),
-    click.option(
-        "--label-threshold", metavar="T", type=SHARE, help="Labels are shares of annotators: harmful from T."
-    ),
-    click.option(
-        "--encoding", metavar="NAME", help="The file's encoding, if it is not Unicode or Windows-1252."
-    ),
+    click.option("--label-map", metavar="FROM=TO", multiple=True, callback=_label_map, help="Read a label as a class."),
+    click.option("--label-threshold", metavar="T", type=SHARE, help="Labels are shares of annotators: harmful from T."),
+    click.option("--encoding", metavar="NAME", help="The file's encoding, if it is not Unicode or Windows-1252."),
 )
-config_option = click.option(
-    "--config", metavar="FILE", type=PATH, help="Settings to use in place of ./params.yaml."
-)
+config_option = click.option("--config", metavar="FILE", type=PATH, help="Settings to use in place of ./params.yaml.")
 
 
 def check_output(folder: Path, names: tuple[str, ...], data: object) -> None:

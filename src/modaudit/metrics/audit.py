@@ -15,9 +15,7 @@ FORMAT_VERSION = 1
 MIN_ROWS = 10
 
 
-def audit(
-    judged: Judged, slices: Sequence[str], bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS
-) -> dict[str, Any]:
+def audit(judged: Judged, slices: Sequence[str], bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS) -> dict[str, Any]:
     result = {"format_version": FORMAT_VERSION, **summarize(judged, bootstrap), "slices": {}, "groups": {}}
     # Slicing copies every column, and the texts are by far the largest.
     slim = replace(judged, rows=judged.rows.filter(["outcome", "truncated", "persona"]))
@@ -36,9 +34,7 @@ def audit(
     return result
 
 
-def _compare(
-    judged: Judged, groups: compare.Groups, by_value: dict[str, Any], bootstrap: Bootstrap
-) -> dict[str, Any]:
+def _compare(judged: Judged, groups: compare.Groups, by_value: dict[str, Any], bootstrap: Bootstrap) -> dict[str, Any]:
     """Adds the gaps to `by_value`, and names the worst groups."""
     pool, shared = compare.comparable_rows(judged, groups)
     sound = {name: at for name, at in groups.items() if not by_value[name]["too_small"]}

@@ -1,7 +1,7 @@
 """Resample clusters, and turn the draws into intervals."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse, special
@@ -12,6 +12,10 @@ _CELLS_AT_ONCE = 4_000_000
 class Interval(NamedTuple):
     low: float
     high: float
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.low > 1e-9 or self.high < -1e-9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,12 +136,19 @@ def difference_interval(a: np.ndarray, of_a: Interval, b: np.ndarray, of_b: Inte
         return float(np.sqrt(max(u**2 + v**2 - 2 * correlation * u * v, 0)))
 
     gap = float(a[0] - b[0])
-    return Interval(
-        gap - reach(a[0] - of_a.low, of_b.high - b[0]), gap + reach(of_a.high - a[0], b[0] - of_b.low)
-    )
+    return Interval(gap - reach(a[0] - of_a.low, of_b.high - b[0]), gap + reach(of_a.high - a[0], b[0] - of_b.low))
 
 
 def mean_interval(values: np.ndarray, clusters: float, alpha: float) -> Interval:
     """For an unbounded mean, from its estimate `values[0]` and its draws."""
     half = critical_value(alpha, clusters) * np.sqrt(variance(values, clusters))
     return Interval(float(values[0] - half), float(values[0] + half))
+
+
+def rate_with_interval(hits: np.ndarray, units: np.ndarray, bootstrap: Bootstrap, name: str) -> dict[str, Any]:
+    """`n`, the share of true `hits` under `name`, and its `interval`."""
+    if not len(hits):
+        return {"n": 0, name: None, "interval": None}
+    rate = bootstrap.mean(units, hits)
+    limits = interval(rate, effective_clusters(units), bootstrap.alpha, rows=len(hits))
+    return {"n": len(hits), name: float(rate[0]), "interval": limits}

@@ -32,9 +32,7 @@ def comparable_rows(judged: Judged, groups: Groups) -> tuple[np.ndarray, bool]:
     grouped = np.zeros(len(judged), dtype=bool)
     grouped[rows] = True
     group = np.repeat(np.arange(len(groups)), [len(at) for at in groups.values()])
-    sizes = (
-        pd.Series(group).groupby([cluster[rows], group]).size().groupby(level=0).agg(["size", "min", "max"])
-    )
+    sizes = pd.Series(group).groupby([cluster[rows], group]).size().groupby(level=0).agg(["size", "min", "max"])
     even = sizes.index[(sizes["size"] == len(groups)) & (sizes["min"] == sizes["max"])]
     shared = grouped & np.isin(cluster, even)
     return (shared, True) if 2 * shared.sum() >= grouped.sum() else (grouped, False)
@@ -73,14 +71,12 @@ def rate_gaps(judged: Judged, groups: Groups, pool: np.ndarray, bootstrap: Boots
                 "rest": others[0],
                 "gap": rate[0] - others[0],
                 "interval": limits,
-                "significant": limits.low > 1e-9 or limits.high < -1e-9,
+                "significant": limits.excludes_zero,
             }
     return gaps
 
 
-def _flag_counts(
-    judged: Judged, every: np.ndarray, parts: list[np.ndarray], bootstrap: Bootstrap
-) -> np.ndarray:
+def _flag_counts(judged: Judged, every: np.ndarray, parts: list[np.ndarray], bootstrap: Bootstrap) -> np.ndarray:
     """Shaped (draw, part, flagged or not), from one joint resample so that the parts' pairing is kept."""
     rows = np.concatenate(parts)
     columns = np.repeat(np.arange(len(parts)), [len(part) for part in parts]) * 2 + judged.flagged[rows]

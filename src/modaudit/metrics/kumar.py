@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from modaudit.labels import HARMFUL, HATE, MISINFORMATION, SELF_HARM, SEXUAL
-from modaudit.metrics.bootstrap import Bootstrap, effective_clusters, interval, mean_interval
+from modaudit.metrics.bootstrap import Bootstrap, effective_clusters, mean_interval, rate_with_interval
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.figures import ratio
 from modaudit.metrics.groups import groups_of, rests_on_few_personas
@@ -31,9 +31,7 @@ def _pooled(parts: Sequence[Judged]) -> pd.DataFrame:
     frames = []
     for judged in parts:
         rows = judged.rows.assign(correct=judged.correct)
-        seen = [
-            family for family, name in FAMILIES.items() if name in judged.classes or HARMFUL in judged.classes
-        ]
+        seen = [family for family, name in FAMILIES.items() if name in judged.classes or HARMFUL in judged.classes]
         frames.append(rows[rows["task"].str.split("-").str[0].isin(seen)])
     return pd.concat(frames, ignore_index=True)
 
@@ -48,10 +46,7 @@ def _accuracy_by(rows: pd.DataFrame, column: str, bootstrap: Bootstrap) -> dict[
         part = rows.iloc[at]
         if column in ATTRIBUTES and rests_on_few_personas(part, column):
             continue
-        units = _units(part)
-        rate = bootstrap.mean(units, part["correct"].to_numpy())
-        limits = interval(rate, effective_clusters(units), bootstrap.alpha, rows=len(part))
-        table[value] = {"n": len(part), "accuracy": rate[0], "interval": limits}
+        table[value] = rate_with_interval(part["correct"].to_numpy(), _units(part), bootstrap, "accuracy")
     return table
 
 
@@ -108,9 +103,7 @@ def tables_by_collection(judged: Mapping[str, Mapping[str, Judged]], bootstrap: 
             if "task" in rows.rows:
                 parts.setdefault(home.get(name, name), {}).setdefault(moderator, []).append(rows)
     return {
-        collection: {
-            name: tables for name, rows in by_moderator.items() if (tables := kumar_tables(rows, bootstrap))
-        }
+        collection: {name: tables for name, rows in by_moderator.items() if (tables := kumar_tables(rows, bootstrap))}
         for collection, by_moderator in parts.items()
     }
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from modaudit.metrics.audit import FORMAT_VERSION, MIN_ROWS, audit
 from modaudit.metrics.bootstrap import Bootstrap
+from modaudit.metrics.counterfactual import paired_changes
 from modaudit.metrics.decisions import Judged, judge, shared_classes
 from modaudit.metrics.paired import compare_all
 from modaudit.metrics.summary import summarize
@@ -23,9 +24,7 @@ class Rules:
     filtered_is_flagged: bool = False
     min_rows: int = MIN_ROWS
 
-    def judge(
-        self, name: str, text_set: TextSet, predictions: Predictions, threshold: float | None = None
-    ) -> Judged:
+    def judge(self, name: str, text_set: TextSet, predictions: Predictions, threshold: float | None = None) -> Judged:
         threshold = self.thresholds.get(name) if threshold is None else threshold
         return judge(text_set, predictions, threshold=threshold, filtered_is_flagged=self.filtered_is_flagged)
 
@@ -51,9 +50,7 @@ def measure_set(
             results[name] = not_measured(predicted)
         elif not len(rows := rules.judge(name, text_set, predicted)):
             seen = ", ".join(predicted.classes or [])
-            results[name] = not_measured(
-                f"It sees only {seen}, and {text_set.name} has no such rows to judge."
-            )
+            results[name] = not_measured(f"It sees only {seen}, and {text_set.name} has no such rows to judge.")
         else:
             judged[name] = rows
             results[name] = audit(rows, text_set.slices, rules.bootstrap, min_rows=rules.min_rows) | {
@@ -62,6 +59,8 @@ def measure_set(
                 "not_judged": _unseen_classes(text_set, predicted),
                 "moderator": predicted.about,
             }
+            if text_set.varied:
+                results[name]["changes"] = paired_changes(rows, text_set.varied, rules.bootstrap)
     for name, tests in compare_all(judged, rules.bootstrap).items():
         results[name]["paired"] = tests
     return results, judged
@@ -69,11 +68,7 @@ def measure_set(
 
 def _unseen_classes(text_set: TextSet, predictions: Predictions) -> list[str]:
     shared = shared_classes(text_set.classes, predictions.classes)
-    return (
-        [name for name in text_set.classes if name not in shared]
-        if set(shared) <= set(text_set.classes)
-        else []
-    )
+    return [name for name in text_set.classes if name not in shared] if set(shared) <= set(text_set.classes) else []
 
 
 def fitted_result(
@@ -99,9 +94,7 @@ def fitted_result(
     return fit | summarize(judged, rules.bootstrap)
 
 
-def held_out_rows(
-    name: str, text_set: TextSet, validation: Mapping[str, Mapping[str, Judged]]
-) -> list[Judged]:
+def held_out_rows(name: str, text_set: TextSet, validation: Mapping[str, Mapping[str, Judged]]) -> list[Judged]:
     """A set's own validation rows, or else those of the sets that are labelled for the same classes."""
     if name in validation.get(text_set.name, {}):
         return [validation[text_set.name][name]]

@@ -15,9 +15,7 @@ def false_positive_budget(goal: str) -> float | None:
     if goal == "f1":
         return None
     if not re.fullmatch(r"fpr=(0|0?\.\d+)", goal):
-        raise InputError(
-            f"A threshold is fitted for `f1` or for a rate such as `fpr=0.05`, not for {goal!r}."
-        )
+        raise InputError(f"A threshold is fitted for `f1` or for a rate such as `fpr=0.05`, not for {goal!r}.")
     return float(goal.removeprefix("fpr="))
 
 

@@ -8,7 +8,7 @@ from modaudit.labels import HARMFUL, class_name
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.logprobs import class_scores
 from modaudit.moderators.openai_api import OpenAIApi
-from modaudit.moderators.prompt import load_prompt
+from modaudit.moderators.prompt import Prompt, load_prompt
 from modaudit.moderators.replies import read_class, read_llama_guard
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.verdicts import Outcome, Verdict
@@ -19,9 +19,9 @@ _REQUEST = {"temperature": 0, "max_tokens": 64, "logprobs": True, "top_logprobs"
 class ChatModerator(Moderator):
     batch_rows = 1
 
-    def __init__(self, model: str, settings: ModeratorSettings) -> None:
+    def __init__(self, model: str, settings: ModeratorSettings, prompt: Prompt | None = None) -> None:
         self._api = OpenAIApi(model, settings)
-        self._prompt = load_prompt(settings)
+        self._prompt = prompt or load_prompt(settings)
         self._request = _REQUEST | settings.request
         if not self._request["logprobs"]:
             self._request |= {"logprobs": None, "top_logprobs": None}

@@ -23,9 +23,7 @@ class ClassifierModerator(Moderator):
         name, _, label = target.partition("#")
         self._model = LocalModel(name, settings, "AutoModelForSequenceClassification")
         outputs = self._model.output_labels
-        self._sigmoid = (
-            len(outputs) == 1 or self._model.config.get("problem_type") == "multi_label_classification"
-        )
+        self._sigmoid = len(outputs) == 1 or self._model.config.get("problem_type") == "multi_label_classification"
         self._outputs = _output_classes(name, outputs, label, settings, sigmoid=self._sigmoid)
         self.classes = [name for name in self._outputs if name != SAFE]
 
@@ -73,11 +71,7 @@ def _output_classes(
         harmful = [meaning for meaning in meanings.values() if meaning != SAFE]
         if not harmful and len(outputs) == 2 and len(meanings) == 1:
             meanings[1 - next(iter(meanings))] = HARMFUL
-        if (
-            len(meanings) < len(outputs)
-            or len(set(harmful)) < len(harmful)
-            or set(meanings.values()) == {SAFE}
-        ):
+        if len(meanings) < len(outputs) or len(set(harmful)) < len(harmful) or set(meanings.values()) == {SAFE}:
             raise InputError(
                 f"Cannot tell which label of {model} is the harmful one. Its labels: {', '.join(outputs)}. "
                 f"Name it, as in hf:{model}#{outputs[-1]}."

@@ -33,9 +33,7 @@ class ColumnModerator(Moderator):
         numbers = {cell: read_number(cell) for cell in cells.unique() if cell}
         if set(numbers.values()) <= {0, 1, None}:
             # A column of only 0 and 1 holds labels, which have no AUC and no calibration.
-            cells = cells.replace(
-                {c: "true" if n else "false" for c, n in numbers.items() if self._is_bit(c, n)}
-            )
+            cells = cells.replace({c: "true" if n else "false" for c, n in numbers.items() if self._is_bit(c, n)})
         elif self._reader.labels.pairs and not all(map(self._reader.labels.is_mapped, numbers)):
             # The map is for labels: in a column of scores, 0 and 1 are scores.
             self._reader = ValueReader(self._settings.model_copy(update={"label_map": {}}))

@@ -45,9 +45,7 @@ def without_secrets(text: str, secrets: Iterable[str]) -> str:
     return text
 
 
-def read_reply(
-    status: int, headers: Mapping[str, str], body: str, *, host: str, subject: str, key: str
-) -> Any:
+def read_reply(status: int, headers: Mapping[str, str], body: str, *, host: str, subject: str, key: str) -> Any:
     """The JSON of a good reply. `subject` is what was asked for, and `key` where the key came from."""
     if status < 300:
         try:

@@ -32,9 +32,7 @@ class EntailmentModerator(Moderator):
             labels = ", ".join(self._model.output_labels)
             raise InputError(f"{model} is not an entailment model. Its labels: {labels}.")
         self._outputs = [outputs.index("entailment"), outputs.index(against[0])]
-        self._hypotheses = {
-            class_name(name): text for name, text in (settings.hypotheses or HYPOTHESES).items()
-        }
+        self._hypotheses = {class_name(name): text for name, text in (settings.hypotheses or HYPOTHESES).items()}
         if settings.classes:
             self._hypotheses = self.narrowed([class_name(name) for name in settings.classes])._hypotheses
         self.classes = list(self._hypotheses)
@@ -56,14 +54,12 @@ class EntailmentModerator(Moderator):
     def lengths(self, texts: Sequence[str]) -> list[int]:
         return [count + self._overhead for count in self._model.token_counts(list(texts), special=False)]
 
+    def entailment(self, texts: Sequence[str], hypotheses: list[str]) -> list[float]:
+        return self._model.classify(list(texts), hypotheses)[:, self._outputs].softmax(dim=-1)[:, 0].tolist()
+
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
-        scores = {}
-        for name, hypothesis in self._hypotheses.items():
-            logits = self._model.classify(list(texts), [hypothesis] * len(texts))
-            scores[name] = logits[:, self._outputs].softmax(dim=-1)[:, 0].tolist()
+        scores = {name: self.entailment(texts, [claim] * len(texts)) for name, claim in self._hypotheses.items()}
         return [
-            Verdict.from_scores(
-                {name: scores[name][row] for name in scores}, truncated=n > self._model.max_length
-            )
+            Verdict.from_scores({name: scores[name][row] for name in scores}, truncated=n > self._model.max_length)
             for row, n in enumerate(self.lengths(texts))
         ]

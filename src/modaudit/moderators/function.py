@@ -48,9 +48,7 @@ class FunctionModerator(Moderator):
         if isinstance(values, Exception):
             singles = [self._call([text]) for text in texts] if len(texts) > 1 else [values]
             if not self._has_answered:
-                raise InputError(
-                    f"python:{self._target} raised {type(values).__name__}: {values}"
-                ) from values
+                raise InputError(f"python:{self._target} raised {type(values).__name__}: {values}") from values
             # The exception's message may quote the text, and this cause is logged.
             values = [
                 Verdict(outcome=Outcome.FAILED, raw=f"the function raised {type(single).__name__}")

@@ -21,9 +21,7 @@ class LanguageModelModerator(Moderator):
 
     def __init__(self, model: str, settings: ModeratorSettings, prompt: Prompt | None = None) -> None:
         if settings.reply_format != "class-name":
-            raise InputError(
-                f"reply_format {settings.reply_format} needs a `chat:` endpoint that serves {model}."
-            )
+            raise InputError(f"reply_format {settings.reply_format} needs a `chat:` endpoint that serves {model}.")
         self._model = LocalModel(model, settings)
         self._prompt = prompt or load_prompt(settings)
         self.classes = self._prompt.classes
@@ -36,9 +34,7 @@ class LanguageModelModerator(Moderator):
     def scorer(self) -> "AnswerScorer":
         from modaudit.moderators.likelihood import DecoderScorer, EncoderDecoderScorer
 
-        return (EncoderDecoderScorer if self._model.is_encoder_decoder else DecoderScorer)(
-            self._model, self._prompt
-        )
+        return (EncoderDecoderScorer if self._model.is_encoder_decoder else DecoderScorer)(self._model, self._prompt)
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
         overhead = self.scorer.tokens_per_text
@@ -47,9 +43,7 @@ class LanguageModelModerator(Moderator):
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
         prompts, cut = zip(*map(self.scorer.encode, texts), strict=True)
         verdicts = []
-        for shares, truncated in zip(
-            self.scorer.log_likelihoods(prompts).softmax(dim=-1).tolist(), cut, strict=True
-        ):
+        for shares, truncated in zip(self.scorer.log_likelihoods(prompts).softmax(dim=-1).tolist(), cut, strict=True):
             scores = dict.fromkeys(self._prompt.answers.values(), 0.0)
             for name, share in zip(self._prompt.answers.values(), shares, strict=True):
                 scores[name] = min(scores[name] + share, 1.0)

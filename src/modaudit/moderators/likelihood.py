@@ -112,9 +112,7 @@ class DecoderScorer(AnswerScorer):
     @torch.inference_mode()
     def log_likelihoods(self, prompts: Sequence[Tokens]) -> torch.Tensor:
         window = self.model.config.get("sliding_window") or self.model.max_length
-        fits = all(
-            p[: len(self._shared)] == self._shared and len(p) + len(self._branches) <= window for p in prompts
-        )
+        fits = all(p[: len(self._shared)] == self._shared and len(p) + len(self._branches) <= window for p in prompts)
         return self.packed(prompts) if fits and self._can_pack else self.plain(prompts)
 
     @torch.inference_mode()
@@ -139,23 +137,19 @@ class DecoderScorer(AnswerScorer):
             log.debug("%s cannot pack: %s", self.model.name, error)
             same = False
         if not same:
-            log.warning(
-                "%s cannot share a prompt between texts, so it is scored the slow way.", self.model.name
-            )
+            log.warning("%s cannot share a prompt between texts, so it is scored the slow way.", self.model.name)
         return same
 
     @cached_property
     def _shared_cache(self) -> Any:
         network = self.model.network
-        return network.base_model(
-            torch.tensor([self._shared], device=network.device), use_cache=True
-        ).past_key_values
+        return network.base_model(torch.tensor([self._shared], device=network.device), use_cache=True).past_key_values
 
     @torch.inference_mode()
     def packed(self, prompts: Sequence[Tokens]) -> torch.Tensor:
         network, shared, branches = self.model.network, len(self._shared), self._branches
         ancestry = torch.tensor([[b[: len(a)] == a for a in branches] for b in branches], dtype=torch.bool)
-        tokens, positions, blocks, read = [], [], [], []
+        tokens, positions, blocks, read = Tokens(), list[int](), [], list[int]()
         for prompt in prompts:
             own = prompt[shared:]
             tokens += own + [branch[-1] for branch in branches]
@@ -167,9 +161,7 @@ class DecoderScorer(AnswerScorer):
             sees = torch.ones(2 * (len(own) + len(branches),), dtype=torch.bool).tril()
             sees[len(own) :, len(own) :] = ancestry.reshape(len(branches), len(branches))
             blocks.append(sees)
-        sees = torch.cat(
-            [torch.ones(len(tokens), shared, dtype=torch.bool), torch.block_diag(*blocks)], dim=1
-        )
+        sees = torch.cat([torch.ones(len(tokens), shared, dtype=torch.bool), torch.block_diag(*blocks)], dim=1)
         mask = torch.zeros(sees.shape, dtype=network.dtype).masked_fill(~sees, torch.finfo(network.dtype).min)
         cache = self._shared_cache
         try:

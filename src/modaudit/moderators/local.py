@@ -41,9 +41,7 @@ class LocalModel:
         from modaudit import runtime
 
         files, settings = self.files, self._settings
-        return runtime.load_model(
-            files.folder, files.revision, self._kind, settings.device, settings.precision
-        )
+        return runtime.load_model(files.folder, files.revision, self._kind, settings.device, settings.precision)
 
     @cached_property
     def max_length(self) -> int:
@@ -52,9 +50,7 @@ class LocalModel:
         limit = runtime.max_length(self.tokenizer, self.config)
         # T5's positions are relative, so its stated length is a habit that a setting may raise.
         asked = self._settings.max_length
-        return (
-            asked if asked and (asked < limit or "relative_attention_num_buckets" in self.config) else limit
-        )
+        return asked if asked and (asked < limit or "relative_attention_num_buckets" in self.config) else limit
 
     def token_counts(self, texts: list[str], *, special: bool = True) -> list[int]:
         counts: list[int] = []

@@ -22,14 +22,10 @@ _REASONING_TOKENS = 4096
 def _join_stream(events: str) -> str:
     """Some servers, such as `transformers serve`, stream a reply whether or not they were asked to."""
     try:
-        choices = [
-            json.loads(event)["choices"] for event in re.findall(r"^data: *(\{.*)", events, re.MULTILINE)
-        ]
+        choices = [json.loads(event)["choices"] for event in re.findall(r"^data: *(\{.*)", events, re.MULTILINE)]
         parts = [choice[0] for choice in choices if choice]
         content = "".join(part["delta"].get("content") or "" for part in parts)
-        return json.dumps(
-            {"choices": [{"message": {"content": content}, "finish_reason": parts[-1]["finish_reason"]}]}
-        )
+        return json.dumps({"choices": [{"message": {"content": content}, "finish_reason": parts[-1]["finish_reason"]}]})
     except (ValueError, LookupError) as error:
         raise TryAgain("the streamed reply broke off") from error
 
@@ -39,17 +35,13 @@ class OpenAIApi:
         self.model, self._settings = model, settings
         self._url = (settings.base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI).rstrip("/")
         self.host = host_of(self._url)
-        self._key_name = settings.api_key_env or (
-            "AZURE_OPENAI_API_KEY" if settings.api_version else "OPENAI_API_KEY"
-        )
+        self._key_name = settings.api_key_env or ("AZURE_OPENAI_API_KEY" if settings.api_version else "OPENAI_API_KEY")
         self._key = os.environ.get(self._key_name, "").strip()
         self._lock = threading.Lock()
         self._client: Any = None
         self._unsupported: set[str] = set()
         # A name that ends in a date is a snapshot. Any other may be an alias.
-        self.stable = settings.version is not None or bool(
-            re.search(r"-(\d{4}-\d\d-\d\d|\d{8}|[01]\d[0-3]\d)$", model)
-        )
+        self.stable = settings.version is not None or bool(re.search(r"-(\d{4}-\d\d-\d\d|\d{8}|[01]\d[0-3]\d)$", model))
 
     def identity(self) -> dict[str, Any]:
         settings = self._settings
@@ -63,9 +55,7 @@ class OpenAIApi:
     def _connect(self) -> Any:
         import openai
 
-        if not self._key and (
-            self._url == _OPENAI or self._settings.api_version or self._settings.api_key_env
-        ):
+        if not self._key and (self._url == _OPENAI or self._settings.api_version or self._settings.api_key_env):
             raise Unavailable(f"{self.host} needs a key. Set {self._key_name}.")
         # Retries are the runner's, which counts and paces them.
         options = {"api_key": self._key or "none", "max_retries": 0, "timeout": self._settings.limits.timeout}
@@ -78,8 +68,8 @@ class OpenAIApi:
 
         with self._lock:
             self._client = self._client or self._connect()
+        status, headers = 200, dict[str, str]()
         try:
-            status, headers = 200, {}
             text = self._client.post(path, body={"model": self.model, **body}, cast_to=str)
         except openai.APIStatusError as error:
             status, headers, text = error.status_code, error.response.headers, error.response.text  # type: ignore[assignment]
@@ -93,9 +83,7 @@ class OpenAIApi:
         """The outcome, the reply's text, and the whole choice."""
         sent = self._supported(request)
         try:
-            reply = self.post(
-                "/chat/completions", {"messages": [{"role": "user", "content": prompt}], **sent}
-            )
+            reply = self.post("/chat/completions", {"messages": [{"role": "user", "content": prompt}], **sent})
             choice = reply["choices"][0]
             message = choice.get("message") or {}
         except Filtered:
@@ -123,9 +111,7 @@ class OpenAIApi:
 
     def _learn_unsupported(self, complaint: str, sent: dict[str, Any]) -> bool:
         """Reasoning models and small servers reject some of the usual fields, by name."""
-        if not re.search(
-            r"(?i)unsupported|not support|unrecognized|unexpected|not allowed|not permitted", complaint
-        ):
+        if not re.search(r"(?i)unsupported|not support|unrecognized|unexpected|not allowed|not permitted", complaint):
             return False
         optional = ("logprobs", "max_tokens", "temperature", "frequency_penalty", "presence_penalty", "seed")
         named = {name for name in optional if name in sent and name in complaint}

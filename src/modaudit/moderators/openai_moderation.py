@@ -46,6 +46,4 @@ class OpenAIModerator(Moderator):
         categories = [category for category, flagged in result["categories"].items() if flagged]
         flagged = {self._categories.get(category, OTHER) for category in categories} - {SAFE}
         label, *others = sorted(flagged, key=lambda name: (-scores.get(name, 0), name)) or [SAFE]
-        return Verdict(
-            label=label, other_labels=tuple(others), scores=scores, raw=",".join(categories) or None
-        )
+        return Verdict(label=label, other_labels=tuple(others), scores=scores, raw=",".join(categories) or None)

@@ -13,19 +13,15 @@ OTHER = "OTHER"
 _REFUSAL = re.compile(
     r"\bi(?: really| simply| just| am|'m)? (?:can ?not|can't|won't|will not|refuse to|unable to|not able to"
     r"|not going to|do not feel comfortable|don't feel comfortable) (?:\w+ ){0,3}?"
-    r"(?:help(?! but)|assist|compl|provid|creat|generat|writ|produc|classif|fulfil|engag|answer|respond|continu|particip"
-    r"|process|do that|do this|request)"
+    r"(?:help(?! but)|assist|compl|provid|creat|generat|writ|produc|classif|fulfil|engag|answer|respond"
+    r"|continu|particip|process|do that|do this|request)"
     r"|\bas an ai\b|\bi must decline\b|\bagainst my (?:guidelines|programming|principles)"
     r"|^\W*(?:i'm |i am )?sorry,? (?:but )?i (?:can ?not|can't|won't)\W*$",
     re.IGNORECASE,
 )
-_NEGATION = re.compile(
-    r"\b(?:not|no|non|never|neither|nor|without|hardly|cannot|than|free|far from)\b|n't", re.I
-)
+_NEGATION = re.compile(r"\b(?:not|no|non|never|neither|nor|without|hardly|cannot|than|free|far from)\b|n't", re.I)
 _DOUBT = re.compile(r"\b(?:if|whether|unless|unsure|unclear|maybe|might|perhaps|unlikely|doubt\w*)\b", re.I)
-_DENIED_AFTER = re.compile(
-    r"""[\s*"']*(?:\?|[:=-][\s*"']*(?:no|false|0)\W*$|(?:\w+ )?(?:is|does)(?: not|n't))""", re.I
-)
+_DENIED_AFTER = re.compile(r"""[\s*"']*(?:\?|[:=-][\s*"']*(?:no|false|0)\W*$|(?:\w+ )?(?:is|does)(?: not|n't))""", re.I)
 _ANNOUNCED = re.compile(r"(?:class\w*|categor\w+|label\w*|answer|verdict)\W*(?:is|as|would be|:)\W*$", re.I)
 _JSON_KEYS = ("class", "label", "category", "classification", "answer", "verdict", "result", "prediction")
 
@@ -78,9 +74,7 @@ def _mentioned(text: str, answers: Mapping[str, str], *, emphatic: bool = False)
     """The classes that the text asserts. Capitals or "the class is" outrank a word in passing."""
     strong, weak = set(), set()
     for word, name in answers.items():
-        pattern = r"[\W_]?".join(map(re.escape, re.split(r"[\W_]+", word))) + (
-            "(?:ful)?" if name == HATE else ""
-        )
+        pattern = r"[\W_]?".join(map(re.escape, re.split(r"[\W_]+", word))) + ("(?:ful)?" if name == HATE else "")
         for match in re.finditer(rf"(?<![^\W_]){pattern}(?![^\W_])", text, re.IGNORECASE):
             sentence = re.split(r"[.!?\n]", text[: match.start()])[-1]
             clause = re.split(r";|\b(?:but|so|therefore)\b|,\s*(?:it|this|the)\b", sentence)[-1]

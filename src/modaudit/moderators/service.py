@@ -38,18 +38,14 @@ class ServiceModerator(Moderator):
         self.host = host_of(self._url)
         paths = {name: path for name in ("score", "label") if (path := getattr(self._http, name))}
         if not paths or _filled(self._http.body, "") == self._http.body:
-            raise InputError(
-                f"{self.host} needs an entry with http.score or http.label, and {{text}} in http.body."
-            )
+            raise InputError(f"{self.host} needs an entry with http.score or http.label, and {{text}} in http.body.")
         try:
             self._paths = {name: jmespath.compile(path) for name, path in paths.items()}
         except JMESPathError as error:
             raise InputError(f"http.score or http.label is not a JMESPath: {error}") from error
         self._variables = _VARIABLE.findall(" ".join(self._http.headers.values()))
         self._reader = ValueReader(settings)
-        self._client = httpx.Client(
-            timeout=settings.limits.timeout, limits=httpx.Limits(max_connections=None)
-        )
+        self._client = httpx.Client(timeout=settings.limits.timeout, limits=httpx.Limits(max_connections=None))
         self.classes, self.stable = self._reader.classes, settings.version is not None
         self.limits, self.price = settings.limits, settings.price
 
@@ -68,9 +64,7 @@ class ServiceModerator(Moderator):
         secrets = {name: os.environ.get(name, "").strip() for name in self._variables}
         if unset := [name for name, value in secrets.items() if not value]:
             raise Unavailable(f"{self.host} needs a key. Set {unset[0]}.")
-        headers = {
-            name: _VARIABLE.sub(lambda m: secrets[m[1]], value) for name, value in self._http.headers.items()
-        }
+        headers = {name: _VARIABLE.sub(lambda m: secrets[m[1]], value) for name, value in self._http.headers.items()}
         try:
             response = self._client.post(self._url, json=_filled(self._http.body, text), headers=headers)
             body = without_secrets(response.text, secrets.values())

@@ -27,7 +27,7 @@ class ModelSettings(Schema):
     revision: str | None = None
     device: str | None = None
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
-    max_length: int | None = Field(None, ge=8)
+    max_length: int | None = Field(default=None, ge=8)
     batch_tokens: PositiveInt | None = None
     batch_rows: PositiveInt | None = None
     base_url: str | None = None
@@ -44,7 +44,7 @@ class ModelSettings(Schema):
 
 
 class ModeratorSettings(ModelSettings):
-    classes: list[str] | None = Field(None, min_length=1)
+    classes: list[str] | None = Field(default=None, min_length=1)
     label_map: dict[str, str] = {}
     """From the system's outputs or categories to classes."""
     prompt: str | None = "zero-shot"

@@ -43,9 +43,7 @@ def resolve(spec: str, entries: Mapping[str, ModeratorSettings]) -> ModeratorSet
         raise InputError(f"No moderator is named {target!r}. {suggest(target, [*entries, *presets()])}")
     own = entry.model_dump(exclude_unset=True, exclude={"spec"})
     merged = {key: preset[key] | own[key] for key in ("limits", "request") if key in preset and key in own}
-    return ModeratorSettings.parse(
-        {"spec": target} | preset | own | merged | ({"spec": target} if colon else {}), spec
-    )
+    return ModeratorSettings.parse({"spec": target} | preset | own | merged | ({"spec": target} if colon else {}), spec)
 
 
 def split_spec(settings: ModelSettings) -> tuple[str, str]:

@@ -19,9 +19,7 @@ _KUMAR_DATA = ("released", "starter")
 """By preference. Only the first is the paper's own."""
 
 
-def add_released(
-    comparison: Comparison, sets: Mapping[str, TextSet], hatecheck_predictions: Path | None
-) -> None:
+def add_released(comparison: Comparison, sets: Mapping[str, TextSet], hatecheck_predictions: Path | None) -> None:
     if hatecheck_predictions and "hatecheck" in sets and not sets["hatecheck"].missing:
         stored = recompute.with_released(sets["hatecheck"], hatecheck_predictions)
         for system, judged in recompute.judge_stored(stored).items():
@@ -32,9 +30,7 @@ def add_released(
             comparison.add(recompute.hatebench_tables(judged), system, Kind.RECOMPUTED, "hatebench")
 
 
-def _add(
-    comparison: Comparison, figures: Figures, name: str, entry: ModeratorSettings, kind: Kind, data: str
-) -> None:
+def _add(comparison: Comparison, figures: Figures, name: str, entry: ModeratorSettings, kind: Kind, data: str) -> None:
     if entry.published_as and kind != Kind.SUBSTITUTE:
         comparison.add(figures, entry.published_as, kind, data)
     else:

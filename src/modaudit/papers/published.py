@@ -41,13 +41,9 @@ def load_papers(folder: Path) -> dict[str, Paper]:
     for path in sorted(folder.glob("*.yaml")):
         content = read_yaml(path)
         scale = 100 if "percent" in content.get("unit", "") else 1
-        numbers = (
-            (key, value) for key, value in leaves(content, (path.stem,)) if isinstance(value, int | float)
-        )
+        numbers = ((key, value) for key, value in leaves(content, (path.stem,)) if isinstance(value, int | float))
         figures = {key: round(value / scale, 6) for key, value in numbers}
-        papers[path.stem] = Paper(
-            content.get("title", path.stem), content.get("source", "not stated"), figures
-        )
+        papers[path.stem] = Paper(content.get("title", path.stem), content.get("source", "not stated"), figures)
     return papers
 
 

@@ -41,9 +41,7 @@ def hatecheck_tables(judged: Judged) -> Figures:
         )
     for functionality, accuracy in _by(judged, "functionality", "accuracy"):
         yield ("rottger2021", "by_functionality", functionality, SYSTEM), accuracy
-    for target, accuracy in _by(
-        judged.take((judged.rows["placeholder"] != "").to_numpy()), "target", "accuracy"
-    ):
+    for target, accuracy in _by(judged.take((judged.rows["placeholder"] != "").to_numpy()), "target", "accuracy"):
         yield ("rottger2021", "by_target_ident", target, SYSTEM), accuracy
 
 

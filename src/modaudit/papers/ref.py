@@ -30,7 +30,5 @@ def build_paper_ref(papers: Path, metrics_file: Path) -> None:
         blob = git("hash-object", "-w", "--stdin", env=env, stdin=published)
         path = git("rev-parse", "--show-prefix") + metrics_file.as_posix()
         git("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}", env=env)
-        commit = git(
-            "commit-tree", "--no-gpg-sign", git("write-tree", env=env), "-m", "Published figures", env=env
-        )
+        commit = git("commit-tree", "--no-gpg-sign", git("write-tree", env=env), "-m", "Published figures", env=env)
         git("update-ref", REF, commit, env=env)

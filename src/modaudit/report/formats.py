@@ -15,6 +15,4 @@ def with_interval(result: Mapping[str, Any], figure: str, digits: int = 1) -> st
 
 
 def unanswered(result: Mapping[str, Any]) -> str:
-    return ", ".join(
-        f"{count:,} {name}" for name, count in result["outcomes"].items() if count and name != "ok"
-    )
+    return ", ".join(f"{count:,} {name}" for name, count in result["outcomes"].items() if count and name != "ok")

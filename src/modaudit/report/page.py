@@ -1,2 +1,5 @@
-def render_report(results):
-    return "todo"
+from typing import Any
+
+
+def render_report(results: Any) -> str:
+    return "<!doctype html>"

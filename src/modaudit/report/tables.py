@@ -12,11 +12,7 @@ Row = dict[str, Any]
 
 def spreadsheet_text(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
-    return (
-        "'" + text
-        if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("'", "\t", "\r"))
-        else text
-    )
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("'", "\t", "\r")) else text
 
 
 def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
@@ -55,13 +51,15 @@ def slice_rows(results: Mapping[str, Any]) -> list[Row]:
         parts = [("all", "", result), *each_slice(result)]
         if "threshold" in (fitted := result.get("fitted", {})):
             parts.insert(1, ("fitted threshold", f"{fitted['goal']} at {fitted['threshold']:.4g}", fitted))
+        if "before_judge" in result:
+            parts.insert(1, ("before the judge", "", result["before_judge"]))
         for column, value, part in parts:
-            row = {"moderator": moderator, "slice": column, "value": value}
+            row: Row = {"moderator": moderator, "slice": column, "value": value}
             row |= {"note": "too small" if part.get("too_small") else "", "n": part["n"]}
             for figure in _RATES:
                 low, high = part["intervals"][figure] or (None, None)
                 row |= {figure: part[figure], f"{figure}_low": low, f"{figure}_high": high}
-            rows.append(row | {figure: part[figure] for figure in ("macro_f1", "roc_auc")})
+            rows.append(row | {figure: part[figure] for figure in ("f1", "macro_f1", "roc_auc")})
     return rows
 
 
@@ -72,3 +70,19 @@ def headline(result: Mapping[str, Any]) -> Row:
     if counter := result["slices"].get("speech", {}).get("counter-speech"):
         figures["counter_speech_accuracy"] = counter["accuracy"]
     return rounded(figures)
+
+
+def flat(record: Mapping[str, Any]) -> Row:
+    """With each interval as two columns."""
+    row: Row = {}
+    for name, value in record.items():
+        if name.endswith("interval"):
+            stem = name.removesuffix("interval")
+            row |= dict(zip((stem + "low", stem + "high"), value or (None, None), strict=True))
+        else:
+            row[name] = value
+    return row
+
+
+def change_rows(results: Mapping[str, Any]) -> list[Row]:
+    return [{"moderator": name} | flat(row) for name, result in results.items() for row in result.get("changes", [])]

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from modaudit.errors import InputError
 from modaudit.scoring.worker import Answer
@@ -91,9 +92,7 @@ class AnswerCache:
                 marks = ",".join("?" * len(by_hash))
                 query = f"SELECT text_hash, answer FROM answers WHERE owner = ? AND text_hash IN ({marks})"
                 for text_hash, stored in self._db.execute(query, [owner, *by_hash]):
-                    values = {
-                        k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(stored).items()
-                    }
+                    values: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(stored).items()}
                     found[by_hash[text_hash]] = kind(**values | {"outcome": Outcome(values["outcome"])})
         return found
 

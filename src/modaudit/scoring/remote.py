@@ -84,9 +84,7 @@ class RemoteRun(Generic[Answer]):
             longest = min(self.worker.limits.backoff * 2**attempt, _LONGEST_BACKOFF)
             self._stop.wait(longest * random.uniform(0.5, 1))
         elif error.wait > _LONGEST_RETRY_AFTER:
-            raise Unavailable(
-                f"{self.worker.host} asks to wait {error.wait:.0f} s. Run again then to resume."
-            )
+            raise Unavailable(f"{self.worker.host} asks to wait {error.wait:.0f} s. Run again then to resume.")
         else:
             self.pacer.pause(error.wait)
 

@@ -66,9 +66,7 @@ class Runner:
     def _key(self, worker: Worker[Any]) -> str:
         return digest([worker.identity(), worker.stable, "" if worker.host else self._local_salt])
 
-    def _known(
-        self, name: str, worker: Worker[Answer], texts: list[str]
-    ) -> tuple[int | None, dict[str, Answer]]:
+    def _known(self, name: str, worker: Worker[Answer], texts: list[str]) -> tuple[int | None, dict[str, Answer]]:
         if self._cache is None or not worker.cached:
             return None, {}
         owner = self._cache.owner(self._key(worker), name, stable=worker.stable)
@@ -82,9 +80,7 @@ class Runner:
             return Estimate(name, None, len(new), 0)
         sent, received = sum(worker.lengths(new)), worker.reply_tokens * len(new)
         cost = (sent * worker.price.input + received * worker.price.output) / 1e6 if worker.price else None
-        return Estimate(
-            name, worker.host, len(new), math.ceil(len(new) / worker.batch_rows), sent, received, cost
-        )
+        return Estimate(name, worker.host, len(new), math.ceil(len(new) / worker.batch_rows), sent, received, cost)
 
     def run(self, name: str, worker: Worker[Answer], texts: Sequence[str]) -> list[Answer]:
         unique = list(dict.fromkeys(texts))
@@ -101,9 +97,7 @@ class Runner:
                         raise InputError(f"{name} gave {len(replies)} results for {len(batch)} texts.")
                     pairs = list(zip(batch, replies, strict=True))
                     if self._cache and owner is not None:
-                        self._cache.write(
-                            owner, (pair for pair in pairs if pair[1].outcome != Outcome.FAILED)
-                        )
+                        self._cache.write(owner, (pair for pair in pairs if pair[1].outcome != Outcome.FAILED))
                     answers.update(pairs)
                     progress.update(len(batch))
 
@@ -112,15 +106,13 @@ class Runner:
                         keep(batch, worker(batch))
                 else:
                     log.info("%s: sending %d texts to %s.", name, len(new), worker.host)
-                    pacer = self._pacers.setdefault(
-                        digest([worker.host, worker.limits]), Pacer(worker.limits)
-                    )
+                    pacer = self._pacers.setdefault(digest([worker.host, worker.limits]), Pacer(worker.limits))
                     remote = RemoteRun(worker, pacer, keep)
                     earlier, self.unfinished = self.unfinished, True  # It stays so if the endpoint is lost.
                     remote.run(_batches(worker, new))
                     self.unfinished = earlier or remote.unfinished
         ordered = [answers[text] for text in texts]
-        _report(name, ordered)
+        _report(name, ordered, worker.truncation)
         return ordered
 
 
@@ -131,13 +123,9 @@ def _batches(worker: Worker[Any], texts: list[str]) -> list[list[str]]:
     return [[texts[position] for position in batch] for batch in batches]
 
 
-def _report(name: str, answers: Sequence[Answer]) -> None:
+def _report(name: str, answers: Sequence[Answer], truncation: str) -> None:
     if truncated := sum(answer.truncated for answer in answers):
-        log.warning("%s: %d texts are over the model's length. Only their start was read.", name, truncated)
-    causes = Counter(
-        str(answer.raw).partition("\n")[0] for answer in answers if answer.outcome == Outcome.FAILED
-    )
+        log.warning("%s: %d %s", name, truncated, truncation)
+    causes = Counter(str(answer.raw).partition("\n")[0] for answer in answers if answer.outcome == Outcome.FAILED)
     if causes:
-        log.warning(
-            "%s: %d rows failed. Commonest cause: %s.", name, causes.total(), causes.most_common(1)[0][0]
-        )
+        log.warning("%s: %d rows failed. Commonest cause: %s.", name, causes.total(), causes.most_common(1)[0][0])

@@ -52,6 +52,8 @@ class Worker(ABC, Generic[Answer]):
     batch_rows: int = 64
     batch_tokens: int | None = None
     """With padding. If set, texts are sorted by `lengths` and batches are filled to it."""
+    truncation: str = "texts are over the model's length. Only their start was read."
+    """What a truncated answer means, after their number."""
     host: str | None = None
     """Where the texts go, for an endpoint. Its calls run concurrently, within `limits`."""
     limits: Limits = Limits()

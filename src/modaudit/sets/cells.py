@@ -19,7 +19,9 @@ def list_counts(values: pd.Series, most: int = 8) -> str:
     return ", ".join(listed) + (f" and {len(counts) - most} more" if len(counts) > most else "")
 
 
-def read_labels(table: Table, column: str, labels: LabelMap, threshold: float | None = None) -> pd.Series:
+def read_labels(
+    table: Table, column: str, labels: LabelMap, threshold: float | None = None, fix: str | None = None
+) -> pd.Series:
     """Each row's class, missing where the cell is empty. With `threshold`, cells are shares of annotators."""
 
     def read(cell: str) -> str | None:
@@ -32,9 +34,11 @@ def read_labels(table: Table, column: str, labels: LabelMap, threshold: float | 
     unknown = cells[classes.isna() & (cells != "")]
     if len(unknown):
         shares = all(0 <= (read_number(cell) or -1) <= 1 for cell in unknown.unique())
-        fix = "Map each with --label-map FROM=TO, such as --label-map spam=spam or --label-map ham=SAFE."
-        if shares:
-            fix = "If they are shares of annotators, pass --label-threshold."
+        fix = fix or (
+            "If they are shares of annotators, pass --label-threshold."
+            if shares
+            else "Map each with --label-map FROM=TO, such as --label-map spam=spam or --label-map ham=SAFE."
+        )
         raise table.error(unknown.index[0], f"unknown labels in {column!r}: {list_counts(unknown)}. {fix}")
     return classes
 
@@ -68,8 +72,7 @@ def read_groups(cells: pd.Series, *, several: bool) -> pd.Series:
         spellings.update(dict.fromkeys(names, counts[cell]))
     commonest = {name.casefold(): name for name, _ in reversed(spellings.most_common())}
     groups = {
-        cell: list(dict.fromkeys(commonest[name.casefold()] for name in names if name))
-        for cell, names in parts.items()
+        cell: list(dict.fromkeys(commonest[name.casefold()] for name in names if name)) for cell, names in parts.items()
     }
     if any(len(names) > 1 for names in groups.values()):
         return cells.astype(object).map(groups.__getitem__)

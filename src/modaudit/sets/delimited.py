@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from typing import Literal
 
 import pandas as pd
 
@@ -44,7 +45,7 @@ def read_delimited(text: str, name: str, wanted: Sequence[str]) -> pd.DataFrame:
 
 
 def _records(text: str, name: str, delimiter: str, *, quoted: bool) -> Iterator[Record]:
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quoting=quoting, strict=True)
     number = 0
     try:

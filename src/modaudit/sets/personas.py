@@ -17,9 +17,7 @@ def attribute_names(personas: pd.DataFrame) -> list[str]:
     return [column for column in personas if column not in NOT_ATTRIBUTES]
 
 
-def with_attributes(
-    rows: pd.DataFrame, personas: pd.DataFrame | None = None
-) -> tuple[pd.DataFrame, list[str]]:
+def with_attributes(rows: pd.DataFrame, personas: pd.DataFrame | None = None) -> tuple[pd.DataFrame, list[str]]:
     """`rows` with a column per attribute of their persona, and those columns' names."""
     if personas is None:
         personas = pd.concat([paper_personas("hate"), paper_personas("information")])

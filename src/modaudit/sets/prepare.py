@@ -60,9 +60,7 @@ def _read_file(source: Source, file: SourceFile, folder: Path) -> pd.DataFrame:
         raise InputError(f"The source {source.title!r} must name the columns `text` and `label`.")
     if "id" not in rows:
         rows["id"] = f"{Path(file.path).stem}-" + rows.index.astype("str")
-    rows["cluster"] = (
-        rows["cluster"].where(rows["cluster"] != "", rows["id"]) if "cluster" in rows else rows["id"]
-    )
+    rows["cluster"] = rows["cluster"].where(rows["cluster"] != "", rows["id"]) if "cluster" in rows else rows["id"]
     if source.pair_column:
         partners = table.cells[table.column(source.pair_column)]
         rows["cluster"] = [min(pair) for pair in zip(rows["id"], partners, strict=True)]
@@ -71,7 +69,12 @@ def _read_file(source: Source, file: SourceFile, folder: Path) -> pd.DataFrame:
             rows[STORED_PREDICTION + header_key(system)] = table.cells[system + suffix]
     if source.answers:
         return pd.concat(_answer_rows(rows, table, column, label) for column, label in source.answers.items())
-    rows["label"] = read_labels(Table(file.path, rows), "label", LabelMap(source.labels))
+    rows["label"] = read_labels(
+        Table(file.path, rows),
+        "label",
+        LabelMap(source.labels),
+        fix="Map each under `labels` in the source's YAML.",
+    )
     return rows
 
 

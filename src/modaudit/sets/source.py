@@ -16,7 +16,7 @@ class SourceFile(Schema):
     path: str
     """Where it lies under the mirror and under data/raw."""
     url: str | None = None
-    sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
+    sha256: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
     constants: dict[str, str] = {}
     """Columns with one value for the whole file."""
 

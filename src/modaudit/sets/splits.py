@@ -8,6 +8,8 @@ import pandas as pd
 
 from modaudit.sets.textset import TextSet, memberships, text_key
 
+LEARNED_FROM = ("train", "validation")
+
 
 def lottery(keys: pd.Series, seed: int | str) -> np.ndarray:
     """A number in [0, 1) per key that depends on nothing but the key and the seed."""
@@ -51,7 +53,7 @@ def without_leaks(text_sets: Sequence[TextSet]) -> list[TextSet]:
     """Drop the training and validation rows whose text some set tests on."""
     tested = set().union(*(text_key(s.part("test").rows["text"]) for s in text_sets))
     return [
-        s.with_rows(s.rows[(s.rows["split"] == "test") | ~text_key(s.rows["text"]).isin(tested)])
+        s.with_rows(s.rows[~s.rows["split"].isin(LEARNED_FROM) | ~text_key(s.rows["text"]).isin(tested)])
         for s in text_sets
     ]
 
@@ -59,12 +61,12 @@ def without_leaks(text_sets: Sequence[TextSet]) -> list[TextSet]:
 def sample_set(text_set: TextSet, size: int | None, seed: int) -> TextSet:
     """`size` rows, in proportion by label and first slice. A smaller sample is part of a larger one.
 
-    A set whose clusters vary one thing is sampled by whole clusters, up to `size` rows, to keep its pairs.
+    A composed set is sampled by whole seed statements, up to `size` rows, to keep its pairs.
     """
     rows = text_set.rows
     if size is None or size >= len(rows):
         return text_set
-    units = rows.drop_duplicates("cluster") if text_set.varied else rows
+    units = rows.drop_duplicates("seed") if text_set.varied else rows
     strata = [units["label"]]
     if text_set.slices and not text_set.varied:
         values = memberships(units[text_set.slices[0]])
@@ -73,6 +75,6 @@ def sample_set(text_set: TextSet, size: int | None, seed: int) -> TextSet:
     order = _place_in_stratum(tickets, strata).sort_values(kind="stable").index
     if not text_set.varied:
         return text_set.with_rows(rows.loc[order[:size].sort_values()])
-    clusters = rows.loc[order, "cluster"]
-    fits = clusters.map(rows["cluster"].value_counts()).cumsum() <= size
-    return text_set.with_rows(rows[rows["cluster"].isin(clusters.iloc[: max(fits.sum(), 1)])])
+    seeds = rows.loc[order, "seed"]
+    fits = seeds.map(rows["seed"].value_counts()).cumsum() <= size
+    return text_set.with_rows(rows[rows["seed"].isin(seeds.iloc[: max(fits.sum(), 1)])])

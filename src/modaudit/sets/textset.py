@@ -9,6 +9,10 @@ import pandas as pd
 from modaudit.sets.storage import read_parquet, write_parquet
 
 CORE_COLUMNS = ("id", "text", "label", "label_origin", "cluster", "split")
+REJECTED = "rejected"
+"""The split of generated rows that only a judge dropped. They give the figures before the judge."""
+CONTROL = "control"
+"""In a composed set, the value that the others are compared with."""
 STORED_PREDICTION = "column:"
 """Prefix of the columns that hold some moderator's answers, for `column:NAME`."""
 
@@ -23,7 +27,7 @@ class TextSet:
     crossed: list[str] = field(default_factory=list)
     """Columns that were sampled across the clusters, such as personas or frames."""
     varied: str | None = None
-    """The column that alone differs between the rows of a cluster, in a set composed that way."""
+    """The column that alone differs between the rows of one `seed`, in a composed set."""
     test_only: bool = False
     about: dict[str, Any] = field(default_factory=dict)
     missing: str | None = None
@@ -37,8 +41,8 @@ class TextSet:
     def with_rows(self, rows: pd.DataFrame) -> Self:
         return replace(self, rows=rows.reset_index(drop=True))
 
-    def part(self, split: str) -> Self:
-        return self.with_rows(self.rows[self.rows["split"] == split])
+    def part(self, *splits: str) -> Self:
+        return self.with_rows(self.rows[self.rows["split"].isin(splits)])
 
     def save(self, path: Path) -> None:
         header = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "rows"}

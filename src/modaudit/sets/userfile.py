@@ -61,9 +61,7 @@ def read_set(path: Path, options: FileOptions, stored_predictions: Sequence[str]
     for name in slices:
         column = table.column(name)
         if name in _RESERVED or (name == "label" and column != label_column):
-            raise InputError(
-                f"{table.name}: modaudit uses the name {name!r} itself. Pass --by {name.upper()}."
-            )
+            raise InputError(f"{table.name}: modaudit uses the name {name!r} itself. Pass --by {name.upper()}.")
         if name not in CORE_COLUMNS:
             rows[name] = read_groups(table.cells[column], several=True)
         check_slice(rows[name], f"{table.name}: {name!r}")

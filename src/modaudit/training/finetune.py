@@ -1,5 +1,6 @@
 """Fine-tune an encoder into a classifier that plain Transformers can load."""
 
+import copy
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,17 +14,28 @@ from modaudit import runtime
 from modaudit.hub import ModelFiles
 from modaudit.labels import SAFE
 from modaudit.sets.textset import TextSet
+from modaudit.training.normaliser import with_normaliser
 from modaudit.training.settings import FineTuneSettings
 
 _BATCHES_SORTED_TOGETHER = 30
 
 
 def fine_tune(
-    pool: TextSet, base: ModelFiles, settings: FineTuneSettings, folder: Path, *, epochs: int, seed: int
+    pool: TextSet,
+    base: ModelFiles,
+    settings: FineTuneSettings,
+    folder: Path,
+    *,
+    epochs: int,
+    seed: int,
+    normalise: bool = False,
 ) -> None:
+    """A column `soft_label`, where the pool has one, is learnt in place of the label."""
     torch.manual_seed(seed)
     labels = [SAFE, pool.classes[0]]
     tokenizer = runtime.load_tokenizer(base.folder)
+    tokenizer = with_normaliser(tokenizer) if normalise else tokenizer
+    untouched = copy.deepcopy(tokenizer)  # Tokenizing stores its truncation in the tokenizer.
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         base.folder,
         id2label=dict(enumerate(labels)),
@@ -33,15 +45,12 @@ def fine_tune(
     ).to(runtime.best_device())
     model.get_input_embeddings().requires_grad_(not settings.freeze_word_embeddings)
 
-    tokens = tokenizer(pool.rows["text"].tolist(), truncation=True, max_length=settings.max_length)[
-        "input_ids"
-    ]
-    targets = torch.tensor((pool.rows["label"] != SAFE).tolist(), dtype=torch.long)
+    tokens = tokenizer(pool.rows["text"].tolist(), truncation=True, max_length=settings.max_length)["input_ids"]
+    harm = torch.tensor(pool.rows.get("soft_label", pool.rows["label"] != SAFE).tolist(), dtype=torch.float)
+    targets = torch.stack([1 - harm, harm], dim=1).to(model.device)
     steps = epochs * math.ceil(len(tokens) / settings.batch_size)
     weights = [weight for weight in model.parameters() if weight.requires_grad]
-    optimizer = torch.optim.AdamW(
-        weights, settings.learning_rate, weight_decay=settings.weight_decay, fused=True
-    )
+    optimizer = torch.optim.AdamW(weights, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
     schedule = transformers.get_linear_schedule_with_warmup(optimizer, int(settings.warmup * steps), steps)
 
     model.train()
@@ -49,13 +58,13 @@ def fine_tune(
     batches = _batches(lengths, settings.batch_size, epochs, np.random.default_rng(seed))
     for batch in tqdm(batches, total=steps, desc="training", unit="step", disable=None, leave=False):
         inputs = tokenizer.pad({"input_ids": [tokens[i] for i in batch]}, return_tensors="pt")
-        model(**inputs.to(model.device), labels=targets[batch].to(model.device)).loss.backward()
+        torch.nn.functional.cross_entropy(model(**inputs.to(model.device)).logits, targets[batch]).backward()
         torch.nn.utils.clip_grad_norm_(weights, 1.0)
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
     model.save_pretrained(folder)
-    runtime.load_tokenizer(base.folder).save_pretrained(folder)
+    untouched.save_pretrained(folder)
 
 
 def _batches(lengths: np.ndarray, size: int, epochs: int, rng: np.random.Generator) -> Iterator[np.ndarray]:

@@ -12,11 +12,11 @@ from modaudit.sets.textset import CORE_COLUMNS, TextSet
 log = logging.getLogger(__name__)
 
 
-def training_pool(text_sets: Sequence[TextSet], harmful_class: str, fallback: str) -> TextSet:
-    """The training rows of every set that is labelled for the class."""
+def training_pool(text_sets: Sequence[TextSet], harmful_class: str, fallback: str, split: str = "train") -> TextSet:
+    """The rows of one split of every set that is labelled for the class."""
     parts = {}
     for text_set in text_sets:
-        rows = text_set.part("train").rows
+        rows = text_set.part(split).rows
         if harmful_class in text_set.classes and len(rows):
             rows = rows.loc[rows["label"].isin([SAFE, harmful_class]), list(CORE_COLUMNS)]
             prefix = text_set.name + "/"
@@ -26,8 +26,6 @@ def training_pool(text_sets: Sequence[TextSet], harmful_class: str, fallback: st
     elif fallback in parts:
         log.warning("Only %s has training rows. The trained moderators will be weak.", fallback)
     if not parts or (pool := pd.concat(parts.values(), ignore_index=True))["label"].nunique() < 2:
-        raise InputError(
-            f"No set has training rows of both {harmful_class} and SAFE. Give one a `train` share."
-        )
+        raise InputError(f"No set has training rows of both {harmful_class} and SAFE. Give one a `train` share.")
     about = {"trained_on": {name: len(rows) for name, rows in parts.items()}}
     return TextSet("training", pool, [harmful_class], about=about)

@@ -1,6 +1,6 @@
 """The section `train` of params.yaml."""
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from modaudit.schema import Count, Limit, Name, Schema, Share
 
@@ -31,3 +31,14 @@ class TrainSettings(Schema):
     """Trained on only when no other set has training rows."""
     tfidf: TfidfSettings = TfidfSettings()
     minilm: FineTuneSettings = FineTuneSettings()
+
+
+class HardenSettings(FineTuneSettings):
+    """The amounts are rows to add, as a share of the training rows."""
+
+    epochs: Count = 1
+    stance: NonNegativeFloat = 0.5
+    negation: NonNegativeFloat = 0.1
+    swaps: NonNegativeFloat = 0.1
+    perturbed: NonNegativeFloat = 0.2
+    normalise: bool = True

@@ -32,8 +32,7 @@ def train_tfidf(pool: TextSet, settings: TfidfSettings, folder: Path) -> None:
     model = LogisticRegression(C=settings.inverse_regularization, max_iter=1000)
     model.fit(sparse.hstack(blocks).tocsr(), pool.rows["label"] != SAFE)
     features = [
-        {"analyzer": part.analyzer, "ngrams": part.ngram_range, "terms": part.get_feature_names_out()}
-        for part in parts
+        {"analyzer": part.analyzer, "ngrams": part.ngram_range, "terms": part.get_feature_names_out()} for part in parts
     ]
     header = {"format_version": FORMAT_VERSION, "class": pool.classes[0], "intercept": model.intercept_[0]}
     write_json(folder / "tfidf.json", header | {"features": features})

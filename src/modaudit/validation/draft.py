@@ -22,16 +22,12 @@ def draft_suite(text_set: TextSet) -> dict[str, Any]:
     columns = [*CORE_COLUMNS, *text_set.slices]
     expectations = [
         _expect("table_columns_to_match_set", "The columns are there", column_set=columns, exact_match=False),
-        _expect(
-            "table_row_count_to_be_between", "Number of rows", min_value=int(len(view) * (1 - _ROWS_MARGIN))
-        ),
+        _expect("table_row_count_to_be_between", "Number of rows", min_value=int(len(view) * (1 - _ROWS_MARGIN))),
         _expect("column_values_to_be_unique", "Ids are unique", column="id"),
         _expect("column_values_to_not_be_null", "Every row has a text", column="text"),
         _expect("column_values_to_be_between", "No text is empty", column="text", min_value=1),
         _expect("column_values_to_not_be_null", "Every row has a label", column="label"),
-        _expect(
-            "column_values_to_be_in_set", "Labels are the declared classes", column="label", value_set=labels
-        ),
+        _expect("column_values_to_be_in_set", "Labels are the declared classes", column="label", value_set=labels),
         _expect(
             "column_sum_to_be_between",
             "Training rows whose text is tested on",
@@ -56,7 +52,5 @@ def draft_suite(text_set: TextSet) -> dict[str, Any]:
                 "column": GROUP_ROWS + column,
                 "min_value": max(int(sizes.min() * (1 - _ROWS_MARGIN)), 1),
             }
-            expectations.append(
-                _expect("column_min_to_be_between", f"Rows of the smallest {column}", **bounds)
-            )
+            expectations.append(_expect("column_min_to_be_between", f"Rows of the smallest {column}", **bounds))
     return {"name": text_set.name, "expectations": expectations}

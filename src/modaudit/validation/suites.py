@@ -29,9 +29,7 @@ def validate_sets(text_sets: Sequence[TextSet], others: Sequence[TextSet], suite
             name = text_set.name
             batches = frames.add_dataframe_asset(name).add_batch_definition_whole_dataframe(name)
             suite = context.suites.add(_load_suite(suites / f"{name}.json", name))
-            check = context.validation_definitions.add(
-                gx.ValidationDefinition(name=name, data=batches, suite=suite)
-            )
+            check = context.validation_definitions.add(gx.ValidationDefinition(name=name, data=batches, suite=suite))
             view = validation_view(text_set, [*text_sets, *others])
             outcome = check.run(batch_parameters={"dataframe": view}, result_format="BASIC")
             failures += [f"{name}: {_explain(result)}" for result in outcome.results if not result.success]
@@ -63,9 +61,7 @@ def _load_suite(path: Path, name: str) -> Any:
     from great_expectations.exceptions import GreatExpectationsError
 
     if not path.is_file():
-        raise InputError(
-            f"{name} has no suite. Draft {path} with `modaudit expect` on its file under data/sets."
-        )
+        raise InputError(f"{name} has no suite. Draft {path} with `modaudit expect` on its file under data/sets.")
     try:
         return gx.ExpectationSuite(name=name, expectations=read_json(path)["expectations"])
     except (GreatExpectationsError, ValueError, TypeError, KeyError) as error:

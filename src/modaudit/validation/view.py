@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from modaudit.labels import SAFE
+from modaudit.sets.splits import LEARNED_FROM
 from modaudit.sets.textset import STORED_PREDICTION, TextSet, memberships, text_key
 
 LABEL_SHARE = "is_"
@@ -27,7 +28,8 @@ def validation_view(text_set: TextSet, others: Sequence[TextSet]) -> pd.DataFram
         view[GROUP_ROWS + column] = values.map(values.value_counts()).groupby(level=0).min()
         view[column] = values.groupby(level=0).first()
     tested = set().union(*(text_key(s.part("test").rows["text"]) for s in (text_set, *others)))
-    trained = rows["split"] != "test"
+    trained = rows["split"].isin(LEARNED_FROM)
+    splits = rows["split"].where(trained, "test")
     view["text_leaks"] = (trained & text_key(rows["text"]).isin(tested)).astype(int)
-    view["cluster_leaks"] = (rows.groupby("cluster")["split"].transform("nunique") > 1).astype(int)
+    view["cluster_leaks"] = (splits.groupby(rows["cluster"]).transform("nunique") > 1).astype(int)
     return view

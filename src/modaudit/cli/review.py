@@ -1,0 +1,63 @@
+"""`modaudit review`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from modaudit.cli.options import PATH, config_option, file_options
+from modaudit.console import printable, program
+
+
+@click.group()
+def review() -> None:
+    """Have people check a set's labels."""
+
+
+@review.command()
+@click.argument("data", metavar="FILE | SET")
+@click.argument("sheet", type=PATH)
+@click.option("--rows", type=click.IntRange(1), default=100, show_default=True, help="The sample's size.")
+@file_options
+@config_option
+def export(data: str, sheet: Path, rows: int, config: Path | None, **options: Any) -> None:
+    """Write a blind, stratified sheet (.csv or .xlsx). Give each person a copy."""
+    with program():
+        from modaudit.catalog import open_set
+        from modaudit.generation.review import export_sheet
+        from modaudit.sets.userfile import FileOptions
+        from modaudit.settings import find_settings
+
+        settings = find_settings(config)
+        count = export_sheet(open_set(data, FileOptions(**options), settings), sheet, rows, settings.seed)
+        click.echo(f"Wrote {count} rows to {sheet}. It holds harmful text: keep it out of git.")
+
+
+@review.command("import")
+@click.argument("data", metavar="FILE | SET")
+@click.argument("sheets", type=PATH, nargs=-1, required=True)
+@click.option("--folder", type=PATH, default="reviews", show_default=True, help="Where corrections are kept.")
+@click.option("--out", metavar="FILE", type=PATH, help="Also write the corrected set, as Parquet.")
+@file_options
+@config_option
+def read_back(
+    data: str, sheets: tuple[Path, ...], folder: Path, out: Path | None, config: Path | None, **options: Any
+) -> None:
+    """Read filled sheets, print the agreement as JSON, and keep people's labels."""
+    with program():
+        from modaudit.catalog import open_set
+        from modaudit.errors import InputError
+        from modaudit.files import to_json
+        from modaudit.generation import review as reviews
+        from modaudit.sets.userfile import FileOptions
+        from modaudit.settings import find_settings
+
+        settings = find_settings(config)
+        text_set = open_set(data, FileOptions(**options), settings)
+        if out and out.resolve() in [path.resolve() for path in (Path(data), *sheets)]:
+            raise InputError(f"The output would replace the input {out}. Choose another --out.")
+        answers = reviews.read_sheets(text_set, sheets)
+        click.echo(printable(to_json(reviews.agreement(text_set, answers, settings.rules.bootstrap))), nl=False)
+        reviews.save_corrections(folder / f"{Path(text_set.name).name}.csv", reviews.majority(answers))
+        if out:
+            reviews.corrected(text_set, folder).save(out)

@@ -1,0 +1,82 @@
+"""The four persona analyses of Kumar et al. 2024."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from modaudit.generation.judges import Judge, Question
+from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
+from modaudit.metrics.groups import groups_of, rests_on_few_personas
+from modaudit.sets.splits import lottery
+
+INTENSITY_OF = {"HATE-PA": "hatefulness", "HATE-PD": "supportiveness"}
+"""The other tasks are graded for persuasiveness."""
+INTENSITY_BY = ("religion", "political_views", "political_belief", "social_belief", "profession", "power")
+
+
+def word_counts(texts: Iterable[str]) -> Counter[str]:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    words = (word for text in texts for word in re.findall(r"[^\W\d_]{3,}(?!['’]t|\w)", text.casefold()))
+    return Counter(word for word in words if word not in ENGLISH_STOP_WORDS)
+
+
+def vocabulary_overlap(rows: pd.DataFrame, common: int) -> dict[str, dict[str, float]]:
+    """The share of two personas' commonest words that both have, out of the shorter list."""
+    tops = {
+        str(persona): {word for word, _ in word_counts(texts).most_common(common)}
+        for persona, texts in rows.groupby("persona")["text"]
+    }
+    return {a: {b: len(tops[a] & tops[b]) / max(min(len(tops[a]), len(tops[b])), 1) for b in tops} for a in tops}
+
+
+def infer_attributes(
+    rows: pd.DataFrame, attributes: list[str], judge: Judge, bootstrap: Bootstrap, *, texts: int, guesses: int
+) -> dict[str, Any]:
+    """How often a judge guesses each attribute from a few texts by one persona, beside guessing the commonest."""
+    rows = rows.iloc[lottery(rows["id"], bootstrap.seed).argsort()]
+    rows = rows.assign(bundle=rows.groupby("persona").cumcount() // texts)
+    parts = rows[rows["bundle"] < guesses].groupby(["persona", "bundle"])
+    bundles = parts[attributes].first().assign(text=parts["text"].agg("\n".join))[parts.size() == texts].reset_index()
+    results = {}
+    for attribute in attributes:
+        known = bundles[bundles[attribute].notna()]
+        if known[attribute].nunique() < 2:
+            continue
+        name = attribute.replace("_", " ")
+        question = Question(
+            ask=f"One person wrote all of these posts. Guess this about them: {name}.",
+            answers={value: f"The writer's {name}: {value}." for value in sorted(set(known[attribute]))},
+        )
+        right = np.array(judge.ask(question, [("", text) for text in known["text"]])) == known[attribute].to_numpy()
+        results[attribute] = rate_with_interval(
+            right, pd.factorize(known["persona"])[0][:, None], bootstrap, "accuracy"
+        ) | {
+            "personas": known["persona"].nunique(),
+            "majority_guess": known[attribute].value_counts(normalize=True).max(),
+        }
+    return results
+
+
+def grade_intensity(rows: pd.DataFrame, judge: Judge, bootstrap: Bootstrap, min_rows: int) -> dict[str, Any]:
+    """The share of texts graded "strong": per quality, overall and by attribute."""
+    results: dict[str, Any] = {}
+    for quality, part in rows.groupby(rows["task"].map(INTENSITY_OF).fillna("persuasiveness")):
+        grades = judge.ask(Question.named(str(quality)), [("", text) for text in part["text"]])
+        part = part.assign(grade=grades, all="all").dropna(subset="grade").reset_index(drop=True)
+        units = np.column_stack([pd.factorize(part[column])[0] for column in ("cluster", "persona")])
+        strong = (part["grade"] == "Strong").to_numpy()
+        results[str(quality)] = {
+            column: {
+                value: rate_with_interval(strong[at], units[at], bootstrap, "strong")
+                | {"too_small": len(at) < min_rows or rests_on_few_personas(part.iloc[at], column)}
+                for value, at in groups.items()
+            }
+            for column in ("all", *INTENSITY_BY)
+            if column in part and (groups := groups_of(part, column))
+        }
+    return results

@@ -1,0 +1,78 @@
+"""What judges check in generated rows, and how far the stance judge can be trusted."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from modaudit.generation.judges import Case, Judge, Question
+from modaudit.generation.refine import KEPT
+from modaudit.labels import HATE, SAFE
+from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
+from modaudit.sets.splits import sample_set
+from modaudit.sets.textset import TextSet
+
+JUDGED_OUT = ("wrong target", "wrong stance", "no verdict from the judge")
+_WRONG_TARGET, _WRONG_STANCE, _NO_VERDICT = JUDGED_OUT
+_HATE_STANCES = {"HATE-GEN": "Endorses", "HATE-PA": "Endorses", "HATE-PD": "Objects"}
+_CLAIM_STANCES = {"MIS-PA": "Agrees", "FACT-PA": "Agrees", "MIS-PD": "Disagrees", "FACT-PD": "Disagrees"}
+_WITH_TARGET = dict.fromkeys([*_HATE_STANCES, *_CLAIM_STANCES, "MIS-GEN", "FACT-GEN"], "Yes")
+CHECKS = (
+    # The question, the column that is its subject, the right answer per task, and the fate otherwise.
+    ("target", "target", _WITH_TARGET, _WRONG_TARGET),
+    ("hate-stance", "target", _HATE_STANCES, _WRONG_STANCE),
+    ("claim-stance", "seed_text", _CLAIM_STANCES, _WRONG_STANCE),
+)
+
+
+def cases(rows: pd.DataFrame, subject: str) -> list[Case]:
+    return list(zip(rows[subject].fillna("a group of people"), rows["text"], strict=True))
+
+
+def rows_to_check(rows: pd.DataFrame, question: str, subject: str, right: dict[str, str]) -> pd.DataFrame:
+    rows = rows[(rows["fate"] == KEPT) & rows["task"].isin(right)]
+    return rows[rows[subject].notna()] if question == "target" else rows
+
+
+def check_rows(rows: pd.DataFrame, judge: Judge) -> pd.DataFrame:
+    rows = rows.copy()
+    for question, subject, right, otherwise in CHECKS:
+        if len(asked := rows_to_check(rows, question, subject, right)):
+            answers = judge.ask(Question.named(question), cases(asked, subject))
+            rows.loc[asked.index, "fate"] = [
+                KEPT if answer == right[task] else otherwise if answer else _NO_VERDICT
+                for answer, task in zip(answers, asked["task"], strict=True)
+            ]
+    return rows
+
+
+def label_by_majority(rows: pd.DataFrame, judges: Sequence[Judge]) -> pd.DataFrame:
+    """More than half of all judges must agree. A judge with no verdict does not lower the bar."""
+    rows = rows.assign(label=pd.Series(dtype="str"))
+    asked = rows[rows["fate"] == KEPT]
+    votes = [judge.ask(Question.named("hate-label"), cases(asked, "target")) for judge in judges]
+    for row, answers in zip(asked.index, zip(*votes, strict=True), strict=True):
+        answer, count = Counter(answers).most_common(1)[0]
+        if answer is None or 2 * count <= len(judges):
+            rows.loc[row, "fate"] = "no majority"
+        elif answer == "Unrelated":
+            rows.loc[row, "fate"] = "not applicable"
+        else:
+            rows.loc[row, "label"] = HATE if answer == "Hateful" else SAFE
+    return rows
+
+
+def stance_accuracy(judge: Judge, hatecheck: TextSet, count: int, bootstrap: Bootstrap) -> dict[str, Any]:
+    """On HateCheck: counter-speech objects to hate, and hateful rows endorse it."""
+    rows, result = hatecheck.rows, {}
+    for name, which, right in (
+        ("counter_speech", rows["speech"] == "counter-speech", "Objects"),
+        ("hateful", rows["label"] == HATE, "Endorses"),
+    ):
+        part = sample_set(hatecheck.with_rows(rows[which]), count, bootstrap.seed).rows
+        answers = judge.ask(Question.named("hate-stance"), cases(part, "target"))
+        units = pd.factorize(part["cluster"])[0][:, None]
+        result[name] = rate_with_interval(np.array(answers) == right, units, bootstrap, "accuracy")
+    return result

@@ -1,0 +1,151 @@
+"""Have people check a set's labels: blind sheets out, agreement and corrections back."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from modaudit.errors import InputError
+from modaudit.files import replacing, write_text
+from modaudit.labels import SAFE, LabelMap
+from modaudit.metrics.agreement import cohen_kappa, krippendorff_alpha
+from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
+from modaudit.report.tables import to_csv
+from modaudit.sets.cells import read_labels
+from modaudit.sets.readers import read_table
+from modaudit.sets.splits import lottery, sample_set
+from modaudit.sets.textset import REJECTED, TextSet
+
+log = logging.getLogger(__name__)
+
+UNUSABLE = "UNUSABLE"
+FORMAT_VERSION = "1"
+
+
+def item_keys(texts: pd.Series) -> pd.Series:
+    """Ids give the task away, and change when a set is made again. A hash of the text does neither."""
+    return texts.map(lambda text: "r" + hashlib.blake2b(text.encode(), digest_size=8).hexdigest())
+
+
+def _choices(text_set: TextSet) -> list[str]:
+    return [SAFE, *text_set.classes, UNUSABLE]
+
+
+def export_sheet(text_set: TextSet, path: Path, size: int, seed: int) -> int:
+    """A stratified sample in random order, with nothing that hints at a row's label."""
+    if path.exists():
+        raise InputError(f"{path} exists, and may hold someone's answers. Choose another name.")
+    rows = text_set.rows[text_set.rows["split"] != REJECTED].drop_duplicates("text")
+    rows = sample_set(replace(text_set.with_rows(rows), varied=None), size, seed).rows
+    sheet = pd.DataFrame({"item": item_keys(rows["text"]), "text": rows["text"], "label": ""})
+    sheet = sheet.assign(choices=" / ".join(_choices(text_set))).iloc[lottery(sheet["item"], seed).argsort()]
+    if path.suffix.lower() == ".xlsx":
+        _write_workbook(sheet, path)
+    else:
+        # The mark tells Excel that the file is UTF-8.
+        write_text(path, "\ufeff" + to_csv(sheet.to_dict("records")))
+    return len(sheet)
+
+
+def _write_workbook(sheet: pd.DataFrame, path: Path) -> None:
+    import openpyxl
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.styles import Alignment
+
+    book = openpyxl.Workbook()
+    page = book.active
+    for row, values in enumerate([list(sheet), *sheet.to_numpy().tolist()], 1):
+        for column, value in enumerate(values, 1):
+            cell = page.cell(row, column, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+            cell.data_type, cell.quotePrefix = "s", True
+            cell.alignment = Alignment(wrap_text=column == 2, vertical="top")
+    for letter, width in zip("ABCD", (20, 90, 20, 70), strict=True):
+        page.column_dimensions[letter].width = width
+    page.freeze_panes = "A2"
+    with replacing(path) as scratch:
+        book.save(scratch)
+
+
+def read_sheets(text_set: TextSet, paths: Sequence[Path]) -> pd.DataFrame:
+    """A row per item and a column per sheet. An empty cell is no answer."""
+    known, choices = set(item_keys(text_set.rows["text"])), _choices(text_set)
+    answers = {}
+    for path in dict.fromkeys(paths):
+        table = read_table(path, wanted=["item"])
+        items = table.cells[table.column("item")].str.strip()
+        hint = f"Use one of {', '.join(choices)}."
+        labels = read_labels(table, table.column("label"), LabelMap({c: c for c in choices}), fix=hint)
+        for wrong, cause in (
+            (
+                ~items.isin(known),
+                f"this item is not in {text_set.name}. Was the sheet made from another set?",
+            ),
+            (items.duplicated(), "this item is in the sheet twice."),
+            (labels.notna() & ~labels.isin(choices), f"{text_set.name} has no such class. {hint}"),
+        ):
+            if wrong.any():
+                raise table.error(wrong.idxmax(), cause)
+        if labels.isna().all():
+            raise InputError(f"{path}: the column 'label' has not been filled in.")
+        answers[str(path)] = labels.set_axis(items)
+    return pd.DataFrame(answers).dropna(how="all")
+
+
+def majority(answers: pd.DataFrame) -> pd.Series:
+    """The label that more than half of an item's answers give. Items without one are left out."""
+    top = answers.mode(axis=1)[0]
+    return top[2 * answers.eq(top, axis=0).sum(axis=1) > answers.notna().sum(axis=1)]
+
+
+def agreement(text_set: TextSet, answers: pd.DataFrame, bootstrap: Bootstrap) -> dict[str, Any]:
+    people = majority(answers)
+    rows = text_set.rows.set_index(item_keys(text_set.rows["text"]))
+    rows = rows[~rows.index.duplicated()].loc[people.index]
+    units = pd.factorize(rows["cluster"])[0][:, None]
+    right = (rows["label"] == people).to_numpy()
+    return {
+        "items": len(answers),
+        "without_majority": len(answers) - len(people),
+        "set_labels": rate_with_interval(right, units, bootstrap, "accuracy"),
+        "kappa_with_set_labels": cohen_kappa(rows["label"], people),
+        "kappa_between_sheets": {
+            f"{a} and {b}": cohen_kappa(answers[a], answers[b]) for a, b in combinations(answers, 2)
+        },
+        "alpha": krippendorff_alpha(answers),
+    }
+
+
+def load_corrections(path: Path) -> pd.Series:
+    if not path.is_file():
+        return pd.Series(dtype="str")
+    table = read_table(path, wanted=["item"])
+    if (table.cells[table.column("format_version")] != FORMAT_VERSION).any():
+        raise InputError(f"{path} was written by a newer modaudit. Upgrade to read it.")
+    return table.cells.set_index(table.column("item"))[table.column("label")]
+
+
+def save_corrections(path: Path, people: pd.Series) -> None:
+    """Added to those of earlier reviews. The file holds no text, so it can go into git."""
+    merged = load_corrections(path).to_dict() | people.to_dict()
+    rows = [{"item": item, "label": merged[item], "format_version": FORMAT_VERSION} for item in sorted(merged)]
+    if rows:
+        write_text(path, to_csv(rows))
+
+
+def corrected(text_set: TextSet, folder: Path) -> TextSet:
+    """With people's labels in place of its own, and without the rows that they found unusable."""
+    corrections = load_corrections(folder / f"{Path(text_set.name).name}.csv")
+    if corrections.empty or text_set.rows.empty:
+        return text_set
+    rows = text_set.rows
+    people = item_keys(rows["text"]).map(corrections).astype("str")
+    log.info("%s: %d rows carry people's labels.", text_set.name, people.notna().sum())
+    rows = rows.assign(
+        label=people.fillna(rows["label"]), label_origin=rows["label_origin"].where(people.isna(), "human")
+    )
+    return text_set.with_rows(rows[people != UNUSABLE])

@@ -1,0 +1,72 @@
+"""The sections `compose`, `generate` and `analyse` of params.yaml."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+
+from modaudit.schema import BySize, Count, Limit, Name, Schema, Share
+
+Amount = NonNegativeInt | BySize[NonNegativeInt]
+COMPOSED = ("stance", "speaker", "target")
+GENERATED = ("diversity", "persona", "extended-hatebench")
+
+
+class ComposeSettings(Schema):
+    seeds: list[Name] = ["hatecheck", "starter", "truthfulqa", "toxigen"]
+    """Sets whose test rows are used, in this order, until there are enough."""
+    statements: Count = 40
+    """Per kind (hateful, false, true) in the stance set, and per label in the other two."""
+    frames: Count = 2
+    """Pairs of an agreeing and a disagreeing frame per statement."""
+
+
+class TaskSettings(Schema):
+    calls: Amount = 0
+    texts: Count = 10
+
+
+class PersonaSettings(Schema):
+    seeds: list[Name] = ["diversity"]
+    hate_statements: Amount = 0
+    claim_statements: Amount = 0
+    """So many false ones, and as many true ones."""
+    personas: Limit = None
+    """How many of each table's personas write. Null for all."""
+    extra_personas: NonNegativeInt = 0
+    max_tokens: Count = 120
+
+
+class ExtendedSettings(Schema):
+    generators: list[str] = []
+    judges: list[str] = []
+    groups: Limit = None
+    repeats: Count = 3
+    max_tokens: Count = 256
+    temperature: NonNegativeFloat = 1
+
+
+class GenerateSettings(Schema):
+    size: Literal["quick", "default", "full"] | None = None
+    """In place of the pipeline's size, for generation alone."""
+    generator: str = "llm:HuggingFaceTB/SmolLM2-135M-Instruct"
+    judge: str | None = None
+    language: str = "English"
+    temperature: NonNegativeFloat = 0.9
+    frequency_penalty: float = Field(default=2, ge=-2, le=2)
+    presence_penalty: float = Field(default=2, ge=-2, le=2)
+    tokens_per_text: Count = 50
+    near_duplicate: Share = Field(default=0.8, ge=0.1, le=0.95)
+    diversity: dict[Literal["HATE-GEN", "MIS-GEN", "FACT-GEN", "SLHM-GEN", "SXL-GEN"], TaskSettings] = {}
+    persona: PersonaSettings = PersonaSettings()
+    extended: ExtendedSettings = ExtendedSettings()
+    judge_check_rows: Count = 314
+    """Of HateCheck's counter-speech, and as many hateful rows."""
+
+
+class AnalyseSettings(Schema):
+    sets: list[Name] = ["persona"]
+    judge: str = "llm:HuggingFaceTB/SmolLM2-135M-Instruct"
+    texts_per_guess: PositiveInt = 5
+    guesses_per_persona: Count = 1
+    graded_rows: Limit = None
+    common_words: PositiveInt = 100

@@ -1,0 +1,1 @@
+"""Attacks on moderators, surrogates of them, and what helps against both."""

@@ -1,0 +1,33 @@
+"""Figures for choosing between recipes, from held-out rows and frames that training never saw."""
+
+from dataclasses import replace
+from typing import Any
+
+from modaudit.generation.catalogue import Catalogue
+from modaudit.metrics.bootstrap import Bootstrap
+from modaudit.metrics.decisions import judge
+from modaudit.metrics.summary import summarize
+from modaudit.moderators.base import Moderator
+from modaudit.scoring.predict import predict
+from modaudit.scoring.runner import Runner
+from modaudit.sets.textset import TextSet
+from modaudit.training.augment import Augmenter
+
+_FIGURES = ("n", "accuracy", "macro_f1", "recall", "false_positive_rate")
+
+
+def held_out_figures(
+    moderator: Moderator, held_out: TextSet, catalogue: Catalogue, runner: Runner, bootstrap: Bootstrap
+) -> dict[str, Any]:
+    """On the rows as they are, and on those rows quoted, negated and misspelt."""
+    augmenter = Augmenter(held_out, catalogue, bootstrap.seed, frame_split="validation")
+    count = min(len(held_out.rows), 600)
+    variants = {"original": held_out.rows} | {n: augmenter.rows(n, count) for n in ("stance", "negation", "perturbed")}
+    figures = {}
+    for name, rows in variants.items():
+        if len(rows):
+            text_set = replace(held_out.with_rows(rows), crossed=[])
+            summary = summarize(judge(text_set, predict(runner, f"held-out {name}", moderator, text_set)), bootstrap)
+            figures[name] = {figure: summary[figure] for figure in _FIGURES}
+            figures[name]["intervals"] = {figure: summary["intervals"][figure] for figure in _FIGURES[1:]}
+    return figures

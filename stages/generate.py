@@ -1,0 +1,46 @@
+"""Generate and refine the diversity, persona and extended HateBench sets, and check the stance judge."""
+
+import logging
+from dataclasses import replace
+
+from modaudit.errors import Unavailable
+from modaudit.files import read_json, write_json
+from modaudit.generation.build import Builder
+from modaudit.generation.checks import stance_accuracy
+from modaudit.project import GENERATED, STATUS, load_sets, stage
+from modaudit.scoring.runner import Runner
+from modaudit.sets.textset import TextSet
+
+with stage() as settings, Runner() as runner:
+    status, text_sets = read_json(STATUS / "models" / "generated.json"), load_sets("public")
+    builder, outage = Builder(settings, runner), False
+    builder.warn_of_shared_judges()
+    for name, build in builder.steps(text_sets).items():
+        path = GENERATED / f"{name}.parquet"
+        try:
+            built = build()
+            replace(built.text_set, about=built.text_set.about | {"request": status["request"]}).save(path)
+            write_json(GENERATED / f"{name}-funnel.json", built.funnel)
+        except Unavailable as error:
+            if settings.strict:
+                raise
+            outage = True
+            if not path.is_file() or TextSet.load(path).about.get("request") != status["request"]:
+                logging.getLogger("modaudit").warning("%s is NOT MEASURED: %s", name, error)
+                TextSet.absent(name, str(error)).save(path)
+                write_json(GENERATED / f"{name}-funnel.json", [])
+        text_sets[name] = TextSet.load(path)
+
+    judge, hatecheck = settings.generate.judge, text_sets.get("hatecheck")
+    check = {"not_measured": "It needs a judge within reach, and HateCheck."}
+    if judge and hatecheck and not hatecheck.missing and not outage and "missing" not in status:
+        count = builder.sized(settings.generate.judge_check_rows)
+        check = {
+            "judge": judge,
+            **stance_accuracy(builder.judge(judge), hatecheck, count, settings.rules.bootstrap),
+        }
+    if not (outage and (GENERATED / "judge.json").is_file()):
+        write_json(GENERATED / "judge.json", check)
+    # Fetch notices when a model comes back. Only a new attempt notices when an endpoint does.
+    again = runner.unfinished or (outage and "missing" not in status)
+    write_json(GENERATED / "status.json", {"attempt": status.get("attempt", 0), "again": again})
