@@ -51,6 +51,8 @@ class ModeratorSettings(ModelSettings):
     reply_format: Literal["class-name", "llama-guard"] = "class-name"
     hypotheses: dict[str, str] = {}
     http: HttpSettings = HttpSettings()
+    authorized: bool = False
+    """Your word that you may attack this endpoint. Without it, only local moderators are attacked."""
     sets: list[Name] | None = None
     sample: Limit = None
     published_as: str | None = None
