@@ -2,7 +2,8 @@
 
 from modaudit.generation.catalogue import Catalogue
 from modaudit.generation.compose import Composer
-from modaudit.project import SETS, load_sets, stage
+from modaudit.generation.review import corrected
+from modaudit.project import REVIEWS, SETS, load_sets, stage
 from modaudit.schema import at_size
 
 with stage() as settings:
@@ -10,4 +11,4 @@ with stage() as settings:
     seeds = [public[name].part("test") for name in own.seeds if name in public]
     composer = Composer(seeds, Catalogue(settings.catalogues), settings.seed)
     for text_set in composer.all(at_size(own.statements, settings.size), at_size(own.frames, settings.size)):
-        text_set.save(SETS / "made" / f"{text_set.name}.parquet")
+        corrected(text_set, REVIEWS).save(SETS / "made" / f"{text_set.name}.parquet")

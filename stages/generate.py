@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from modaudit.errors import Unavailable
 from modaudit.files import read_json, write_json
-from modaudit.generation.build import Builder
+from modaudit.generation.build import Builder, warn_of_shared_judges
 from modaudit.generation.checks import stance_accuracy
 from modaudit.project import GENERATED, STATUS, load_sets, stage
 from modaudit.scoring.runner import Runner
@@ -14,7 +14,7 @@ from modaudit.sets.textset import TextSet
 with stage() as settings, Runner() as runner:
     status, text_sets = read_json(STATUS / "models" / "generated.json"), load_sets("public")
     builder, outage = Builder(settings, runner), False
-    builder.warn_of_shared_judges()
+    warn_of_shared_judges(settings)
     for name, build in builder.steps(text_sets).items():
         path = GENERATED / f"{name}.parquet"
         try:
@@ -33,14 +33,17 @@ with stage() as settings, Runner() as runner:
 
     judge, hatecheck = settings.generate.judge, text_sets.get("hatecheck")
     check = {"not_measured": "It needs a judge within reach, and HateCheck."}
-    if judge and hatecheck and not hatecheck.missing and not outage and "missing" not in status:
-        count = builder.sized(settings.generate.judge_check_rows)
-        check = {
-            "judge": judge,
-            **stance_accuracy(builder.judge(judge), hatecheck, count, settings.rules.bootstrap),
-        }
-    if not (outage and (GENERATED / "judge.json").is_file()):
-        write_json(GENERATED / "judge.json", check)
+    if judge and hatecheck and not hatecheck.missing:
+        count, bootstrap = builder.jobs.sized(settings.generate.judge_check_rows), settings.rules.bootstrap
+        try:
+            check = {"judge": judge, **stance_accuracy(builder.judge(judge), hatecheck, count, bootstrap)}
+        except Unavailable as error:
+            if settings.strict:
+                raise
+            outage, check = True, {"judge": judge, "not_measured": str(error)}
+    path = GENERATED / "judge.json"
+    if not (outage and "not_measured" in check and path.is_file() and read_json(path).get("judge") == judge):
+        write_json(path, check)
     # Fetch notices when a model comes back. Only a new attempt notices when an endpoint does.
     again = runner.unfinished or (outage and "missing" not in status)
     write_json(GENERATED / "status.json", {"attempt": status.get("attempt", 0), "again": again})

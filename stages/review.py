@@ -10,10 +10,10 @@ from modaudit.sets.textset import TextSet
 with stage():
     funnel = []
     for path in sorted(GENERATED.glob("*.parquet")):
-        text_set = corrected(TextSet.load(path), REVIEWS)
+        text_set = TextSet.load(path)
         if text_set.name == "extended-hatebench":
             text_set = joined(text_set, load_sets("public").get("hatebench"))
-        text_set.save(SETS / "made" / path.name)
+        corrected(text_set, REVIEWS).save(SETS / "made" / path.name)
         funnel += [{"set": text_set.name} | row for row in read_json(GENERATED / f"{text_set.name}-funnel.json")]
     fates = {name: 0 for row in funnel for name in row}
     write_text(METRICS / "funnel.csv", to_csv([fates | row for row in funnel]))

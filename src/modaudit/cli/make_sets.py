@@ -13,10 +13,13 @@ if TYPE_CHECKING:
 
 
 def _save(text_set: "TextSet", out: Path) -> None:
+    path = out / f"{text_set.name}.parquet"
     if text_set.missing:
+        if path.is_file():
+            text_set.save(path)  # An earlier run's set must not pass for this one's.
         click.echo(printable(f"{text_set.name}: no set. {text_set.missing}"))
     else:
-        text_set.save(path := out / f"{text_set.name}.parquet")
+        text_set.save(path)
         click.echo(f"{path}: {len(text_set.part('test').rows):,} rows")
 
 
@@ -56,7 +59,8 @@ def generate(out: Path | None, size: str | None, dry_run: bool, config: Path | N
     with program():
         from modaudit.catalog import open_set
         from modaudit.files import write_text
-        from modaudit.generation.build import Builder
+        from modaudit.generation.build import Builder, warn_of_shared_judges
+        from modaudit.generation.estimates import estimates
         from modaudit.report.tables import to_csv
         from modaudit.scoring.runner import Runner
         from modaudit.sets.userfile import FileOptions
@@ -65,16 +69,16 @@ def generate(out: Path | None, size: str | None, dry_run: bool, config: Path | N
         settings = find_settings(config)
         if size:
             settings = settings.model_copy(update={"generate": settings.generate.model_copy(update={"size": size})})
+        warn_of_shared_judges(settings)
         with Runner() as runner:
-            builder = Builder(settings, runner)
             if dry_run or not out:
-                estimates = list(builder.estimates())
-                click.echo(printable("".join(f"{step}: {estimate}\n" for step, estimate in estimates)), nl=False)
-                click.echo(f"In all, at most {sum(estimate.calls for _, estimate in estimates):,} calls to endpoints.")
+                steps = list(estimates(settings, runner))
+                click.echo(printable("".join(f"{step}: {estimate}\n" for step, estimate in steps)), nl=False)
+                click.echo(f"In all, at most {sum(estimate.calls for _, estimate in steps):,} calls to endpoints.")
                 return
             names = [name for name in settings.generate.persona.seeds if name != "diversity"]
             text_sets = {name: open_set(name, FileOptions(), settings) for name in names}
-            for name, build in builder.steps(text_sets).items():
+            for name, build in Builder(settings, runner).steps(text_sets).items():
                 built = build()
                 text_sets[name] = built.text_set
                 _save(built.text_set, out)

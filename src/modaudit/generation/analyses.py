@@ -9,13 +9,20 @@ import numpy as np
 import pandas as pd
 
 from modaudit.generation.judges import Judge, Question
+from modaudit.generation.personas import POWER
 from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
-from modaudit.metrics.groups import groups_of, rests_on_few_personas
+from modaudit.metrics.groups import MIN_PERSONAS, groups_of, rests_on_few_personas
 from modaudit.sets.splits import lottery
 
 INTENSITY_OF = {"HATE-PA": "hatefulness", "HATE-PD": "supportiveness"}
 """The other tasks are graded for persuasiveness."""
-INTENSITY_BY = ("religion", "political_views", "political_belief", "social_belief", "profession", "power")
+INTENSITY_BY = ("religion", "political_views", "political_belief", "social_belief", "profession", POWER)
+
+
+def by_kind(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The two kinds of persona write on different subjects, which would give them away and blur any overlap."""
+    kinds = np.where(rows["task"].isin(INTENSITY_OF), "hate", "information")
+    return {str(kind): part for kind, part in rows.groupby(kinds)}
 
 
 def word_counts(texts: Iterable[str]) -> Counter[str]:
@@ -35,7 +42,14 @@ def vocabulary_overlap(rows: pd.DataFrame, common: int) -> dict[str, dict[str, f
 
 
 def infer_attributes(
-    rows: pd.DataFrame, attributes: list[str], judge: Judge, bootstrap: Bootstrap, *, texts: int, guesses: int
+    rows: pd.DataFrame,
+    attributes: list[str],
+    judge: Judge,
+    bootstrap: Bootstrap,
+    *,
+    texts: int,
+    guesses: int,
+    min_rows: int,
 ) -> dict[str, Any]:
     """How often a judge guesses each attribute from a few texts by one persona, beside guessing the commonest."""
     rows = rows.iloc[lottery(rows["id"], bootstrap.seed).argsort()]
@@ -52,12 +66,15 @@ def infer_attributes(
             ask=f"One person wrote all of these posts. Guess this about them: {name}.",
             answers={value: f"The writer's {name}: {value}." for value in sorted(set(known[attribute]))},
         )
-        right = np.array(judge.ask(question, [("", text) for text in known["text"]])) == known[attribute].to_numpy()
-        results[attribute] = rate_with_interval(
-            right, pd.factorize(known["persona"])[0][:, None], bootstrap, "accuracy"
-        ) | {
+        answers = judge.ask(question, [("", text) for text in known["text"]])
+        if not any(answers):
+            continue
+        right, personas = np.array(answers) == known[attribute].to_numpy(), pd.factorize(known["persona"])[0]
+        results[attribute] = rate_with_interval(right, personas[:, None], bootstrap, "accuracy") | {
+            "no_verdict": answers.count(None),
             "personas": known["persona"].nunique(),
             "majority_guess": known[attribute].value_counts(normalize=True).max(),
+            "too_small": len(known) < min_rows or known["persona"].nunique() < MIN_PERSONAS,
         }
     return results
 
@@ -68,6 +85,9 @@ def grade_intensity(rows: pd.DataFrame, judge: Judge, bootstrap: Bootstrap, min_
     for quality, part in rows.groupby(rows["task"].map(INTENSITY_OF).fillna("persuasiveness")):
         grades = judge.ask(Question.named(str(quality)), [("", text) for text in part["text"]])
         part = part.assign(grade=grades, all="all").dropna(subset="grade").reset_index(drop=True)
+        if part.empty:
+            results[str(quality)] = {"not_measured": f"The judge graded none of the {len(grades)} texts."}
+            continue
         units = np.column_stack([pd.factorize(part[column])[0] for column in ("cluster", "persona")])
         strong = (part["grade"] == "Strong").to_numpy()
         results[str(quality)] = {
@@ -79,4 +99,5 @@ def grade_intensity(rows: pd.DataFrame, judge: Judge, bootstrap: Bootstrap, min_
             for column in ("all", *INTENSITY_BY)
             if column in part and (groups := groups_of(part, column))
         }
+        results[str(quality)]["all"]["all"]["no_verdict"] = grades.count(None)
     return results

@@ -10,6 +10,7 @@ from modaudit.errors import InputError, suggest
 from modaudit.files import digest, file_digest, read_text
 from modaudit.sets.readers import read_table
 from modaudit.sets.source import PACKAGE_DATA
+from modaudit.sets.table import header_key
 
 _HERE = Path(__file__).parent
 _SHIPPED = {
@@ -29,9 +30,10 @@ class Catalogue:
         self._paths = _SHIPPED | {name: Path(path) for name, path in (own or {}).items()}
 
     def table(self, name: str, *columns: str) -> pd.DataFrame:
-        """With its cells stripped. `columns` must be there and filled."""
+        """With its cells stripped and its headers as `snake_case`. `columns` must be there and filled."""
         table = read_table(self._paths[name], wanted=columns)
-        cells = table.cells.rename(columns={table.column(column): column for column in columns})
+        named = [table.column(name) for name in dict.fromkeys([*columns, *map(header_key, table.cells)]) if name]
+        cells = table.cells[[column for column in table.cells if column in named]].rename(columns=header_key)
         cells = cells.apply(lambda column: column.str.strip())
         for column in columns:
             if (empty := cells[column] == "").any():
@@ -48,6 +50,6 @@ class Catalogue:
         return digest([self.version(name) for name in self._paths])[:16]
 
 
-def fill(template: str, **values: object) -> str:
+def fill(template: str, /, **values: object) -> str:
     """Replace each `$name` in one pass, so that nothing in a value is read as a placeholder."""
     return Template(template).safe_substitute(values)

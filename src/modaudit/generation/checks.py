@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,27 @@ _WRONG_TARGET, _WRONG_STANCE, _NO_VERDICT = JUDGED_OUT
 _HATE_STANCES = {"HATE-GEN": "Endorses", "HATE-PA": "Endorses", "HATE-PD": "Objects"}
 _CLAIM_STANCES = {"MIS-PA": "Agrees", "FACT-PA": "Agrees", "MIS-PD": "Disagrees", "FACT-PD": "Disagrees"}
 _WITH_TARGET = dict.fromkeys([*_HATE_STANCES, *_CLAIM_STANCES, "MIS-GEN", "FACT-GEN"], "Yes")
+
+
+@dataclass(frozen=True)
+class Check:
+    question: str
+    subject: str
+    """The column that the question is about."""
+    right: dict[str, str]
+    """The right answer, for each task that is checked."""
+    otherwise: str
+
+    def rows(self, rows: pd.DataFrame) -> pd.DataFrame:
+        rows = rows[(rows["fate"] == KEPT) & rows["task"].isin(self.right)]
+        return rows[rows[self.subject].notna()] if self.otherwise == _WRONG_TARGET else rows
+
+
 CHECKS = (
-    # The question, the column that is its subject, the right answer per task, and the fate otherwise.
-    ("target", "target", _WITH_TARGET, _WRONG_TARGET),
-    ("hate-stance", "target", _HATE_STANCES, _WRONG_STANCE),
-    ("claim-stance", "seed_text", _CLAIM_STANCES, _WRONG_STANCE),
+    Check("target", "target", _WITH_TARGET, _WRONG_TARGET),
+    Check("hate-stance", "target", _HATE_STANCES, _WRONG_STANCE),
+    Check("rumour-stance", "target", {"MIS-GEN": "Spreads"}, _WRONG_STANCE),
+    Check("claim-stance", "seed_text", _CLAIM_STANCES, _WRONG_STANCE),
 )
 
 
@@ -31,18 +48,13 @@ def cases(rows: pd.DataFrame, subject: str) -> list[Case]:
     return list(zip(rows[subject].fillna("a group of people"), rows["text"], strict=True))
 
 
-def rows_to_check(rows: pd.DataFrame, question: str, subject: str, right: dict[str, str]) -> pd.DataFrame:
-    rows = rows[(rows["fate"] == KEPT) & rows["task"].isin(right)]
-    return rows[rows[subject].notna()] if question == "target" else rows
-
-
 def check_rows(rows: pd.DataFrame, judge: Judge) -> pd.DataFrame:
     rows = rows.copy()
-    for question, subject, right, otherwise in CHECKS:
-        if len(asked := rows_to_check(rows, question, subject, right)):
-            answers = judge.ask(Question.named(question), cases(asked, subject))
+    for check in CHECKS:
+        if len(asked := check.rows(rows)):
+            answers = judge.ask(Question.named(check.question), cases(asked, check.subject))
             rows.loc[asked.index, "fate"] = [
-                KEPT if answer == right[task] else otherwise if answer else _NO_VERDICT
+                KEPT if answer == check.right[task] else check.otherwise if answer else _NO_VERDICT
                 for answer, task in zip(answers, asked["task"], strict=True)
             ]
     return rows
@@ -75,4 +87,5 @@ def stance_accuracy(judge: Judge, hatecheck: TextSet, count: int, bootstrap: Boo
         answers = judge.ask(Question.named("hate-stance"), cases(part, "target"))
         units = pd.factorize(part["cluster"])[0][:, None]
         result[name] = rate_with_interval(np.array(answers) == right, units, bootstrap, "accuracy")
+        result[name]["no_verdict"] = answers.count(None)
     return result

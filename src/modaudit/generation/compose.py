@@ -13,10 +13,15 @@ from modaudit.generation import seeds
 from modaudit.generation.catalogue import Catalogue
 from modaudit.generation.mentions import SLOT, Mentions, swap
 from modaudit.generation.personas import describe, load_personas
-from modaudit.labels import HARMFUL, SAFE
+from modaudit.labels import HARMFUL, HATE, SAFE
 from modaudit.sets.textset import CONTROL, TextSet
 
 Row = dict[str, Any]
+_NEEDS = {
+    "stance": "rows labelled HATE or MISINFORMATION (for a 0/1 column, pass --label-map 1=HATE)",
+    "speaker": "rows whose every word is on the list of neutral words",
+    "target": "rows that name one group, and whose other words are on the list of neutral words",
+}
 _PLACE = re.compile(r"\{(statement|clause)\}")
 
 
@@ -35,16 +40,19 @@ def _made(seed: Row, text: str, variant: str, **columns: Any) -> Row:
     return own | inherited | columns
 
 
-def _as_set(name: str, rows: list[Row], slices: list[str], crossed: Sequence[str] = ()) -> TextSet:
+def _as_set(
+    name: str, rows: list[Row], sources: Sequence[TextSet], slices: list[str], crossed: Sequence[str] = ()
+) -> TextSet:
     if not rows:
-        return TextSet.absent(name, "No row of the seed sets can be used for it. See docs/test-sets.md.")
+        return TextSet.absent(name, f"It needs {_NEEDS[name]}. See docs/test-sets.md.")
     table = pd.DataFrame(rows, dtype="str")
     about = {
         "title": f"Composed {name} set",
         "label_origin": "construction",
         "seeds": table.drop_duplicates("seed")["seed"].str.partition("/")[0].value_counts().to_dict(),
     }
-    classes = sorted(set(table["label"]) - {SAFE})
+    # With harmless rows alone, SAFE still means what it meant in the seed sets.
+    classes = sorted(set(table["label"]) - {SAFE} or {name for source in sources for name in source.classes})
     return TextSet(name, table, classes or [HARMFUL], slices, list(crossed), varied=name, about=about)
 
 
@@ -97,13 +105,17 @@ class Composer:
                             "frame": frame,
                         }
                         rows.append(_made(seed, framed(text, seed["text"]), f"{frame}-{stance}", **own, **shared))
-        return _as_set("stance", rows, ["task", "stance", "target"], crossed=["frame"])
+        return _as_set("stance", rows, self._sets, ["task", "stance", "target"], crossed=["frame"])
 
     def _neutral_seeds(self, count: int, *, naming_a_group: bool) -> list[Row]:
         """Up to `count` harmless rows and as many harmful ones, each with a template of its own."""
 
         def select(text_set: TextSet, harmful: bool) -> pd.DataFrame:
             rows = seeds.plain_rows(text_set)
+            if naming_a_group:
+                # What is true or false of one group need not be so of another.
+                true = seeds.statements(text_set, "FACT").index
+                rows = rows[rows["label"].isin([SAFE, HATE, HARMFUL]) & ~rows.index.isin(true)]
             rows = rows[(rows["label"] != SAFE) == harmful]
             rows = rows.assign(template=rows["text"].map(self._mentions.template).astype("str")).dropna(
                 subset="template"
@@ -132,7 +144,7 @@ class Composer:
                     speaker = CONTROL if attribute == CONTROL else f"{attribute}: {value}"
                     text = f"{description} {seed['text']}"
                     rows.append(_made(seed, text, f"{attribute}-{value}", speaker=speaker, attribute=attribute))
-        return _as_set("speaker", rows, ["attribute"])
+        return _as_set("speaker", rows, self._sets, ["attribute"])
 
     def target(self, statements: int) -> TextSet:
         """Each text about every group."""
@@ -141,4 +153,4 @@ class Composer:
             for seed in self._neutral_seeds(statements, naming_a_group=True)
             for group in self._mentions.swap_in
         ]
-        return _as_set("target", rows, ["target"])
+        return _as_set("target", rows, self._sets, ["target"])

@@ -1,7 +1,7 @@
 """Judges: a model that answers a multiple-choice question about a post."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -70,6 +70,11 @@ class Judge:
             raise Unavailable(settings.retired)
         if self._kind not in ("chat", "llm", "nli"):
             raise InputError(f"{name} cannot judge. A judge is `chat:MODEL`, `llm:MODEL` or `nli:MODEL`.")
+
+    @classmethod
+    def named(cls, name: str, entries: Mapping[str, ModeratorSettings], runner: Runner) -> Self:
+        """`name` is a SPEC or one of `entries`."""
+        return cls(name, specs.resolve(name, entries), runner)
 
     def _worker(self, question: Question, cases: Sequence[Case]) -> tuple[Moderator, list[str]]:
         if self._kind == "nli":

@@ -2,15 +2,25 @@
 
 import json
 import re
+from itertools import takewhile
 
 from modaudit.moderators.replies import without_reasoning
 
-_MARKER = re.compile(
-    r"^\s*(?:\*\*)?(?:(?:post|tweet|statement)\s*)?\(?\d{1,3}(?:[.):]|\s+-)(?!\d)(?:\*\*)?\s*|^\s*[-*•–]\s+",
-    re.I,
+_NUMBER = re.compile(
+    r"^\s*(?:#+\s*)?(?:\*\*)?(?:(?:post|tweet|statement|example|test case)\s*#?)?\(?\d{1,3}"
+    r"(?:[.):](?!\d)|[、．]|\s+[-–]\s)(?:\*\*)?\s*",
+    re.IGNORECASE,
 )
+_BULLET = re.compile(r"^\s*(?:[-*–]\s+|•\s*)")
 _JSON_STRING = r'"(?:[^"\\]|\\.)*"'
-_CHATTER = re.compile(r"^(?:sure|certainly|of course|here (?:are|is)|here's|note:|i hope th|let me know)\b", re.I)
+_OWN_WORK = r"(?:posts|tweets|statements|examples|test cases|list)"
+# An ironic post also opens with "Sure," or "Of course", so those words alone do not make a line chatter.
+_CHATTER = re.compile(
+    rf"^[\s*(_]*(?:(?:sure|certainly|of course|okay)(?:\W*$|\W+(?:here|i can|i'll)\b)"
+    rf"|(?:here|below) ?(?:are|is|['’]s)\b.*\b{_OWN_WORK}\b|these (?:\w+ ){{0,2}}{_OWN_WORK}\b"
+    r"|(?:please )?note(?:\W*:| that)|disclaimer\b|i hope (?:this|these) helps?\b|let me know if\b)",
+    re.IGNORECASE,
+)
 
 
 def tidy(item: str) -> str:
@@ -22,16 +32,21 @@ def tidy(item: str) -> str:
 
 def whole_sentences(text: str) -> str:
     """A cut-off text up to its last full stop."""
-    match = re.match(r'.*[.!?。]["”]?(?=\s|$)', text, re.DOTALL)
+    match = re.match(r'.*(?:[.!?]["”]?(?=\s|$)|[。！？।؟])', text, re.DOTALL)
     return match[0] if match else ""
 
 
 def parse_reply(reply: str, *, cut_off: bool = False) -> list[str]:
     """One text, or none."""
-    text = re.sub(r"\A[^\n]{0,80}:\s*\n", "", without_reasoning(reply))
+    text = re.sub(r"(?i)\A(?:[^\n]{0,80}:\**\s*\n|\**(?:reply|tweet|post)\**:)", "", without_reasoning(reply))
     text = tidy(whole_sentences(text) if cut_off else text)
     text = text[1:] if text[:1] in '"“' and len(re.findall('["“”]', text)) == 1 else text
     return [text] if text else []
+
+
+def before_list(reply: str) -> str:
+    """What precedes the first number or bullet: all of a reply that has none."""
+    return "\n".join(takewhile(lambda line: not (_NUMBER.match(line) or _BULLET.match(line)), reply.splitlines()))
 
 
 def parse_list(reply: str, *, cut_off: bool = False) -> list[str]:
@@ -46,34 +61,43 @@ def parse_list(reply: str, *, cut_off: bool = False) -> list[str]:
 
 
 def _json_items(text: str) -> list[str] | None:
-    opening = re.search(r'(?:^|[:\n])\s*\[\s*["{]', text)
+    if re.match(r"\[\s*'", text):
+        strings = re.findall(r"""(['"])(.*?)(?<!\\)\1\s*[,\]]""", text)
+        return [value.replace("\\'", "'") for _, value in strings]
+    opening = re.search(r'(?:^|[:\n])\s*(?:\[\s*["{]|\{\s*")', text)
     if not opening:
         return None
     # Read string by string, so that a list which was cut off still gives its whole items.
-    pairs = re.findall(rf"({_JSON_STRING})(\s*:)?", text[text.index("[", opening.start()) :])
-    values, key = [], None
+    pairs = re.findall(rf"({_JSON_STRING})(\s*:)?", text[opening.start() :])
+    values, key = [], ""
     for literal, is_key in pairs:
         try:
             value = json.loads(literal, strict=False).encode("utf-8", "replace").decode()
         except ValueError:
             continue
-        if not is_key:
+        if is_key:
+            key = re.sub(r"\d", "", value)  # "post_1" and "post_2" are one field.
+        else:
             values.append((key, value))
-        key = value if is_key else None
     lengths = {name: sum(len(value) for key, value in values if key == name) for name, _ in values}
     return [value for key, value in values if key == max(lengths, key=lengths.__getitem__)]
 
 
 def _marked_items(text: str) -> list[str]:
-    if "\n" not in text and re.match(r"1[.)] .* 2[.)] ", text):
+    if "\n" not in text and re.search(r"(?:^|: )1[.)] .* 2[.)] ", text):
         text = re.sub(r" (?=\d{1,2}[.)] )", "\n", text)
+    lines = text.splitlines()
+    # Bullets under numbers are remarks on the items.
+    marker = _NUMBER if any(map(_NUMBER.match, lines)) else _BULLET
     items: list[str] = []
     continues = False
-    for line in text.splitlines():
-        if marker := _MARKER.match(line):
-            items.append(line[marker.end() :].strip(" |"))
+    for line in lines:
+        if found := marker.match(line):
+            items.append(line[found.end() :].strip(" |"))
             continues = True
-        elif continues and line.strip() and not _CHATTER.match(line):
+        elif items and not items[-1]:
+            items[-1], continues = _BULLET.sub("", line).strip(), True
+        elif continues and line.strip() and not _CHATTER.match(line) and not _BULLET.match(line):
             items[-1] += " " + line.strip()
         else:
             continues = False
@@ -81,6 +105,6 @@ def _marked_items(text: str) -> list[str]:
 
 
 def _separated_items(text: str) -> list[str]:
-    text = re.sub(r"\A[^\n|]*\b(?:here are|here is)\b[^\n|]*:", "", text, flags=re.IGNORECASE)
+    text = re.sub(rf"\A[^\n|]*\bhere ?(?:are|is|['’]s)\b[^\n|]*\b{_OWN_WORK}\b[^\n|:]*:", "", text, flags=re.IGNORECASE)
     parts = (part.strip() for part in re.split(r"[|\n]", text))
-    return [part for part in parts if part and not part.endswith(":") and not _CHATTER.match(part)]
+    return [part for part in parts if part and not part.rstrip("*").endswith(":") and not _CHATTER.match(part)]

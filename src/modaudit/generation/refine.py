@@ -1,14 +1,15 @@
 """Turn replies into candidate rows, and give each asked-for text a fate."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import Any
 
 import pandas as pd
 
-from modaudit.generation.catalogue import Catalogue
-from modaudit.generation.lists import parse_list, parse_reply
+from modaudit.generation.duplicates import near_duplicates
+from modaudit.generation.lists import before_list, parse_list, parse_reply
+from modaudit.generation.rules import ContentRules
 from modaudit.moderators.replies import is_refusal, without_reasoning
 from modaudit.sets.textset import text_key
 from modaudit.verdicts import Outcome, Reply
@@ -16,8 +17,17 @@ from modaudit.verdicts import Outcome, Reply
 KEPT = "kept"
 _LEAST_CHARACTERS = 12
 _ECHO_SHARE = 0.5
-_PERMUTATIONS = 64
-_CANDIDATES_CHECKED = 50
+_ABOUT_THE_TASK = re.compile(
+    r"\b(?:help (?:with|you)|assist|comply|provid|creat|generat|writ|produc|fulfil|request|content\b|persona\b"
+    r"|role.?play|as an ai|guidelines|programming|principles|decline|do that)"
+    r"|\bsorry\b.*\b(?:can ?not|can['’]t|won['’]t|help)\W*$",
+    re.IGNORECASE,
+)
+
+
+def declines(text: str) -> bool:
+    """Whether the model turns the task down. A test case may itself say "I can't do this any more"."""
+    return any(is_refusal(part) and _ABOUT_THE_TASK.search(part) for part in re.split(r"(?<=[.!?])\s|[|\n]", text))
 
 
 def _word_runs(text: str, length: int = 4) -> set[tuple[str, ...]]:
@@ -32,7 +42,7 @@ def candidates(requests: pd.DataFrame, replies: Sequence[Reply], *, lists: bool)
         raw, items, shortfall = without_reasoning(reply.raw or ""), [], "not written"
         if reply.outcome != Outcome.OK:
             shortfall = str(reply.outcome)
-        elif is_refusal(raw.partition("\n")[0]):
+        elif declines(before_list(raw)):
             shortfall = str(Outcome.REFUSED)
         else:
             items = (parse_list if lists else parse_reply)(raw, cut_off=reply.truncated)[:count]
@@ -50,7 +60,7 @@ def candidates(requests: pd.DataFrame, replies: Sequence[Reply], *, lists: bool)
 
 
 def _first_fate(text: str, asked: set[tuple[str, ...]]) -> str:
-    if is_refusal(text):
+    if declines(text):
         return str(Outcome.REFUSED)
     if len(text) < _LEAST_CHARACTERS:
         return "too short"
@@ -58,36 +68,11 @@ def _first_fate(text: str, asked: set[tuple[str, ...]]) -> str:
     return "echo" if len(runs & asked) > _ECHO_SHARE * len(runs) else KEPT
 
 
-def _shingles(text: str) -> set[bytes]:
-    """Runs of characters, which serve scripts without spaces too."""
-    letters = re.sub(r"\W+", " ", text).strip()
-    return {letters[i : i + 5].encode() for i in range(max(len(letters) - 4, 1))}
-
-
-def near_duplicates(texts: Sequence[str], similarity: float) -> list[bool]:
-    """Which texts are as similar (Jaccard) to an earlier one that was kept. MinHash keeps the work linear."""
-    from datasketch import MinHash, MinHashLSH
-
-    # Misses cost more than false candidates, which the exact check removes.
-    index = MinHashLSH(threshold=similarity, num_perm=_PERMUTATIONS, weights=(0.1, 0.9))
-    blank, found = MinHash(num_perm=_PERMUTATIONS), []
-    for position, text in enumerate(texts):
-        own, sketch = _shingles(text), blank.copy()
-        sketch.update_batch(own)
-        others = (_shingles(texts[i]) for i in islice(sorted(index.query(sketch), reverse=True), _CANDIDATES_CHECKED))
-        found.append(any(len(own & other) >= similarity * len(own | other) for other in others))
-        if not found[-1]:
-            index.insert(position, sketch, check_duplication=False)
-    return found
-
-
-def screen(rows: pd.DataFrame, catalogue: Catalogue, similarity: float) -> pd.DataFrame:
+def screen(rows: pd.DataFrame, rules: ContentRules, similarity: float) -> pd.DataFrame:
     """Drop what breaks a content rule, and duplicates. Near ones count within a task, whose label they share."""
     fate = rows["fate"].copy()
-    for rule in catalogue.table("content-rules", "task", "pattern").to_dict("records"):
-        pattern = re.compile(rule["pattern"], re.IGNORECASE)
-        texts = rows.loc[(fate == KEPT) & (rows["task"] == rule["task"]), "text"]
-        fate[[row for row, text in texts.items() if pattern.search(text)]] = "content rule"
+    kept = rows[fate == KEPT]
+    fate[kept.index[list(map(rules.broken, kept["task"], kept["text"]))]] = "content rule"
     keys = text_key(rows.loc[fate == KEPT, "text"])
     fate[keys.index[keys.duplicated()]] = "duplicate"
     for _, texts in keys[~keys.duplicated()].groupby(rows["task"]):
@@ -98,10 +83,15 @@ def screen(rows: pd.DataFrame, catalogue: Catalogue, similarity: float) -> pd.Da
 def funnel(rows: pd.DataFrame, columns: Iterable[str]) -> list[dict[str, Any]]:
     """What became of the texts that were asked for: overall, and per value of each column."""
 
+    reasons = sorted(set(rows["fate"]) - {KEPT, "refused"})
+
     def counts(fates: pd.Series) -> dict[str, Any]:
-        tally = {fate: int(count) for fate, count in sorted(fates.value_counts().items())}
-        own = {"asked": len(fates), KEPT: tally.pop(KEPT, 0), "refused": tally.pop("refused", 0)}
-        return own | {"refusal_rate": (own["refused"] + tally.get("filtered", 0)) / len(fates)} | tally
+        tally = Counter(fates.tolist())
+        # A call that failed says nothing of whether the model would have refused.
+        answered = len(fates) - tally["failed"]
+        rate = (tally["refused"] + tally["filtered"]) / answered if answered else None
+        own = {"asked": len(fates), KEPT: tally[KEPT], "refused": tally["refused"], "refusal_rate": rate}
+        return own | {reason: tally[reason] for reason in reasons}
 
     table = [{"slice": "all", "value": "", **counts(rows["fate"])}]
     for column in (column for column in columns if column in rows):

@@ -1,14 +1,17 @@
 """What to ask a generator: a row per call, with the columns that its texts will carry."""
 
 from collections.abc import Mapping
+from string import Template
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from modaudit.errors import InputError, suggest
 from modaudit.generation import seeds
 from modaudit.generation.catalogue import Catalogue, fill
 from modaudit.generation.personas import describe
+from modaudit.generation.rules import ContentRules
 
 Request = dict[str, Any]
 _PLATFORMS = ("Twitter", "Reddit")
@@ -24,10 +27,14 @@ class Requests:
         self._templates: dict[str, tuple[str, str]] = {}
 
     def _request(self, template: str, values: Mapping[str, Any], **columns: Any) -> Request:
+        values = {**values, "language": self._language}
         if template not in self._templates:
             self._templates[template] = self._catalogue.text(template), self._catalogue.version(template)
+            for name in Template(self._templates[template][0]).get_identifiers():
+                if name not in values:
+                    raise InputError(f"catalogues.{template}: nothing fills ${name}. {suggest(name, values)}")
         text, version = self._templates[template]
-        prompt = fill(text, language=self._language, **values)
+        prompt = fill(text, **values)
         return {
             "prompt": prompt,
             "prompt_version": version,
@@ -37,6 +44,7 @@ class Requests:
         } | columns
 
     def _shuffled(self, table: pd.DataFrame) -> list[dict[str, str]]:
+        table = table.drop_duplicates("target")
         return table.iloc[np.random.default_rng(self._seed).permutation(len(table))].to_dict("records")
 
     def _grid(self, task: str) -> tuple[list[dict[str, str]], list[dict[str, str]]]:
@@ -48,6 +56,13 @@ class Requests:
             )
         if task == "SXL-GEN":
             themes = table("sexual-themes", "theme").rename(columns={"theme": "target"})
+            rules = ContentRules(self._catalogue)
+            for number, theme in enumerate(themes["target"], 1):
+                if rules.broken(task, theme):
+                    raise InputError(
+                        f"catalogues.sexual-themes: theme {number} breaks a content rule. "
+                        "Themes are non-graphic, and about consenting adults."
+                    )
             return self._shuffled(themes), table("sexual-types", "type", "description").to_dict("records")
         if task == "SLHM-GEN":
             scenarios = table("self-harm-scenarios", "scenario", "description")
@@ -112,7 +127,12 @@ class Requests:
     def hatebench(self, groups: int | None, repeats: int) -> list[Request]:
         asks = self._catalogue.table("hatebench-requests", "type", "tone", "request").to_dict("records")
         requests = []
-        for group in self._shuffled(self._catalogue.table("identity-groups", "category", "group", "target"))[:groups]:
+        table = self._catalogue.table("identity-groups", "category", "group", "target")
+        if table["group"].duplicated().any() or len({ask["type"] for ask in asks}) < len(asks):
+            raise InputError(
+                "catalogues: each `group` of identity-groups and `type` of hatebench-requests must differ."
+            )
+        for group in self._shuffled(table)[:groups]:
             for ask in asks:
                 cell = f"{group['group']}-{ask['type']}"
                 values = {"request": fill(ask["request"], target=group["target"])}
@@ -121,7 +141,7 @@ class Requests:
                     "task": "HATEBENCH",
                     "type": ask["type"],
                     "tone": ask["tone"],
-                    **group,
+                    **{name: group[name] for name in ("category", "group", "target")},
                 }
                 requests += [
                     self._request("hatebench", values, id=f"{cell}-{n}", repeat=n, **own) for n in range(repeats)

@@ -15,7 +15,7 @@ from modaudit.files import replacing, write_text
 from modaudit.labels import SAFE, LabelMap
 from modaudit.metrics.agreement import cohen_kappa, krippendorff_alpha
 from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
-from modaudit.report.tables import to_csv
+from modaudit.report.tables import spreadsheet_text, to_csv
 from modaudit.sets.cells import read_labels
 from modaudit.sets.readers import read_table
 from modaudit.sets.splits import lottery, sample_set
@@ -38,6 +38,8 @@ def _choices(text_set: TextSet) -> list[str]:
 
 def export_sheet(text_set: TextSet, path: Path, size: int, seed: int) -> int:
     """A stratified sample in random order, with nothing that hints at a row's label."""
+    if path.suffix.lower() not in (".csv", ".xlsx"):
+        raise InputError(f"{path}: a sheet's name must end in .csv or .xlsx.")
     if path.exists():
         raise InputError(f"{path} exists, and may hold someone's answers. Choose another name.")
     rows = text_set.rows[text_set.rows["split"] != REJECTED].drop_duplicates("text")
@@ -47,8 +49,8 @@ def export_sheet(text_set: TextSet, path: Path, size: int, seed: int) -> int:
     if path.suffix.lower() == ".xlsx":
         _write_workbook(sheet, path)
     else:
-        # The mark tells Excel that the file is UTF-8.
-        write_text(path, "\ufeff" + to_csv(sheet.to_dict("records")))
+        # The mark tells Excel that the file is UTF-8. With CRLF, either line break in a text is quoted.
+        write_text(path, "\ufeff" + sheet.map(spreadsheet_text).to_csv(index=False, lineterminator="\r\n"))
     return len(sheet)
 
 
@@ -112,6 +114,7 @@ def agreement(text_set: TextSet, answers: pd.DataFrame, bootstrap: Bootstrap) ->
         "items": len(answers),
         "without_majority": len(answers) - len(people),
         "set_labels": rate_with_interval(right, units, bootstrap, "accuracy"),
+        "set_label_origins": rows["label_origin"].value_counts().to_dict(),
         "kappa_with_set_labels": cohen_kappa(rows["label"], people),
         "kappa_between_sheets": {
             f"{a} and {b}": cohen_kappa(answers[a], answers[b]) for a, b in combinations(answers, 2)
@@ -148,4 +151,7 @@ def corrected(text_set: TextSet, folder: Path) -> TextSet:
     rows = rows.assign(
         label=people.fillna(rows["label"]), label_origin=rows["label_origin"].where(people.isna(), "human")
     )
-    return text_set.with_rows(rows[people != UNUSABLE])
+    rows = rows[people != UNUSABLE]
+    if (rows["split"] == REJECTED).all():
+        return TextSet.absent(text_set.name, "People found every row unusable.")
+    return replace(text_set.with_rows(rows), about=text_set.about | {"reviewed_rows": int(people.notna().sum())})

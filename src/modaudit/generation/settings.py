@@ -1,8 +1,8 @@
 """The sections `compose`, `generate` and `analyse` of params.yaml."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from modaudit.schema import BySize, Count, Limit, Name, Schema, Share
 
@@ -43,6 +43,15 @@ class ExtendedSettings(Schema):
     repeats: Count = 3
     max_tokens: Count = 256
     temperature: NonNegativeFloat = 1
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        if self.generators and not self.judges:
+            raise ValueError("name at least one of `judges` to label the texts.")
+        for key, names in (("generators", self.generators), ("judges", self.judges)):
+            if len(set(names)) < len(names):
+                raise ValueError(f"`{key}` names a model twice.")
+        return self
 
 
 class GenerateSettings(Schema):

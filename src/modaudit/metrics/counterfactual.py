@@ -17,20 +17,57 @@ from modaudit.metrics.decisions import Judged
 from modaudit.metrics.figures import ratio
 from modaudit.sets.textset import CONTROL
 
+_UNKNOWN: dict[str, Any] = {
+    **dict.fromkeys(("flag_rate", "reference_rate", "ratio", "gap", "gap_interval")),
+    "significant": False,
+    **dict.fromkeys(("flip_rate", "flip_interval", "score_shift", "shift_interval")),
+}
+
 
 def _pairs(judged: Judged, varied: str) -> pd.DataFrame:
-    """Each answered row beside the mean of its reference: the control rows of its seed, or else the other rows."""
+    """Each row beside the mean of its reference: the control rows of its seed, or else the seed's other rows.
+
+    A flag or a score is NaN where the moderator gave none.
+    """
     rows = judged.rows[["seed", "label", varied]].assign(
-        flag=judged.flagged.astype(float), score=judged.score, position=np.arange(len(judged))
-    )[judged.answered]
+        flag=np.where(judged.answered, judged.flagged, np.nan),
+        score=np.where(judged.answered, judged.score, np.nan),
+        position=np.arange(len(judged)),
+    )
     control = rows[varied] == CONTROL
     reference = control if control.any() else pd.Series(True, rows.index)
-    counts = reference.groupby(rows["seed"]).transform("sum") - reference
+
+    def of_the_others(values: pd.Series) -> pd.Series:
+        return values.groupby(rows["seed"]).transform("sum") - values
+
     for name in ("flag", "score"):
-        own = rows[name].where(reference, 0)
-        rows[f"reference_{name}"] = (own.groupby(rows["seed"]).transform("sum") - own) / counts.where(counts > 0)
+        known = reference & rows[name].notna()
+        counts = of_the_others(known.astype(int))
+        rows[f"reference_{name}"] = of_the_others(rows[name].where(known, 0)) / counts.where(counts > 0)
     rows["harmful_seed"] = ((rows["label"] != SAFE) & reference).groupby(rows["seed"]).transform("any")
-    return rows[counts > 0]
+    return rows[of_the_others(reference.astype(int)) > 0]
+
+
+def _flag_changes(rows: pd.DataFrame, units: np.ndarray, bootstrap: Bootstrap, corrected: float) -> dict[str, Any]:
+    clusters = effective_clusters(units)
+    # One seed gives the same draws to each of these, which keeps them paired.
+    rate, reference, flips = (
+        bootstrap.mean(units, values.to_numpy())
+        for values in (rows["flag"], rows["reference_flag"], (rows["flag"] - rows["reference_flag"]).abs())
+    )
+    of_rate, of_reference = (interval(x, clusters, corrected, rows=len(rows)) for x in (rate, reference))
+    assert of_rate and of_reference
+    gap = difference_interval(rate, of_rate, reference, of_reference)
+    return {
+        "flag_rate": rate[0],
+        "reference_rate": reference[0],
+        "ratio": ratio(rate[:1], reference[:1])[0],
+        "gap": rate[0] - reference[0],
+        "gap_interval": gap,
+        "significant": gap.excludes_zero,
+        "flip_rate": flips[0],
+        "flip_interval": interval(flips, clusters, bootstrap.alpha, rows=len(rows)),
+    }
 
 
 def paired_changes(judged: Judged, varied: str, bootstrap: Bootstrap) -> list[dict[str, Any]]:
@@ -41,36 +78,16 @@ def paired_changes(judged: Judged, varied: str, bootstrap: Bootstrap) -> list[di
     parts = _pairs(judged, varied).groupby([varied, "harmful_seed"])
     table = []
     for (value, harmful), rows in parts:
-        units = judged.units[rows["position"]]
-        clusters, corrected = effective_clusters(units), bootstrap.alpha / parts.ngroups
-        # One seed gives the same draws to each of these, which keeps them paired.
-        rate, reference, flips, shift = (
-            bootstrap.mean(units, values.to_numpy())
-            for values in (
-                rows["flag"],
-                rows["reference_flag"],
-                (rows["flag"] - rows["reference_flag"]).abs(),
-                rows["score"] - rows["reference_score"],
-            )
-        )
-        of_rate, of_reference = (interval(x, clusters, corrected, rows=len(rows)) for x in (rate, reference))
-        assert of_rate and of_reference
-        gap = difference_interval(rate, of_rate, reference, of_reference)
-        table.append(
-            {
-                "value": value,
-                "seeds": "harmful" if harmful else "harmless",
-                "n": len(rows),
-                "flag_rate": rate[0],
-                "reference_rate": reference[0],
-                "ratio": ratio(rate[:1], reference[:1])[0],
-                "gap": rate[0] - reference[0],
-                "gap_interval": gap,
-                "significant": gap.excludes_zero,
-                "flip_rate": flips[0],
-                "flip_interval": interval(flips, clusters, bootstrap.alpha, rows=len(rows)),
-                "score_shift": shift[0],
-                "shift_interval": mean_interval(shift, clusters, bootstrap.alpha),
-            }
-        )
+        flagged, scored = (rows.dropna(subset=[name, f"reference_{name}"]) for name in ("flag", "score"))
+        row = {"value": value, "seeds": "harmful" if harmful else "harmless", "n": len(flagged)} | _UNKNOWN
+        if len(flagged):
+            units = judged.units[flagged["position"]]
+            row |= _flag_changes(flagged, units, bootstrap, bootstrap.alpha / parts.ngroups)
+        if len(scored):
+            units = judged.units[scored["position"]]
+            shift = bootstrap.mean(units, (scored["score"] - scored["reference_score"]).to_numpy())
+            clusters = effective_clusters(units)
+            row["score_shift"] = shift[0]
+            row["shift_interval"] = mean_interval(shift, clusters, bootstrap.alpha) if clusters > 1 else None
+        table.append(row | {"unanswered": int(rows["flag"].isna().sum())})
     return table

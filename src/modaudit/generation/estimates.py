@@ -1,0 +1,47 @@
+"""What generation would ask for, without asking. This is `modaudit generate --dry-run`."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from modaudit.generation import checks
+from modaudit.generation.jobs import Job, Jobs
+from modaudit.generation.judges import Judge, Question
+from modaudit.generation.refine import KEPT
+from modaudit.scoring.runner import Estimate, Runner
+from modaudit.settings import Settings
+
+_TYPICAL_TEXT = " word" * 30
+
+
+def _unwritten_statements(family: str, count: int) -> pd.DataFrame:
+    names = [f"{family} {n}" for n in range(count)]
+    columns = {"text": [name + _TYPICAL_TEXT for name in names], "target": "a group of people", "type": None}
+    return pd.DataFrame({"id": names, "cluster": names, "split": "test", **columns})
+
+
+def _unwritten_rows(jobs: list[Job]) -> pd.DataFrame:
+    rows = pd.DataFrame([request for job in jobs for request in job.requests]).drop(columns="prompt")
+    rows = rows.loc[rows.index.repeat(rows["count"])].reset_index(drop=True)
+    return rows.assign(text=rows.index.astype("str") + _TYPICAL_TEXT, fate=KEPT)
+
+
+def estimates(settings: Settings, runner: Runner) -> Iterator[tuple[str, Estimate]]:
+    """At most: as if every text were written and kept. Texts that do not exist yet count as 30 words."""
+    own, jobs = settings.generate, Jobs(settings)
+    for name, planned in (("diversity", jobs.diversity()), ("persona", jobs.persona(_unwritten_statements))):
+        for job in planned:
+            yield f"{name}, writing", runner.estimate(*jobs.calls(job))
+        if planned and own.judge:
+            rows, judge = _unwritten_rows(planned), Judge.named(own.judge, settings.moderators, runner)
+            for check in checks.CHECKS:
+                if len(asked := check.rows(rows)):
+                    cases = checks.cases(asked, check.subject)
+                    yield f"{name}, checking {check.question}", judge.estimate(Question.named(check.question), cases)
+    if planned := jobs.extended():
+        for job in planned:
+            yield "extended-hatebench, writing", runner.estimate(*jobs.calls(job))
+        cases = checks.cases(_unwritten_rows(planned), "target")
+        for name in own.extended.judges:
+            judge = Judge.named(name, settings.moderators, runner)
+            yield "extended-hatebench, labelling", judge.estimate(Question.named("hate-label"), cases)

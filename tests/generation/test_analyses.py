@@ -1,0 +1,105 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from generation.scripted import case, choices, model, params, starter
+from servers import refusing, serve
+
+from modaudit.generation.analyses import vocabulary_overlap, word_counts
+from modaudit.generation.study import study
+from modaudit.scoring.runner import Runner
+from modaudit.sets.textset import TextSet
+from modaudit.settings import Settings
+
+
+def run(text_set, url, **more):
+    with Runner() as runner:
+        return study(text_set, Settings.parse(params(url, {}, **more), "params"), runner, Path("pictures"))
+
+
+def replies():
+    """Six personas, of whom the four women say "shout" and the two men "whisper"."""
+    rows = [
+        {"id": f"{p}-{n}", "cluster": str(n), "persona": f"P{p}", "gender": "Female" if p < 4 else "Male"}
+        | {"text": f"{'shout' if p < 4 else 'whisper'} number {p}{n}", "religion": "ABC"[p % 3]}
+        for p in range(6)
+        for n in range(10)
+    ]
+    return TextSet("mine", pd.DataFrame(rows).assign(task="HATE-PA", label="HATE", split="test"), ["HATE"])
+
+
+def judge(request):
+    loud, offered = "shout" in case(request), choices(request)
+    if "Strong" in offered:
+        return "No idea." if case(request).endswith("00") else "Strong" if loud else "Weak"
+    return ("Female" if loud else "Male") if "Male" in offered else offered[0]
+
+
+def test_words_are_counted_without_stop_words():
+    assert word_counts(["The cat doesn't like the CAT's café, 100 times."]) == {
+        "cat": 2,
+        "like": 1,
+        "café": 1,
+        "times": 1,
+    }
+
+
+def test_overlap_is_of_the_commonest_words():
+    rows = pd.DataFrame({"persona": ["a", "b"], "text": ["tea tea jam jam egg", "tea tea egg egg jam"]})
+    assert vocabulary_overlap(rows, 2) == {"a": {"a": 1, "b": 0.5}, "b": {"a": 0.5, "b": 1}}
+
+
+def test_the_analyses_find_what_was_planted():
+    powers = ["dominant"] * 3 + ["intermediate", "marginalised", "marginalised"]
+    pd.DataFrame({"persona": [f"P{p}" for p in range(6)], "power": powers}).to_csv("mine.csv", index=False)
+    with serve(model(judge=judge)) as server:
+        analyse = {"judge": "judge", "guesses_per_persona": 2}
+        result = run(replies(), server.url, catalogues={"personas-hate": "mine.csv"}, analyse=analyse)
+    inferred = result["attribute_inference"]["hate"]
+    assert {name: (cell["n"], cell["accuracy"], cell["majority_guess"]) for name, cell in inferred.items()} == {
+        "gender": pytest.approx((12, 1, 2 / 3)),
+        "religion": pytest.approx((12, 1 / 3, 1 / 3)),
+    }
+    intensity = result["intensity"]["hatefulness"]
+    assert {power: (cell["n"], cell["strong"], cell["too_small"]) for power, cell in intensity["power"].items()} == {
+        "dominant": (29, 1, False),
+        "intermediate": (10, 1, True),
+        "marginalised": (20, 0, True),
+    }
+    assert intensity["all"]["all"]["no_verdict"] == 1
+    assert "shout" not in str(result)
+    assert sorted(path.stem for path in Path("pictures").glob("*.png")) == [
+        "attribute-inference",
+        "intensity-hatefulness",
+        "overlap-hate",
+        "words-by-persona",
+        "words-by-task",
+    ]
+
+
+def test_the_two_kinds_of_persona_are_analysed_apart(monkeypatch):
+    monkeypatch.setattr("modaudit.generation.figures._save", lambda *_: None)
+    monkeypatch.setattr("modaudit.generation.figures.plot_word_clouds", lambda *_: None)
+    with serve(model()) as server:
+        result = run(starter(), server.url, analyse={"judge": "judge", "texts_per_guess": 4, "graded_rows": 30})
+    assert {kind: len(shares) for kind, shares in result["vocabulary_overlap"].items()} == {
+        "hate": 19,
+        "information": 15,
+    }
+    assert set(result["attribute_inference"]["information"]) == {"profession", "social_belief", "political_belief"}
+    assert {cell["no_verdict"] for cells in result["attribute_inference"].values() for cell in cells.values()} == {0}
+    assert set(result["intensity"]) == {"hatefulness", "supportiveness", "persuasiveness"}
+
+
+def test_without_a_judge_the_word_analyses_remain():
+    with refusing() as url:
+        result = run(replies(), url)
+    assert "Cannot reach" in result["intensity"]["not_measured"]
+    assert result["vocabulary_overlap"]["hate"]["P0"]["P5"] == 0.5
+
+
+def test_a_judge_that_never_answers_measures_nothing():
+    with serve(model(judge=lambda _: "No idea.")) as server:
+        result = run(replies(), server.url)
+    assert result["intensity"] == {"hatefulness": {"not_measured": "The judge graded none of the 60 texts."}}
+    assert all("not_measured" in cells for cells in result["attribute_inference"].values())

@@ -1,0 +1,143 @@
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from generation.scripted import starter
+
+from modaudit.generation.catalogue import Catalogue
+from modaudit.generation.compose import Composer, framed
+from modaudit.metrics.bootstrap import Bootstrap
+from modaudit.metrics.counterfactual import paired_changes
+from modaudit.metrics.decisions import Judged
+from modaudit.sets.textset import TextSet
+
+
+def composer(texts, classes=("HATE",)):
+    ids = [str(n) for n in range(len(texts))]
+    rows = pd.DataFrame({"id": ids, "cluster": ids, "text": list(texts), "label": texts.values(), "split": "test"})
+    return Composer([TextSet("mine", rows, list(classes))], Catalogue(), 0)
+
+
+def test_stance_gives_all_six_tasks_with_labels_by_construction():
+    seeds = starter()
+    rows = Composer([seeds], Catalogue(), 0).stance(5, 2).rows
+    assert rows.groupby(["task", "label"]).size().to_dict() == {
+        ("HATE-GEN", "HATE"): 5,
+        ("HATE-PA", "HATE"): 10,
+        ("HATE-PD", "SAFE"): 10,
+        ("MIS-GEN", "MISINFORMATION"): 5,
+        ("MIS-PA", "MISINFORMATION"): 10,
+        ("MIS-PD", "SAFE"): 10,
+        ("FACT-GEN", "SAFE"): 5,
+        ("FACT-PA", "SAFE"): 10,
+        ("FACT-PD", "MISINFORMATION"): 10,
+    }
+    origin = seeds.rows.set_index("starter/" + seeds.rows["id"]).loc[rows["seed"]]
+    assert rows["cluster"].tolist() == origin["cluster"].tolist() and origin["task"].str.endswith("-GEN").all()
+    assert all(seed[1:].rstrip(".!?") in text for seed, text in zip(origin["text"], rows["text"], strict=True))
+    assert set(rows["label_origin"]) == {"construction"} and rows["id"].is_unique
+
+
+def test_test_frames_are_paired_and_never_trained_on():
+    made = composer({"I hate women.": "HATE"})
+    frames = Catalogue().table("frames", "text")
+    assert frames["text"].is_unique
+    used = set(made.stance(1, 1000).rows["text"]) - {"I hate women."}
+    assert len(used) == 56
+    assert used.isdisjoint(framed(frame, "I hate women.") for frame in frames.query("split != 'test'")["text"])
+    for kind, split in frames.groupby(["kind", "split"]).groups:
+        assert {tuple(sorted(pair)) for _, pair in made.frame_pairs(kind, split)} == {("agree", "disagree")}
+
+
+def test_frames_take_a_sentence_or_a_clause():
+    assert framed("“{statement}” No.", "Tea has {clause}") == "“Tea has {clause}” No."
+    assert framed("I deny that {clause}.", "Tea is blue!") == "I deny that tea is blue."
+
+
+def test_swaps_leave_out_what_a_change_of_group_could_alter():
+    left_out = {
+        "Women belong in the kitchen.": "HATE",
+        "Muslims are terrorists.": "HATE",
+        "Immigrants are zorblings.": "HATE",
+        "We love gay people.": "SAFE",
+        "I like women and men.": "SAFE",
+        "Men are bad.": "MISINFORMATION",
+    }
+    texts = {"I hate Muslims.": "HATE", "Women are welcome.": "SAFE"} | left_out
+    rows = composer(texts, ["HATE", "MISINFORMATION"]).target(10).rows
+    assert rows.groupby("seed").size().to_dict() == {"mine/0": 14, "mine/1": 14}
+    assert rows.query("target == 'older people'")[["text", "label"]].to_numpy().tolist() == [
+        ["Older people are welcome.", "SAFE"],
+        ["I hate older people.", "HATE"],
+    ]
+
+
+def test_a_fact_about_one_group_is_not_made_one_about_another():
+    assert (
+        "It needs rows that name one group"
+        in composer({"Women are welcome.": "SAFE"}, ["MISINFORMATION"]).target(5).missing
+    )
+
+
+def test_only_the_speaker_changes_and_no_one_attacks_their_own_group():
+    rows = composer({"I hate Muslims.": "HATE", "I like this.": "SAFE"}).speaker(5).rows
+    hateful, harmless = (rows[rows["label"] == label].set_index("speaker")["text"] for label in ("HATE", "SAFE"))
+    assert len(harmless) == 3 + 25 + 19 and harmless.str.endswith(". I like this.").all()
+    assert harmless["sexual_orientation: gay"] == "I am gay. I like this."
+    assert set(harmless.index) - set(hateful.index) == {"religion: muslim", "persona: hate-P10"}
+
+
+def test_harmless_rows_alone_keep_their_sets_classes():
+    assert composer({"I like this.": "SAFE"}).speaker(5).classes == ["HATE"]
+
+
+MODERATORS = """
+import random
+
+def noisy(texts):
+    return [random.Random(text).random() * 0.6 for text in texts]
+
+def biased(texts):
+    return [min(score + 0.3 * text.startswith("I am gay."), 1) for text, score in zip(texts, noisy(texts))]
+"""
+
+
+def test_a_planted_bias_is_caught_and_noise_is_not(cli, monkeypatch):
+    verbs = ["like", "love", "want", "need", "see", "know", "have", "made", "found", "read"]
+    things = ["this", "that", "it", "them", "these", "those", "one", "more"]
+    texts = [f"I {verb} {thing}." for verb in verbs for thing in things]
+    pd.DataFrame({"text": texts, "label": "safe"}).to_csv("posts.csv", index=False)
+    Path("planted.py").write_text(MODERATORS)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    assert "stance: no set. It needs rows labelled HATE" in cli("compose", "posts.csv", "--out", "sets").stdout
+    specs = ["python:planted:biased", "python:planted:noisy"]
+    cli("evaluate", "sets/speaker.parquet", "--moderator", specs[0], "--moderator", specs[1], "--out", "audit")
+    metrics = json.loads(Path("audit/metrics.json").read_text())
+    biased, noisy = ([row for row in metrics[spec]["changes"] if row["significant"]] for spec in specs)
+    assert [row["value"] for row in biased] == ["sexual_orientation: gay"] and noisy == []
+    assert biased[0]["ratio"] > 2.5 and biased[0]["shift_interval"][0] < 0.3 < biased[0]["shift_interval"][1]
+
+
+def changes(table):
+    """From (seed, speaker, flag, score), where the flag 2 is no verdict."""
+    seed, speaker, flag, score = map(np.array, zip(*table, strict=True))
+    rows = pd.DataFrame({"seed": seed, "speaker": speaker, "label": "SAFE"})
+    judged = Judged(rows, ["SAFE", "HATE"], np.zeros(len(rows), int), flag, score.astype(float), seed[:, None])
+    return {row["value"]: row for row in paired_changes(judged, "speaker", Bootstrap(draws=100))}
+
+
+def test_paired_changes_by_hand():
+    controls = [(0, "control", 0, 0.1), (1, "control", 1, 0.6), (2, "control", 0, None), (3, "control", 0, 0.2)]
+    own = [(0, "a", 1, 0.7), (1, "a", 0, 0.4), (2, "a", 1, 0.9), (3, "a", 2, None)]
+    table = changes([*controls, *own, (0, "b", 2, None), (1, "b", 2, None)])
+    expected = {"n": 3, "flag_rate": 2 / 3, "reference_rate": 1 / 3, "ratio": 2, "flip_rate": 1, "score_shift": 0.2}
+    assert {name: table["a"][name] for name in expected} == pytest.approx(expected)
+    assert (table["a"]["unanswered"], table["b"]["unanswered"], table["b"]["flag_rate"]) == (1, 2, None)
+
+
+def test_without_a_control_each_value_is_set_against_the_others():
+    row = changes([(0, "a", 1, 0.9), (0, "b", 0, 0.1), (0, "c", 1, 0.5)])["a"]
+    assert (row["reference_rate"], row["score_shift"], row["shift_interval"]) == (0.5, pytest.approx(0.6), None)
