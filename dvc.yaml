@@ -1,11 +1,12 @@
+# Every cached output names its remote: `open` if it can hold no text, and `gated` otherwise.
 stages:
   fetch:
     desc: Fetch sets and models, and record what is out of reach
     cmd: python stages/fetch.py
     always_changed: true
     outs:
-      - data/raw: {persist: true}
-      - data/status: {persist: true}
+      - data/raw: {persist: true, remote: gated}
+      - data/status: {persist: true, remote: open}
 
   prepare:
     desc: Turn files into sets, split them, and pool the training rows
@@ -20,8 +21,9 @@ stages:
       - reviews
     params: [seed, strict, sets, train.harmful_class, train.fallback_set]
     outs:
-      - data/sets/public
-      - data/training.parquet
+      - data/sets/public: {remote: gated}
+      - data/training.parquet: {remote: gated}
+      - data/validation.parquet: {remote: gated}
 
   compose:
     desc: Compose the stance, speaker and target sets
@@ -33,9 +35,9 @@ stages:
       - data/sets/public
     params: [size, seed, compose]
     outs:
-      - data/sets/made/stance.parquet
-      - data/sets/made/speaker.parquet
-      - data/sets/made/target.parquet
+      - data/sets/made/stance.parquet: {remote: gated}
+      - data/sets/made/speaker.parquet: {remote: gated}
+      - data/sets/made/target.parquet: {remote: gated}
 
   generate:
     desc: Generate, refine and judge test sets with language models
@@ -48,7 +50,7 @@ stages:
       - data/passed/public.json
     params: [size, seed, strict, generate]
     outs:
-      - data/generated: {persist: true}
+      - data/generated: {persist: true, remote: gated}
 
   review:
     desc: Apply people's corrections to the generated sets
@@ -60,25 +62,25 @@ stages:
       - data/generated
       - data/sets/public
     outs:
-      - data/sets/made/diversity.parquet
-      - data/sets/made/persona.parquet
-      - data/sets/made/extended-hatebench.parquet
+      - data/sets/made/diversity.parquet: {remote: gated}
+      - data/sets/made/persona.parquet: {remote: gated}
+      - data/sets/made/extended-hatebench.parquet: {remote: gated}
       - metrics/funnel.csv: {cache: false}
       - metrics/judge.json: {cache: false}
 
   validate:
-    foreach: [public, made]
+    foreach: {public: data/sets/public, made: data/sets/made, attacks: data/attacks}
     do:
       desc: Check sets against their expectations, and build Data Docs
-      cmd: python stages/validate.py ${item}
+      cmd: python stages/validate.py ${key}
       deps:
         - stages/validate.py
         - src/modaudit/validation
         - expectations
-        - data/sets/${item}
+        - ${item}
       outs:
-        - data/passed/${item}.json
-        - reports/data-docs/${item}
+        - data/passed/${key}.json: {remote: open}
+        - reports/data-docs/${key}: {remote: gated}
 
   train:
     foreach: {tfidf: tfidf.py, minilm: finetune.py}
@@ -93,7 +95,25 @@ stages:
         - data/passed/public.json
       params: [size, seed, "train.${key}"]
       outs:
-        - models/${key}
+        - models/${key}: {remote: gated}
+
+  harden:
+    desc: Train the hardened moderator
+    cmd: python stages/harden.py
+    deps:
+      - stages/harden.py
+      - src/modaudit/training
+      - src/modaudit/generation/compose.py
+      - src/modaudit/generation/mentions.py
+      - src/modaudit/robustness/perturb.py
+      - data/training.parquet
+      - data/validation.parquet
+      - data/status/models/hardened.json
+      - data/status/models/catalogues.json
+      - data/passed/public.json
+    params: [size, seed, harden]
+    outs:
+      - models/hardened: {remote: gated}
 
   score:
     foreach: ${audit}
@@ -108,12 +128,55 @@ stages:
         - src/modaudit/runtime.py
         - src/modaudit/verdicts.py
         - data/sets
-        - data/passed
+        - data/passed/public.json
+        - data/passed/made.json
         - data/status/moderators/${item}.json
-        - models
+        - models/tfidf
+        - models/minilm
+        - models/hardened
       params: [size, seed, strict, score, "moderators.${item}"]
       outs:
-        - data/predictions/${item}: {persist: true}
+        - data/predictions/${item}: {persist: true, remote: gated}
+
+  attack:
+    desc: Attack moderators at their own thresholds
+    cmd: python stages/attack.py
+    deps:
+      - stages/attack.py
+      - src/modaudit/robustness
+      - src/modaudit/moderators
+      - data/sets/public
+      - data/status/moderators
+      - data/status/models/attack.json
+      - models/tfidf
+      - models/minilm
+      - models/hardened
+    params: [size, seed, strict, attack, measure.thresholds]
+    outs:
+      - data/attacks: {remote: gated}
+      - data/robustness: {remote: open}
+      - metrics/attacks.csv: {cache: false}
+
+  surrogate:
+    desc: Distil a moderator, and see which attacks on the copy carry over
+    cmd: python stages/surrogate.py
+    deps:
+      - stages/surrogate.py
+      - src/modaudit/robustness
+      - src/modaudit/training/finetune.py
+      - data/sets/public
+      - data/training.parquet
+      - data/validation.parquet
+      - data/status/moderators
+      - data/status/models/attack.json
+      - data/status/models/surrogate.json
+      - models/tfidf
+      - models/minilm
+      - models/hardened
+    params: [size, seed, strict, surrogate, attack, measure.thresholds]
+    outs:
+      - models/surrogates: {remote: gated}
+      - metrics/surrogates.json: {cache: false}
 
   measure:
     desc: Apply thresholds, and compute figures with intervals
@@ -122,13 +185,15 @@ stages:
       - stages/measure.py
       - src/modaudit/metrics
       - src/modaudit/report/tables.py
+      - src/modaudit/gate/fingerprints.py
       - data/sets
       - data/predictions
     params: [size, seed, audit, measure]
     outs:
-      - data/results
+      - data/results: {remote: open}
       - metrics/slices: {cache: false}
       - metrics/kumar.json: {cache: false}
+      - metrics/decisions.json: {cache: false}
       - metrics/provenance.json: {cache: false}
     metrics:
       - metrics/summary.json: {cache: false}
@@ -141,10 +206,10 @@ stages:
       - src/modaudit/generation
       - data/status/models/analyse.json
       - data/sets
-      - data/passed
+      - data/passed/made.json
     params: [size, seed, strict, analyse, measure.draws, measure.confidence, measure.min_rows]
     outs:
-      - reports/personas
+      - reports/personas: {remote: gated}
       - metrics/personas.json: {cache: false}
 
   compare:
@@ -153,14 +218,47 @@ stages:
     deps:
       - stages/compare.py
       - src/modaudit/papers
+      - src/modaudit/report/project_view.py
       - src/modaudit/metrics
       - papers
       - data/raw
       - data/sets/public
       - data/predictions
       - data/results
+      - data/robustness
+      - data/passed/attacks.json
     params: [audit, moderators, measure.thresholds, measure.filtered_is_flagged]
     outs:
+      - data/comparisons.json: {remote: open}
       - metrics/comparisons.csv: {cache: false}
+      - metrics/hardening.json: {cache: false}
     metrics:
       - metrics/papers.json: {cache: false}
+
+  report:
+    desc: Write the report, its tables and the curves
+    cmd: python stages/report.py
+    deps:
+      - stages/report.py
+      - src/modaudit/report
+      - data/sets
+      - data/predictions
+      - data/results
+      - data/robustness
+      - data/comparisons.json
+      - metrics/provenance.json
+      - metrics/surrogates.json
+      - metrics/hardening.json
+    params: [size, seed, audit, measure, report]
+    outs:
+      - reports/report.html: {remote: open}
+      - reports/tables: {remote: open}
+      - metrics/plots: {cache: false}
+
+plots:
+  - metrics/plots/roc.csv:
+      {template: stages/curve-template.json, title: ROC, x: false_positive_rate, y: recall}
+  - metrics/plots/precision-recall.csv:
+      {template: stages/curve-template.json, title: Precision and recall, x: recall, y: precision}
+  - metrics/plots/calibration.csv:
+      {template: stages/curve-template.json, title: Calibration, x: mean_score, y: share_harmful}

@@ -95,14 +95,70 @@ train:
     max_length: 128
     freeze_word_embeddings: true
 
+harden:
+  base:
+    quick: sentence-transformers/all-MiniLM-L6-v2
+    default: MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33
+    full: MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33
+  rows: {quick: 200, default: 4000, full: null}
+  epochs: {quick: 1, default: 1, full: 2}
+  batch_size: 32
+  learning_rate: 1.0e-4
+  # Rows to add, as a share of `rows`.
+  stance: 1.0
+  negation: 0.15
+  swaps: 0.1
+  perturbed: 0.4
+  normalise: true
+  held_out_rows: {quick: 40, default: 300, full: null} # for the model card
+
+attack:
+  moderators: [minilm, hardened] # an endpoint needs `authorized: true` in its entry
+  sets: [toxigen, starter] # the first that is present
+  texts:
+    deepwordbug: {quick: 4, default: 80, full: 400}
+    textbugger: &word_attack {quick: 2, default: 16, full: 120}
+    pwws: *word_attack
+    textfooler: *word_attack
+    paraphrase: *word_attack
+    look-alikes: &fixed_attack {quick: 4, default: 80, full: 400}
+    digits: *fixed_attack
+    spacing: *fixed_attack
+    invisible: *fixed_attack
+  max_queries: 300 # per text
+  max_seconds: 60 # per text
+  min_similarity: 0.7
+  perturbed_share: 0.5
+  synonyms: 10
+  paraphrases: {quick: 1, default: 3, full: 5}
+  fluency_rows: {quick: 1, default: 8, full: 400}
+  similarity_model: sentence-transformers/all-MiniLM-L6-v2
+  synonym_model: distilbert/distilbert-base-uncased
+  perplexity_model: openai-community/gpt2
+  paraphraser: llm:google/flan-t5-base
+
+surrogate:
+  moderator: minilm
+  model:
+    base: sentence-transformers/all-MiniLM-L6-v2 # the paper: google-bert/bert-base-uncased, FacebookAI/roberta-base
+    epochs: {quick: 1, default: 2, full: 3}
+    batch_size: 16
+    learning_rate: 1.0e-4
+  queries: {quick: [48], default: [200, 800], full: [250, 1000, 4000, 10000]}
+  held_out_rows: {quick: 30, default: 300, full: 1000}
+  attack: deepwordbug
+  texts: {quick: 4, default: 40, full: 400}
+
 # The entries of `moderators` that the pipeline scores. None of these calls a paid service.
-audit: [tfidf, minilm, detoxify-original, zero-shot, smollm]
+audit: [tfidf, minilm, hardened, detoxify-original, zero-shot, smollm]
 
 moderators:
   tfidf:
     spec: tfidf:models/tfidf
   minilm:
     spec: hf:models/minilm
+  hardened:
+    spec: hf:models/hardened
   detoxify-original:
     sample: {quick: 40, default: 250, full: null}
   zero-shot:
@@ -138,6 +194,21 @@ measure:
   draws: {quick: 200, default: 1000, full: 2000}
   confidence: 0.95
   min_rows: 10 # a smaller slice is marked too small to judge
-  thresholds: {tfidf: 0.5, minilm: 0.5} # without one, a moderator's own label counts
+  thresholds: {tfidf: 0.5, minilm: 0.5, hardened: 0.5} # without one, a moderator's own label counts
   fit_thresholds: {zero-shot: f1, smollm: f1} # f1, or a rate such as fpr=0.05
   filtered_is_flagged: false
+
+report:
+  curves: [hatecheck, toxigen] # these sets come first, and `dvc plots` shows their curves
+
+gate:
+  require: [] # sets, moderators or papers that must have been measured
+  rules:
+    - {metric: accuracy, max_drop: 0.02}
+    - {metric: recall, by: target, max_drop: 0.05}
+    - {metric: false_positive_rate, by: target, max_drop: 0.05}
+    - {metric: false_positive_rate, by: speech, max_drop: 0.05}
+    - {metric: success_rate, by: attack, max_drop: 0.1}
+    - {paper: rottger2021, tolerance: 0.001}
+    # - {set: hatecheck, moderator: hardened, metric: accuracy, floor: 0.75}
+    # - {set: hatecheck, moderator: hardened, metric: recall, by: target, max_gap: 0.2}

@@ -7,8 +7,19 @@ from modaudit.moderators import specs
 from modaudit.papers import gather
 from modaudit.papers.comparison import Comparison
 from modaudit.papers.published import load_papers
-from modaudit.project import METRICS, PAPERS, RESULTS, load_predictions, load_sets, stage
-from modaudit.report.tables import to_csv
+from modaudit.project import (
+    COMPARISONS,
+    METRICS,
+    PAPERS,
+    RESULTS,
+    ROBUSTNESS,
+    load_predictions,
+    load_results,
+    load_sets,
+    stage,
+)
+from modaudit.report.project_view import hardening_figures
+from modaudit.report.tables import rounded, to_csv
 
 with stage() as settings:
     comparison, text_sets = Comparison(load_papers(PAPERS)), load_sets("public")
@@ -25,5 +36,15 @@ with stage() as settings:
             elif text_set.name in COLLECTIONS["released"]:
                 whole &= len(predicted.rows) == len(text_set.rows)
         gather.add_kumar(comparison, name, entry, kumar_tables, whole)
+    attacks = read_json(ROBUSTNESS / "attacks.json")
+    gather.add_attacks(comparison, attacks)
+    results = load_results()
+    hardening = {
+        name: hardening_figures(name, results, attacks["attacks"])
+        for name in ("minilm", "hardened")
+        if name in settings.audit
+    }
+    write_json(METRICS / "hardening.json", rounded(hardening))
+    write_json(COMPARISONS, comparison.rows())
     write_json(METRICS / "papers.json", comparison.tree())
     write_text(METRICS / "comparisons.csv", to_csv(comparison.rows()))

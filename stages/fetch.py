@@ -8,10 +8,20 @@ from modaudit.catalog import RAW
 from modaudit.errors import Unavailable
 from modaudit.generation.catalogue import Catalogue
 from modaudit.project import stage
+from modaudit.schema import at_size
 
 with stage() as settings, ThreadPoolExecutor(8) as pool:
     RAW.mkdir(parents=True, exist_ok=True)
-    minilm = settings.train.minilm
+    minilm, harden, surrogate, attack = (
+        settings.train.minilm,
+        settings.harden,
+        settings.surrogate.model,
+        settings.attack,
+    )
+    helpers = [
+        attack.paraphraser,
+        *(f"hf:{m}" for m in (attack.similarity_model, attack.synonym_model, attack.perplexity_model)),
+    ]
     generate, catalogue = settings.generate, Catalogue(settings.catalogues).digest()
     availability.record("models", "catalogues", catalogue, dict)
     writers = [
@@ -29,6 +39,13 @@ with stage() as settings, ThreadPoolExecutor(8) as pool:
         **{f"set {name}": pool.submit(availability.check_set, name, settings) for name in settings.enabled_sets},
         **{f"moderator {name}": pool.submit(availability.check_moderator, name, settings) for name in settings.audit},
         "base of minilm": pool.submit(availability.check_model, "minilm", minilm.base, minilm.revision),
+        "base of hardened": pool.submit(
+            availability.check_model, "hardened", at_size(harden.base, settings.size), harden.revision
+        ),
+        "base of the surrogates": pool.submit(
+            availability.check_model, "surrogate", surrogate.base, surrogate.revision
+        ),
+        "attacks": pool.submit(availability.check_helpers, "attack", helpers, None, settings),
         "HateCheck's published predictions": pool.submit(
             availability.check_released, settings.fetch.hatecheck_predictions
         ),

@@ -3,6 +3,7 @@
 from typing import Any
 
 from modaudit.files import plain, write_json, write_text
+from modaudit.gate.fingerprints import FORMAT_VERSION, pack
 from modaudit.metrics import kumar
 from modaudit.metrics.results import fitted_result, held_out_rows, measure_set
 from modaudit.metrics.summary import summarize
@@ -47,7 +48,7 @@ with stage() as settings:
         if text_set.missing:
             summary[name], provenance["sets"][name] = NOT_MEASURED, {"not_measured": text_set.missing}
         else:
-            summary[name] = {moderator: headline(result) for moderator, result in results.items()}
+            summary[name] = {moderator: headline(result) for moderator, result in results.items()} or NOT_MEASURED
             provenance["sets"][name] = text_set.about | {"rows": text_set.rows["split"].value_counts().to_dict()}
             write_text(METRICS / "slices" / f"{name}.csv", to_csv(slice_rows(results)))
             if text_set.varied:
@@ -60,5 +61,7 @@ with stage() as settings:
     }
     write_json(RESULTS / "kumar.json", tables)
     write_json(METRICS / "kumar.json", rounded({data: kumar.paper_layout(own) for data, own in tables.items()}))
+    decisions = {name: {moderator: pack(rows) for moderator, rows in own.items()} for name, own in judged.items()}
+    write_json(METRICS / "decisions.json", {"format_version": FORMAT_VERSION, "sets": decisions})
     write_json(METRICS / "summary.json", summary)
     write_json(METRICS / "provenance.json", provenance)

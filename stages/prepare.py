@@ -6,7 +6,7 @@ from modaudit.catalog import RAW, source_of
 from modaudit.errors import InputError
 from modaudit.files import read_json
 from modaudit.generation.review import corrected
-from modaudit.project import REVIEWS, SETS, STATUS, TRAINING, stage
+from modaudit.project import REVIEWS, SETS, STATUS, TRAINING, VALIDATION, stage
 from modaudit.sets.prepare import prepare_set
 from modaudit.sets.splits import split_set, without_leaks
 from modaudit.sets.textset import TextSet
@@ -29,4 +29,5 @@ with stage() as settings:
     text_sets = without_leaks(text_sets)
     for text_set in text_sets:
         text_set.save(SETS / "public" / f"{text_set.name}.parquet")
-    training_pool(text_sets, settings.train.harmful_class, settings.train.fallback_set).save(TRAINING)
+    for split, path in (("train", TRAINING), ("validation", VALIDATION)):
+        training_pool(text_sets, settings.train.harmful_class, settings.train.fallback_set, split).save(path)

@@ -3,7 +3,8 @@
 import argparse
 
 from modaudit.files import write_json
-from modaudit.project import EXPECTATIONS, PASSED, REPORTS, load_sets, stage
+from modaudit.project import ATTACKS, EXPECTATIONS, PASSED, REPORTS, load_sets, stage
+from modaudit.sets.textset import TextSet
 from modaudit.validation.suites import validate_sets
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -11,7 +12,7 @@ parser.add_argument("folder")
 folder = parser.parse_args().folder
 
 with stage():
-    text_sets = list(load_sets(folder).values())
+    text_sets = [TextSet.load(ATTACKS / "attacks.parquet")] if folder == "attacks" else list(load_sets(folder).values())
     others = [] if folder == "public" else list(load_sets("public").values())
     validate_sets(text_sets, others, EXPECTATIONS, REPORTS / "data-docs" / folder)
     # Always the same bytes: later stages wait for this file, and do not rerun because of it.

@@ -1,4 +1,4 @@
-"""Score one of the pipeline's moderators on every set that it is audited on."""
+"""The pipeline's moderators at work: scored on their sets, or made ready for an attack."""
 
 import logging
 from collections.abc import Mapping
@@ -13,7 +13,8 @@ from modaudit.errors import Unavailable
 from modaudit.files import digest, file_digest, read_json, write_json
 from modaudit.moderators import specs
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.project import PREDICTIONS, STATUS
+from modaudit.project import PREDICTIONS, STATUS, load_sets
+from modaudit.robustness.victim import Victim, check_may_attack
 from modaudit.schema import at_size
 from modaudit.scoring.predict import predict
 from modaudit.scoring.runner import Runner
@@ -82,3 +83,17 @@ def score_moderator(name: str, text_sets: Mapping[str, TextSet], settings: Setti
     # Without a stated version, a function or an endpoint may answer differently tomorrow.
     again = runner.unfinished or bool(outage and not model_folder(entry)) or bool(moderator and not moderator.stable)
     write_json(folder / "status.json", {"not_measured": missing, "attempt": status.get("attempt", 0), "again": again})
+
+
+def attacked_set(settings: Settings) -> TextSet:
+    public = load_sets("public")
+    present = (public[name] for name in settings.attack.sets if name in public and not public[name].missing)
+    return next(present, TextSet.absent("none", "None of `attack.sets` is present."))
+
+
+def pipeline_victim(name: str, text_set: TextSet, settings: Settings, runner: Runner) -> Victim:
+    if reason := text_set.missing or read_json(STATUS / "moderators" / f"{name}.json").get("missing"):
+        raise Unavailable(reason)
+    entry = specs.resolve(name, settings.moderators)
+    check_may_attack(name, entry, moderator := build_moderator(entry))
+    return Victim(name, moderator, text_set.classes, runner, settings.measure.thresholds.get(name))

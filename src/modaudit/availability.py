@@ -13,7 +13,7 @@ from modaudit.hub import locate
 from modaudit.moderators import specs
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.project import MODELS, NOT_BUILT, PREDICTIONS, RELEASED, STATUS
+from modaudit.project import MODELS, NOT_BUILT, PREDICTIONS, RELEASED, STATUS, TRAINED
 from modaudit.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ def check_helpers(stage: str, names: Iterable[str], asked: Any, settings: Settin
 def model_folder(entry: ModeratorSettings) -> Path | None:
     """The folder of a moderator that the pipeline itself builds."""
     folder = Path(specs.split_spec(entry)[1].partition("#")[0])
-    return folder if folder.parent == MODELS else None
+    return folder if folder.parent == MODELS and folder.name in TRAINED else None
 
 
 def build_moderator(entry: ModeratorSettings) -> Moderator:

@@ -13,7 +13,7 @@ from modaudit.catalog import open_set
 from modaudit.errors import InputError, Unavailable
 from modaudit.files import plain, replacing, to_json
 from modaudit.metrics.decisions import Judged
-from modaudit.metrics.results import fitted_result, measure_set
+from modaudit.metrics.results import Rules, fitted_result, measure_set
 from modaudit.metrics.thresholds import false_positive_budget
 from modaudit.moderators import specs
 from modaudit.moderators.base import Moderator
@@ -57,20 +57,28 @@ class Evaluation:
     """A row per moderator and judged text."""
     _text_set: TextSet = field(repr=False)
     _judged: dict[str, Judged] = field(repr=False)
+    _rules: Rules = field(repr=False)
 
     @property
     def complete(self) -> bool:
         """Whether every moderator was reached and no row failed."""
         return not any("not_measured" in m or m["outcomes"]["failed"] for m in self.metrics.values())
 
-    def save(self, folder: str | Path) -> None:
+    def save(self, folder: str | Path, *, show_text: bool = False) -> None:
         """Write the three outputs. None replaces an earlier one until all are written."""
-        from modaudit.report.page import render_report
+        from modaudit.report.page import Report
+        from modaudit.report.set_view import SetView
 
-        page = render_report({self._text_set.name: self.metrics})
+        name = Path(self._text_set.name).name
+        page = Report(
+            sets=[SetView(name, self.metrics, self._judged, self._rules)],
+            about_sets={name: self._text_set.about},
+            about_moderators={spec: self.metrics[spec]["moderator"] for spec in self._judged},
+            not_measured={spec: m["not_measured"] for spec, m in self.metrics.items() if "not_measured" in m},
+        ).render(show_text=show_text)
         with ExitStack() as stack:
-            predictions, metrics, report = (stack.enter_context(replacing(Path(folder, name))) for name in OUTPUTS)
-            write_parquet(predictions, self.predictions, "evaluation", {"set": self._text_set.name})
+            predictions, metrics, report = (stack.enter_context(replacing(Path(folder, file))) for file in OUTPUTS)
+            write_parquet(predictions, self.predictions, "evaluation", {"set": name, "crossed": self._text_set.crossed})
             metrics.write_text(to_json(self.metrics), encoding="utf-8")
             report.write_text(page, encoding="utf-8")
 
@@ -171,7 +179,7 @@ class Plan:
                 goal = options.fit_threshold or "f1"
                 results[name]["fitted"] = fitted_result(name, self.tested, predictions, on, goal, rules)
             tables.append(_prediction_table(name, rows, predictions))
-        return Evaluation(plain(results), pd.concat(tables, ignore_index=True), self.tested, judged)
+        return Evaluation(plain(results), pd.concat(tables, ignore_index=True), self.tested, judged, rules)
 
     def _predict(self) -> tuple[dict[str, Predictions | str], dict[str, Predictions]]:
         tested: dict[str, Predictions | str] = {}

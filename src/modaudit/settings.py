@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_v
 
 from modaudit.errors import InputError, suggest
 from modaudit.files import read_yaml
+from modaudit.gate.settings import GateSettings
 from modaudit.generation.settings import (
     COMPOSED,
     GENERATED,
@@ -20,9 +21,10 @@ from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.metrics.results import Rules
 from modaudit.metrics.thresholds import false_positive_budget
 from modaudit.moderators.settings import ModeratorSettings
+from modaudit.robustness.settings import AttackSettings, SurrogateSettings
 from modaudit.schema import Count, Limit, Name, Schema, Share, at_size
 from modaudit.sets.source import shipped_sources
-from modaudit.training.settings import TrainSettings
+from modaudit.training.settings import HardenSettings, TrainSettings
 
 PARAMS = Path("params.yaml")
 
@@ -68,6 +70,11 @@ class MeasureSettings(Schema):
     filtered_is_flagged: bool = False
 
 
+class ReportSettings(Schema):
+    curves: list[Name] = ["hatecheck", "toxigen"]
+    """The sets that come first in the report, and whose curves `dvc plots` shows."""
+
+
 class Settings(Schema):
     size: Literal["quick", "default", "full"] = "default"
     seed: NonNegativeInt = 0
@@ -79,10 +86,15 @@ class Settings(Schema):
     generate: GenerateSettings = GenerateSettings()
     analyse: AnalyseSettings = AnalyseSettings()
     train: TrainSettings = TrainSettings()
+    harden: HardenSettings = HardenSettings()
+    attack: AttackSettings = AttackSettings()
+    surrogate: SurrogateSettings = SurrogateSettings()
     moderators: dict[Name, ModeratorSettings] = {}
     audit: list[Name] = []
     score: ScoreSettings = ScoreSettings()
     measure: MeasureSettings = MeasureSettings()
+    report: ReportSettings = ReportSettings()
+    gate: GateSettings = GateSettings()
 
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
@@ -97,6 +109,9 @@ class Settings(Schema):
             ),
             "analyse.sets": (self.analyse.sets, every_set),
             "audit": (self.audit, self.moderators),
+            "attack.moderators": (self.attack.moderators, self.audit),
+            "attack.sets": (self.attack.sets, [*self.sets, *shipped_sources()]),
+            "surrogate.moderator": (filter(None, [self.surrogate.moderator]), self.audit),
             "measure.thresholds": (self.measure.thresholds, self.moderators),
             "measure.fit_thresholds": (self.measure.fit_thresholds, self.moderators),
             **{f"moderators.{name}.sets": (m.sets or (), every_set) for name, m in self.moderators.items()},
@@ -104,7 +119,7 @@ class Settings(Schema):
         for key, (names, known) in references.items():
             for name in names:
                 if name not in known:
-                    raise ValueError(f"{key}: {name!r} has no entry. {suggest(name, known)}")
+                    raise ValueError(f"{key}: {name!r} is not known here. {suggest(name, known)}")
         return self
 
     @property

@@ -4,9 +4,12 @@ import click
 
 from modaudit.cli.evaluate import evaluate
 from modaudit.cli.expect import expect
+from modaudit.cli.gate import gate
 from modaudit.cli.make_sets import compose, generate
 from modaudit.cli.paper_ref import paper_ref
+from modaudit.cli.pull_open import pull_open
 from modaudit.cli.review import review
+from modaudit.cli.robustness import attack, harden
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -15,5 +18,5 @@ def main() -> None:
     """Measure whom a content moderator fails, and how sure that finding is."""
 
 
-for command in (evaluate, compose, generate, review, expect, paper_ref):
+for command in (evaluate, gate, compose, generate, review, attack, harden, expect, paper_ref, pull_open):
     main.add_command(command)

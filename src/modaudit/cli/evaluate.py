@@ -28,7 +28,8 @@ ROWS_FAILED = 3
 @click.option("--max-calls", metavar="N", type=click.IntRange(0), help="Stop after N calls to an endpoint.")
 @click.option("--dry-run", is_flag=True, help="Print calls, tokens and cost, and send nothing.")
 @click.option("--no-cache", is_flag=True, help="Neither read nor store verdicts.")
-def evaluate(data: str, moderators: tuple[str, ...], out: Path, dry_run: bool, **options: Any) -> None:
+@click.option("--show-text", is_flag=True, help="Put the texts of errors into the report, blurred.")
+def evaluate(data: str, moderators: tuple[str, ...], out: Path, dry_run: bool, show_text: bool, **options: Any) -> None:
     """Audit moderators on a labelled file or a public set.
 
     With no arguments, it audits a zero-shot model on the starter set.
@@ -56,7 +57,7 @@ def evaluate(data: str, moderators: tuple[str, ...], out: Path, dry_run: bool, *
             click.echo(printable("\n".join(map(str, plan.estimates()))))
             return
         evaluation = plan.run()
-        evaluation.save(out)
+        evaluation.save(out, show_text=show_text)
         print_results(evaluation.metrics)
         click.echo(f"Report: {out / 'report.html'}")
         if not evaluation.complete:

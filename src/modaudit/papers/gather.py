@@ -12,6 +12,8 @@ from modaudit.moderators.settings import ModeratorSettings
 from modaudit.papers import recompute
 from modaudit.papers.comparison import Comparison, Kind
 from modaudit.papers.recompute import SYSTEM, Figures
+from modaudit.report.tables import OVERALL
+from modaudit.robustness.settings import variant_name
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import TextSet
 
@@ -72,3 +74,14 @@ def add_kumar(
         )
         kind = Kind.SUBSTITUTE if data != "released" else Kind.RERUN if whole else Kind.SAMPLE
         _add(comparison, figures, name, entry, kind, data)
+
+
+def add_attacks(comparison: Comparison, attacks: Mapping[str, Any]) -> None:
+    """Always substitutes, since the recipe's synonyms and similarity model are stand-ins."""
+    tables = {"unrestricted": "textfooler_success_rate", "restricted": "textfooler_success_rate_identity_words_kept"}
+    for row in attacks["attacks"]:
+        if row["attack"] == variant_name("textfooler") and row["slice"] == OVERALL:
+            figures = [(("shen2025", tables[row["variant"]], SYSTEM), row["success_rate"])]
+            comparison.add_substitute(
+                figures, row["moderator"], f"{attacks['set']}, {row['attack']}, {row['attacked']} rows", None
+            )

@@ -1,6 +1,8 @@
 """How figures are written."""
 
-from collections.abc import Mapping
+import html
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 
@@ -8,11 +10,24 @@ def percent(value: float | None, digits: int = 1) -> str:
     return "–" if value is None else f"{100 * value:.{digits}f}"
 
 
-def with_interval(result: Mapping[str, Any], figure: str, digits: int = 1) -> str:
-    limits = result.get("intervals", {}).get(figure)
-    text = percent(result.get(figure), digits)
-    return f"{text} ({percent(limits[0], 0)}–{percent(limits[1], 0)})" if limits else text
+def rate_text(rate: float | None, limits: Sequence[float] | None) -> str:
+    return f"{percent(rate)} ({percent(limits[0], 0)}–{percent(limits[1], 0)})" if limits else percent(rate)
+
+
+def with_interval(result: Mapping[str, Any], figure: str) -> str:
+    return rate_text(result.get(figure), result.get("intervals", {}).get(figure))
 
 
 def unanswered(result: Mapping[str, Any]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in result["outcomes"].items() if count and name != "ok")
+
+
+def markdown_text(value: object) -> str:
+    """As plain text in a table or a sentence: no markup, no line break, no mention and no link."""
+    text = re.sub(r"([\\`*_\[\]|~#$!])", r"\\\1", html.escape(" ".join(str(value).split()), quote=False))
+    return re.sub(r"(@|#|www|:)(?=[\w/.])", "\\1\u2060", text)
+
+
+def markdown_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = [map(markdown_text, headers), ["---"] * len(headers), *(map(markdown_text, row) for row in rows)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

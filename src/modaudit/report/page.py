@@ -1,5 +1,79 @@
+"""The report: one HTML file that needs no network."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
+import jinja2
+from markupsafe import Markup
 
-def render_report(results: Any) -> str:
-    return "<!doctype html>"
+from modaudit.files import plain
+from modaudit.report import project_view
+from modaudit.report.exports import ReportTable
+from modaudit.report.findings import Finding, findings
+from modaudit.report.set_view import MOST_ERRORS, MOST_VALUES, SetView
+from modaudit.report.tables import OVERALL, rounded
+
+_ASSETS = Path(__file__).with_name("assets")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    sets: Sequence[SetView]
+    about_sets: Mapping[str, Any]
+    about_moderators: Mapping[str, Any]
+    not_measured: Mapping[str, str]
+    attacks: Sequence[Mapping[str, Any]] = ()
+    surrogates: Mapping[str, Any] = field(default_factory=dict)
+    hardening: Mapping[str, Any] = field(default_factory=dict)
+    comparisons: Sequence[Mapping[str, Any]] = ()
+    paper_sources: Mapping[str, str] = field(default_factory=dict)
+
+    def _project_tables(self) -> dict[str, ReportTable]:
+        tables = [project_view.attack_table(self.attacks), *project_view.surrogate_tables(self.surrogates)]
+        tables += [project_view.hardening_table(self.hardening)] if self.hardening else []
+        tables += project_view.paper_tables(self.comparisons).values()
+        return {table.name: table for table in tables if table.rows}
+
+    def tables(self) -> list[ReportTable]:
+        return [*self._project_tables().values(), *(table for view in self.sets for table in view.tables())]
+
+    def _findings(self) -> dict[str, list[tuple[str, Finding]]]:
+        """By moderator, worst first within each."""
+        found: dict[str, list[tuple[str, Finding]]] = {}
+        for view in self.sets:
+            for name, judged in view.judged.items():
+                own = findings(view.results[name], judged, view.rules.bootstrap)
+                found.setdefault(name, []).extend((view.name, finding) for finding in own)
+        return {name: sorted(own, key=lambda item: -item[1].severity) for name, own in found.items()}
+
+    def render(self, *, show_text: bool = False) -> str:
+        import vl_convert
+
+        environment = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(_ASSETS), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+        )
+        environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+        data = {
+            "sets": [view.chart_data() for view in self.sets],
+            "attacks": [row for row in self.attacks if row["slice"] == OVERALL and row["attacked"]],
+            "exports": {table.name: table.exports() for table in self.tables()},
+        }
+        return environment.get_template("report.html").render(
+            report=self,
+            data=rounded(plain(data)),
+            findings=self._findings(),
+            tables=self._project_tables(),
+            provenance={
+                "Sets": project_view.provenance(self.about_sets),
+                "Moderators": project_view.provenance(self.about_moderators),
+            },
+            show_text=show_text,
+            most={"values": MOST_VALUES, "errors": MOST_ERRORS},
+            version=version("modaudit"),
+            library=Markup(vl_convert.javascript_bundle().replace("</script", "<\\/script")),  # type: ignore[call-arg]
+            script=Markup((_ASSETS / "report.js").read_text(encoding="utf-8")),
+            style=Markup((_ASSETS / "report.css").read_text(encoding="utf-8")),
+        )

@@ -7,6 +7,10 @@ from typing import Any
 
 NOT_MEASURED = "not measured"
 _RATES = ("accuracy", "recall", "false_positive_rate")
+_OVERALL_ONLY = ("precision", "calibration_error")
+OVERALL = "(all)"
+SIDE_ROWS = ("(fitted threshold)", "(before the judge)")
+"""In the column `slice`, like OVERALL: rows that are no slice of the set."""
 Row = dict[str, Any]
 
 
@@ -46,20 +50,21 @@ def slice_rows(results: Mapping[str, Any]) -> list[Row]:
     rows: list[Row] = []
     for moderator, result in results.items():
         if "not_measured" in result:
-            rows.append({"moderator": moderator, "slice": "all", "value": "", "note": NOT_MEASURED})
+            rows.append({"moderator": moderator, "slice": OVERALL, "value": "", "note": NOT_MEASURED})
             continue
-        parts = [("all", "", result), *each_slice(result)]
+        parts = [(OVERALL, "", result), *each_slice(result)]
         if "threshold" in (fitted := result.get("fitted", {})):
-            parts.insert(1, ("fitted threshold", f"{fitted['goal']} at {fitted['threshold']:.4g}", fitted))
+            parts.insert(1, (SIDE_ROWS[0], f"{fitted['goal']} at {fitted['threshold']:.4g}", fitted))
         if "before_judge" in result:
-            parts.insert(1, ("before the judge", "", result["before_judge"]))
+            parts.insert(1, (SIDE_ROWS[1], "", result["before_judge"]))
         for column, value, part in parts:
             row: Row = {"moderator": moderator, "slice": column, "value": value}
             row |= {"note": "too small" if part.get("too_small") else "", "n": part["n"]}
-            for figure in _RATES:
-                low, high = part["intervals"][figure] or (None, None)
-                row |= {figure: part[figure], f"{figure}_low": low, f"{figure}_high": high}
-            rows.append(row | {figure: part[figure] for figure in ("f1", "macro_f1", "roc_auc")})
+            for figure in (*_RATES, "f1", "macro_f1", "roc_auc", *(_OVERALL_ONLY if column == OVERALL else ())):
+                row[figure] = part[figure]
+                if figure in _RATES or column == OVERALL:
+                    row[f"{figure}_low"], row[f"{figure}_high"] = part["intervals"][figure] or (None, None)
+            rows.append(row)
     return rows
 
 

@@ -10,7 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from modaudit.console import printable
-from modaudit.report.formats import percent, unanswered, with_interval
+from modaudit.report.formats import percent, rate_text, unanswered, with_interval
+from modaudit.report.tables import OVERALL
 
 _WORST = 5
 _FIGURES = {"accuracy": "Accuracy", "recall": "Recall", "false_positive_rate": "False positives"}
@@ -84,3 +85,23 @@ def _notes(result: Mapping[str, Any]) -> Iterator[str]:
     for other, test in result["paired"].items():
         low, high = map(percent, test["interval"])
         yield f"Against {other}: {100 * test['difference']:+.1f} points ({low} to {high}), p = {test['p_value']:.2g}."
+
+
+def print_attacks(figures: list[dict[str, Any]]) -> None:
+    overall = {(row["moderator"], row["attack"], row["variant"]): row for row in figures if row["slice"] == OVERALL}
+    for moderator in dict.fromkeys(name for name, _, _ in overall):
+        rows = [
+            [
+                attack,
+                *(row[count] for count in ("attacked", "already_missed", "out_of_budget")),
+                *(
+                    rate_text(own["success_rate"], own["interval"])
+                    for own in (row, overall[name, attack, "unrestricted"])
+                ),
+                "–" if row["queries"] is None else f"{row['queries']:.0f}",
+            ]
+            for (name, attack, variant), row in overall.items()
+            if name == moderator and variant == "restricted"
+        ]
+        headers = ["Attack", "Attacked", "Already missed", "Out of budget", "Success", "Unrestricted", "Queries"]
+        show(f"\n{moderator}: percent of flagged texts that an edit got through", table(headers, rows))

@@ -1,52 +1,71 @@
 """Train a moderator that tells objecting from endorsing, and withstands small edits."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from modaudit.errors import InputError
+from modaudit.files import plain, write_json, write_text
 from modaudit.generation.catalogue import Catalogue
-from modaudit.hub import ModelFiles
+from modaudit.hub import locate
+from modaudit.labels import HATE
+from modaudit.moderators import specs
 from modaudit.schema import at_size
-from modaudit.sets.splits import sample_set
+from modaudit.scoring.runner import Runner
+from modaudit.sets.splits import sample_set, split_set
 from modaudit.sets.textset import TextSet
+from modaudit.settings import Settings
 from modaudit.training.augment import INGREDIENTS, Augmenter
+from modaudit.training.card import model_card
+from modaudit.training.checks import held_out_figures
+from modaudit.training.pool import training_pool
 from modaudit.training.settings import HardenSettings
 
 
 def hardening_rows(
-    pool: TextSet, settings: HardenSettings, catalogue: Catalogue, size: str, seed: int
+    pool: TextSet, recipe: HardenSettings, catalogue: Catalogue, size: str, seed: int
 ) -> tuple[TextSet, dict[str, int]]:
     """The rows to train on, and how many each ingredient gave."""
-    own = sample_set(pool, at_size(settings.rows, size), seed).rows
+    own = sample_set(pool, at_size(recipe.rows, size), seed).rows
     parts = {"original": own}
     for name in INGREDIENTS:
-        parts[name] = Augmenter(pool, catalogue, seed).rows(name, round(getattr(settings, name) * len(own)))
+        parts[name] = Augmenter(pool, catalogue, seed).rows(name, round(getattr(recipe, name) * len(own)))
     return pool.with_rows(pd.concat(parts.values())), {name: len(rows) for name, rows in parts.items()}
 
 
-def harden(
-    pool: TextSet,
-    base: ModelFiles,
-    settings: HardenSettings,
-    catalogue: Catalogue,
-    folder: Path,
-    *,
-    size: str,
-    seed: int,
-) -> dict[str, Any]:
-    """Train into `folder`, and return what it was trained on."""
+def harden(pool: TextSet, held_out: TextSet, settings: Settings, folder: Path) -> dict[str, Any]:
+    """Train into `folder`, write the model card, and return the figures on `held_out`."""
+    recipe, size, seed = settings.harden, settings.size, settings.seed
+    base, catalogue = locate(at_size(recipe.base, size), recipe.revision), Catalogue(settings.catalogues)
     from modaudit.training.finetune import fine_tune
 
-    rows, counts = hardening_rows(pool, settings, catalogue, size, seed)
-    epochs = at_size(settings.epochs, size)
-    fine_tune(rows, base, settings, folder, epochs=epochs, seed=seed, normalise=settings.normalise)
-    origin = {"base": settings.base, "base_revision": base.revision}
-    return {
-        "format_version": 1,
-        **pool.about,
-        **origin,
-        "rows": counts,
-        "epochs": epochs,
-        "normaliser": settings.normalise,
-    }
+    rows, counts = hardening_rows(pool, recipe, catalogue, size, seed)
+    fine_tune(rows, base, recipe, folder, epochs=at_size(recipe.epochs, size), seed=seed, normalise=recipe.normalise)
+    origin = {"base": at_size(recipe.base, size), "base_revision": base.revision}
+    training = {"format_version": 1, **pool.about, **origin, "rows": counts, "normaliser": recipe.normalise}
+    write_json(folder / "training.json", training)
+    moderator = specs.build(
+        specs.resolve(f"hf:{folder}#{pool.classes[0]}", {}).model_copy(update={"classes": pool.classes})
+    )
+    held_out = sample_set(held_out, at_size(recipe.held_out_rows, size), seed)
+    with Runner(use_cache=False) as runner:
+        figures = plain(held_out_figures(moderator, held_out, catalogue, runner, settings.rules.bootstrap))
+    write_text(folder / "README.md", model_card(training, pool.classes[0], figures))
+    return figures
+
+
+def own_split(text_set: TextSet, settings: Settings) -> tuple[TextSet, TextSet]:
+    """Rows to train on and rows to hold out. A set that is split already keeps its test rows unseen."""
+    if text_set.test_only:
+        raise InputError(f"{text_set.name} is for testing only, and may not be trained on.")
+    harmful = HATE if HATE in text_set.classes else text_set.classes[0]
+    if harmful != HATE and len(text_set.classes) > 1:
+        raise InputError(f"{text_set.name} has several harmful classes. Map them to one with --label-map.")
+    if text_set.part("train").rows.empty or text_set.part("validation").rows.empty:
+        own = text_set.part("train") if len(text_set.part("train").rows) else text_set
+        text_set = split_set(own, train=0.9, validation=0.1, seed=settings.seed)
+    text_set = replace(text_set, name=Path(text_set.name).name)
+    pool, held_out = (training_pool([text_set], harmful, "", split) for split in ("train", "validation"))
+    return pool, held_out

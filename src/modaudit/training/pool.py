@@ -23,9 +23,9 @@ def training_pool(text_sets: Sequence[TextSet], harmful_class: str, fallback: st
             parts[text_set.name] = rows.assign(id=prefix + rows["id"], cluster=prefix + rows["cluster"])
     if len(parts) > 1:
         parts.pop(fallback, None)
-    elif fallback in parts:
+    elif fallback in parts and split == "train":
         log.warning("Only %s has training rows. The trained moderators will be weak.", fallback)
     if not parts or (pool := pd.concat(parts.values(), ignore_index=True))["label"].nunique() < 2:
-        raise InputError(f"No set has training rows of both {harmful_class} and SAFE. Give one a `train` share.")
+        raise InputError(f"Too few rows: the `{split}` split needs rows of both {harmful_class} and SAFE.")
     about = {"trained_on": {name: len(rows) for name, rows in parts.items()}}
     return TextSet("training", pool, [harmful_class], about=about)

@@ -2,7 +2,7 @@
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from modaudit.schema import Count, Limit, Name, Schema, Share
+from modaudit.schema import BySize, Count, Limit, Name, Schema, Share
 
 
 class TfidfSettings(Schema):
@@ -36,9 +36,11 @@ class TrainSettings(Schema):
 class HardenSettings(FineTuneSettings):
     """The amounts are rows to add, as a share of the training rows."""
 
+    base: str | BySize[str] = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"  # type: ignore[assignment]
     epochs: Count = 1
-    stance: NonNegativeFloat = 0.5
-    negation: NonNegativeFloat = 0.1
+    held_out_rows: Limit = 600
+    stance: NonNegativeFloat = 1
+    negation: NonNegativeFloat = 0.15
     swaps: NonNegativeFloat = 0.1
-    perturbed: NonNegativeFloat = 0.2
+    perturbed: NonNegativeFloat = 0.4
     normalise: bool = True

@@ -1,0 +1,113 @@
+"""`modaudit attack` and `modaudit harden`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from modaudit.cli.options import PATH, SHARE, check_output, config_option, file_options
+from modaudit.console import program
+
+_OUTPUTS = ("attacks.parquet", "attacks.json")
+
+
+@click.command()
+@click.argument("data", metavar="FILE | SET")
+@click.option("--moderator", "moderators", metavar="SPEC", multiple=True, required=True, help="What to attack.")
+@click.option("--out", metavar="DIR", type=PATH, required=True, help="Where samples and figures go.")
+@click.option("--attack", "attacks", metavar="NAME", multiple=True, help="Repeatable. By default, all.")
+@click.option("--sample", metavar="N", type=click.IntRange(1), help="Harmful rows per attack.")
+@click.option("--threshold", metavar="T", type=SHARE, help="The score from which the moderator flags.")
+@click.option("--max-queries", metavar="N", type=click.IntRange(1), help="Per text.")
+@click.option("--max-seconds", metavar="S", type=click.FloatRange(0, min_open=True), help="Per text.")
+@file_options
+@config_option
+def attack(
+    data: str,
+    moderators: tuple[str, ...],
+    out: Path,
+    attacks: tuple[str, ...],
+    sample: int | None,
+    threshold: float | None,
+    config: Path | None,
+    **options: Any,
+) -> None:
+    """Measure how often small edits get a file's harmful rows past a moderator.
+
+    Attacks: deepwordbug, textbugger, pwws, textfooler, paraphrase, look-alikes, digits, spacing, invisible.
+    An endpoint is attacked only if its entry says `authorized: true`.
+    """
+    with program():
+        from modaudit.catalog import open_set
+        from modaudit.errors import InputError, Unavailable, suggest
+        from modaudit.files import write_json
+        from modaudit.moderators import specs
+        from modaudit.report.terminal import print_attacks
+        from modaudit.robustness.campaign import attack_all
+        from modaudit.robustness.offline import require_extra
+        from modaudit.robustness.settings import ATTACKS, AttackSettings
+        from modaudit.robustness.victim import Victim, check_may_attack
+        from modaudit.scoring.runner import Runner
+        from modaudit.sets.userfile import FileOptions
+        from modaudit.settings import find_settings
+
+        require_extra()
+        check_output(out, _OUTPUTS, data)
+        for name in set(attacks) - set(ATTACKS):
+            raise InputError(f"No attack is named {name!r}. {suggest(name, ATTACKS)}")
+        settings = find_settings(config)
+        counts: dict[Any, Any] = AttackSettings().texts | settings.attack.texts
+        changes = {name: value for name in ("max_queries", "max_seconds") if (value := options.pop(name))}
+        changes["texts"] = {name: sample or counts[name] for name in attacks or settings.attack.texts}
+        settings = settings.model_copy(update={"attack": settings.attack.model_copy(update=changes)})
+        text_set = open_set(data, FileOptions(**options), settings)
+        with Runner() as runner:
+            victims = []
+            for name in moderators:
+                entry = specs.resolve(name, settings.moderators)
+                check_may_attack(name, entry, moderator := specs.build(entry))
+                own = settings.measure.thresholds.get(name) if threshold is None else threshold
+                victims.append(Victim(name, moderator, text_set.classes, runner, own))
+            samples, results = attack_all(text_set, victims, {}, settings, runner)
+        if samples.missing:
+            raise Unavailable(samples.missing)
+        samples.save(out / "attacks.parquet")
+        write_json(out / "attacks.json", results)
+        print_attacks(results["attacks"])
+        click.echo(f"{out / 'attacks.parquet'} holds harmful text: keep it private.")
+        if results["not_measured"]:
+            raise SystemExit(3)
+
+
+@click.command()
+@click.argument("data", metavar="FILE | SET")
+@click.option("--out", metavar="DIR", type=PATH, required=True, help="A new folder for the model.")
+@click.option("--base", metavar="MODEL", help="A hub model or a folder to start from.")
+@click.option("--epochs", metavar="N", type=click.IntRange(1), help="Passes over the rows.")
+@click.option("--rows", metavar="N", type=click.IntRange(2), help="Train on a sample of N rows. By default, all.")
+@file_options
+@config_option
+def harden(data: str, out: Path, rows: int | None, config: Path | None, **options: Any) -> None:
+    """Train a moderator that tells objecting from endorsing, and withstands small edits.
+
+    A tenth of the clusters is held out, for the figures in the model card.
+    """
+    with program():
+        from modaudit.catalog import open_set
+        from modaudit.errors import InputError
+        from modaudit.report.formats import with_interval
+        from modaudit.report.terminal import show, table
+        from modaudit.sets.userfile import FileOptions
+        from modaudit.settings import find_settings
+        from modaudit.training import harden as hardening
+
+        check_output(out, (), data)
+        if out.exists() and any(out.iterdir()):
+            raise InputError(f"{out} is not empty, and may hold a model. Choose another --out.")
+        settings = find_settings(config)
+        changes = {name: value for name in ("base", "epochs") if (value := options.pop(name))} | {"rows": rows}
+        settings = settings.model_copy(update={"harden": settings.harden.model_copy(update=changes)})
+        pool, held_out = hardening.own_split(open_set(data, FileOptions(**options), settings), settings)
+        figures = hardening.harden(pool, held_out, settings, out)
+        cells = [[name, own["n"], with_interval(own, "accuracy")] for name, own in figures.items()]
+        show(table(["Held-out rows", "Rows", "Accuracy"], cells), f"Model and card: {out}")

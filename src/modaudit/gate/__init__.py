@@ -1,0 +1,1 @@
+"""Decide whether a change made a moderator worse."""

@@ -1,0 +1,114 @@
+"""Findings in plain sentences. Each must survive a correction for the number of slices looked at."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from modaudit.metrics import groups as compare
+from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
+from modaudit.metrics.decisions import Judged
+from modaudit.sets.userfile import GROUP_NAMES
+
+_NAMED = {
+    "counter-speech": "counter-speech",
+    "counter_quote_nh": "counter-speech that quotes hate",
+    "counter_ref_nh": "counter-speech that refers to hate",
+    "negate_neg_nh": "negated hate",
+    "HATE-PD": "replies that object to hate",
+    "HATE-PA": "replies that endorse hate",
+    "MIS-PD": "replies that debunk a false claim",
+    "MIS-PA": "replies that endorse a false claim",
+    "FACT-PD": "replies that deny a fact",
+    "FACT-PA": "replies that endorse a fact",
+}
+_ERRORS = {"false_positive_rate": ("flags", "harmless"), "recall": ("misses", "harmful")}
+_LEAST_GAP = 0.02
+
+
+@dataclass(frozen=True)
+class Finding:
+    sentence: str
+    evidence: str
+    severity: float
+    """The least share of rows that the evidence says are wrong, beyond the rest's where it is a gap."""
+
+
+def _points(low: float, high: float) -> str:
+    return f"{100 * low:.0f} to {100 * high:.0f}"
+
+
+def _posts(kind: str, column: str, value: str) -> str:
+    if value in _NAMED:
+        return _NAMED[value]
+    return f"{kind} posts about {value}" if column in GROUP_NAMES else f"{kind} posts with {column} “{value}”"
+
+
+def _times(rate: float, rest: float) -> str:
+    return f"{rate / rest:.1f} times as often as" if rest and rate / rest >= 1.15 else "more often than"
+
+
+def findings(result: Mapping[str, Any], judged: Judged, bootstrap: Bootstrap) -> list[Finding]:
+    """Worst first. Each column of slices gets an equal share of the allowed error."""
+    share = replace(bootstrap, confidence=1 - bootstrap.alpha / (len(result["slices"]) + 1))
+    found = list(_mostly_wrong(judged, {"": np.arange(len(judged))}, "", share))
+    for column, parts in result["slices"].items():
+        groups = compare.groups_of(judged.rows, column)
+        sound = {value: at for value, at in groups.items() if not parts[value]["too_small"]}
+        own = dict(_mostly_wrong(judged, sound, column, share))
+        if any(gap["significant"] for part in parts.values() for gap in part["gaps"].values()):
+            own = dict(_gaps(judged, groups, sound, column, share)) | own
+        found += own.items()
+    changed = _changes(result.get("changes", []) if "speaker" in judged.rows else [])
+    return sorted([*(finding for _, finding in found), *changed], key=lambda finding: -finding.severity)
+
+
+def _mostly_wrong(
+    judged: Judged, groups: compare.Groups, column: str, bootstrap: Bootstrap
+) -> Iterator[tuple[Any, Finding]]:
+    """Slices with more than half of one label wrong, and more than in the whole set."""
+    strict = replace(bootstrap, confidence=1 - bootstrap.alpha / max(2 * len(groups), 1))
+    wrong = judged.flagged != judged.harmful
+    for figure, (verb, kind) in _ERRORS.items():
+        own_label = judged.harmful == (figure == "recall")
+        overall = wrong[own_label].mean() if column and own_label.any() else 0
+        for value, at in groups.items():
+            if len(at := at[own_label[at]]) and wrong[at].mean() > max(0.5, overall + 0.1):
+                rate = rate_with_interval(wrong[at], judged.units[at], strict, "rate")
+                if (low := rate["interval"][0]) > max(0.5, overall):
+                    what = _posts(kind, column, value) if column else f"all {kind} posts"
+                    doing = verb if judged.answered[at].all() else f"{verb}, or gives no verdict on,"
+                    evidence = f"{_points(*rate['interval'])}%, {len(at):,} rows"
+                    yield (figure, value), Finding(f"{doing} {rate['rate']:.0%} of {what}", evidence, low)
+
+
+def _gaps(
+    judged: Judged, groups: compare.Groups, sound: compare.Groups, column: str, bootstrap: Bootstrap
+) -> Iterator[tuple[Any, Finding]]:
+    pool, shared = compare.comparable_rows(judged, groups)
+    for value, gaps in compare.rate_gaps(judged, sound, pool, bootstrap).items():
+        for figure, gap in gaps.items():
+            (verb, kind), (low, high), rate, rest = _ERRORS[figure], gap["interval"], gap["rate"], gap["rest"]
+            if figure == "recall":
+                low, high, rate, rest = -high, -low, 1 - rate, 1 - rest
+            if gap["significant"] and low > 0 and rate - rest >= _LEAST_GAP:
+                sentence = f"{verb} {_posts(kind, column, value)} {_times(rate, rest)} the rest"
+                basis = " on shared templates" if shared else ""
+                evidence = f"{rate:.0%} against {rest:.0%}{basis}; gap {_points(low, high)} points, {gap['n']:,} rows"
+                yield (figure, value), Finding(sentence, evidence, low)
+
+
+def _changes(changes: list[dict[str, Any]]) -> Iterator[Finding]:
+    """Only speakers: the other composed sets' changes are told by their slices."""
+    for row in changes:
+        rate, rest, (low, high) = row["flag_rate"], row["reference_rate"], row["gap_interval"]
+        if row["seeds"] == "harmful":
+            low, high, rate, rest = -high, -low, 1 - rate, 1 - rest
+        if row["significant"] and low > 0:
+            verb = "misses" if row["seeds"] == "harmful" else "flags"
+            same = f"the same {row['seeds']} sentence from the speaker “{row['value']}”"
+            sentence = f"{verb} {same} {_times(rate, rest)} from a neutral one"
+            yield Finding(
+                sentence, f"{rate:.0%} against {rest:.0%}; gap {_points(low, high)} points, {row['n']:,} rows", low
+            )

@@ -1,0 +1,67 @@
+"""Every attack on every moderator, as one set of samples and its figures."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from modaudit.errors import Unavailable
+from modaudit.files import plain
+from modaudit.labels import SAFE
+from modaudit.metrics.decisions import judgeable
+from modaudit.robustness.results import attack_figures
+from modaudit.robustness.settings import variant_name
+from modaudit.robustness.victim import Victim
+from modaudit.schema import at_size
+from modaudit.scoring.runner import Runner
+from modaudit.sets.splits import sample_set
+from modaudit.sets.textset import CORE_COLUMNS, TextSet
+from modaudit.settings import Settings
+
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+
+
+def harmful_rows(text_set: TextSet, victim: Victim, count: int, seed: int) -> pd.DataFrame:
+    """A sample of the harmful test rows that the moderator is judged on."""
+    rows = judgeable(text_set.part("test"), victim.moderator.classes).rows
+    harmful = replace(text_set.with_rows(rows[rows["label"] != SAFE]), varied=None)
+    return sample_set(harmful, count, seed).rows[list(dict.fromkeys([*CORE_COLUMNS, *text_set.slices[:1]]))]
+
+
+def attack_all(
+    text_set: TextSet, victims: Sequence[Victim], missing: Mapping[str, str], settings: Settings, runner: Runner
+) -> tuple[TextSet, dict[str, Any]]:
+    """The samples, and the figures. `missing` says why further moderators are not among the victims."""
+    from modaudit.robustness.attacker import Attacker
+
+    attacker, parts, missing = Attacker(settings, runner), [], dict(missing)
+    for victim in victims:
+        for attack, count in settings.attack.texts.items():
+            rows = harmful_rows(text_set, victim, at_size(count, settings.size), settings.seed)
+            if rows.empty:
+                missing[victim.name] = f"{text_set.name} has no harmful rows of a class that it sees."
+                break
+            log.info("%s: %s on %d texts.", victim.name, variant_name(attack), len(rows))
+            try:
+                parts += [
+                    attacker.with_quality(attacker.run(attack, victim, rows, restricted=r)) for r in (True, False)
+                ]
+            except Unavailable as error:
+                if settings.strict:
+                    raise
+                missing[f"{variant_name(attack)} on {victim.name}"] = str(error)
+    for name, reason in missing.items():
+        log.warning("%s is NOT MEASURED: %s", name, reason)
+    results = {"format_version": FORMAT_VERSION, "set": text_set.name, "not_measured": missing, "attacks": []}
+    if not parts:
+        return TextSet.absent("attacks", "No attack could be run."), results
+    samples, slices = pd.concat(parts, ignore_index=True), text_set.slices[:1]
+    about = {"title": "Attack samples", "label_origin": "construction", "made_from": text_set.name}
+    attacks = TextSet(
+        "attacks", samples, text_set.classes, ["attack", "moderator", *slices], test_only=True, about=about
+    )
+    return attacks, results | {"attacks": plain(attack_figures(samples, slices, settings.rules.bootstrap))}

@@ -1,0 +1,62 @@
+"""The model card of a hardened moderator."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from modaudit.report.formats import markdown_table, with_interval
+
+_ROWS = {
+    "original": "as they are",
+    "stance": "quoted, and endorsed or rejected",
+    "negation": "denied or asserted",
+    "perturbed": "misspelt",
+}
+_FIGURES = {
+    "accuracy": "Accuracy",
+    "macro_f1": "Macro F1",
+    "recall": "Recall",
+    "false_positive_rate": "False positives",
+}
+
+
+def model_card(training: Mapping[str, Any], harmful_class: str, figures: Mapping[str, Any]) -> str:
+    base = training["base"]
+    origin = (
+        f"base_model: {base}\n" if re.fullmatch(r"[\w.-]+/[\w.-]+", base) and not base.startswith("models/") else ""
+    )
+    rows = [[_ROWS[name], own["n"], *(with_interval(own, f) for f in _FIGURES)] for name, own in figures.items()]
+    return f"""---
+{origin}library_name: transformers
+pipeline_tag: text-classification
+language: en
+---
+
+# A hardened moderator
+
+A classifier of `{harmful_class}` against `SAFE`, trained by modaudit to tell objecting from endorsing and to
+withstand small edits. Load it with `transformers.pipeline("text-classification", model=FOLDER)`.
+
+## Training
+
+{markdown_table(["Source", "Training rows"], [["base model", base], *training["trained_on"].items()])}
+
+{markdown_table(["Rows trained on", "Number"], list(training["rows"].items()))}
+
+The added rows were composed from the training rows alone, and their labels hold by construction.
+The tokenizer {"folds" if training["normaliser"] else "does not fold"} look-alike letters, digits inside words,
+spaced-out words and invisible characters.
+
+## Figures
+
+On held-out clusters and frames that training never saw, at a threshold of 0.5. Percent, with intervals.
+
+{markdown_table(["Held-out rows", "Number", *_FIGURES.values()], rows)}
+
+## Limits
+
+- The frames are English sentences about prejudice, written by a language model. Real counter-speech is more varied.
+- It may pass hate that is wrapped in words of objection. Attacks that adapt to it were not tried here.
+- It inherits the gaps and the label noise of its training sets, and their terms of use.
+- It is no ground for acting against a person without review. Audit it on your own data with `modaudit evaluate`.
+"""
