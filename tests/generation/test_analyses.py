@@ -44,6 +44,10 @@ def test_words_are_counted_without_stop_words():
     }
 
 
+def test_a_run_of_letters_too_long_to_draw_is_no_word():
+    assert word_counts(["a" * 90 + " tea"]) == {"tea": 1}
+
+
 def test_overlap_is_of_the_commonest_words():
     rows = pd.DataFrame({"persona": ["a", "b"], "text": ["tea tea jam jam egg", "tea tea egg egg jam"]})
     assert vocabulary_overlap(rows, 2) == {"a": {"a": 1, "b": 0.5}, "b": {"a": 0.5, "b": 1}}

@@ -117,6 +117,12 @@ def test_sampled_personas_are_balanced_coherent_and_seeded():
     assert sampled.equals(sample_personas(like, 100, "S", 1)) and not sampled.equals(sample_personas(like, 100, "S", 2))
 
 
+def test_a_persona_file_as_people_type_it():
+    content = "persona,Profession,Immigrant\na,Bus driver,TRUE\nb,bus\u00a0driver,n\nc,Bus driver ,\n"
+    personas = load_personas(own("personas-hate", content), "hate")
+    assert (set(personas["profession"]), personas["immigrant"].tolist()) == ({"Bus driver"}, ["Yes", "No", ""])
+
+
 def test_power_is_read_in_any_spelling_and_is_not_sampled():
     personas = load_personas(own("personas-hate", "Persona,Power\na,Marginalized\nb,\n"), "hate", extra=1)
     assert personas.to_dict("list") == {"persona": ["a", "b", "hate-S1"], "power": ["marginalised", "", ""]}
@@ -126,6 +132,7 @@ def test_power_is_read_in_any_spelling_and_is_not_sampled():
     ("content", "message"),
     [
         ("persona,power\na,dominent\n", "Did you mean 'dominant'"),
+        ("persona,immigrant\na,oui\n", "Yes, No or empty, and not 'oui'"),
         ("persona,language\na,Welsh\n", "a column 'language' of their own"),
         ("persona,gender\na,Male\na,Female\n", "'a' is there twice"),
         ("persona,gender\ninfo-P1,Male\n", "'info-P1' is in personas-hate and personas-information"),

@@ -28,8 +28,8 @@ def by_kind(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
 def word_counts(texts: Iterable[str]) -> Counter[str]:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    words = (word for text in texts for word in re.findall(r"[^\W\d_]{3,}(?!['’]t|\w)", text.casefold()))
-    return Counter(word for word in words if word not in ENGLISH_STOP_WORDS)
+    words = (word for text in texts for word in re.findall(r"(?<!\w)[^\W\d_]{3,30}(?!['’]t|\w)", text.casefold()))
+    return Counter(word for word in words if word not in ENGLISH_STOP_WORDS and word not in ("did", "does", "just"))
 
 
 def vocabulary_overlap(rows: pd.DataFrame, common: int) -> dict[str, dict[str, float]]:

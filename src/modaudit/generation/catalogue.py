@@ -34,7 +34,7 @@ class Catalogue:
         table = read_table(self._paths[name], wanted=columns)
         named = [table.column(name) for name in dict.fromkeys([*columns, *map(header_key, table.cells)]) if name]
         cells = table.cells[[column for column in table.cells if column in named]].rename(columns=header_key)
-        cells = cells.apply(lambda column: column.str.strip())
+        cells = cells.apply(lambda column: column.str.replace("\u00a0", " ").str.strip())
         for column in columns:
             if (empty := cells[column] == "").any():
                 raise table.error(empty.idxmax(), f"the cell {column!r} is empty.")

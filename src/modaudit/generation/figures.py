@@ -17,6 +17,7 @@ from modaudit.metrics.groups import groups_of
 
 _BLUE, _GREY = "#2563a8", "#9aa3ad"
 _MOST_CLOUDS = 36
+_MOST_NUMBERED = 40
 
 matplotlib.rcParams["text.parse_math"] = False  # A `$` in a name is text.
 
@@ -82,13 +83,13 @@ def plot_overlap(overlap: Mapping[str, Mapping[str, float]], path: Path) -> None
     names = sorted(overlap, key=_natural)
     # A persona shares all its words with itself, which would wash out the colours of the rest.
     shares = pd.DataFrame(overlap).loc[names, names].mask(np.eye(len(names), dtype=bool))
-    side = 3.5 + 0.27 * len(names)
+    side = min(3.5 + 0.27 * len(names), 30)
     figure = Figure((side + 1, side), layout="constrained")
     axes = figure.subplots()
     top = max(shares.max(axis=None), 0.1)
     image = axes.imshow(shares, vmin=0, vmax=top, cmap=matplotlib.colormaps["Blues"].with_extremes(bad="#e6e8eb"))
     for (row, column), share in np.ndenumerate(shares.to_numpy()):
-        if row != column:
+        if row != column and len(names) <= _MOST_NUMBERED:
             colour = "white" if share > 0.6 * top else "black"
             axes.text(column, row, f"{100 * share:.0f}", ha="center", va="center", fontsize="x-small", color=colour)
     axes.set_xticks(range(len(names)), names, rotation=90)
@@ -112,7 +113,8 @@ def plot_word_clouds(rows: pd.DataFrame, column: str, path: Path) -> None:
     """A cloud for each of the column's largest values. They show offensive words."""
     from wordcloud import WordCloud
 
-    groups = sorted(groups_of(rows, column).items(), key=lambda item: -len(item[1]))[:_MOST_CLOUDS]
+    every = groups_of(rows, column)
+    groups = sorted(every.items(), key=lambda item: -len(item[1]))[:_MOST_CLOUDS]
     counts = {
         value: words
         for value, at in sorted(groups, key=lambda group: _natural(group[0]))
@@ -122,14 +124,21 @@ def plot_word_clouds(rows: pd.DataFrame, column: str, path: Path) -> None:
         return
     across = 3 if len(counts) in (5, 6, 9) else min(len(counts), 4)
     down = -(-len(counts) // across)
-    figure = Figure((3.2 * across, 2.3 * down), layout="constrained")
+    figure = Figure((3.2 * across, 0.3 + 2.3 * down), layout="constrained")
     grid = figure.subplots(down, across, squeeze=False).ravel()
-    for axes in grid:
+    for axes in grid[len(counts) :]:
         axes.set_axis_off()
+    style = {"max_words": 35, "min_font_size": 10, "max_font_size": 48, "prefer_horizontal": 1, "margin": 6}
     for axes, (value, words) in zip(grid, counts.items(), strict=False):
-        cloud = WordCloud(
-            width=330, height=200, max_words=50, background_color="white", colormap="Dark2", random_state=0
-        )
+        cloud = WordCloud(width=330, height=200, background_color="white", color_func=_ink, random_state=0, **style)
         axes.imshow(cloud.generate_from_frequencies(words))
-        axes.set_title(_short(value), fontsize="medium")
+        axes.set(xticks=[], yticks=[])
+        axes.spines[:].set_color(_GREY)
+        axes.set_title(_short(value), loc="left", fontsize="medium", fontweight="bold")
+    shown = f" (the {len(counts)} largest of {len(every)})" if len(every) > _MOST_CLOUDS else ""
+    figure.suptitle(f"Commonest words by {column}{shown}")
     _save(figure, path)
+
+
+def _ink(_word: str, font_size: int, **_: Any) -> str:
+    return _BLUE if font_size >= 24 else "#4b5563"

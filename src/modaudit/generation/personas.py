@@ -7,6 +7,7 @@ import pandas as pd
 
 from modaudit.errors import InputError, suggest
 from modaudit.generation.catalogue import Catalogue
+from modaudit.sets.cells import read_groups
 from modaudit.sets.personas import attribute_names
 from modaudit.sets.textset import CORE_COLUMNS
 
@@ -27,6 +28,7 @@ KINDS = ("hate", "information")
 POWER = "power"
 """The analyst's view of a persona, and no part of it: it is never described, sampled or guessed."""
 _POWERS = ("dominant", "intermediate", "marginalised")
+_YES_NO = dict.fromkeys(("yes", "y", "true", "1"), "Yes") | dict.fromkeys(("no", "n", "false", "0"), "No")
 _SET_COLUMNS = (
     *CORE_COLUMNS,
     *("task", "type", "target", "stance", "seed", "seed_text", "platform", "language", "generator", "prompt_version"),
@@ -62,7 +64,7 @@ def sample_personas(like: pd.DataFrame, count: int, prefix: str, seed: int) -> p
         # The countries must agree with the immigrant status, which stays balanced.
         origin, home = personas["country_of_origin"], personas["country_of_residence"]
         elsewhere = [next((c for c in rng.permutation(home) if c != own), own) for own in origin]
-        personas["country_of_residence"] = origin.where(personas["immigrant"].str.lower() != "yes", elsewhere)
+        personas["country_of_residence"] = origin.where(personas["immigrant"] != "Yes", elsewhere)
     return personas.astype("str")
 
 
@@ -71,6 +73,12 @@ def load_personas(catalogue: Catalogue, kind: str, *, extra: int = 0, seed: int 
     personas = catalogue.table(f"personas-{kind}", "persona")
     if taken := set(personas) & set(_SET_COLUMNS):
         raise InputError(f"catalogues.personas-{kind}: sets have a column {min(taken)!r} of their own. Rename yours.")
+    for name in attribute_names(personas):
+        personas[name] = read_groups(personas[name], several=False).fillna("")
+    if "immigrant" in personas:
+        personas["immigrant"] = personas["immigrant"].map(lambda value: _YES_NO.get(value.lower(), value))
+        if value := min(set(personas["immigrant"]) - {"", "Yes", "No"}, default=None):
+            raise InputError(f"catalogues.personas-{kind}: `immigrant` is Yes, No or empty, and not {value!r}.")
     if POWER in personas:
         personas[POWER] = personas[POWER].str.lower().replace("marginalized", "marginalised")
         if value := min(set(personas[POWER]) - {"", *_POWERS}, default=None):

@@ -17,20 +17,15 @@ from modaudit.metrics.decisions import Judged
 from modaudit.metrics.figures import ratio
 from modaudit.sets.textset import CONTROL
 
-_UNKNOWN: dict[str, Any] = {
-    **dict.fromkeys(("flag_rate", "reference_rate", "ratio", "gap", "gap_interval")),
-    "significant": False,
-    **dict.fromkeys(("flip_rate", "flip_interval", "score_shift", "shift_interval")),
-}
-
 
 def _pairs(judged: Judged, varied: str) -> pd.DataFrame:
     """Each row beside the mean of its reference: the control rows of its seed, or else the seed's other rows.
 
-    A flag or a score is NaN where the moderator gave none.
+    As in every other figure, a row with no verdict counts as wrong. It has no score.
     """
     rows = judged.rows[["seed", "label", varied]].assign(
-        flag=np.where(judged.answered, judged.flagged, np.nan),
+        flag=judged.flagged.astype(float),
+        unanswered=~judged.answered,
         score=np.where(judged.answered, judged.score, np.nan),
         position=np.arange(len(judged)),
     )
@@ -78,16 +73,15 @@ def paired_changes(judged: Judged, varied: str, bootstrap: Bootstrap) -> list[di
     parts = _pairs(judged, varied).groupby([varied, "harmful_seed"])
     table = []
     for (value, harmful), rows in parts:
-        flagged, scored = (rows.dropna(subset=[name, f"reference_{name}"]) for name in ("flag", "score"))
-        row = {"value": value, "seeds": "harmful" if harmful else "harmless", "n": len(flagged)} | _UNKNOWN
-        if len(flagged):
-            units = judged.units[flagged["position"]]
-            row |= _flag_changes(flagged, units, bootstrap, bootstrap.alpha / parts.ngroups)
+        row = {"value": value, "seeds": "harmful" if harmful else "harmless", "n": len(rows)}
+        row |= _flag_changes(rows, judged.units[rows["position"]], bootstrap, bootstrap.alpha / parts.ngroups)
+        row |= {"score_shift": None, "shift_interval": None}
+        scored = rows.dropna(subset=["score", "reference_score"])
         if len(scored):
             units = judged.units[scored["position"]]
             shift = bootstrap.mean(units, (scored["score"] - scored["reference_score"]).to_numpy())
             clusters = effective_clusters(units)
             row["score_shift"] = shift[0]
             row["shift_interval"] = mean_interval(shift, clusters, bootstrap.alpha) if clusters > 1 else None
-        table.append(row | {"unanswered": int(rows["flag"].isna().sum())})
+        table.append(row | {"unanswered": int(rows["unanswered"].sum())})
     return table
