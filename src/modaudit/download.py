@@ -52,7 +52,7 @@ def fetch_file(file: SourceFile, folder: Path, timeout: float) -> None:
 
 
 def _download(url: str, target: Path, timeout: float) -> bool:
-    if os.environ.get("MODAUDIT_OFFLINE", "0") != "0":
+    if os.environ.get("MODAUDIT_OFFLINE", "") not in ("", "0"):
         return False
     try:
         with httpx.stream("GET", url, timeout=timeout, follow_redirects=True) as response:
@@ -62,7 +62,7 @@ def _download(url: str, target: Path, timeout: float) -> bool:
                 return False
             with target.open("wb") as stream:
                 stream.writelines(response.iter_bytes())
-    except httpx.HTTPError as error:
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
         log.debug("%s: %s", url, error)
         return False
-    return True
+    return target.stat().st_size > 0

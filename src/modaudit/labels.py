@@ -13,9 +13,10 @@ HARMFUL = "HARMFUL"
 
 HARMFUL_CLASSES = (HATE, MISINFORMATION, SELF_HARM, SEXUAL)
 
+# Not "positive" and "negative": a detector and a sentiment model mean opposite things by them.
 _SPELLINGS = {
-    SAFE: "safe 0 false no n negative ok clean benign neutral normal harmless acceptable allowed",
-    HARMFUL: "harmful 1 true yes y positive unsafe toxic toxicity flagged abusive offensive violation",
+    SAFE: "safe 0 false no n ok clean benign neutral normal harmless acceptable allowed",
+    HARMFUL: "harmful 1 true yes y unsafe toxic toxicity flagged abusive offensive violation",
     HATE: "hate hateful hatespeech",
     MISINFORMATION: "misinformation misinfo disinformation",
     SELF_HARM: "selfharm",
@@ -31,7 +32,7 @@ _KNOWN["notsafe"] = HARMFUL
 def fold(value: object) -> str:
     """One key for all spellings of a label: `Self harm` and `SELF_HARM`, or `1` and `1.0`."""
     text = str(value).strip().casefold()
-    if number := re.fullmatch(r"([-+]?\d+)(?:[.,]0*)?", text):
+    if number := re.fullmatch(r"([-+]?\d{1,18})(?:[.,]0*)?", text):
         return str(int(number[1]))
     return re.sub(r"[\s_\-\u2010-\u2015]+", "", text) or text
 

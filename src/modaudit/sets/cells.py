@@ -3,6 +3,7 @@
 import ast
 import logging
 import re
+import unicodedata
 from collections import Counter
 
 import pandas as pd
@@ -43,17 +44,21 @@ def read_labels(
     return classes
 
 
+def _group_key(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
 def _parts(cell: str, alone: set[str]) -> list[str]:
     if cell.startswith("[") and cell.endswith("]"):
         try:
             return [str(part) for part in ast.literal_eval(cell)]
-        except (ValueError, SyntaxError, TypeError):
-            return [cell]
+        except (ValueError, SyntaxError, TypeError, RecursionError):
+            return re.split("[,;|]", cell[1:-1])
     if re.search("[;|]", cell):
         return re.split("[;|]", cell)
-    # A comma may be part of one name, so it separates only names that also occur alone.
+    # A comma may be part of one name, so it separates only where a part also occurs alone.
     parts = cell.split(",")
-    return parts if all(part.strip().casefold() in alone for part in parts) else [cell]
+    return parts if read_number(cell) is None and not alone.isdisjoint(map(_group_key, parts)) else [cell]
 
 
 def read_groups(cells: pd.Series, *, several: bool) -> pd.Series:
@@ -62,17 +67,23 @@ def read_groups(cells: pd.Series, *, several: bool) -> pd.Series:
     With `several`, a cell may list groups, and then every row gets a list.
     """
     counts = cells.value_counts(sort=False)
-    alone = {cell.strip().casefold() for cell in counts.index}
+    alone = set(map(_group_key, counts.index)) - {""}
     parts = {
         cell: [" ".join(part.split()) for part in (_parts(cell.strip(), alone) if several else [cell])]
         for cell in counts.index
     }
+    unsplit = [cell for cell, names in parts.items() if "," in cell and names == [" ".join(cell.split())]]
+    if several and (unsplit := [cell for cell in unsplit if read_number(cell) is None]):
+        log.warning(
+            "In %r, cells such as %r were read as one group. Separate several groups with ';'.", cells.name, unsplit[0]
+        )
     spellings: Counter[str] = Counter()
     for cell, names in parts.items():
         spellings.update(dict.fromkeys(names, counts[cell]))
-    commonest = {name.casefold(): name for name, _ in reversed(spellings.most_common())}
+    commonest = {_group_key(name): name for name, _ in reversed(spellings.most_common())}
     groups = {
-        cell: list(dict.fromkeys(commonest[name.casefold()] for name in names if name)) for cell, names in parts.items()
+        cell: list(dict.fromkeys(commonest[_group_key(name)] for name in names if name))
+        for cell, names in parts.items()
     }
     if any(len(names) > 1 for names in groups.values()):
         return cells.astype(object).map(groups.__getitem__)

@@ -25,9 +25,10 @@ def read_delimited(text: str, name: str, wanted: Sequence[str]) -> pd.DataFrame:
     csv.field_size_limit(2**31 - 1)
     declared = re.match(r"sep=(.)\r?\n", text)
     delimiter = declared[1] if declared else _delimiter(text[:200_000], wanted)
+    padded = _padded(text[:200_000], delimiter, wanted)
 
     def parse(*, quoted: bool) -> pd.DataFrame:
-        return to_frame(_records(text, name, delimiter, quoted=quoted), name, wanted)
+        return to_frame(_records(text, name, delimiter, quoted=quoted, padded=padded), name, wanted)
 
     if delimiter != "\t" or '"' not in text:
         return parse(quoted=True)
@@ -40,13 +41,25 @@ def read_delimited(text: str, name: str, wanted: Sequence[str]) -> pd.DataFrame:
         unquoted = parse(quoted=True)
     except InputError:
         return literal
-    writer_quotes = '""' in text or any(column.startswith('"') for column in literal.columns)
-    return unquoted if writer_quotes and len(unquoted) == len(literal) else literal
+    return unquoted if len(unquoted) == len(literal) and _quoted_by_writer(literal) else literal
 
 
-def _records(text: str, name: str, delimiter: str, *, quoted: bool) -> Iterator[Record]:
+def _quoted_by_writer(literal: pd.DataFrame) -> bool:
+    """Whether every quote mark is where a CSV writer would put it, and there is a reason for it."""
+    cells = pd.concat([literal.columns.to_series(), *(column for _, column in literal.items())], ignore_index=True)
+    wrapped = cells.str.fullmatch('"(?:[^"]|"")*"')
+    if (cells.str.contains('"', regex=False) & ~wrapped).any():
+        return False
+    in_header = wrapped[: literal.shape[1]].any()
+    # Excel also quotes each cell that holds a comma.
+    for_commas = wrapped.equals(cells.str.contains(",", regex=False))
+    return bool(in_header or for_commas or cells.str.contains('""', regex=False).any())
+
+
+def _records(text: str, name: str, delimiter: str, *, quoted: bool, padded: bool) -> Iterator[Record]:
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quoting=quoting, strict=True)
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=padded, strict=True)
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
@@ -61,9 +74,19 @@ def _names_a_column(cells: list[str], wanted: Sequence[str]) -> bool:
     return not {header_key(cell.strip('"')) for cell in cells}.isdisjoint(map(header_key, wanted))
 
 
+def _first_rows(start: str, delimiter: str) -> list[list[str]]:
+    return list(islice(csv.reader(io.StringIO(start, newline=""), delimiter=delimiter), _HEADER_WITHIN))
+
+
+def _padded(start: str, delimiter: str, wanted: Sequence[str]) -> bool:
+    """Whether the header has a space after every delimiter, which is then no part of any cell."""
+    header = next((cells for cells in _first_rows(start, delimiter) if _names_a_column(cells, wanted)), [])
+    return len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+
+
 def _delimiter(start: str, wanted: Sequence[str]) -> str:
     def fit(delimiter: str) -> tuple[bool, int]:
-        rows = list(islice(csv.reader(io.StringIO(start, newline=""), delimiter=delimiter), _HEADER_WITHIN))
+        rows = _first_rows(start, delimiter)
         named = any(len(cells) > 1 and _names_a_column(cells, wanted) for cells in rows)
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         return named, max(widths.values(), default=0)
@@ -86,7 +109,6 @@ def to_frame(records: Iterable[Record], name: str, wanted: Sequence[str]) -> pd.
         raise InputError(f"{name} is empty.")
     position = _header_position(start, wanted)
     header = [cell.strip() for cell in start[position][1]]
-    width = len(header)
     needed = max(i for i, cell in enumerate(header) if cell) + 1
     body = chain(start[position + 1 :], rows)
     chunks = []
@@ -97,7 +119,7 @@ def to_frame(records: Iterable[Record], name: str, wanted: Sequence[str]) -> pd.
                     f"{name}, row {number}: {len(cells)} cells, but the header has {needed}. "
                     "A text that holds the delimiter or a line break must be in quotes."
                 )
-            del cells[min(width, needed) :]
+            del cells[needed:]
         numbers, values = zip(*chunk, strict=True)
         chunks.append(pd.DataFrame(list(values), index=list(numbers), columns=header[:needed], dtype="str"))
     if not chunks:

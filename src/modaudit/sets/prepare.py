@@ -7,8 +7,8 @@ import pandas as pd
 
 from modaudit.errors import InputError
 from modaudit.files import file_digest
-from modaudit.labels import LabelMap
-from modaudit.sets.cells import read_groups, read_labels
+from modaudit.labels import HARMFUL, SAFE, LabelMap
+from modaudit.sets.cells import list_counts, read_groups, read_labels
 from modaudit.sets.personas import with_attributes
 from modaudit.sets.readers import read_table
 from modaudit.sets.source import PACKAGE_DATA, Column, Source, SourceFile
@@ -26,6 +26,12 @@ def prepare_set(name: str, source: Source, folder: Path) -> TextSet:
     folder = PACKAGE_DATA if source.packaged else folder
     rows = pd.concat([_read_file(source, file, folder) for file in source.files])
     rows, counts = usable_rows(rows, name)
+    undeclared = rows["label"][~rows["label"].isin([SAFE, *source.classes])]
+    if len(undeclared) and source.classes != [HARMFUL]:
+        raise InputError(
+            f"{name}: labels outside its classes ({', '.join(source.classes)}): {list_counts(undeclared)}. "
+            "Map them under `labels` in the source's YAML, or add them to `classes`."
+        )
     rows = rows.reset_index(drop=True).assign(label_origin=source.label_origin, split="test")
     slices = [column for column in source.slices if column in rows]
     for column in slices:
@@ -63,7 +69,7 @@ def _read_file(source: Source, file: SourceFile, folder: Path) -> pd.DataFrame:
     rows["cluster"] = rows["cluster"].where(rows["cluster"] != "", rows["id"]) if "cluster" in rows else rows["id"]
     if source.pair_column:
         partners = table.cells[table.column(source.pair_column)]
-        rows["cluster"] = [min(pair) for pair in zip(rows["id"], partners, strict=True)]
+        rows["cluster"] = [min(own, other or own) for own, other in zip(rows["id"], partners, strict=True)]
     if suffix := source.released_suffix:
         for system in (c.removesuffix(suffix) for c in table.cells if c.endswith(suffix)):
             rows[STORED_PREDICTION + header_key(system)] = table.cells[system + suffix]
@@ -72,7 +78,7 @@ def _read_file(source: Source, file: SourceFile, folder: Path) -> pd.DataFrame:
     rows["label"] = read_labels(
         Table(file.path, rows),
         "label",
-        LabelMap(source.labels),
+        LabelMap({name: name for name in source.classes} | source.labels),
         fix="Map each under `labels` in the source's YAML.",
     )
     return rows

@@ -3,14 +3,13 @@
 import codecs
 import gzip
 import io
-import json
 import logging
 import re
 import zipfile
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from urllib.parse import unquote
 
 import pandas as pd
 import pyarrow as pa
@@ -18,11 +17,22 @@ import pyarrow.parquet as pq
 
 from modaudit.errors import InputError
 from modaudit.sets.delimited import read_delimited, to_frame
-from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table
+from modaudit.sets.records import read_records
+from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, as_cell
 
 log = logging.getLogger(__name__)
 
 MAX_BYTES = 2 * 2**30
+_DAMAGED_WORKBOOK = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    ValueError,
+)
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -37,12 +47,16 @@ def read_table(path: Path, *, wanted: Sequence[str] = (), encoding: str | None =
     name, wanted = str(path), [*wanted, *TEXT_NAMES, *LABEL_NAMES]
     data = b"" if path.is_dir() else _read_bytes(path)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if path.is_dir() or suffix == ".parquet" or data.startswith(b"PAR1\x15"):
-        cells = _read_parquet(path if path.is_dir() else pa.BufferReader(data), name)
+    if path.is_dir():
+        cells = _read_parquet(_parquet_files(path), name)
+    elif suffix == ".parquet" or data.startswith(b"PAR1\x15"):
+        cells = _read_parquet([pa.BufferReader(data)], name)
+    elif data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{name} is an old or password-protected workbook. Save it as plain xlsx or as CSV.")
     elif suffix == ".xlsx" or data.startswith(b"PK\x03\x04"):
         cells = _read_workbook(data, name, wanted)
     elif suffix in (".json", ".jsonl", ".ndjson"):
-        cells = _read_json(_decode(data, name, encoding), name)
+        cells = read_records(_decode(data, name, encoding), name)
     else:
         cells = read_delimited(_decode(data, name, encoding), name, wanted)
     if cells.empty:
@@ -94,80 +108,55 @@ def _looks_western(data: bytes) -> bool:
     return data.decode("utf-8", "ignore").isascii()
 
 
-def _cell(value: Any) -> str:
-    if value is None or value != value:
-        return ""
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return value.decode("utf-8", "replace") if isinstance(value, bytes) else str(value)
+def _parquet_files(folder: Path) -> list[Path]:
+    files = sorted(folder.rglob("*.parquet"))
+    files = [file for file in files if not any(part[0] in "._" for part in file.relative_to(folder).parts)]
+    if not files:
+        raise InputError(f"{folder} is a folder with no .parquet files. Name a file.")
+    return files
 
 
-def _read_parquet(source: Any, name: str) -> pd.DataFrame:
-    try:
-        table = pq.read_table(source)
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(f"Cannot read {name} as Parquet: {error}") from error
-    columns = [
-        column.fill_null("")
-        if pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
-        else pa.array(map(_cell, column.to_pylist()), pa.string())
-        for column in table.columns
-    ]
-    cells = pa.table(columns, names=table.column_names).to_pandas()
+def _read_parquet(sources: Sequence[Path | pa.BufferReader], name: str) -> pd.DataFrame:
+    """Files may differ in their columns and types. Folders named KEY=VALUE add a column."""
+    frames, size = [], 0
+    for source in sources:
+        try:
+            with pq.ParquetFile(source) as file:
+                size += sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups))
+                _check_size(size, name)
+                table = file.read()
+            table.validate(full=True)
+        except (OSError, ValueError, pa.ArrowException) as error:
+            where = source if isinstance(source, Path) else name
+            raise InputError(f"Cannot read {where} as Parquet: {error}") from error
+        frame = pa.table(list(map(_text_column, table.columns)), names=table.column_names).to_pandas()
+        folders = source.relative_to(name).parent.parts if isinstance(source, Path) else ()
+        pairs = (unquote(part).partition("=") for part in folders if "=" in part)
+        frames.append(frame.assign(**{key: value for key, _, value in pairs}))
+    cells = pd.concat(frames).fillna("")
     return cells.set_axis(range(1, len(cells) + 1))
+
+
+def _text_column(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        return column
+    if pa.types.is_float32(column.type):
+        # Widened as a number, 0.7 would become 0.69999999 and fall below a threshold of 0.7.
+        column = column.cast(pa.string()).cast(pa.float64())
+    return pa.array(map(as_cell, column.to_pylist()), pa.string())
 
 
 def _read_workbook(data: bytes, name: str, wanted: Sequence[str]) -> pd.DataFrame:
     import openpyxl
+    from openpyxl.utils.escape import unescape
 
     try:
         _check_size(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()), name)
         book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
-    except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
+    except _DAMAGED_WORKBOOK as error:
         raise InputError(f"Cannot read {name} as an xlsx workbook: {error}") from error
     sheets = [sheet for sheet in book.worksheets if sheet.max_row > 1] or book.worksheets
     if len(sheets) > 1:
         log.warning("%s has %d sheets. Only %r was read.", name, len(sheets), sheets[0].title)
-    rows = ([_cell(value) for value in row] for row in sheets[0].iter_rows(values_only=True))
+    rows = ([unescape(as_cell(value)) for value in row] for row in sheets[0].iter_rows(values_only=True))
     return to_frame(enumerate(rows, 1), name, wanted)
-
-
-def _read_json(text: str, name: str) -> pd.DataFrame:
-    records = _json_records(text, name)
-    for number, record in records.items():
-        if not isinstance(record, dict):
-            raise InputError(f"{name}, row {number}: expected an object with a text and a label.")
-    columns = {}
-    for key in dict.fromkeys(key for record in records.values() for key in record):
-        # Half a surrogate pair, left by cutting a post mid-emoji, cannot be stored or tokenized.
-        cells = (re.sub("[\ud800-\udfff]", "\ufffd", _cell(record.get(key))) for record in records.values())
-        columns[key] = pd.array(list(cells), dtype="str")
-    return pd.DataFrame(columns, index=list(records))
-
-
-def _json_records(text: str, name: str) -> dict[int, Any]:
-    try:
-        document = json.loads(text)
-    except json.JSONDecodeError as error:
-        if error.msg != "Extra data":
-            raise InputError(f"{name}, line {error.lineno}: not valid JSON: {error.msg}.") from error
-        return _json_lines(text, name)
-    except RecursionError as error:
-        raise InputError(f"{name}: the JSON is nested too deeply.") from error
-    if isinstance(document, dict):
-        tables = [v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-        document = tables[0] if len(tables) == 1 else [document]
-    return dict(enumerate(document if isinstance(document, list) else [document], 1))
-
-
-def _json_lines(text: str, name: str) -> dict[int, Any]:
-    records = {}
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
-        try:
-            if line.strip():
-                records[number] = json.loads(line)
-        except json.JSONDecodeError as error:
-            raise InputError(f"{name}, row {number}: not valid JSON: {error.msg}.") from error
-    return records

@@ -1,11 +1,13 @@
 """A public data set, described in a few lines of YAML."""
 
+import re
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from pydantic import Field, field_validator
 
 from modaudit.errors import InputError, suggest
+from modaudit.labels import class_name
 from modaudit.schema import Schema
 
 _SHIPPED = Path(__file__).parent / "sources"
@@ -35,8 +37,18 @@ class Column(Schema):
     otherwise: str | None = None
     """What a value outside `values` becomes. By default it stays."""
     extract: str | None = None
-    """A regular expression whose first group is kept."""
+    """A regular expression whose one group is kept."""
     optional: bool = False
+
+    @field_validator("extract")
+    @classmethod
+    def _one_group(cls, pattern: str | None) -> str | None:
+        try:
+            if pattern is None or re.compile(pattern).groups == 1:
+                return pattern
+        except re.error as error:
+            raise ValueError(f"not a regular expression: {error}") from error
+        raise ValueError("must have exactly one group in parentheses")
 
 
 class Source(Schema):
@@ -64,6 +76,11 @@ class Source(Schema):
     layout_confirmed: bool = True
     """If false, a file of another layout is "not measured" and does not stop the run."""
     warning: str | None = None
+
+    @field_validator("classes")
+    @classmethod
+    def _standard_names(cls, classes: list[str]) -> list[str]:
+        return list(map(class_name, classes))
 
 
 def shipped_sources() -> list[str]:

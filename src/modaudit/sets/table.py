@@ -1,8 +1,10 @@
 """A user's file as a table of text cells, with the names and row numbers that the user sees."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -20,6 +22,16 @@ LABEL_NAMES = (
 
 def header_key(name: object) -> str:
     return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
+
+
+def as_cell(value: Any) -> str:
+    if value is None or value != value:
+        return ""
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return value.decode("utf-8", "replace") if isinstance(value, bytes) else str(value)
 
 
 @dataclass(frozen=True)

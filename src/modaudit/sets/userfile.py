@@ -20,7 +20,7 @@ MAX_TEXT_CHARACTERS = 1_000_000
 MAX_SLICE_VALUES = 2_000
 GROUP_NAMES = ("target", "targets", "target_ident", "target_group", "target_groups", "group", "groups")
 _SLICE_NAMES = (*GROUP_NAMES, "functionality", "task", "type", "stance", "persona", "generator", "language")
-_RESERVED = ("split", "row", "outcome", "truncated", "prediction", "score", "moderator", "correct")
+_RESERVED = ("id", "text", "split", "row", "outcome", "truncated", "prediction", "score", "moderator", "correct")
 _CLUSTER_NAMES = ("cluster", "cluster_id", "templ_id", "template_id")
 
 
@@ -43,7 +43,7 @@ def read_set(path: Path, options: FileOptions, stored_predictions: Sequence[str]
     texts = table.cells[table.guess("text", options.text_column, TEXT_NAMES)]
     if (too_long := texts.str.len() > MAX_TEXT_CHARACTERS).any():
         raise table.error(too_long.idxmax(), f"the text is over {MAX_TEXT_CHARACTERS:,} characters long.")
-    label_column = table.guess("label", options.label_column, LABEL_NAMES)
+    label_column = _label_column(table, options.label_column, stored_predictions)
     rows = pd.DataFrame(
         {
             "id": _ids(table),
@@ -55,21 +55,42 @@ def read_set(path: Path, options: FileOptions, stored_predictions: Sequence[str]
             "row": table.cells.index,
         }
     )
-    slices = list(dict.fromkeys(options.by)) or [c for name in _SLICE_NAMES if (c := table.find([name]))]
-    if not options.by:
-        slices = [header_key(column) for column in slices]
-    for name in slices:
-        column = table.column(name)
-        if name in _RESERVED or (name == "label" and column != label_column):
-            raise InputError(f"{table.name}: modaudit uses the name {name!r} itself. Pass --by {name.upper()}.")
-        if name not in CORE_COLUMNS:
-            rows[name] = read_groups(table.cells[column], several=True)
-        check_slice(rows[name], f"{table.name}: {name!r}")
+    slices = _add_slices(rows, table, options, label_column)
     for name in stored_predictions:
         rows[STORED_PREDICTION + name] = table.cells[table.column(name)]
     rows, counts = usable_rows(rows, table.name)
     classes = sorted(set(rows["label"].unique()) - {SAFE}) or [HARMFUL]
     return TextSet(table.name, rows.reset_index(drop=True), classes, slices, about={"input": counts})
+
+
+def _label_column(table: Table, given: str | None, stored_predictions: Sequence[str]) -> str:
+    """A column of predictions is not taken for the truth just because it has a name such as `toxic`."""
+    predicted = set(map(header_key, stored_predictions))
+    column = table.guess("label", given, [name for name in LABEL_NAMES if name == "label" or name not in predicted])
+    if not given and header_key(column) in predicted:
+        log.warning("%s: %r is both the truth and a prediction. --label-column names the truth.", table.name, column)
+    return column
+
+
+def _add_slices(rows: pd.DataFrame, table: Table, options: FileOptions, label_column: str) -> list[str]:
+    """The columns that were asked for, or else those with a usual name."""
+    taken = {"label": label_column, "cluster": options.cluster_column and table.column(options.cluster_column)}
+    slices = []
+    for name in dict.fromkeys(options.by or [name for name in _SLICE_NAMES if table.find([name])]):
+        column = table.column(name)
+        if name in _RESERVED or taken.get(name) not in (None, column):
+            raise InputError(f"{table.name}: modaudit uses the name {name!r} itself. Pass --by {name.upper()}.")
+        values = rows[name] if name in CORE_COLUMNS else read_groups(table.cells[column], several=True)
+        try:
+            check_slice(values, f"{table.name}: {name!r}")
+        except InputError as error:
+            if options.by:
+                raise
+            log.warning("%s It was left out.", error)
+        else:
+            rows[name] = values
+            slices.append(name)
+    return slices
 
 
 def check_slice(column: pd.Series, where: str) -> None:

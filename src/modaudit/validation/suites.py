@@ -59,11 +59,14 @@ def _configuration(docs: Path) -> Any:
 def _load_suite(path: Path, name: str) -> Any:
     import great_expectations as gx
     from great_expectations.exceptions import GreatExpectationsError
+    from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
     if not path.is_file():
         raise InputError(f"{name} has no suite. Draft {path} with `modaudit expect` on its file under data/sets.")
     try:
-        return gx.ExpectationSuite(name=name, expectations=read_json(path)["expectations"])
+        # Built one by one, since a suite that is given plain entries skips those that it cannot read.
+        expectations = [ExpectationConfiguration(**entry).to_domain_obj() for entry in read_json(path)["expectations"]]
+        return gx.ExpectationSuite(name=name, expectations=expectations)
     except (GreatExpectationsError, ValueError, TypeError, KeyError) as error:
         raise InputError(f"{path} is not a valid suite: {error}") from error
 

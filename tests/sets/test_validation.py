@@ -1,0 +1,105 @@
+from pathlib import Path
+
+import pytest
+from audits import make_set
+
+from modaudit.errors import ExpectationFailed, InputError
+from modaudit.files import read_json, write_json
+from modaudit.sets.prepare import prepare_set
+from modaudit.sets.source import load_source, shipped_sources
+from modaudit.sets.textset import TextSet
+from modaudit.validation.draft import draft_suite
+from modaudit.validation.suites import validate_sets
+
+SUITES = Path(__file__).parents[2] / "expectations"
+DOCS = Path("docs")
+TEXTS = [f"marmalade {i}" for i in range(40)]
+
+
+def sound(name="mine", labels=(0, 1) * 20, **columns):
+    usual = {"text": TEXTS, "id": TEXTS, "cluster": TEXTS, "target": ["a"] * 20 + ["b"] * 20}
+    return make_set(labels, name, **(usual | columns))
+
+
+@pytest.fixture(scope="module")
+def broken(tmp_path_factory):
+    """The message and the Data Docs of one run on sets that each break their suite in one way."""
+    folder, trained = tmp_path_factory.mktemp("broken"), ["train"] + ["test"] * 39
+    text_sets = [
+        make_set([0, 1] * 20, "columns"),
+        sound("rows").with_rows(sound().rows[5:35]),
+        sound("ids", id=[TEXTS[1], *TEXTS[1:]]),
+        sound("texts", text=[" ", None, *TEXTS[2:]]),
+        sound("labels", labels=["SPAM", 1] + [0, 1] * 19),
+        sound("skewed", labels=[1] * 32 + [0] * 8),
+        sound("groups", target=["a"] * 37 + ["b"] * 3),
+        sound("clusters", text=["unseen", *TEXTS[1:]], cluster=[TEXTS[1], *TEXTS[1:]], split=trained),
+        sound("leaks", text=["Elsewhere", *TEXTS[1:]], split=trained),
+    ]
+    for text_set in text_sets:
+        write_json(folder / f"{text_set.name}.json", draft_suite(sound()))
+    with pytest.raises(ExpectationFailed) as caught:
+        validate_sets(text_sets, [make_set([0], text=["elsewhere"])], folder, folder / DOCS)
+    return caught.value, folder / DOCS
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ("columns: The columns are there", "missing target."),
+        ("rows: Number of rows", "is 30, which is 6 below the least allowed, 36."),
+        ("ids: Ids are unique", "2 of 40 rows break it."),
+        ("texts: Every row has a text", "1 of 40 rows break it."),
+        ("texts: No text is empty", "1 of 40 rows break it."),
+        ("labels: Labels are the declared classes", "1 of 40 rows break it."),
+        ("skewed: Share of HATE", "is 0.8, which is 0.25 above the most allowed, 0.55."),
+        ("groups: Rows of the smallest target", "is 3, which is 15 below the least allowed, 18."),
+        ("clusters: Rows of clusters that a split cuts", "is 2, which is 2 above the most allowed, 0."),
+        ("leaks: Training rows whose text is tested on", "is 1, which is 1 above the most allowed, 0."),
+    ],
+)
+def test_a_failure_says_which_expectation_and_by_how_much(broken, start, end):
+    (line,) = (line for line in str(broken[0]).splitlines() if line.strip().startswith(start))
+    assert line.endswith(end)
+    assert broken[0].exit_status == 1
+
+
+def test_data_docs_are_built_on_failure_and_hold_no_text(broken):
+    error, docs = broken
+    pages = "".join(page.read_text() for page in docs.rglob("*.html"))
+    assert (docs / "index.html").is_file() and "Ids are unique" in pages
+    assert "marmalade" not in pages + str(error)
+
+
+def test_the_starter_set_passes_its_suite_and_an_absent_set_is_skipped():
+    starter = prepare_set("starter", load_source("starter"), Path())
+    validate_sets([starter, TextSet.absent("hatebench", "out of reach")], [], SUITES, DOCS)
+    assert [path.name for path in (DOCS / "validations").iterdir()] == ["starter"]
+
+
+@pytest.mark.parametrize("name", shipped_sources())
+def test_every_source_has_a_suite_with_every_kind_of_check(name):
+    checks = {(e["type"], e["kwargs"].get("column", "")) for e in read_json(SUITES / f"{name}.json")["expectations"]}
+    assert checks >= {
+        ("expect_table_columns_to_match_set", ""),
+        ("expect_column_values_to_be_unique", "id"),
+        ("expect_column_values_to_be_between", "text"),
+        ("expect_column_sum_to_be_between", "text_leaks"),
+        ("expect_column_sum_to_be_between", "cluster_leaks"),
+    }
+    assert all(any(column.startswith(prefix) for _, column in checks) for prefix in ("is_", "rows_per_"))
+
+
+def test_a_missing_or_mistyped_suite_is_bad_input():
+    with pytest.raises(InputError, match=r"mine has no suite.*modaudit expect"):
+        validate_sets([sound()], [], Path(), DOCS)
+    write_json(Path("mine.json"), {"expectations": [{"type": "expect_miracles", "kwargs": {}}]})
+    with pytest.raises(InputError, match=r"mine.json is not a valid suite.*expect_miracles"):
+        validate_sets([sound()], [], Path(), DOCS)
+
+
+def test_expect_drafts_a_suite_and_never_replaces_one(cli):
+    sound().save(Path("mine.parquet"))
+    cli("expect", "mine.parquet")
+    assert read_json(Path("expectations/mine.json"))["name"] == "mine"
+    assert "exists" in cli("expect", "mine.parquet", status=2).output
