@@ -111,6 +111,7 @@ def interval(values: np.ndarray, clusters: float, alpha: float, *, rows: float =
     It is Wilson's interval at the number of independent rows that would vary as the draws do, with
     Korn and Graubard's allowance for few clusters. Percentiles of the draws would be too narrow near
     0 and 1. Where the draws do not vary at all, each cluster counts as one observation.
+    `rows` is given for a plain rate, and is its denominator.
     """
     estimate = float(np.clip(values[0], 0, 1))
     if np.isnan(estimate):
@@ -121,6 +122,11 @@ def interval(values: np.ndarray, clusters: float, alpha: float, *, rows: float =
         size = estimate * (1 - estimate) / spread * (z / critical_value(alpha, clusters)) ** 2
         # No rate can vary more than if each cluster were a single observation.
         size = min(max(size, clusters), rows) if np.isfinite(rows) else size
+        if size > clusters:
+            # A few errors cannot show whether errors come in clusters, so one more is assumed that does.
+            # F1 and AUC vary less than a rate even on independent rows, and need a smaller allowance.
+            errors, assumed = size * min(estimate, 1 - estimate), 1 if np.isfinite(rows) else 0.25
+            size = (errors + assumed) / (errors / size + assumed / clusters)
     centre = (estimate + z**2 / (2 * size)) / (1 + z**2 / size)
     half = z * np.sqrt(estimate * (1 - estimate) / size + z**2 / (4 * size**2)) / (1 + z**2 / size)
     return Interval(max(min(centre - half, estimate), 0.0), min(max(centre + half, estimate), 1.0))

@@ -54,17 +54,22 @@ def score_figures(safe: np.ndarray, harmful: np.ndarray, levels: np.ndarray) -> 
     positives, negatives = caught[:, -1], false_alarms[:, -1]
     both = np.where(negatives > 0, positives, 0)
     precision = caught / np.maximum(caught + false_alarms, 1)
-    starts = np.flatnonzero(np.diff(calibration_bin(levels), prepend=-1))
-    excess = np.add.reduceat(harmful - (safe + harmful) * levels, starts, axis=1)
     figures = {
         "roc_auc": roc_auc(safe, harmful),
         "pr_auc": ratio((precision * harmful).sum(axis=1), both),
-        "calibration_error": ratio(np.abs(excess).sum(axis=1), positives + negatives),
+        "calibration_error": np.abs(calibration_gaps(safe, harmful, levels)).sum(axis=1),
     }
     for name, rate in LOW_FALSE_POSITIVE_RATES.items():
-        allowed = false_alarms <= rate * negatives[:, None]
+        allowed = false_alarms <= rate * negatives[:, None] + 1e-9
         figures[name] = ratio((harmful * allowed).sum(axis=1), both)
     return figures
+
+
+def calibration_gaps(safe: np.ndarray, harmful: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Per draw and bin: the harmful rows beyond those that the scores promise, as a share of all rows."""
+    starts = np.flatnonzero(np.diff(calibration_bin(levels), prepend=-1))
+    excess = np.add.reduceat(harmful - (safe + harmful) * levels, starts, axis=1)
+    return ratio(excess, (safe + harmful).sum(axis=1, keepdims=True))
 
 
 def calibration_bin(scores: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from modaudit.labels import HARMFUL, HATE, MISINFORMATION, SELF_HARM, SEXUAL
-from modaudit.metrics.bootstrap import Bootstrap, effective_clusters, mean_interval, rate_with_interval
+from modaudit.metrics.bootstrap import Bootstrap, difference_interval, effective_clusters, interval, rate_with_interval
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.figures import ratio
 from modaudit.metrics.groups import groups_of, rests_on_few_personas
@@ -64,13 +64,18 @@ def _drop(rows: pd.DataFrame, bootstrap: Bootstrap) -> dict[str, Any] | None:
     counts = bootstrap.count(units, cells, 2 * len(tasks))
     accuracy = ratio(counts[:, 1::2], counts[:, 0::2] + counts[:, 1::2])
     before, after = accuracy[:, : len(statements)].mean(axis=1), accuracy[:, len(statements) :].mean(axis=1)
-    limits = mean_interval(before - after, effective_clusters(units), bootstrap.alpha)
+    is_reply = rows["task"].isin(replies).to_numpy()
+    of_before, of_after = (
+        interval(rate, effective_clusters(units[part]), bootstrap.alpha, rows=part.sum())
+        for rate, part in ((before, ~is_reply), (after, is_reply))
+    )
+    assert of_before and of_after
     return {
         "n": len(rows),
         "statements": before[0],
         "replies": after[0],
         "drop": before[0] - after[0],
-        "interval": np.clip(limits, -1, 1),
+        "interval": difference_interval(before, of_before, after, of_after),
     }
 
 

@@ -3,22 +3,26 @@
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from modaudit.metrics import figures
-from modaudit.metrics.bootstrap import Bootstrap, effective_clusters, interval
+from modaudit.metrics.bootstrap import Bootstrap, Interval, effective_clusters, interval
 from modaudit.metrics.decisions import Judged
 from modaudit.verdicts import Outcome
 
 NO_VERDICT = "no verdict"
 _SCORE_FIGURES = ("roc_auc", "pr_auc", "calibration_error", *figures.LOW_FALSE_POSITIVE_RATES)
 _MOST_LEVELS = 400
+Spans = dict[str, list[float]]
+"""Values that a figure's interval must reach, where resampling alone would leave it too narrow."""
 
 
 def summarize(judged: Judged, bootstrap: Bootstrap) -> dict[str, Any]:
     size = len(judged.classes)
     cells = judged.truth * (size + 1) + judged.predicted
     confusion = bootstrap.count(judged.units, cells, size * (size + 1)).reshape(-1, size, size + 1)
-    values = figures.label_figures(confusion) | _score_figures(judged, bootstrap)
+    of_scores, spans = _score_figures(judged, bootstrap)
+    values = figures.label_figures(confusion) | of_scores
     observed = confusion[:1]
     outcomes = judged.rows["outcome"].value_counts()
     summary = {
@@ -27,7 +31,7 @@ def summarize(judged: Judged, bootstrap: Bootstrap) -> dict[str, Any]:
         "clusters": len(np.unique(judged.units[:, 0])),
         **{name: float(draws[0]) for name, draws in values.items()},
         "majority_accuracy": float(observed[0].sum(axis=1).max() / len(judged)),
-        "intervals": _intervals(judged, values, bootstrap.alpha),
+        "intervals": _intervals(judged, values, spans, bootstrap.alpha),
         "outcomes": {str(outcome): int(outcomes.get(outcome, 0)) for outcome in Outcome},
         "truncated": int(judged.rows["truncated"].sum()),
         "classes": _classes(judged, confusion, bootstrap.alpha),
@@ -43,7 +47,7 @@ def summarize(judged: Judged, bootstrap: Bootstrap) -> dict[str, Any]:
     return summary
 
 
-def _intervals(judged: Judged, values: dict[str, np.ndarray], alpha: float) -> dict[str, Any]:
+def _intervals(judged: Judged, values: dict[str, np.ndarray], spans: Spans, alpha: float) -> dict[str, Any]:
     def basis(which: np.ndarray) -> tuple[float, float]:
         return effective_clusters(judged.units[which]), int(which.sum())
 
@@ -57,6 +61,7 @@ def _intervals(judged: Judged, values: dict[str, np.ndarray], alpha: float) -> d
         "accuracy": every,
         "precision": basis(judged.flagged),
         "recall": harmful,
+        "f1": (basis(judged.harmful | judged.flagged)[0], np.inf),
         "false_negative_rate": harmful,
         "false_positive_rate": safe,
         "calibration_error": (every[0], np.inf),
@@ -64,7 +69,9 @@ def _intervals(judged: Judged, values: dict[str, np.ndarray], alpha: float) -> d
     intervals = {}
     for name, draws in values.items():
         clusters, rows = bases.get(name, scarcer)
-        intervals[name] = interval(draws, clusters, alpha, rows=rows)
+        limits = interval(draws, clusters, alpha, rows=rows)
+        ends = [*(limits or ()), *spans.get(name, ())]
+        intervals[name] = limits and Interval(min(ends), max(ends))
     return intervals
 
 
@@ -73,33 +80,62 @@ def _classes(judged: Judged, confusion: np.ndarray, alpha: float) -> dict[str, A
     classes = {}
     for code, name in enumerate(judged.classes):
         true, said = judged.truth == code, judged.predicted == code
-        bases = {"precision": said, "recall": true, "f1": true | said}
+        if len(judged.classes) == 2:
+            said = judged.flagged == bool(code)
+        bases = {"precision": (said, said.sum()), "recall": (true, true.sum()), "f1": (true | said, np.inf)}
         classes[name] = {
             "n": int(true.sum()),
             **{figure: float(draws[0, code]) for figure, draws in values.items()},
             "intervals": {
-                figure: interval(draws[:, code], effective_clusters(judged.units[bases[figure]]), alpha)
-                for figure, draws in values.items()
+                figure: interval(values[figure][:, code], effective_clusters(judged.units[which]), alpha, rows=rows)
+                for figure, (which, rows) in bases.items()
             },
         }
     return classes
 
 
-def _score_figures(judged: Judged, bootstrap: Bootstrap) -> dict[str, np.ndarray]:
+def _score_figures(judged: Judged, bootstrap: Bootstrap) -> tuple[dict[str, np.ndarray], Spans]:
     """On the rows that have a score. Estimates are exact; draws merge neighbouring scores to stay fast."""
     scored = np.isfinite(judged.score)
     if not scored.any():
-        return {name: np.array([np.nan]) for name in _SCORE_FIGURES}
+        return {name: np.array([np.nan]) for name in _SCORE_FIGURES}, {}
     score, harmful = judged.score[scored], judged.harmful[scored]
     levels, place = figures.score_levels(score)
-    counts = np.bincount(place * 2 + harmful, minlength=2 * len(levels)).reshape(1, -1, 2)
-    exact = figures.score_figures(counts[..., 0], counts[..., 1], levels)
+    observed = np.bincount(place * 2 + harmful, minlength=2 * len(levels)).reshape(-1, 2)
+    exact = figures.score_figures(observed[None, :, 0], observed[None, :, 1], levels)
 
-    merged = _merge_levels(levels, counts[0])[place]
+    merged = _merge_levels(levels, observed)[place]
     means = np.bincount(merged, score) / np.bincount(merged)
     counts = bootstrap.count(judged.units[scored], merged * 2 + harmful, 2 * len(means))
     drawn = figures.score_figures(counts[:, 0::2], counts[:, 1::2], means)
-    return {name: np.concatenate([exact[name], drawn[name][1:]]) for name in exact}
+    spans = {
+        name: _recall_span(observed[:, 0], observed[:, 1], rate, bootstrap.alpha)
+        for name, rate in figures.LOW_FALSE_POSITIVE_RATES.items()
+    }
+    noise = _calibration_noise(counts[:, 0::2], counts[:, 1::2], means, bootstrap)
+    spans["calibration_error"] = [max(float(exact["calibration_error"][0] - noise), 0.0)]
+    return {name: np.concatenate([exact[name], drawn[name][1:]]) for name in exact}, spans
+
+
+def _calibration_noise(safe: np.ndarray, harmful: np.ndarray, levels: np.ndarray, bootstrap: Bootstrap) -> float:
+    """How much chance may have added to the calibration error: the bins' total distance from the truth."""
+    gaps = figures.calibration_gaps(safe, harmful, levels)
+    # Resamples do not vary in a bin that happens to hold one label, so labels are also drawn from the scores.
+    bins, rows = figures.calibration_bin(levels), safe[0] + harmful[0]
+    sizes, promised = np.bincount(bins, rows).astype(int), np.bincount(bins, rows * levels)
+    chances = np.minimum(promised / np.maximum(sizes, 1), 1)
+    drawn = np.random.default_rng(bootstrap.seed).binomial(sizes, chances, (bootstrap.draws, len(sizes)))
+    distances = [np.nansum(np.abs(shifts), axis=1) for shifts in (gaps[1:] - gaps[0], (drawn - promised) / rows.sum())]
+    return float(np.quantile(distances, 1 - bootstrap.alpha / 2, axis=1).max())
+
+
+def _recall_span(safe: np.ndarray, harmful: np.ndarray, rate: float, alpha: float) -> list[float]:
+    """Recall at both ends of where the true threshold may lie. No resample can look past the top safe row."""
+    size = int(safe.sum())
+    plausible = np.arange(min(size, int(2 * size * rate) + 20) + 1)
+    fewest, most = np.searchsorted(special.bdtr(plausible, size, rate), [alpha, 1 - alpha])
+    false_alarms = np.cumsum(safe)
+    return [float(harmful[false_alarms <= allowed].sum() / max(harmful.sum(), 1)) for allowed in (fewest - 1, most)]
 
 
 def _merge_levels(levels: np.ndarray, counts: np.ndarray) -> np.ndarray:
