@@ -1,8 +1,10 @@
 """What all HTTP adapters share: which replies stop a run, which are retried, and keeping keys out."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -22,10 +24,11 @@ class Filtered(Exception):
 
 def host_of(url: str) -> str:
     """Host and port, without any credentials in the address."""
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise InputError("An endpoint's address must begin with http:// or https:// and name a host.")
-    return parts.netloc.rpartition("@")[2]
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts.netloc.rpartition("@")[2]
+    raise InputError("An endpoint's address must begin with http:// or https:// and name a valid host and port.")
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -36,6 +39,13 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         return max((parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds(), 0)
     except (ValueError, TypeError):
         return None
+
+
+def read_key(variable: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"{variable} holds a character that cannot be sent in a header. Copy the key again.")
+    return key
 
 
 def without_secrets(text: str, secrets: Iterable[str]) -> str:
@@ -56,11 +66,19 @@ def read_reply(status: int, headers: Mapping[str, str], body: str, *, host: str,
         raise Filtered
     if status == 402 or _NO_QUOTA.search(body):
         raise InputError(f"{host} says that the quota is used up. Add credit, then run again to resume.")
+    # OpenAI answers 403 where a model has no log-probabilities, and 429 where one call is over the minute's tokens.
+    if (status == 403 and "logprobs" in body) or (status == 429 and "Request too large" in body):
+        raise _rejected(status, body)
+    if status in (404, 405) or status < 400 or (status in (400, 403) and _NO_MODEL.search(body)):
+        raise InputError(f"{host} does not serve {subject} (HTTP {status}). Check the name and the address.")
     if status in (401, 403):
         raise InputError(f"{host} refused the key (HTTP {status}). Check {key}.")
-    if status in (404, 405) or status < 400 or (status == 400 and _NO_MODEL.search(body)):
-        raise InputError(f"{host} does not serve {subject} (HTTP {status}). Check the name and the address.")
     if status in (408, 409, 425, 429) or status >= 500:
         raise TryAgain(f"HTTP {status}", retry_after(headers))
-    # The body may quote the text. Only a cause's first line is ever logged.
-    raise Rejected(f"HTTP {status}\n{body[:1000]}")
+    raise _rejected(status, body)
+
+
+def _rejected(status: int, body: str) -> Rejected:
+    """The body may quote the text, and only a cause's first line is ever logged."""
+    code = re.search(r'"code": ?"([a-z_]{1,40})"', body)
+    return Rejected(f"HTTP {status}{' ' + code[1] if code else ''}\n{body[:1000]}")

@@ -29,7 +29,6 @@ class FunctionModerator(Moderator):
         self._target, self._version = target, settings.version
         self._source = getattr(module, "__file__", None)
         self._reader = ValueReader(settings)
-        self._has_answered = False
         self.classes = self._reader.classes
         self.stable = settings.version is not None
 
@@ -47,7 +46,7 @@ class FunctionModerator(Moderator):
         values = self._call(texts)
         if isinstance(values, Exception):
             singles = [self._call([text]) for text in texts] if len(texts) > 1 else [values]
-            if not self._has_answered:
+            if not self.has_answered:
                 raise InputError(f"python:{self._target} raised {type(values).__name__}: {values}") from values
             # The exception's message may quote the text, and this cause is logged.
             values = [
@@ -68,5 +67,5 @@ class FunctionModerator(Moderator):
         if values is None or len(values) != len(texts):
             got = f"a {type(result).__name__}" if values is None else f"{len(values)} results"
             raise InputError(f"python:{self._target} returned {got} for a list of {len(texts)} texts.")
-        self._has_answered = True
+        self.has_answered = True
         return values

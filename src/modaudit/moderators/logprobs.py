@@ -22,7 +22,7 @@ def class_scores(tokens: Sequence[Token], answers: Mapping[str, str], chosen: st
         if pieces[start] and any(onward.startswith(word) for word, name in words.items() if name == chosen):
             shares = _shares(tokens[start:], "", words)
             total = sum(shares.values())
-            return {name: shares.get(name, 0) / total for name in answers.values()} if total else {}
+            return {name: shares.get(name, 0) / total for name in answers.values()} if shares.get(chosen) else {}
     return {}
 
 
@@ -32,8 +32,12 @@ def _shares(tokens: Sequence[Token], written: str, words: Mapping[str, str]) -> 
     if not tokens or not tokens[0].get("top_logprobs"):
         return shares
     for option in tokens[0]["top_logprobs"]:
+        if option["logprob"] is None:  # How some servers write minus infinity.
+            continue
         begun = written + _letters(option["token"])
         names = {name for word, name in words.items() if begun and word.startswith(begun)}
+        # One token may hold more than the name, as `Hateful` does.
+        names = names or {name for word, name in words.items() if begun == word + "ful"}
         split = dict.fromkeys(names, 1.0)
         if len(names) > 1 and option["token"] == tokens[0]["token"]:
             split = _shares(tokens[1:], begun, words) or split

@@ -8,15 +8,16 @@ import threading
 from typing import Any
 
 from modaudit.errors import Unavailable
-from modaudit.moderators.endpoint import Filtered, host_of, read_reply, without_secrets
+from modaudit.moderators.endpoint import Filtered, host_of, read_key, read_reply, without_secrets
 from modaudit.moderators.settings import ModelSettings
-from modaudit.scoring.worker import Rejected, TryAgain
+from modaudit.scoring.worker import Amended, Rejected, TryAgain
 from modaudit.verdicts import Outcome
 
 log = logging.getLogger(__name__)
 
 _OPENAI = "https://api.openai.com/v1"
 _REASONING_TOKENS = 4096
+_UNSUPPORTED = re.compile("unsupported|not support|unrecognized|unexpected|unused|not allowed|not permitted", re.I)
 
 
 def _join_stream(events: str) -> str:
@@ -25,9 +26,12 @@ def _join_stream(events: str) -> str:
         choices = [json.loads(event)["choices"] for event in re.findall(r"^data: *(\{.*)", events, re.MULTILINE)]
         parts = [choice[0] for choice in choices if choice]
         content = "".join(part["delta"].get("content") or "" for part in parts)
-        return json.dumps({"choices": [{"message": {"content": content}, "finish_reason": parts[-1]["finish_reason"]}]})
-    except (ValueError, LookupError) as error:
+        tokens = [token for part in parts for token in (part.get("logprobs") or {}).get("content") or []]
+        reason = [part["finish_reason"] for part in parts if part.get("finish_reason")][-1]
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise TryAgain("the streamed reply broke off") from error
+    choice = {"message": {"content": content}, "finish_reason": reason, "logprobs": {"content": tokens}}
+    return json.dumps({"choices": [choice]})
 
 
 class OpenAIApi:
@@ -36,7 +40,7 @@ class OpenAIApi:
         self._url = (settings.base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI).rstrip("/")
         self.host = host_of(self._url)
         self._key_name = settings.api_key_env or ("AZURE_OPENAI_API_KEY" if settings.api_version else "OPENAI_API_KEY")
-        self._key = os.environ.get(self._key_name, "").strip()
+        self._key = read_key(self._key_name)
         self._lock = threading.Lock()
         self._client: Any = None
         self._unsupported: set[str] = set()
@@ -59,6 +63,8 @@ class OpenAIApi:
             raise Unavailable(f"{self.host} needs a key. Set {self._key_name}.")
         # Retries are the runner's, which counts and paces them.
         options = {"api_key": self._key or "none", "max_retries": 0, "timeout": self._settings.limits.timeout}
+        # A redirect would take the texts to a host that the run has not named.
+        options["http_client"] = openai.DefaultHttpxClient(follow_redirects=False)
         if version := self._settings.api_version:
             return openai.AzureOpenAI(azure_endpoint=self._url, api_version=version, **options)  # type: ignore[call-overload]
         return openai.OpenAI(base_url=self._url, **options)  # type: ignore[arg-type]
@@ -86,22 +92,22 @@ class OpenAIApi:
             reply = self.post("/chat/completions", {"messages": [{"role": "user", "content": prompt}], **sent})
             choice = reply["choices"][0]
             message = choice.get("message") or {}
+            content = message.get("content") or ""
+            content = "".join(part.get("text", "") for part in content) if isinstance(content, list) else content
+            content = content.encode("utf-8", "replace").decode()
         except Filtered:
             return Outcome.FILTERED, "", {}
         except Rejected as error:
             if self._learn_unsupported(str(error), sent):
-                raise TryAgain("a request field is not supported", 0) from None
+                raise Amended from None
             raise
         except (LookupError, TypeError, AttributeError) as error:
             raise TryAgain("the reply held no choice") from error
-        content = message.get("content") or ""
-        if isinstance(content, list):
-            content = "".join(part.get("text", "") for part in content)
         if choice.get("finish_reason") == "content_filter":
             return Outcome.FILTERED, content, choice
         if message.get("refusal"):
             return Outcome.REFUSED, message["refusal"], choice
-        return Outcome.OK, content.encode("utf-8", "replace").decode(), choice
+        return Outcome.OK, content, choice
 
     def _supported(self, request: dict[str, Any]) -> dict[str, Any]:
         sent = {name: value for name, value in request.items() if value is not None}
@@ -111,11 +117,12 @@ class OpenAIApi:
 
     def _learn_unsupported(self, complaint: str, sent: dict[str, Any]) -> bool:
         """Reasoning models and small servers reject some of the usual fields, by name."""
-        if not re.search(r"(?i)unsupported|not support|unrecognized|unexpected|not allowed|not permitted", complaint):
+        if not _UNSUPPORTED.search(complaint):
             return False
         optional = ("logprobs", "max_tokens", "temperature", "frequency_penalty", "presence_penalty", "seed")
         named = {name for name in optional if name in sent and name in complaint}
-        for name in sorted(named - self._unsupported):
-            log.warning("%s does not take `%s` for %s. Going on without it.", self.host, name, self.model)
-        self._unsupported |= named | ({"top_logprobs"} if "logprobs" in named else set())
+        with self._lock:
+            for name in sorted(named - self._unsupported):
+                log.warning("%s does not take `%s` for %s. Going on without it.", self.host, name, self.model)
+            self._unsupported |= named | ({"top_logprobs"} if "logprobs" in named else set())
         return bool(named)

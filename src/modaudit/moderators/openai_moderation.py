@@ -39,11 +39,15 @@ class OpenAIModerator(Moderator):
 
     def _verdict(self, result: dict[str, Any]) -> Verdict:
         """The label follows the service's own flags, whose thresholds differ by category."""
+        if not result["categories"]:
+            raise TryAgain("a result held no categories")
         scores: dict[str, float] = {}
         for category, score in result["category_scores"].items():
             if score is not None and (name := self._categories.get(category, OTHER)) != SAFE:
                 scores[name] = max(scores.get(name, 0), score)
         categories = [category for category, flagged in result["categories"].items() if flagged]
         flagged = {self._categories.get(category, OTHER) for category in categories} - {SAFE}
+        if result.get("flagged") and not categories:
+            flagged = {OTHER}
         label, *others = sorted(flagged, key=lambda name: (-scores.get(name, 0), name)) or [SAFE]
         return Verdict(label=label, other_labels=tuple(others), scores=scores, raw=",".join(categories) or None)

@@ -1,6 +1,5 @@
 """An in-house service: one JSON request per text to the address in the SPEC."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +11,7 @@ from jmespath.exceptions import JMESPathError
 
 from modaudit.errors import InputError, Unavailable
 from modaudit.moderators.base import Moderator
-from modaudit.moderators.endpoint import Filtered, host_of, read_reply, without_secrets
+from modaudit.moderators.endpoint import Filtered, host_of, read_key, read_reply, without_secrets
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.values import ValueReader
 from modaudit.scoring.worker import TryAgain
@@ -61,7 +60,7 @@ class ServiceModerator(Moderator):
         return [self._ask(text) for text in texts]
 
     def _ask(self, text: str) -> Verdict:
-        secrets = {name: os.environ.get(name, "").strip() for name in self._variables}
+        secrets = {name: read_key(name) for name in self._variables}
         if unset := [name for name, value in secrets.items() if not value]:
             raise Unavailable(f"{self.host} needs a key. Set {unset[0]}.")
         headers = {name: _VARIABLE.sub(lambda m: secrets[m[1]], value) for name, value in self._http.headers.items()}
@@ -79,8 +78,11 @@ class ServiceModerator(Moderator):
             raise TryAgain(cause, unreachable=cause.startswith("Connect")) from None
         except Filtered:
             return Verdict(outcome=Outcome.FILTERED)
-        read = {name: self._reader.read(path.search(reply)) for name, path in self._paths.items()}
-        if any(verdict.outcome != Outcome.OK for verdict in read.values()):
+        try:
+            read = {name: self._reader.read(path.search(reply)) for name, path in self._paths.items()}
+        except JMESPathError:
+            read = {}
+        if not read or any(verdict.outcome != Outcome.OK for verdict in read.values()):
             return Verdict(outcome=Outcome.UNPARSED, raw=body[:1000])
         scores = read["score"].scores if "score" in read else {}
         return replace(read.get("label") or read["score"], scores=scores)

@@ -31,7 +31,8 @@ class ModelSettings(Schema):
     batch_tokens: PositiveInt | None = None
     batch_rows: PositiveInt | None = None
     base_url: str | None = None
-    api_key_env: str | None = None
+    api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    """The variable's name. Messages show it, so the pattern turns away a key that was pasted here."""
     api_version: str | None = None
     """Set for Azure's versioned API."""
     request: dict[str, Any] = {}

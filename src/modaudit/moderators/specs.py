@@ -41,6 +41,9 @@ def resolve(spec: str, entries: Mapping[str, ModeratorSettings]) -> ModeratorSet
     preset = presets().get(kind, {})
     if not colon and not preset and kind not in entry_points(group=ENTRY_POINTS).names:
         raise InputError(f"No moderator is named {target!r}. {suggest(target, [*entries, *presets()])}")
+    if colon and not preset and presets().get(spec, {}).get("spec", "").startswith(f"{kind}:"):
+        # The preset's way of asking, with another model. What it says of the published system no longer holds.
+        preset = {key: value for key, value in presets()[spec].items() if key not in ("published_as", "retired")}
     own = entry.model_dump(exclude_unset=True, exclude={"spec"})
     merged = {key: preset[key] | own[key] for key in ("limits", "request") if key in preset and key in own}
     return ModeratorSettings.parse({"spec": target} | preset | own | merged | ({"spec": target} if colon else {}), spec)
@@ -60,11 +63,14 @@ def build(settings: ModeratorSettings) -> Moderator:
             raise InputError(f"The SPEC {settings.spec!r} needs something after `{kind}:`.")
         module, _, name = _ADAPTERS[kind].partition(":")
         adapter = getattr(import_module(f"modaudit.moderators.{module}"), name)
-        moderator = adapter(target, settings)
     else:
         plugins = entry_points(group=ENTRY_POINTS)
         if kind not in plugins.names:
             raise InputError(f"No adapter is named {kind!r}. {suggest(kind, [*_ADAPTERS, *plugins.names])}")
-        moderator = plugins[kind].load()(target, settings)
+        try:
+            adapter = plugins[kind].load()
+        except (ImportError, AttributeError) as error:
+            raise InputError(f"Cannot load the adapter {kind!r} from {plugins[kind].value}: {error}") from error
+    moderator = adapter(target, settings)
     moderator.resize_batches(rows=settings.batch_rows, tokens=settings.batch_tokens)
     return moderator

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,11 @@ PRAGMA user_version = {FORMAT_VERSION};
 
 def _hash(text: str) -> bytes:
     return hashlib.blake2b(text.encode(), digest_size=16).digest()
+
+
+def _answer(stored: str, kind: type[Answer]) -> Answer:
+    values: Any = {name: tuple(v) if isinstance(v, list) else v for name, v in json.loads(stored).items()}
+    return kind(**values | {"outcome": Outcome(values["outcome"])})
 
 
 class AnswerCache:
@@ -65,7 +70,7 @@ class AnswerCache:
         try:
             with self._lock:
                 yield
-        except (sqlite3.Error, OSError, json.JSONDecodeError) as error:
+        except (sqlite3.Error, OSError) as error:
             raise InputError(
                 f"Cannot use the cache {self.path}: {error}. Free some disk space, move a damaged file away, "
                 "or point MODAUDIT_CACHE at another folder."
@@ -92,8 +97,9 @@ class AnswerCache:
                 marks = ",".join("?" * len(by_hash))
                 query = f"SELECT text_hash, answer FROM answers WHERE owner = ? AND text_hash IN ({marks})"
                 for text_hash, stored in self._db.execute(query, [owner, *by_hash]):
-                    values: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(stored).items()}
-                    found[by_hash[text_hash]] = kind(**values | {"outcome": Outcome(values["outcome"])})
+                    # A damaged answer is asked for again, and then replaced.
+                    with suppress(ValueError, TypeError, KeyError, AttributeError):
+                        found[by_hash[text_hash]] = _answer(stored, kind)
         return found
 
     def write(self, owner: int, answers: Iterable[tuple[str, Reply]]) -> None:

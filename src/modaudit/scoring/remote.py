@@ -8,7 +8,7 @@ from typing import Generic
 
 from modaudit.errors import Unavailable
 from modaudit.scoring.pacing import Pacer
-from modaudit.scoring.worker import Answer, Rejected, TryAgain, Worker
+from modaudit.scoring.worker import Amended, Answer, Rejected, TryAgain, Worker
 from modaudit.verdicts import Outcome
 
 _LONGEST_BACKOFF = 60
@@ -38,7 +38,11 @@ class RemoteRun(Generic[Answer]):
                     batch = next(waiting, None)
                 if batch is None:
                     return
-                self._ask(batch)
+                try:
+                    self._ask(batch)
+                except BaseException:
+                    self._stop.set()  # At once, or the other threads would go on calling with a bad key.
+                    raise
 
         threads = self.worker.limits.concurrency
         with ThreadPoolExecutor(threads) as pool:
@@ -61,6 +65,9 @@ class RemoteRun(Generic[Answer]):
                 if len(answers) != len(texts):
                     # Nothing says which text a short list left out, so none of it can be used.
                     raise TryAgain(f"{len(answers)} results came for {len(texts)} texts")
+            except Amended:
+                self._reached = True
+                return self._ask(texts)
             except Rejected as error:
                 self._reached = True
                 if len(texts) == 1:

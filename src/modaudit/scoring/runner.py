@@ -63,13 +63,15 @@ class Runner:
                 self._cache.forget(self._temporary)
             self._cache.close()
 
-    def _key(self, worker: Worker[Any]) -> str:
-        return digest([worker.identity(), worker.stable, "" if worker.host else self._local_salt])
+    def _key(self, name: str, worker: Worker[Any]) -> str:
+        # Two workers of one class that states no identity can be told apart only by their names.
+        named = [name] if type(worker).identity is Worker.identity else []
+        return digest([worker.identity(), worker.stable, "" if worker.host else self._local_salt, *named])
 
     def _known(self, name: str, worker: Worker[Answer], texts: list[str]) -> tuple[int | None, dict[str, Answer]]:
         if self._cache is None or not worker.cached:
             return None, {}
-        owner = self._cache.owner(self._key(worker), name, stable=worker.stable)
+        owner = self._cache.owner(self._key(name, worker), name, stable=worker.stable)
         return owner, self._cache.read(owner, texts, worker.answer_type)
 
     def estimate(self, name: str, worker: Worker[Any], texts: Sequence[str]) -> Estimate:
@@ -85,6 +87,7 @@ class Runner:
     def run(self, name: str, worker: Worker[Answer], texts: Sequence[str]) -> list[Answer]:
         unique = list(dict.fromkeys(texts))
         owner, answers = self._known(name, worker, unique)
+        worker.has_answered |= bool(answers)
         if owner is not None and not worker.stable:
             if answers and owner not in self._temporary:
                 log.info("%s: resuming an unfinished run, with %d answers from it.", name, len(answers))

@@ -40,6 +40,10 @@ class TryAgain(Exception):
         self.wait, self.unreachable = wait, unreachable
 
 
+class Amended(Exception):
+    """A call failed for a reason that the worker has now removed, so the next one uses up no retry."""
+
+
 class Rejected(Exception):
     """A call failed because of a text in it, and would fail again."""
 
@@ -60,6 +64,8 @@ class Worker(ABC, Generic[Answer]):
     price: Price | None = None
     reply_tokens: int = 0
     """The most tokens that an endpoint may answer with, per text."""
+    has_answered: bool = False
+    """Set by the runner when the cache holds answers from it: it works, even if all the texts left make it fail."""
 
     @abstractmethod
     def __call__(self, texts: Sequence[str]) -> list[Answer]:

@@ -1,0 +1,28 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from modaudit import InputError, Moderator, Verdict
+from modaudit.scoring.batching import fill_batches
+from modaudit.scoring.runner import Runner
+
+
+def test_like_lengths_go_together_and_the_longest_first():
+    assert fill_batches([2, 50, 3, 5, 2, 4], tokens=10, rows=8) == [[1], [3, 5], [2, 0, 4]]
+
+
+@given(st.lists(st.integers(0, 60)), st.integers(1, 100), st.integers(1, 8))
+def test_every_text_is_in_one_batch_within_the_budget(lengths, tokens, rows):
+    batches = fill_batches(lengths, tokens=tokens, rows=rows)
+    assert sorted(position for batch in batches for position in batch) == list(range(len(lengths)))
+    for batch in batches:
+        assert len(batch) == 1 or (len(batch) <= rows and len(batch) * max(lengths[i] for i in batch) <= tokens)
+
+
+def test_a_worker_that_drops_a_text_is_an_error():
+    class Short(Moderator):
+        def __call__(self, texts):
+            return [Verdict(label="SAFE")]
+
+    with pytest.raises(InputError, match="1 results for 2 texts"):
+        Runner(use_cache=False).run("it", Short(), ["a", "b"])
