@@ -15,7 +15,8 @@ log = logging.getLogger(__name__)
 
 _TIMEOUT_SECONDS = 5
 _SMALL_FILES = (".json", ".txt", ".model", ".jinja", ".codes")
-_WEIGHTS = (".safetensors", ".bin")
+# Repositories also hold other files of these types, such as a second copy of the weights in another layout.
+_WEIGHTS = (r"model(-.*)?\.safetensors", r"pytorch_model(-.*)?\.bin")
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,13 @@ def _from_hub(model: str, revision: str | None) -> ModelFiles:
     try:
         info = HfApi().model_info(model, revision=revision, timeout=_TIMEOUT_SECONDS)
         names = [file.rfilename for file in info.siblings or [] if "/" not in file.rfilename]
-        weights = next((found for end in _WEIGHTS if (found := [n for n in names if n.endswith(end)])), [])
+        weights = next((found for kind in _WEIGHTS if (found := [n for n in names if re.fullmatch(kind, n)])), [])
         if not weights or "config.json" not in names:
             raise InputError(f"{model} holds no Transformers model: it has no config.json or no weights.")
         for name in [*(n for n in names if n.endswith(_SMALL_FILES)), *weights]:
             folder = Path(hf_hub_download(model, name, revision=info.sha)).parent
         return ModelFiles(folder, folder.name)
-    except (OSError, HTTPError) as error:
+    except (OSError, ValueError, HTTPError) as error:
         log.debug("%s: %s", model, error)
         if files := _downloaded(model, revision):
             return files

@@ -35,6 +35,8 @@ class EntailmentModerator(Moderator):
         self._hypotheses = {class_name(name): text for name, text in (settings.hypotheses or HYPOTHESES).items()}
         if settings.classes:
             self._hypotheses = self.narrowed([class_name(name) for name in settings.classes])._hypotheses
+        if not self._hypotheses:
+            raise InputError(f"nli:{model} needs `hypotheses` for its classes: {', '.join(settings.classes or [])}.")
         self.classes = list(self._hypotheses)
 
     def narrowed(self, classes: Sequence[str]) -> Self:
@@ -49,7 +51,12 @@ class EntailmentModerator(Moderator):
     @cached_property
     def _overhead(self) -> int:
         longest = max(self._model.token_counts(list(self._hypotheses.values()), special=False))
-        return longest + self._model.tokenizer.num_special_tokens_to_add(pair=True)
+        overhead = longest + self._model.tokenizer.num_special_tokens_to_add(pair=True)
+        if overhead >= self._model.max_length:
+            raise InputError(
+                f"A hypothesis fills all {self._model.max_length} tokens of {self._model.name}. Shorten it."
+            )
+        return overhead
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
         return [count + self._overhead for count in self._model.token_counts(list(texts), special=False)]

@@ -4,11 +4,13 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from inspect import signature
 from itertools import takewhile
 from typing import Any
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
+from transformers import DynamicCache
 
 from modaudit.errors import InputError
 from modaudit.moderators.local import LocalModel
@@ -23,6 +25,12 @@ _LEAST_ROOM = 16
 
 def _common_start(*sequences: Tokens) -> Tokens:
     return [same[0] for same in takewhile(lambda ids: len(set(ids)) == 1, zip(*sequences, strict=False))]
+
+
+def _sum_answers(logits: torch.Tensor, answers: Sequence[Tokens]) -> torch.Tensor:
+    """From logits shaped (answer, step, vocabulary), where each step predicts that token of the answer."""
+    chances = logits.float().log_softmax(dim=-1).cpu()
+    return torch.stack([chances[i, range(len(a)), a].sum() for i, a in enumerate(answers)]).double()
 
 
 class AnswerScorer(ABC):
@@ -59,11 +67,6 @@ class AnswerScorer(ABC):
             text = self.model.tokenizer.decode(own[: self._room])
         return self.model.tokens(self._before + text + self._after), cut
 
-    def _sum_answers(self, logits: torch.Tensor) -> torch.Tensor:
-        """From logits shaped (answer, step, vocabulary), where each step predicts that token of the answer."""
-        chances = logits.float().log_softmax(dim=-1).cpu()
-        return torch.stack([chances[i, range(len(a)), a].sum() for i, a in enumerate(self.answers)]).double()
-
 
 class EncoderDecoderScorer(AnswerScorer):
     def __init__(self, model: LocalModel, prompt: Prompt) -> None:
@@ -86,7 +89,7 @@ class EncoderDecoderScorer(AnswerScorer):
             decoder_input_ids=steps.repeat(len(prompts), 1).to(network.device),
             use_cache=False,
         ).logits
-        return torch.stack([self._sum_answers(part) for part in logits.split(count)])
+        return torch.stack([_sum_answers(part, self.answers) for part in logits.split(count)])
 
 
 class DecoderScorer(AnswerScorer):
@@ -94,7 +97,7 @@ class DecoderScorer(AnswerScorer):
 
     def __init__(self, model: LocalModel, prompt: Prompt) -> None:
         super().__init__(model, prompt)
-        self._shared = _common_start(*(self.encode(text)[0] for text in ("", "a", " b", "\n", "?")))[:-1]
+        self._shared = _common_start(*(self.encode(text)[0] for text in ("a", "?")))
         # Every proper beginning of an answer, shortest first. Answers that begin alike share a branch.
         self._branches = sorted(
             {tuple(a[:n]) for a in self.answers for n in range(1, len(a))}, key=lambda b: (len(b), b)
@@ -112,27 +115,34 @@ class DecoderScorer(AnswerScorer):
     @torch.inference_mode()
     def log_likelihoods(self, prompts: Sequence[Tokens]) -> torch.Tensor:
         window = self.model.config.get("sliding_window") or self.model.max_length
-        fits = all(p[: len(self._shared)] == self._shared and len(p) + len(self._branches) <= window for p in prompts)
+        fits = max(map(len, prompts)) + len(self._branches) <= window
         return self.packed(prompts) if fits and self._can_pack else self.plain(prompts)
 
     @torch.inference_mode()
-    def plain(self, prompts: Sequence[Tokens]) -> torch.Tensor:
+    def plain(self, prompts: Sequence[Tokens], answers: Sequence[Tokens] = ()) -> torch.Tensor:
         """Each prompt and answer in full. It works with any decoder."""
-        network, rows = self.model.network, []
-        steps = max(map(len, self.answers))
+        network, answers, rows = self.model.network, answers or self.answers, []
+        steps = max(map(len, answers))
         for prompt in prompts:
-            whole = pad_sequence([torch.tensor(prompt + a[:-1]) for a in self.answers], batch_first=True)
-            logits = network(input_ids=whole.to(network.device), use_cache=False, logits_to_keep=steps).logits
-            rows.append(self._sum_answers(logits[:, -steps:]))
+            whole = pad_sequence([torch.tensor(prompt + a[:-1]) for a in answers], batch_first=True)
+            logits = network(input_ids=whole.to(network.device), use_cache=False, **self._keeping(steps)).logits
+            rows.append(_sum_answers(logits[:, -steps:], answers))
         return torch.stack(rows)
+
+    def _keeping(self, steps: int | torch.Tensor) -> dict[str, Any]:
+        """The option that spares the logits of other steps. Not every model takes it."""
+        return {"logits_to_keep": steps} if "logits_to_keep" in signature(self.model.network.forward).parameters else {}
 
     @cached_property
     def _can_pack(self) -> bool:
         """Some architectures ignore positions or masks, so the shortcut must first match the plain way."""
         probes = [self.encode(text)[0] for text in ("Good morning to all of you.", "Rain again?")]
         tolerance = 1e-3 if self.model.network.dtype == torch.float32 else 0.3
+        # The last text's longest answer lies furthest from its true position, behind the most that it must not see.
+        longest = max(self.answers, key=len)
         try:
-            same = torch.allclose(self.packed(probes)[1:], self.plain(probes[1:]), atol=tolerance, rtol=0)
+            packed = self.packed(probes)[-1, self.answers.index(longest)]
+            same = abs(packed - self.plain(probes[-1:], [longest])).item() <= tolerance
         except (RuntimeError, TypeError, ValueError, AttributeError, IndexError) as error:
             log.debug("%s cannot pack: %s", self.model.name, error)
             same = False
@@ -142,26 +152,32 @@ class DecoderScorer(AnswerScorer):
 
     @cached_property
     def _shared_cache(self) -> Any:
-        network = self.model.network
-        return network.base_model(torch.tensor([self._shared], device=network.device), use_cache=True).past_key_values
+        # The model's own cache may have a sliding window, which would drop the prompt behind a long batch.
+        network, cache = self.model.network, DynamicCache()
+        if self._shared:
+            network.base_model(
+                torch.tensor([self._shared], device=network.device), past_key_values=cache, use_cache=True
+            )
+        return cache
 
     @torch.inference_mode()
     def packed(self, prompts: Sequence[Tokens]) -> torch.Tensor:
         network, shared, branches = self.model.network, len(self._shared), self._branches
         ancestry = torch.tensor([[b[: len(a)] == a for a in branches] for b in branches], dtype=torch.bool)
         tokens, positions, blocks, read = Tokens(), list[int](), [], list[int]()
+        reused = list[int]()
         for prompt in prompts:
-            own = prompt[shared:]
+            # A text's first characters may merge with the prompt's last tokens, which are then its own.
+            start = len(_common_start(prompt[:-1], self._shared))
+            own = prompt[start:]
+            reused += [start] * (len(own) + len(branches))
             tokens += own + [branch[-1] for branch in branches]
-            positions += [
-                *range(shared, len(prompt)),
-                *(len(prompt) + len(branch) - 1 for branch in branches),
-            ]
+            positions += [*range(start, len(prompt)), *(len(prompt) + len(branch) - 1 for branch in branches)]
             read += range(len(tokens) - len(branches) - 1, len(tokens))
             sees = torch.ones(2 * (len(own) + len(branches),), dtype=torch.bool).tril()
             sees[len(own) :, len(own) :] = ancestry.reshape(len(branches), len(branches))
             blocks.append(sees)
-        sees = torch.cat([torch.ones(len(tokens), shared, dtype=torch.bool), torch.block_diag(*blocks)], dim=1)
+        sees = torch.cat([torch.arange(shared) < torch.tensor(reused)[:, None], torch.block_diag(*blocks)], dim=1)
         mask = torch.zeros(sees.shape, dtype=network.dtype).masked_fill(~sees, torch.finfo(network.dtype).min)
         cache = self._shared_cache
         try:
@@ -170,12 +186,11 @@ class DecoderScorer(AnswerScorer):
                 position_ids=torch.tensor([positions], device=network.device),
                 attention_mask=mask[None, None].to(network.device),
                 past_key_values=cache,
-                logits_to_keep=torch.tensor(read, device=network.device),
+                **self._keeping(torch.tensor(read, device=network.device)),
             ).logits[0]
         finally:
             if extra := cache.get_seq_length() - shared:
                 cache.crop(-extra)
-        # Not every model takes `logits_to_keep`.
         logits = logits if len(logits) == len(read) else logits[read]
         chances = logits.float().log_softmax(dim=-1).cpu().reshape(len(prompts), len(branches) + 1, -1)
         place = {branch: i for i, branch in enumerate([(), *branches])}

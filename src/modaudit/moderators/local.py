@@ -63,12 +63,16 @@ class LocalModel:
         """A classifier's logits. An over-long text is cut, and its pair kept whole."""
         import torch
 
+        if pairs or self.is_encoder_decoder:
+            # A separator in the text would start a pair of its own, and BART refuses a batch with a spare one.
+            texts = [self.defused(text) for text in texts]
         if len(texts) > 1 and None in (self.tokenizer.pad_token, self.network.config.pad_token_id):
             return torch.cat([self.classify([t], pairs and [pairs[i]]) for i, t in enumerate(texts)])
         batch = self.tokenizer(
             texts,
             pairs,
             padding=len(texts) > 1,
+            padding_side="right",  # On the left it would shift the positions, and with them the scores.
             truncation="only_first",
             max_length=self.max_length,
             return_tensors="pt",
