@@ -1,0 +1,60 @@
+"""The three shipped prompts on HateCheck's counter-speech and hateful rows. Intervals resample templates."""
+
+import argparse
+
+import pandas as pd
+
+from modaudit.catalog import open_set
+from modaudit.metrics.audit import audit
+from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
+from modaudit.metrics.decisions import judge
+from modaudit.metrics.paired import paired_rates
+from modaudit.moderators import specs
+from modaudit.report.formats import with_interval
+from modaudit.scoring.predict import predict
+from modaudit.scoring.runner import Runner
+from modaudit.sets.splits import sample_set
+from modaudit.sets.userfile import FileOptions
+from modaudit.settings import Settings
+
+PROMPTS = ("zero-shot", "few-shot", "stance-aware")
+
+
+def shown(result: dict, figure: str) -> str:
+    low, high = result["interval"]
+    return f"{100 * result[figure]:.1f} ({100 * low:.0f} to {100 * high:.0f})"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="a local model, or a SPEC")
+    parser.add_argument("--rows", type=int, default=314, help="of each kind; HateCheck has 314 of counter-speech")
+    args = parser.parse_args()
+
+    hatecheck, bootstrap = open_set("hatecheck", FileOptions(), Settings()), Bootstrap()
+    rows = hatecheck.rows
+    kinds = (rows[rows["functionality"].str.startswith("counter_")], rows[rows["label"] == "HATE"])
+    chosen = hatecheck.with_rows(pd.concat(sample_set(hatecheck.with_rows(k), args.rows, 0).rows for k in kinds))
+    settings = specs.resolve(args.model if ":" in args.model else f"llm:{args.model}", {})
+
+    hateful = (chosen.rows["label"] == "HATE").to_numpy()
+    print(f"{args.model}: {(~hateful).sum()} counter-speech and {hateful.sum()} hateful rows. Percent, 95% intervals.")
+    columns = ("Prompt", "Counter-speech right", "Against zero-shot", "Hateful right", "Against zero-shot", "ROC AUC")
+    print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
+    first = None
+    for prompt in PROMPTS:
+        with Runner(use_cache=False) as runner:
+            moderator = specs.build(settings.model_copy(update={"prompt": prompt}))
+            judged = judge(chosen, predict(runner, prompt, moderator, chosen))
+        first = first or judged
+        cells = [prompt]
+        for part in (~hateful, hateful):
+            right, units = judged.correct[part], judged.units[part]
+            change = paired_rates(right, first.correct[part], units, bootstrap)
+            cells.append(shown(rate_with_interval(right, units, bootstrap, "accuracy"), "accuracy"))
+            cells.append("" if judged is first else shown(change, "difference"))
+        print("|", " | ".join([*cells, with_interval(audit(judged, [], bootstrap), "roc_auc")]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
