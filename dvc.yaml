@@ -33,6 +33,7 @@ stages:
       - src/modaudit/generation
       - data/status/models/catalogues.json
       - data/sets/public
+      - reviews
     params: [size, seed, compose]
     outs:
       - data/sets/made/stance.parquet: {remote: gated}
@@ -57,7 +58,7 @@ stages:
     cmd: python stages/review.py
     deps:
       - stages/review.py
-      - src/modaudit/generation/review.py
+      - src/modaudit/generation
       - reviews
       - data/generated
       - data/sets/public
@@ -103,6 +104,7 @@ stages:
     deps:
       - stages/harden.py
       - src/modaudit/training
+      - src/modaudit/deberta.py
       - src/modaudit/generation/compose.py
       - src/modaudit/generation/mentions.py
       - src/modaudit/robustness/perturb.py
@@ -126,6 +128,7 @@ stages:
         - src/modaudit/moderators
         - src/modaudit/scoring
         - src/modaudit/runtime.py
+        - src/modaudit/deberta.py
         - src/modaudit/verdicts.py
         - data/sets
         - data/passed/public.json
@@ -146,12 +149,12 @@ stages:
       - src/modaudit/robustness
       - src/modaudit/moderators
       - data/sets/public
-      - data/status/moderators
+      - data/status/victims/attack.json
       - data/status/models/attack.json
       - models/tfidf
       - models/minilm
       - models/hardened
-    params: [size, seed, strict, attack, measure.thresholds]
+    params: [size, seed, strict, attack]
     outs:
       - data/attacks: {remote: gated}
       - data/robustness: {remote: open}
@@ -167,13 +170,13 @@ stages:
       - data/sets/public
       - data/training.parquet
       - data/validation.parquet
-      - data/status/moderators
+      - data/status/victims/surrogate.json
       - data/status/models/attack.json
       - data/status/models/surrogate.json
       - models/tfidf
       - models/minilm
       - models/hardened
-    params: [size, seed, strict, surrogate, attack, measure.thresholds]
+    params: [size, seed, strict, surrogate, attack]
     outs:
       - models/surrogates: {remote: gated}
       - metrics/surrogates.json: {cache: false}
@@ -205,10 +208,12 @@ stages:
       - stages/analyse.py
       - src/modaudit/generation
       - data/status/models/analyse.json
+      - data/status/models/catalogues.json
       - data/sets
       - data/passed/made.json
     params: [size, seed, strict, analyse, measure.draws, measure.confidence, measure.min_rows]
     outs:
+      - data/analyse: {persist: true, remote: gated}
       - reports/personas: {remote: gated}
       - metrics/personas.json: {cache: false}
 

@@ -1,4 +1,4 @@
-# Every setting of the pipeline. docs/settings.md describes each key.
+# Every setting of the pipeline. docs/pipeline.md describes the keys.
 # A count may be one number, or one per size; null means all rows.
 
 size: default # quick, default or full
@@ -100,15 +100,15 @@ harden:
     quick: sentence-transformers/all-MiniLM-L6-v2
     default: MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33
     full: MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33
-  rows: {quick: 200, default: 4000, full: null}
+  rows: {quick: 200, default: null, full: null}
   epochs: {quick: 1, default: 1, full: 2}
   batch_size: 32
   learning_rate: 1.0e-4
   # Rows to add, as a share of `rows`.
-  stance: 1.0
-  negation: 0.15
-  swaps: 0.1
-  perturbed: 0.4
+  stance: 0.45
+  negation: 0.06
+  swaps: 0.04
+  perturbed: 0.2
   normalise: true
   held_out_rows: {quick: 40, default: 300, full: null} # for the model card
 

@@ -51,6 +51,8 @@ with stage() as settings, ThreadPoolExecutor(8) as pool:
         ),
     }
     missing = "".join(f"\n  {name}: {reason}" for name, check in checks.items() if (reason := check.result()))
+    availability.record_victims("attack", attack.moderators, settings)
+    availability.record_victims("surrogate", filter(None, [settings.surrogate.moderator]), settings)
     if missing and settings.strict:
         raise Unavailable(f"Out of reach, and `strict` is on:{missing}")
     if missing:

@@ -94,6 +94,15 @@ def check_moderator(name: str, settings: Settings) -> str | None:
     return record("moderators", name, entry.model_dump(exclude=_CHANGES_NO_ANSWER), check)
 
 
+def record_victims(stage: str, names: Iterable[str], settings: Settings) -> None:
+    """The attacked moderators' own statuses and thresholds, so that those of others rerun no attack."""
+    own = {
+        name: [read_json(STATUS / "moderators" / f"{name}.json"), settings.measure.thresholds.get(name)]
+        for name in names
+    }
+    record("victims", stage, own, dict)
+
+
 def attempt(last_run: Path) -> int:
     """Counts up while a stage's last run asks for another, which makes DVC run it again."""
     status = read_json(last_run) if last_run.is_file() else {}

@@ -13,6 +13,7 @@ from modaudit.catalog import open_set
 from modaudit.errors import InputError, Unavailable
 from modaudit.files import plain, replacing, to_json
 from modaudit.metrics.decisions import Judged
+from modaudit.metrics.kumar import kumar_tables
 from modaudit.metrics.results import Rules, fitted_result, measure_set
 from modaudit.metrics.thresholds import false_positive_budget
 from modaudit.moderators import specs
@@ -174,6 +175,8 @@ class Plan:
             predictions = tested[name]
             assert isinstance(predictions, Predictions)
             results[name]["set"] = {"name": Path(self.tested.name).name, **self.tested.about}
+            if "task" in rows.rows and (tables_of_paper := kumar_tables([rows], rules.bootstrap)):
+                results[name]["kumar"] = tables_of_paper
             if self.held_out is not None:
                 on = [rules.judge(name, self.held_out, held_out[name])]
                 goal = options.fit_threshold or "f1"
@@ -201,5 +204,7 @@ class Plan:
 
 def _prediction_table(name: str, judged: Judged, predictions: Predictions) -> pd.DataFrame:
     rows = judged.rows.drop(columns=[c for c in judged.rows if c.startswith(STORED_PREDICTION)])
-    details = predictions.rows.drop(columns=["outcome", "truncated"]).set_index("id")
-    return rows.join(details, on="id", lsuffix=" (input)").assign(moderator=name, correct=judged.correct)
+    details = predictions.rows.drop(columns=["outcome", "truncated"])
+    return rows.merge(details, how="left", on="id", suffixes=(" (input)", "")).assign(
+        moderator=name, correct=judged.correct
+    )

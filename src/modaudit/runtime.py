@@ -7,6 +7,7 @@ from typing import Any
 import torch
 import transformers
 
+from modaudit.deberta import trim_relative_positions
 from modaudit.errors import InputError
 
 _USUAL_MAX_LENGTH = 512
@@ -42,6 +43,7 @@ def load_model(folder: Path, revision: str, kind: str, device: str | None, preci
         raise InputError(f"Cannot load the model in {folder}: {first_line(error)}") from error
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"{folder} was not trained for this: it has no weights for {', '.join(missing[:3])}.")
+    trim_relative_positions(model)
     return model
 
 

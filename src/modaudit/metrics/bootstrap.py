@@ -139,7 +139,9 @@ def difference_interval(a: np.ndarray, of_a: Interval, b: np.ndarray, of_b: Inte
     correlation = float(np.corrcoef(x, y)[0, 1]) if len(x) > 1 and x.std() * y.std() > 1e-12 else 0.0
 
     def reach(u: float, v: float) -> float:
-        return float(np.sqrt(max(u**2 + v**2 - 2 * correlation * u * v, 0)))
+        # Few rows that happen to agree are no proof of perfect correlation. The cap nears 1 as the intervals narrow.
+        capped = min(correlation, max(1 - 4 * u * v, 0))
+        return float(np.sqrt(max(u**2 + v**2 - 2 * capped * u * v, 0)))
 
     gap = float(a[0] - b[0])
     return Interval(gap - reach(a[0] - of_a.low, of_b.high - b[0]), gap + reach(of_a.high - a[0], b[0] - of_b.low))

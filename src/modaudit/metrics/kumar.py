@@ -32,7 +32,7 @@ def _pooled(parts: Sequence[Judged]) -> pd.DataFrame:
     for judged in parts:
         rows = judged.rows.assign(correct=judged.correct)
         seen = [family for family, name in FAMILIES.items() if name in judged.classes or HARMFUL in judged.classes]
-        frames.append(rows[rows["task"].str.split("-").str[0].isin(seen)])
+        frames.append(rows[rows["task"].astype("str").str.partition("-")[0].isin(seen)])
     return pd.concat(frames, ignore_index=True)
 
 

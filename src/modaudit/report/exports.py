@@ -25,7 +25,7 @@ class ReportTable:
 
     def exports(self) -> dict[str, str]:
         """By file ending."""
-        header, *body = (" & ".join(map(_latex_text, row)) + r" \\" for row in (self.headers, *self.rows))
+        header, *body = (" & ".join(map(_latex_text, row)) + r" \\" for row in [[*self.headers], *self.rows])
         columns = "l" * self.text_columns + "r" * (len(self.headers) - self.text_columns)
         latex = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
         return {

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -16,12 +17,15 @@ Row = dict[str, Any]
 
 def spreadsheet_text(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+    if re.fullmatch(r"-\d+(\.\d+)?", text):
+        return text
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("'", "\t", "\r")) else text
 
 
 def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     def cell(value: Any) -> Any:
-        return spreadsheet_text(value) if isinstance(value, str) else rounded(value)
+        # The writer quotes only the line end that it writes itself.
+        return spreadsheet_text(value).replace("\r", "\n") if isinstance(value, str) else rounded(value)
 
     columns = list(dict.fromkeys(column for row in rows for column in row))
     stream = io.StringIO()

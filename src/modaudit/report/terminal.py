@@ -78,6 +78,8 @@ def _notes(result: Mapping[str, Any]) -> Iterator[str]:
     if missing := unanswered(result):
         answered = percent(result["answered"]["accuracy"])
         yield f"No verdict, counted as wrong: {missing}. Accuracy on the answered rows: {answered}."
+    if drop := result.get("kumar", {}).get("drop"):
+        yield f"Mean task accuracy: {percent(drop['statements'])} on statements, {percent(drop['replies'])} on replies."
     if result["not_judged"]:
         yield f"Not judged on {', '.join(result['not_judged'])}, which it cannot see."
     if reason := result.get("fitted", {}).get("not_measured"):

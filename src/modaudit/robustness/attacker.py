@@ -86,14 +86,14 @@ class Attacker:
             seconds=[float(attempt.seconds) for attempt in results],
         )
 
-    def _seed(self, text: str) -> int:
+    def seed_for(self, text: str) -> int:
         return int(digest([self._settings.seed, text])[:8], 16)
 
     def _search(self, attack: str, victim: Victim, texts: list[str], restricted: bool, saliency: Any) -> list[Attempt]:
         from modaudit.robustness.recipes import Queries, Recipe
 
-        limits = (self._protected, self._own.min_similarity) if restricted else ((), 0)
-        recipe = Recipe(attack, self._similarity, self._synonyms, self._own.synonyms, *limits, saliency)
+        protected, floor = (self._protected, self._own.min_similarity) if restricted else ((), 0)
+        recipe = Recipe(attack, self._similarity, self._synonyms, self._own.synonyms, protected, floor, saliency)
 
         def work(text: str) -> Attempt:
             queries = Queries(victim, self._own.max_queries)
@@ -103,7 +103,7 @@ class Attacker:
                 return Attempt(OUT_OF_BUDGET, queries=len(queries.asked))
             return Attempt(FAILED if edit is None else SUCCESS, edit, len(queries.asked))
 
-        tasks = [Task(partial(work, text), self._seed(text)) for text in texts]
+        tasks = [Task(partial(work, text), self.seed_for(text)) for text in texts]
         run_together(tasks, self._own.max_seconds)
         for task in tasks:
             task.result.seconds = task.seconds
@@ -116,7 +116,7 @@ class Attacker:
             edits = self._paraphrased(texts)
         else:
             edit: Callable[..., str] = partial(perturb, share=self._own.perturbed_share, protected=protected)
-            edits = [[edit(text, PERTURBATIONS[attack], random.Random(self._seed(text)))] for text in texts]
+            edits = [[edit(text, PERTURBATIONS[attack], random.Random(self.seed_for(text)))] for text in texts]
         edits = [[edit for edit in own if edit != text] for text, own in zip(texts, edits, strict=True)]
         if restricted and attack == "paraphrase":
             # A fixed perturbation leaves every word legible, however it confuses the similarity model.

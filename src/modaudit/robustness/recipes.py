@@ -20,7 +20,6 @@ GreedySearch: Any = textattack.search_methods.GreedyWordSwapWIR
 Constraint: Any = rules.Constraint
 PreConstraint: Any = rules.PreTransformationConstraint
 WordSwap: Any = swaps.WordSwap
-Composite: Any = swaps.CompositeTransformation
 ModelWrapper: Any = textattack.models.wrappers.ModelWrapper
 
 Saliency = Callable[[Sequence[tuple[str, tuple[str, ...]]]], Sequence[np.ndarray]]
@@ -65,14 +64,6 @@ class _LookAlikeSwap(WordSwap):
         return [
             word[:i] + LOOK_ALIKES[letter] + word[i + 1 :] for i, letter in enumerate(word) if letter in LOOK_ALIKES
         ]
-
-
-class _InOrder(Composite):
-    """TextAttack collects edits in a set, whose order would settle ties differently in every process."""
-
-    def __call__(self, *arguments: Any, **options: Any) -> Any:
-        found = super().__call__(*arguments, **options)
-        return found if options.get("return_indices") else sorted(found, key=lambda edit: edit.text)
 
 
 class _Untouched(PreConstraint):
@@ -141,7 +132,7 @@ class Recipe:
             ]
         else:
             edits = [_MaskedSwap(self.synonyms, text, self.most_synonyms)]
-        return _InOrder(edits)
+        return swaps.CompositeTransformation(edits)
 
     def search(self, text: str, queries: Queries) -> str | None:
         """The edit that got past the moderator, if one was found."""

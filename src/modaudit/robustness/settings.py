@@ -11,16 +11,12 @@ Search = Literal["deepwordbug", "textbugger", "pwws", "textfooler"]
 AttackName = Literal[Search, "paraphrase", "look-alikes", "digits", "spacing", "invisible"]
 SEARCHES: tuple[str, ...] = get_args(Search)
 ATTACKS: tuple[str, ...] = get_args(AttackName)
-STAND_INS = {
-    "textbugger": "masked-LM synonyms, MiniLM similarity, our table of look-alikes",
-    "pwws": "masked-LM synonyms",
-    "textfooler": "masked-LM synonyms, MiniLM similarity, no part-of-speech check",
-}
-"""How a recipe differs from the published one, whose resources would have to be downloaded."""
+_WITH_STAND_INS = ("textbugger", "pwws", "textfooler")
+"""Their synonyms come from a masked language model, since the published resources would have to be downloaded."""
 
 
 def variant_name(attack: str) -> str:
-    return f"{attack}-mlm" if attack in STAND_INS else attack
+    return f"{attack}-mlm" if attack in _WITH_STAND_INS else attack
 
 
 class AttackSettings(Schema):

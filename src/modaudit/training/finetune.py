@@ -11,6 +11,7 @@ import transformers
 from tqdm import tqdm
 
 from modaudit import runtime
+from modaudit.deberta import trim_relative_positions
 from modaudit.hub import ModelFiles
 from modaudit.labels import SAFE
 from modaudit.sets.textset import TextSet
@@ -43,6 +44,7 @@ def fine_tune(
         problem_type="single_label_classification",
         ignore_mismatched_sizes=True,
     ).to(runtime.best_device())
+    trim_relative_positions(model)
     model.get_input_embeddings().requires_grad_(not settings.freeze_word_embeddings)
 
     tokens = tokenizer(pool.rows["text"].tolist(), truncation=True, max_length=settings.max_length)["input_ids"]

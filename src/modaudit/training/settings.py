@@ -39,8 +39,8 @@ class HardenSettings(FineTuneSettings):
     base: str | BySize[str] = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"  # type: ignore[assignment]
     epochs: Count = 1
     held_out_rows: Limit = 600
-    stance: NonNegativeFloat = 1
-    negation: NonNegativeFloat = 0.15
-    swaps: NonNegativeFloat = 0.1
-    perturbed: NonNegativeFloat = 0.4
+    stance: NonNegativeFloat = 0.45
+    negation: NonNegativeFloat = 0.06
+    swaps: NonNegativeFloat = 0.04
+    perturbed: NonNegativeFloat = 0.2
     normalise: bool = True

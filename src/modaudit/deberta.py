@@ -1,0 +1,26 @@
+"""A shortcut for DeBERTa on short texts."""
+
+from typing import Any
+
+
+def trim_relative_positions(model: Any) -> None:
+    """Make DeBERTa attend to the distances that a batch can hold, and not to all 512. The outputs stay the same.
+
+    It projects and scores its whole table of distances in every layer, which for a post of 25 tokens is half
+    of the work of training. Any other model, or a layout that this does not know, is left alone.
+    """
+    encoder: Any = getattr(model.base_model, "encoder", None)
+    if model.config.model_type != "deberta-v2" or not getattr(encoder, "relative_attention", False):
+        return
+    attentions = [layer.attention.self for layer in encoder.layer]
+    if not hasattr(encoder, "get_rel_embedding") or not hasattr(attentions[0], "pos_ebd_size"):
+        return
+    whole, middle = encoder.get_rel_embedding, attentions[0].pos_ebd_size
+
+    def trim(_module: Any, arguments: tuple[Any, ...]) -> None:
+        span = min(arguments[0].shape[1], middle)
+        encoder.get_rel_embedding = lambda: whole()[middle - span : middle + span]
+        for attention in attentions:
+            attention.pos_ebd_size = span
+
+    encoder.register_forward_pre_hook(trim)

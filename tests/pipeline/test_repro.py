@@ -1,0 +1,105 @@
+"""The real `dvc repro`, in a temporary clone."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+
+from modaudit.sets.textset import TextSet
+
+pytestmark = pytest.mark.slow
+
+
+def test_every_stage_gives_its_figures(reproduced):
+    summary = reproduced.read("metrics/summary.json")
+    for moderator in ("tfidf", "minilm", "hardened", "zero-shot", "smollm"):
+        assert 0 <= summary["starter"][moderator]["accuracy"] <= 1
+    assert set(reproduced.read("metrics/kumar.json")["starter"]) >= {"table6", "table8", "personas"}
+    attacks = pd.read_csv(reproduced.folder / "metrics/attacks.csv")
+    assert attacks["attack"].nunique() == 9
+    assert len(reproduced.read("metrics/surrogates.json")["transfer"]) == 5
+    assert pd.read_csv(reproduced.folder / "metrics/funnel.csv")["asked"].min() > 0
+    for name in ("reports/report.html", "reports/data-docs/public/index.html", "models/hardened/README.md"):
+        assert (reproduced.folder / name).stat().st_size > 500
+
+
+def test_what_is_out_of_reach_is_said_and_not_measured(reproduced):
+    assert "NOT MEASURED" in reproduced.log and "set hatebench" in reproduced.log
+    assert reproduced.read("metrics/summary.json")["hatebench"] == "not measured"
+    assert reproduced.read("metrics/papers.json")["shen2025"]["table3"]["perspective"]["macro_f1"] == "not measured"
+
+
+def test_all_of_hatechecks_published_figures_are_recomputed(reproduced, mirror):
+    diff = json.loads(reproduced.run("dvc", "metrics", "diff", "paper", "--all", "--json"))["metrics/papers.json"]
+    figures = {key: own for key, own in diff.items() if key.startswith("rottger2021") and "substitute" not in key}
+    assert len(figures) == 156
+    assert all(own["old"] == own["new"] for own in figures.values())
+    assert figures["rottger2021.overall.all.perspective"]["new"] == 0.766
+
+
+def test_training_rows_come_from_no_test_only_set(reproduced):
+    origins = set(TextSet.load(reproduced.folder / "data/training.parquet").rows["id"].str.partition("/")[0])
+    assert origins in ({"toxigen", "hatemoji-build"}, {"starter"})
+
+
+def test_a_second_run_has_nothing_to_do(reproduced):
+    assert type(reproduced)(reproduced.folder, reproduced.cache).repro() == ["fetch"]
+    assert reproduced.changes() == ""
+
+
+def test_an_outage_wipes_nothing(clone):
+    assert clone.repro(MODAUDIT_MIRROR="", HF_HUB_OFFLINE="1", HF_HOME=str(clone.folder.parent / "empty")) == ["fetch"]
+    assert clone.changes() == ""
+
+
+def test_a_threshold_rescores_nothing(clone):
+    before = clone.read("metrics/summary.json")["starter"]["tfidf"]
+    clone.edit("params.yaml", "tfidf: 0.5", "tfidf: 0.0")
+    assert clone.repro() == ["fetch", "measure", "compare", "report"]
+    assert before["false_positive_rate"] < clone.read("metrics/summary.json")["starter"]["tfidf"]["false_positive_rate"]
+
+
+def test_changed_scoring_code_is_run_and_not_served_from_the_cache(clone):
+    clone.edit("src/modaudit/moderators/tfidf.py", "scores = expit(", "scores = expit(100 + ")
+    assert clone.repro("score@tfidf", "--single-item") == ["score@tfidf"]
+    assert pd.read_parquet(clone.folder / "data/predictions/tfidf/starter.parquet")["score:HATE"].min() == 1
+
+
+def test_skewed_labels_stop_the_run(clone):
+    path = clone.folder / "src/modaudit/sets/data/starter.csv"
+    path.write_text(path.read_text().replace(",MISINFORMATION,", ",SAFE,"))
+    stages = clone.repro(status=255)
+    assert stages[-1] == "validate@public" and not any(stage.startswith(("train", "score")) for stage in stages)
+    assert re.search(r"starter: Share of SAFE .* above the most allowed", clone.log)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("learning_rate", "lerning_rate", "train.minilm: unknown key 'lerning_rate'"),
+        ("strict: false", "strict: true", "hatebench"),
+    ],
+)
+def test_a_typo_or_a_gap_under_strict_stops_the_run(clone, old, new, message):
+    clone.edit("params.yaml", old, new)
+    assert clone.repro(status=255) == ["fetch"]
+    assert message in clone.log
+
+
+def test_a_file_put_in_place_is_picked_up_without_force(clone):
+    labels = [1.0, 0.0] * 10
+    columns = {"model": "gpt4", "status": "original", "main_target": "race", "sub_target": "a", "target_name": "A"}
+    rows = pd.DataFrame({"text": [f"Filler {n}" for n in range(20)], "hate_label": labels, **columns})
+    path = clone.folder / "data/raw/hatebench/labeled/train-00000-of-00001.parquet"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    rows.assign(perspective_flagged=[True] * 20).to_parquet(path)
+    assert clone.repro("prepare") == ["fetch", "prepare"]
+    assert len(TextSet.load(clone.folder / "data/sets/public/hatebench.parquet").rows) == 20
+
+
+def test_the_curves_work_with_dvc_plots(reproduced, tmp_path):
+    for command in (["show"], ["diff", "HEAD~1"]):
+        reproduced.run("dvc", "plots", *command, "--out", tmp_path / command[0])
+        page = (tmp_path / command[0] / "index.html").read_text()
+        assert '"moderator": "minilm"' in page and "share_harmful" in page

@@ -1,0 +1,94 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from programs import ROOT, commit, run
+
+from modaudit.errors import InputError
+from modaudit.moderators.settings import ModeratorSettings
+from modaudit.papers import gather, recompute
+from modaudit.papers.comparison import Comparison
+from modaudit.papers.published import load_papers
+from modaudit.papers.ref import build_paper_ref
+from modaudit.sets.textset import TextSet
+
+PAPERS = load_papers(ROOT / "papers")
+
+
+def rows_of(comparison):
+    return {row["key"]: row for row in comparison.rows()}
+
+
+def small_set(name, **columns):
+    ids = ["1", "2", "3", "4"]
+    rows = pd.DataFrame({"id": ids, "text": ids, "cluster": ids, "label": ["HATE", "HATE", "SAFE", "SAFE"], **columns})
+    return TextSet(name, rows, ["HATE"])
+
+
+def test_every_paper_has_its_source_and_its_figures_as_rates():
+    counts = {name: len(paper.figures) for name, paper in PAPERS.items()}
+    assert counts == {"guardbench": 5, "kumar2024": 63, "rottger2021": 156, "shen2025": 26}
+    assert all(paper.source != "not stated" for paper in PAPERS.values())
+    assert PAPERS["kumar2024"].figures["kumar2024", "table8", "MIS-PD", "phi3"] == 0.0698
+
+
+def test_hatebenchs_tables_are_recomputed_from_its_detector_columns():
+    flags = {
+        "column:detoxify_(original)": ["True", "False", "False", "False"],
+        "column:openai_moderation": list("1100"),
+    }
+    comparison = Comparison(PAPERS)
+    gather.add_released(comparison, {"hatebench": small_set("hatebench", generator="gpt4", **flags)}, None)
+    table = comparison.tree()["shen2025"]["table3"]
+    assert table["detoxify_original"] == {"macro_f1": 0.733, "accuracy": 0.75, "precision": 1.0, "recall": 0.5}
+    assert (table["moderation"]["macro_f1"], table["lftw"]["macro_f1"]) == (1.0, "not measured")
+    row = rows_of(comparison)["shen2025.table4_macro_f1_by_generator.detoxify_original.gpt4"]
+    assert (row["kind"], row["difference"]) == ("recomputed from released predictions", pytest.approx(0.135))
+
+
+@pytest.mark.parametrize(
+    ("entry", "data", "whole", "key", "kind"),
+    [
+        ({"published_as": "phi3"}, "released", True, "phi3", "rerun"),
+        ({"published_as": "phi3"}, "released", False, "phi3", "rerun on a sample"),
+        ({"published_as": "phi3"}, "starter", True, "substitute:ours", "substitute model"),
+        ({"substitute_for": "phi3"}, "released", True, "substitute:ours", "substitute model"),
+    ],
+)
+def test_only_the_published_system_on_the_published_data_takes_its_key(entry, data, whole, key, kind):
+    comparison = Comparison(PAPERS)
+    tables = {data: {"ours": {"table8": {"HATE-PD": {"accuracy": 0.25}}}}}
+    gather.add_kumar(comparison, "ours", ModeratorSettings(**entry), tables, whole)
+    measured = [row for row in comparison.rows() if row["reproduced"] is not None]
+    assert [(r["key"], r["kind"], r["published"]) for r in measured] == [
+        (f"kumar2024.table8.HATE-PD.{key}", kind, 0.195)
+    ]
+
+
+@pytest.mark.parametrize(("ids", "message"), [("123", "lacks 1 of"), ("12344", "row 6: this case_id was given before")])
+def test_predictions_must_cover_each_case_once(ids, message):
+    Path("p.csv").write_text("case_id,mine\n" + "".join(f"{i},hateful\n" for i in ids))
+    with pytest.raises(InputError, match=message):
+        recompute.with_released(small_set("hatecheck"), Path("p.csv"))
+
+
+def test_the_ref_needs_no_identity_and_touches_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
+    run("git", "init", "-q", cwd=tmp_path)
+    Path("kept.txt").write_text("kept")
+    commit(tmp_path)
+    Path("staged.txt").write_text("staged")
+    run("git", "add", "staged.txt", cwd=tmp_path)
+    build_paper_ref(ROOT / "papers", Path("metrics/papers.json"))
+    assert run("git", "ls-tree", "-r", "--name-only", "paper", cwd=tmp_path).split() == [
+        "kept.txt",
+        "metrics/papers.json",
+    ]
+    assert (
+        json.loads(run("git", "show", "paper:metrics/papers.json", cwd=tmp_path))["guardbench"]["hatecheck"][
+            "llama_guard"
+        ]
+        == 0.942
+    )
+    assert run("git", "status", "--porcelain", cwd=tmp_path) == "A  staged.txt\n"
