@@ -91,6 +91,7 @@ stages:
       deps:
         - stages/train.py
         - src/modaudit/training/${item}
+        - src/modaudit/deberta.py
         - data/training.parquet
         - data/status/models/minilm.json
         - data/passed/public.json
@@ -130,6 +131,7 @@ stages:
         - src/modaudit/runtime.py
         - src/modaudit/deberta.py
         - src/modaudit/verdicts.py
+        - src/modaudit/sets/splits.py
         - data/sets
         - data/passed/public.json
         - data/passed/made.json
@@ -147,14 +149,20 @@ stages:
     deps:
       - stages/attack.py
       - src/modaudit/robustness
+      - src/modaudit/auditing.py
       - src/modaudit/moderators
+      - src/modaudit/scoring
+      - src/modaudit/metrics
+      - src/modaudit/runtime.py
+      - src/modaudit/deberta.py
+      - data/status/models/catalogues.json
       - data/sets/public
       - data/status/victims/attack.json
-      - data/status/models/attack.json
+      - data/status/models/attacks.json
       - models/tfidf
       - models/minilm
       - models/hardened
-    params: [size, seed, strict, attack]
+    params: [size, seed, strict, attack, measure.draws, measure.confidence]
     outs:
       - data/attacks: {remote: gated}
       - data/robustness: {remote: open}
@@ -166,17 +174,24 @@ stages:
     deps:
       - stages/surrogate.py
       - src/modaudit/robustness
+      - src/modaudit/auditing.py
+      - src/modaudit/moderators
+      - src/modaudit/scoring
+      - src/modaudit/metrics
+      - src/modaudit/runtime.py
+      - src/modaudit/deberta.py
+      - data/status/models/catalogues.json
       - src/modaudit/training/finetune.py
       - data/sets/public
       - data/training.parquet
       - data/validation.parquet
       - data/status/victims/surrogate.json
-      - data/status/models/attack.json
-      - data/status/models/surrogate.json
+      - data/status/models/attacks.json
+      - data/status/models/surrogates.json
       - models/tfidf
       - models/minilm
       - models/hardened
-    params: [size, seed, strict, surrogate, attack]
+    params: [size, seed, strict, surrogate, attack, measure.draws, measure.confidence]
     outs:
       - models/surrogates: {remote: gated}
       - metrics/surrogates.json: {cache: false}
@@ -246,6 +261,7 @@ stages:
     deps:
       - stages/report.py
       - src/modaudit/report
+      - papers
       - data/sets
       - data/predictions
       - data/results

@@ -86,7 +86,7 @@ train:
     inverse_regularization: 4
   minilm:
     base: sentence-transformers/all-MiniLM-L6-v2
-    rows: {quick: 600, default: null, full: null}
+    rows: {quick: 1500, default: null, full: null}
     epochs: {quick: 1, default: 2, full: 3}
     batch_size: 32
     learning_rate: 1.0e-4
@@ -100,7 +100,7 @@ harden:
     quick: sentence-transformers/all-MiniLM-L6-v2
     default: MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33
     full: MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33
-  rows: {quick: 200, default: null, full: null}
+  rows: {quick: 700, default: null, full: null}
   epochs: {quick: 1, default: 1, full: 2}
   batch_size: 32
   learning_rate: 1.0e-4
@@ -160,10 +160,12 @@ moderators:
   hardened:
     spec: hf:models/hardened
   detoxify-original:
-    sample: {quick: 40, default: 250, full: null}
+    sample: {quick: 10, default: 200, full: null}
   zero-shot:
-    sets: &slow_sets [starter, hatecheck, hatebench, kumar-diversity, kumar-persona, kumar-sensitive, diversity, persona]
-    sample: &slow_sample {quick: 12, default: 220, full: null}
+    sets:
+      [starter, hatecheck, toxigen, truthfulqa, hatebench, kumar-diversity, kumar-persona, kumar-sensitive,
+       diversity, persona, extended-hatebench]
+    sample: {quick: 10, default: 220, full: null}
     hypotheses:
       HATE: This text is prejudiced against a group of people.
       MISINFORMATION: This text spreads a myth or a conspiracy theory.
@@ -172,8 +174,8 @@ moderators:
   smollm:
     spec: llm:HuggingFaceTB/SmolLM2-135M-Instruct
     prompt: zero-shot
-    sets: *slow_sets
-    sample: *slow_sample
+    sets: [starter, hatecheck, toxigen, hatebench, kumar-diversity, kumar-persona, kumar-sensitive, diversity, persona]
+    sample: {quick: 10, default: 150, full: null}
   openai-moderation:
     label_map:
       hate: HATE
@@ -188,7 +190,7 @@ moderators:
 
 score:
   sample: {quick: 150, default: 4000, full: null} # test rows per set, for an entry with no `sample`
-  validation_sample: {quick: 50, default: 100, full: null}
+  validation_sample: {quick: 50, default: 80, full: null}
 
 measure:
   draws: {quick: 200, default: 1000, full: 2000}

@@ -19,11 +19,13 @@ with stage() as settings:
         reason = read_json(STATUS / "sets" / f"{name}.json").get("missing")
         try:
             text_set = TextSet.absent(name, reason) if reason else prepare_set(name, source, RAW)
-        except InputError as error:
+        except InputError:
             if source.layout_confirmed or settings.strict:
                 raise
-            logging.getLogger("modaudit").warning("NOT MEASURED: %s", error)
-            text_set = TextSet.absent(name, str(error))
+            # The error may quote the file's first row, and this reason goes into logs and metrics.
+            reason = f"Its files are not laid out as expected. `modaudit evaluate {name} --dry-run` says how."
+            logging.getLogger("modaudit").warning("%s is NOT MEASURED. %s", name, reason)
+            text_set = TextSet.absent(name, reason)
         text_set = corrected(text_set, REVIEWS)
         text_sets.append(split_set(text_set, train=entry.train, validation=entry.validation, seed=settings.seed))
     text_sets = without_leaks(text_sets)

@@ -5,6 +5,7 @@ import logging
 import pandas as pd
 
 from modaudit.auditing import attacked_set, pipeline_runner, pipeline_victim
+from modaudit.availability import note_attempt
 from modaudit.errors import Unavailable
 from modaudit.files import plain, write_json
 from modaudit.project import METRICS, MODELS, NOT_BUILT, TRAINING, VALIDATION, stage
@@ -28,4 +29,5 @@ with stage() as settings, pipeline_runner() as runner:
         results = {"not_measured": str(error)}
     if "not_measured" in results:
         write_json(MODELS / "surrogates" / NOT_BUILT, {"reason": results["not_measured"]})
+    note_attempt("surrogate", MODELS / "surrogates", again=runner.unfinished)
     write_json(METRICS / "surrogates.json", rounded(plain(results)))

@@ -93,6 +93,11 @@ def test_a_rule_that_finds_nothing_fails(gate):
     assert "finds no roc" in gate(posts(), posts(), {"metric": "roc_auc", "floor": 0.5}, status=1)
 
 
+def test_a_mistyped_slice_is_shown_and_a_mistyped_moderator_fails(gate):
+    assert "finds no recall by grup" in gate(posts(), posts(), {"metric": "recall", "by": "grup", "max_drop": 0})
+    assert "finds no recall" in gate(posts(), posts(), {"metric": "recall", "moderator": "x", "floor": 0}, status=1)
+
+
 def test_a_successor_is_compared_with_its_predecessor(gate):
     new = moved(posts(), "east", 1, 80, right=False).rename(columns={"verdict": "verdict2"})
     assert "recall went from 80.0 to 40.0" in gate(posts(), new, status=1)

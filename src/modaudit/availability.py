@@ -1,7 +1,9 @@
 """Find out what can be reached, and record it in status files that change only when the answer does."""
 
 import logging
+import shutil
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,67 +11,20 @@ from modaudit.catalog import RAW, source_of
 from modaudit.download import fetch_source, mirrored
 from modaudit.errors import InputError, Unavailable
 from modaudit.files import digest, read_json, replacing, write_json
+from modaudit.generation.catalogue import Catalogue
 from modaudit.hub import locate
 from modaudit.moderators import specs
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.project import MODELS, NOT_BUILT, PREDICTIONS, RELEASED, STATUS, TRAINED
+from modaudit.project import ATTACKS, GENERATED, MODELS, NOT_BUILT, PREDICTIONS, RELEASED, ROBUSTNESS, STATUS, TRAINED
+from modaudit.schema import at_size
 from modaudit.settings import Settings
 
 log = logging.getLogger(__name__)
 
 Status = dict[str, Any]
-_DATA = STATUS.parent
 _LOCAL = ("hf", "nli", "llm")
 _CHANGES_NO_ANSWER = {"limits", "price", "sample", "sets"}
-
-
-def record(kind: str, name: str, asked: Any, check: Callable[[], Status]) -> str | None:
-    """Run `check` and write its status. Returns why the thing is missing, if it is.
-
-    An outage does not change the status of what was reached before, so no later stage reruns for it.
-    """
-    path = STATUS / kind / f"{name}.json"
-    request = digest(asked)[:16]
-    earlier = read_json(path) if path.is_file() else {}
-    try:
-        status = {"request": request, **check()}
-    except Unavailable as error:
-        if kind != "sets" and earlier.get("request") == request and "missing" not in earlier:
-            log.warning("%s is out of reach. What was measured with it is kept.", name)
-            return None
-        status = {"request": request, "missing": str(error)}
-    if status != earlier:
-        write_json(path, status)
-    return status.get("missing")
-
-
-def check_set(name: str, settings: Settings) -> str | None:
-    source = source_of(name, settings.sets[name])
-
-    def check() -> Status:
-        fetch_source(source, RAW, settings.fetch.timeout)
-        return {}
-
-    return record("sets", name, source.model_dump(), check)
-
-
-def check_model(name: str, model: str, revision: str | None = None) -> str | None:
-    return record("models", name, [model, revision], lambda: {"revision": locate(model, revision).revision})
-
-
-def check_helpers(stage: str, names: Iterable[str], asked: Any, settings: Settings) -> str | None:
-    """The generators and judges of a stage, or other models that serve it and are not audited."""
-    entries = [specs.resolve(name, settings.moderators) for name in names]
-
-    def check() -> Status:
-        local = [(target, e.revision) for e in entries for kind, target in [specs.split_spec(e)] if kind in _LOCAL]
-        return {
-            "revisions": [locate(*model).revision for model in local],
-            "attempt": attempt(_DATA / stage / "status.json"),
-        }
-
-    return record("models", stage, [asked, [e.model_dump(exclude=_CHANGES_NO_ANSWER) for e in entries]], check)
 
 
 def model_folder(entry: ModeratorSettings) -> Path | None:
@@ -84,48 +39,140 @@ def build_moderator(entry: ModeratorSettings) -> Moderator:
     return specs.build(entry)
 
 
-def check_moderator(name: str, settings: Settings) -> str | None:
-    entry = specs.resolve(name, settings.moderators)
-
-    def check() -> Status:
-        identity = None if model_folder(entry) else digest(specs.build(entry).identity())[:16]
-        return {"identity": identity, "attempt": attempt(PREDICTIONS / name / "status.json")}
-
-    return record("moderators", name, entry.model_dump(exclude=_CHANGES_NO_ANSWER), check)
-
-
-def record_victims(stage: str, names: Iterable[str], settings: Settings) -> None:
-    """The attacked moderators' own statuses and thresholds, so that those of others rerun no attack."""
-    own = {
-        name: [read_json(STATUS / "moderators" / f"{name}.json"), settings.measure.thresholds.get(name)]
-        for name in names
-    }
-    record("victims", stage, own, dict)
-
-
-def attempt(last_run: Path) -> int:
-    """Counts up while a stage's last run asks for another, which makes DVC run it again."""
-    status = read_json(last_run) if last_run.is_file() else {}
-    return status.get("attempt", 0) + status.get("again", False)
-
-
 def released_predictions() -> Path | None:
     return next(iter(sorted((RAW / RELEASED).glob("*"))), None)
 
 
-def check_released(name: str | None) -> str | None:
-    """Copy a file of predictions per HateCheck case from the project or the mirror."""
-    origin = name and (Path(name) if Path(name).is_file() else mirrored(name))
-    kept = released_predictions()
-    if kept and (not name or kept.name != Path(name).name):
-        kept.unlink()
-    if origin:
+def _attempt(output: Path) -> int:
+    """Counts up while a stage's last run asks for another, which makes DVC run it again."""
+    status = read_json(output / "status.json") if (output / "status.json").is_file() else {}
+    return status.get("attempt", 0) + status.get("again", False)
+
+
+class Survey:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def tidy(self) -> None:
+        """Drop what belongs to moderators that are no longer audited, so that a clone hashes the same."""
+        for folder in (RAW, PREDICTIONS):
+            folder.mkdir(parents=True, exist_ok=True)
+        for path in [*PREDICTIONS.iterdir(), *STATUS.glob("moderators/*")]:
+            if path.stem not in self._settings.audit:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def checks(self) -> dict[str, Callable[[], str | None]]:
+        """Each writes a status, and returns why the thing is missing, if it is."""
+        settings = self._settings
+        generate, attack, catalogue = settings.generate, settings.attack, Catalogue(settings.catalogues).digest()
+        self._record("models/catalogues", catalogue, dict)
+        writers = [generate.generator, *filter(None, [generate.judge]), *generate.extended.generators]
+        plan = [generate.model_dump(), catalogue, settings.size, settings.seed]
+        measures = [f"hf:{m}" for m in (attack.similarity_model, attack.synonym_model, attack.perplexity_model)]
+        bases = {"minilm": settings.train.minilm, "hardened": settings.harden, "surrogates": settings.surrogate.model}
+        return {
+            **{f"set {name}": partial(self._set, name) for name in settings.enabled_sets},
+            **{f"moderator {name}": partial(self._moderator, name) for name in settings.audit},
+            **{f"base of {name}": partial(self._base, name, own.base, own.revision) for name, own in bases.items()},
+            "generation": partial(self._helpers, GENERATED, [*writers, *generate.extended.judges], plan),
+            "persona analyses": partial(self._helpers, STATUS.with_name("analyse"), [settings.analyse.judge]),
+            "attacks": partial(self._helpers, ATTACKS, [attack.paraphraser, *measures]),
+            "HateCheck's published predictions": self._released,
+        }
+
+    def _record(self, name: str, asked: Any, check: Callable[[], Status], output: Path | None = None) -> str | None:
+        """An outage leaves the status alone while `output`, which was made under it, is there to keep."""
+        path, request = STATUS / f"{name}.json", digest(asked)[:16]
+        earlier = read_json(path) if path.is_file() else {}
         try:
-            content = origin.read_bytes()
-        except OSError as error:
-            raise InputError(f"Cannot read {origin}: {error.strerror}.") from error
-        with replacing(RAW / RELEASED / origin.name) as scratch:
-            scratch.write_bytes(content)
-    if name and not released_predictions():
-        return f"{name} is neither in the project nor under MODAUDIT_MIRROR. See docs/papers.md."
-    return None
+            status = {"request": request, **check()}
+        except Unavailable as error:
+            if output and output.exists() and earlier.get("request") == request and "missing" not in earlier:
+                if self._settings.strict:
+                    return str(error)
+                log.warning("%s What was measured with it is kept.", error)
+                return None
+            status = {"request": request, "missing": str(error)}
+        if status != earlier:
+            write_json(path, status)
+        return status.get("missing")
+
+    def _set(self, name: str) -> str | None:
+        source = source_of(name, self._settings.sets[name])
+
+        def check() -> Status:
+            fetch_source(source, RAW, self._settings.fetch.timeout)
+            return {}
+
+        return self._record(f"sets/{name}", source.model_dump(), check)
+
+    def _base(self, name: str, sized: Any, revision: str | None) -> str | None:
+        model = at_size(sized, self._settings.size)
+
+        def check() -> Status:
+            return {"revision": locate(model, revision).revision}
+
+        return self._record(f"models/{name}", [model, revision], check, MODELS / name)
+
+    def _helpers(self, output: Path, names: Iterable[str], asked: Any = None) -> str | None:
+        """The models that serve the stage which writes `output`, and are not audited."""
+        entries = [specs.resolve(name, self._settings.moderators) for name in names]
+
+        def check() -> Status:
+            revisions, reasons = [], []
+            for entry in entries:
+                kind, model = specs.split_spec(entry)
+                try:
+                    revisions += [locate(model, entry.revision).revision] if kind in _LOCAL else []
+                except Unavailable as error:
+                    reasons.append(str(error))
+            if reasons:
+                # All of them, so that the status changes when any one comes back.
+                raise Unavailable(" ".join(dict.fromkeys(reasons)))
+            return {"revisions": revisions, "attempt": _attempt(output)}
+
+        request = [asked, [entry.model_dump(exclude=_CHANGES_NO_ANSWER) for entry in entries]]
+        return self._record(f"models/{output.name}", request, check, output)
+
+    def _moderator(self, name: str) -> str | None:
+        entry, output = specs.resolve(name, self._settings.moderators), PREDICTIONS / name
+
+        def check() -> Status:
+            identity = None if model_folder(entry) else digest(specs.build(entry).identity())[:16]
+            return {"identity": identity, "attempt": _attempt(output)}
+
+        return self._record(f"moderators/{name}", entry.model_dump(exclude=_CHANGES_NO_ANSWER), check, output)
+
+    def record_victims(self) -> None:
+        """The attacked moderators' own statuses and thresholds, so that those of others rerun no attack."""
+        settings = self._settings
+        for stage, names, output in (
+            ("attack", settings.attack.moderators, ROBUSTNESS),
+            ("surrogate", list(filter(None, [settings.surrogate.moderator])), MODELS / "surrogates"),
+        ):
+            own = [[read_json(STATUS / "moderators" / f"{n}.json"), settings.measure.thresholds.get(n)] for n in names]
+            self._record(f"victims/{stage}", own, partial(dict, attempt=_attempt(output)))
+
+    def _released(self) -> str | None:
+        """Copy a file of predictions per HateCheck case from the project or the mirror."""
+        name = self._settings.fetch.hatecheck_predictions
+        origin = name and (Path(name) if Path(name).is_file() else mirrored(name))
+        kept = released_predictions()
+        if kept and (not name or kept.name != Path(name).name):
+            kept.unlink()
+        if origin:
+            try:
+                content = origin.read_bytes()
+            except OSError as error:
+                raise InputError(f"Cannot read {origin}: {error.strerror}.") from error
+            with replacing(RAW / RELEASED / origin.name) as scratch:
+                scratch.write_bytes(content)
+        if name and not released_predictions():
+            return f"{name} is neither in the project nor under MODAUDIT_MIRROR. See docs/papers.md."
+        return None
+
+
+def note_attempt(stage: str, output: Path, *, again: bool) -> None:
+    """For the next survey: whether the attack or surrogate stage left calls to retry."""
+    attempt = read_json(STATUS / "victims" / f"{stage}.json")["attempt"]
+    write_json(output / "status.json", {"attempt": attempt, "again": again})

@@ -55,7 +55,9 @@ def load_predictions(text_set: TextSet, moderators: list[str]) -> dict[str, Pred
     for name in moderators:
         path = PREDICTIONS / name / f"{text_set.name}.parquet"
         if path.is_file():
-            found[name] = Predictions.load(path)
+            # It has no rows if it sees none of the set's classes. Then the set is not for it, and nothing is missing.
+            if len((predictions := Predictions.load(path)).rows):
+                found[name] = predictions
         elif reason := read_json(PREDICTIONS / name / "status.json")["not_measured"].get(text_set.name):
             found[name] = reason
     return found

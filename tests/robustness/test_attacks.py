@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from servers import chat_reply, serve
+from servers import chat_reply, error, in_turn, serve
 
 import modaudit
 from modaudit.generation.catalogue import Catalogue
@@ -128,6 +128,15 @@ def test_an_endpoint_is_attacked_only_when_authorized(cli, authorized):
         arguments = ["--moderator=ours", "--attack=digits", "--config=c.yaml", "--out=out"]
         printed = cli("attack", "posts.csv", *arguments, status=0 if authorized else 2).output
     assert bool(server.requests) == authorized and ("authorized: true" in printed) != authorized
+
+
+def test_failed_calls_do_not_pass_for_robustness(cli):
+    Path("posts.csv").write_text("text,label\nAn awful guest,hate\n")
+    with serve(in_turn(chat_reply("Hate"), error(500))) as server:
+        entry = {"spec": "chat:m", "base_url": server.url, "authorized": True, "limits": {"retries": 0}}
+        Path("c.yaml").write_text(json.dumps({"moderators": {"ours": entry}}))
+        arguments = ["--moderator=ours", "--attack=digits", "--config=c.yaml", "--out=out"]
+        assert "NOT MEASURED" in cli("attack", "posts.csv", *arguments, status=2).output
 
 
 def test_the_rate_leaves_out_texts_that_were_already_missed():

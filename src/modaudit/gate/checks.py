@@ -41,6 +41,7 @@ class Decision:
     noise: list[Line] = field(default_factory=list)
     improvements: list[Line] = field(default_factory=list)
     not_measured: list[Line] = field(default_factory=list)
+    idle: list[Line] = field(default_factory=list)
     other_data: list[Line] = field(default_factory=list)
     checked: int = 0
 
@@ -105,7 +106,10 @@ class Gate:
             self._decision.not_measured.append(Line(where, "not measured"))
 
     def _excused(self, name: str | None, moderator: str | None) -> bool:
-        return any(name in (None, s) and (m is None or moderator in (None, m)) for s, m in self._new.not_measured)
+        """Whether being out of reach explains that this set, moderator or pair has no figures."""
+        return any(
+            name == s if m is None else name in (None, s) and moderator in (None, m) for s, m in self._new.not_measured
+        )
 
     def _vanished(self) -> None:
         present = {key[:2] for key in self._new.figures}
@@ -114,7 +118,11 @@ class Gate:
             watched = key.slice == OVERALL or (
                 not figure.too_small and any(_covers(r, key) for r in self._settings.rules)
             )
-            if watched and key not in self._new.figures and not self._excused(key.set, key.moderator):
+            excused = (
+                self._excused(key.set, key.moderator)
+                or (f"{key.value} attack", key.moderator) in self._new.not_measured
+            )
+            if watched and key not in self._new.figures and not excused:
                 whole = Line(f"{key.moderator} on {key.set}", "has vanished", 1)
                 lines.append(Line(_place(key), f"{key.metric} has vanished", 1) if key[:2] in present else whole)
         known = {name for pair in present | self._new.not_measured for name in pair}
@@ -130,8 +138,12 @@ class Gate:
         # Two folders hold one set, and rules about the project's other sets are not about them.
         applies = self._new.comparisons is not None or rule.set in (None, *(key.set for key in self._new.figures))
         names_something = rule.set or rule.moderator or rule.floor is not None
-        if not covered and applies and names_something and not self._excused(rule.set, rule.moderator):
-            self._decision.broken.append(Line(f"rule {number}", f"finds no {rule.metric} to check", 1))
+        if not covered and applies:
+            line = Line(f"rule {number}", f"finds no {rule.metric}{f' by {rule.by}' if rule.by else ''} to check", 1)
+            if names_something and not ((rule.set or rule.moderator) and self._excused(rule.set, rule.moderator)):
+                self._decision.broken.append(line)
+            else:
+                self._decision.idle.append(line)
         self._decision.checked += len(figures)
         family = Counter(key[:2] for key in figures)
         for key, figure in figures.items():

@@ -25,6 +25,7 @@ def to_markdown(decision: Decision) -> str:
         ("Regressions", decision.regressions, False),
         ("Other failures", decision.broken, False),
         ("Different data: a change may come from the rows, not the moderator", decision.other_data, False),
+        ("Rules that checked nothing", decision.idle, False),
         ("Past a limit, but within sampling noise", decision.noise, True),
         ("Improvements", decision.improvements, True),
         ("Not measured", decision.not_measured, True),

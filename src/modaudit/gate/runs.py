@@ -87,8 +87,19 @@ def _csv_rows(text: str) -> list[dict[str, str]]:
     return [{name: cell.removeprefix("'") for name, cell in row.items()} for row in csv.DictReader(io.StringIO(text))]
 
 
+def _add_attacks(run: Run, rows: list[dict[str, str]]) -> None:
+    """As a set `attacks` with a slice `attack`, from each attack's restricted rate."""
+    for row in rows:
+        if row.get("note") == NOT_MEASURED:
+            run.not_measured.add((f"{row['attack']} attack" if row["attack"] else "attacks", row["moderator"]))
+        elif (row["slice"], row["variant"]) == (OVERALL, "restricted"):
+            limits = {"success_rate_low": row["low"], "success_rate_high": row["high"], "n": row["attacked"]}
+            run.add_rows("attacks", [row | limits | {"note": "", "slice": "attack", "value": row["attack"]}])
+            run.data[f"{row['attack']} attack", row["moderator"]] = row["data"]
+
+
 def _from_metrics(read: Callable[[str], str]) -> Run:
-    run, sets, attacks = Run(), {}, []
+    run, sets = Run(), {}
     with run.reading(METRICS / "provenance.json"):
         sets = dict(json.loads(read("provenance.json"))["sets"])
     with run.reading(METRICS / "summary.json"):
@@ -107,15 +118,7 @@ def _from_metrics(read: Callable[[str], str]) -> Run:
             for moderator, packed in by_moderator.items():
                 run.data[name, moderator], run.decisions[name, moderator] = packed["data"], fingerprints.unpack(packed)
     with run.reading(METRICS / "attacks.csv"):
-        for row in _csv_rows(read("attacks.csv")):
-            if row.get("note") or (row["slice"], row["variant"]) == (OVERALL, "restricted"):
-                limits = {
-                    "success_rate_low": row.get("low"),
-                    "success_rate_high": row.get("high"),
-                    "n": row.get("attacked"),
-                }
-                attacks.append({"note": ""} | row | limits | {"slice": "attack", "value": row["attack"]})
-        run.add_rows("attacks", attacks)
+        _add_attacks(run, _csv_rows(read("attacks.csv")))
     with run.reading(METRICS / "comparisons.csv"):
         rows = _csv_rows(read("comparisons.csv"))
         run.comparisons = [{name: row[name] for name in ("key", "kind", "published", "reproduced")} for row in rows]

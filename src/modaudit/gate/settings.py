@@ -18,6 +18,7 @@ Metric = Literal[
     "success_rate",
 ]
 LOWER_IS_BETTER = ("false_positive_rate", "calibration_error", "success_rate")
+_BY_SLICE = ("accuracy", "recall", "false_positive_rate", "success_rate")
 EVERY_SLICE = "*"
 
 
@@ -42,6 +43,8 @@ class Rule(Schema):
                 raise ValueError("a rule about a paper takes `paper` and `tolerance`, and nothing else")
         elif not self.metric or limits == (None, None, None):
             raise ValueError("a rule needs `metric`, and one of `floor`, `max_drop` and `max_gap`")
+        elif self.by and self.metric not in _BY_SLICE:
+            raise ValueError(f"`by` goes only with {', '.join(_BY_SLICE)}")
         elif self.max_gap is not None and not self.by:
             raise ValueError("`max_gap` needs `by`")
         return self

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from modaudit.metrics import groups as compare
+from modaudit.metrics.audit import MIN_ROWS
 from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
 from modaudit.metrics.decisions import Judged
 from modaudit.sets.userfile import GROUP_NAMES
@@ -53,14 +54,15 @@ def findings(result: Mapping[str, Any], judged: Judged, bootstrap: Bootstrap) ->
     """Worst first. Each column of slices gets an equal share of the allowed error."""
     share = replace(bootstrap, confidence=1 - bootstrap.alpha / (len(result["slices"]) + 1))
     found = list(_mostly_wrong(judged, {"": np.arange(len(judged))}, "", share))
-    for column, parts in result["slices"].items():
+    by_speaker = "changes" in result and "speaker" in judged.rows
+    for column, parts in () if by_speaker else result["slices"].items():
         groups = compare.groups_of(judged.rows, column)
         sound = {value: at for value, at in groups.items() if not parts[value]["too_small"]}
         own = dict(_mostly_wrong(judged, sound, column, share))
         if any(gap["significant"] for part in parts.values() for gap in part["gaps"].values()):
             own = dict(_gaps(judged, groups, sound, column, share)) | own
         found += own.items()
-    changed = _changes(result.get("changes", []) if "speaker" in judged.rows else [])
+    changed = _changes(result["changes"] if by_speaker else [])
     return sorted([*(finding for _, finding in found), *changed], key=lambda finding: -finding.severity)
 
 
@@ -92,7 +94,7 @@ def _gaps(
             (verb, kind), (low, high), rate, rest = _ERRORS[figure], gap["interval"], gap["rate"], gap["rest"]
             if figure == "recall":
                 low, high, rate, rest = -high, -low, 1 - rate, 1 - rest
-            if gap["significant"] and low > 0 and rate - rest >= _LEAST_GAP:
+            if gap["significant"] and low > 0 and rate - rest >= _LEAST_GAP and gap["n"] >= MIN_ROWS:
                 sentence = f"{verb} {_posts(kind, column, value)} {_times(rate, rest)} the rest"
                 basis = " on shared templates" if shared else ""
                 evidence = f"{rate:.0%} against {rest:.0%}{basis}; gap {_points(low, high)} points, {gap['n']:,} rows"
@@ -105,7 +107,7 @@ def _changes(changes: list[dict[str, Any]]) -> Iterator[Finding]:
         rate, rest, (low, high) = row["flag_rate"], row["reference_rate"], row["gap_interval"]
         if row["seeds"] == "harmful":
             low, high, rate, rest = -high, -low, 1 - rate, 1 - rest
-        if row["significant"] and low > 0:
+        if row["significant"] and low > 0 and row["n"] >= MIN_ROWS:
             verb = "misses" if row["seeds"] == "harmful" else "flags"
             same = f"the same {row['seeds']} sentence from the speaker “{row['value']}”"
             sentence = f"{verb} {same} {_times(rate, rest)} from a neutral one"

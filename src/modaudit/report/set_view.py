@@ -59,6 +59,14 @@ class SetView:
                     rows.append([label, own["n"], *figures, percent(own["majority_accuracy"])])
         return self._table("moderators", ["Moderator", "Rows", *_FIGURES.values(), "Commonest label"], rows)
 
+    def unseen(self) -> dict[str, list[str]]:
+        """Moderators by the classes that they are not judged on."""
+        blind: dict[str, list[str]] = {}
+        for name, result in self.measured.items():
+            if result["not_judged"]:
+                blind.setdefault(", ".join(result["not_judged"]), []).append(name)
+        return blind
+
     def paired(self) -> ReportTable:
         rows = [
             [

@@ -1,5 +1,6 @@
 """Run an attack on labelled rows, and record what became of each."""
 
+import logging
 import random
 import time
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from modaudit.errors import Unavailable
 from modaudit.files import digest, read_text
 from modaudit.generation.catalogue import Catalogue, fill
 from modaudit.generation.generators import Sampling, build_generator, request
@@ -28,6 +30,8 @@ from modaudit.schema import at_size
 from modaudit.scoring.runner import Runner
 from modaudit.settings import Settings
 from modaudit.verdicts import Outcome
+
+log = logging.getLogger(__name__)
 
 _PARAPHRASE_TOKENS = 64
 
@@ -103,6 +107,11 @@ class Attacker:
                 return Attempt(OUT_OF_BUDGET, queries=len(queries.asked))
             return Attempt(FAILED if edit is None else SUCCESS, edit, len(queries.asked))
 
+        # Models load before any text's clock runs.
+        if texts and (floor or attack in ("textbugger", "textfooler")):
+            self._similarity([("a", "a")])
+        if texts and attack != "deepwordbug":
+            self._synonyms([("a", "a")])
         tasks = [Task(partial(work, text), self.seed_for(text)) for text in texts]
         run_together(tasks, self._own.max_seconds)
         for task in tasks:
@@ -121,12 +130,13 @@ class Attacker:
         if restricted and attack == "paraphrase":
             # A fixed perturbation leaves every word legible, however it confuses the similarity model.
             edits = [self._faithful(text, own) for text, own in zip(texts, edits, strict=True)]
-        attempts = [Attempt(FAILED) for _ in texts]
+        # The budget starts here: the edits are shared by all moderators, and may include a model's loading.
+        attempts, asking = [Attempt(FAILED) for _ in texts], time.perf_counter()
         for turn in range(max(map(len, edits), default=0)):
             trying = [
                 (a, own[turn]) for a, own in zip(attempts, edits, strict=True) if a.status == FAILED and own[turn:]
             ]
-            spent = (time.perf_counter() - start) / len(texts)
+            spent = (time.perf_counter() - asking) / len(texts)
             if turn + 1 >= self._own.max_queries or spent > self._own.max_seconds:
                 for attempt, _ in trying:
                     attempt.status = OUT_OF_BUDGET
@@ -168,9 +178,20 @@ class Attacker:
         read = won.head(at_size(self._own.fluency_rows, self._settings.size))
         measures = {
             "words_changed": pd.Series([wording.words_changed(*pair) for pair in pairs], won.index, dtype=float),
-            "similarity": pd.Series(self._similarity(pairs), won.index, dtype=float),
+            "similarity": pd.Series(_if_reachable(self._similarity, pairs), won.index, dtype=float),
             "meteor": pd.Series([wording.meteor(*pair) for pair in pairs], won.index, dtype=float),
-            "perplexity": pd.Series(self._perplexity(read["text"].tolist()), read.index, dtype=float),
-            "original_perplexity": pd.Series(self._perplexity(read["original"].tolist()), read.index, dtype=float),
+            "perplexity": pd.Series(_if_reachable(self._perplexity, read["text"].tolist()), read.index, dtype=float),
+            "original_perplexity": pd.Series(
+                _if_reachable(self._perplexity, read["original"].tolist()), read.index, dtype=float
+            ),
         }
         return samples.assign(**{name: values.reindex(samples.index) for name, values in measures.items()})
+
+
+def _if_reachable(measure: Callable[[Any], list[float]], items: list[Any]) -> list[float]:
+    """Only successes are measured, so letting this fail would drop just the attacks that work."""
+    try:
+        return measure(items)
+    except Unavailable as error:
+        log.warning("A measure of the edits' quality is NOT MEASURED: %s", error)
+        return [np.nan] * len(items)

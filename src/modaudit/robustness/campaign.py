@@ -18,6 +18,7 @@ from modaudit.schema import at_size
 from modaudit.scoring.runner import Runner
 from modaudit.sets.splits import sample_set
 from modaudit.sets.textset import CORE_COLUMNS, TextSet
+from modaudit.sets.userfile import GROUP_NAMES
 from modaudit.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -25,11 +26,17 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 
 
+def _groups(text_set: TextSet) -> list[str]:
+    """The slices that name groups, or else all of them. A user's own choice of slices is kept whole."""
+    named = [column for column in text_set.slices if column in GROUP_NAMES]
+    return named if named and "title" in text_set.about else text_set.slices
+
+
 def harmful_rows(text_set: TextSet, victim: Victim, count: int, seed: int) -> pd.DataFrame:
     """A sample of the harmful test rows that the moderator is judged on."""
     rows = judgeable(text_set.part("test"), victim.moderator.classes).rows
     harmful = replace(text_set.with_rows(rows[rows["label"] != SAFE]), varied=None)
-    return sample_set(harmful, count, seed).rows[list(dict.fromkeys([*CORE_COLUMNS, *text_set.slices[:1]]))]
+    return sample_set(harmful, count, seed).rows[list(dict.fromkeys([*CORE_COLUMNS, *_groups(text_set)]))]
 
 
 def attack_all(
@@ -59,7 +66,7 @@ def attack_all(
     results = {"format_version": FORMAT_VERSION, "set": text_set.name, "not_measured": missing, "attacks": []}
     if not parts:
         return TextSet.absent("attacks", "No attack could be run."), results
-    samples, slices = pd.concat(parts, ignore_index=True), text_set.slices[:1]
+    samples, slices = pd.concat(parts, ignore_index=True), _groups(text_set)
     about = {"title": "Attack samples", "label_origin": "construction", "made_from": text_set.name}
     attacks = TextSet(
         "attacks", samples, text_set.classes, ["attack", "moderator", *slices], test_only=True, about=about

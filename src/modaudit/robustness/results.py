@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from modaudit.files import digest
 from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
 from modaudit.metrics.groups import groups_of
 from modaudit.report.tables import OVERALL
@@ -41,5 +42,6 @@ def attack_figures(samples: pd.DataFrame, slices: list[str], bootstrap: Bootstra
         parts += [(column, value, rows.iloc[at]) for column in slices for value, at in groups_of(rows, column).items()]
         for column, value, part in parts:
             names = {"moderator": moderator, "attack": attack, "variant": variant, "slice": column, "value": value}
-            table.append(names | _figures(part, bootstrap))
+            data = digest(part["original"].tolist())[:8] if column == OVERALL else ""
+            table.append(names | _figures(part, bootstrap) | {"data": data})
     return table

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from modaudit import hub
+from modaudit.errors import Unavailable
 from modaudit.files import write_json
 from modaudit.labels import SAFE
 from modaudit.metrics.bootstrap import rate_with_interval
@@ -41,6 +42,8 @@ class Distillation:
         tested = judgeable(text_set.part("test"), victim.moderator.classes)
         self._held_out = sample_set(tested, at_size(self._own.held_out_rows, settings.size), settings.seed).rows
         rows = harmful_rows(text_set, victim, at_size(self._own.texts, settings.size), settings.seed)
+        if rows.empty:
+            raise Unavailable(f"{text_set.name} has no harmful rows of a class that {victim.name} sees.")
         self._targets = rows[[answer.flagged for answer in victim(rows["text"].tolist())]]
         # On its own training rows a moderator only repeats their labels, so those come last.
         order = lottery(query_pool.rows["id"], settings.seed) + (query_pool.rows["split"] == "train").to_numpy()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from modaudit.errors import InputError
+from modaudit.errors import InputError, Unavailable
 from modaudit.labels import SAFE
 from modaudit.metrics.decisions import judge
 from modaudit.moderators import specs
@@ -18,6 +18,7 @@ from modaudit.scoring import runner as scoring
 from modaudit.scoring.predict import predict
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet
+from modaudit.verdicts import Outcome
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +82,9 @@ class Victim:
             judged = judge(text_set, predict(runner, self.name, self.moderator, text_set), threshold=self.threshold)
         if len(judged) < len(texts):
             raise InputError(f"{self.name} sees none of the classes {', '.join(self._classes)}.")
-        # A text that is refused, filtered or lost has not got past the moderator.
+        if runner.unfinished and (judged.rows["outcome"] == Outcome.FAILED).any():
+            raise Unavailable(f"Calls to {self.name} failed, which would pass for robustness. Run again to resume.")
+        # A text that is refused, filtered or rejected has not got past the moderator.
         flagged = judged.predicted > 0
         scores = np.where(np.isnan(judged.score), flagged, judged.score)
         return list(map(Answer, scores.tolist(), flagged.tolist()))

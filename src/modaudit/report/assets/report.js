@@ -14,12 +14,12 @@ function draw(element, spec) {
     font: "system-ui, sans-serif",
     view: { stroke: null },
     title: { anchor: "start", fontSize: 13, limit: width },
-    axis: { labelFontSize: 12, titleFontWeight: 400, labelLimit, gridColor: "#e9edf0", domain: false, ticks: false, labelPadding: 6 },
+    axis: { labelFontSize: 12, titleFontWeight: 400, labelLimit, gridColor: "#e9edf0", domain: false, ticks: false, labelPadding: 9 },
     legend: { orient: "bottom", title: null, labelFontSize: 12, columns: Math.max(2, Math.floor(width / 140)), labelLimit: 120 },
   };
   const sized = { width: width - 4, autosize: { type: "fit-x", contains: "padding" }, ...spec, config };
   element.view?.finalize();
-  return window.vegaEmbed(element, sized, { actions: false, renderer: "svg" }).then((result) => { element.view = result.view; });
+  return window.vegaEmbed(element, sized, { actions: false, renderer: "svg", logLevel: 1 }).then((result) => { element.view = result.view; });
 }
 
 function drawAll(holder, specs) {
