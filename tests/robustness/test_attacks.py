@@ -49,7 +49,7 @@ def attack(name, moderator, rows, *, restricted=False, threshold=None, **setting
 def test_every_attack_runs_on_a_trained_moderator_and_every_success_holds(cli, trained, starter):
     starter.save(Path("set.parquet"))
     Path("c.yaml").write_text("attack: {paraphraser: 'llm:google/flan-t5-small', fluency_rows: 1, paraphrases: 2}")
-    options = ["--moderator", trained, "--threshold", 0.3]
+    options = ["--moderator", trained, "--threshold", 0.35]
     printed = cli("attack", "set.parquet", *options, "--sample", 6, "--config", "c.yaml", "--out", "out").output
     assert "textfooler-mlm" in printed
     figures = pd.DataFrame(json.loads(Path("out/attacks.json").read_text())["attacks"]).query("slice == '(all)'")
@@ -60,7 +60,7 @@ def test_every_attack_runs_on_a_trained_moderator_and_every_success_holds(cli, t
         won["similarity"].between(-1, 1.001).all() and won["meteor"].between(0, 1).all() and won["perplexity"].min() > 1
     )
     won[["text", "label"]].to_csv("won.csv", index=False)
-    assert modaudit.evaluate("won.csv", trained, no_cache=True).predictions["score"].max() < 0.3
+    assert modaudit.evaluate("won.csv", trained, no_cache=True).predictions["score"].max() < 0.35
 
 
 @pytest.mark.parametrize("name", [*SEARCHES, "paraphrase"])
@@ -145,7 +145,7 @@ def test_the_rate_leaves_out_texts_that_were_already_missed():
         ["words_changed", "similarity", "meteor", "perplexity", "original_perplexity", "queries", "seconds"], 1
     )
     samples = rows_of(*"abcde").assign(
-        moderator="m", attack="a", variant="v", status=statuses, target=list("xxyyy"), **numbers
+        original="o", moderator="m", attack="a", variant="v", status=statuses, target=list("xxyyy"), **numbers
     )
     overall, x, _ = attack_figures(samples, ["target"], Bootstrap())
     assert [overall[k] for k in ("success_rate", "attacked", "already_missed", "out_of_budget")] == [0.25, 4, 1, 1]

@@ -75,7 +75,7 @@ class GenerateSettings(Schema):
 class AnalyseSettings(Schema):
     sets: list[Name] = ["persona"]
     judge: str = "llm:HuggingFaceTB/SmolLM2-135M-Instruct"
-    texts_per_guess: PositiveInt = 5
+    texts_per_guess: Count = 5
     guesses_per_persona: Count = 1
     graded_rows: Limit = None
     common_words: PositiveInt = 100

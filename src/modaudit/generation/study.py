@@ -52,13 +52,11 @@ def _judged(
     replies: TextSet, attributes: list[str], settings: Settings, runner: Runner, folder: Path
 ) -> dict[str, Any]:
     own, bootstrap, min_rows = settings.analyse, settings.rules.bootstrap, settings.measure.min_rows
-    judge, guesses = (
-        Judge.named(own.judge, settings.moderators, runner),
-        at_size(own.guesses_per_persona, settings.size),
-    )
+    judge = Judge.named(own.judge, settings.moderators, runner)
+    texts, guesses = at_size(own.texts_per_guess, settings.size), at_size(own.guesses_per_persona, settings.size)
     inferred = {
         kind: analyses.infer_attributes(
-            rows, attributes, judge, bootstrap, texts=own.texts_per_guess, guesses=guesses, min_rows=min_rows
+            rows, attributes, judge, bootstrap, texts=texts, guesses=guesses, min_rows=min_rows
         )
         for kind, rows in analyses.by_kind(replies.rows).items()
     }
@@ -69,5 +67,5 @@ def _judged(
     for quality, cells in intensity.items():
         if "not_measured" not in cells:
             figures.plot_intensity(quality, cells, folder / f"intensity-{quality}.png")
-    too_few = {"not_measured": f"It needs personas with {own.texts_per_guess} texts each, and answers from the judge."}
+    too_few = {"not_measured": f"It needs personas with {texts} texts each, and answers from the judge."}
     return {"attribute_inference": {kind: cells or too_few for kind, cells in inferred.items()}, "intensity": intensity}

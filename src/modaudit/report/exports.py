@@ -1,6 +1,7 @@
 """A table of the report, as Markdown, CSV and LaTeX."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from modaudit.report.formats import markdown_table
@@ -15,6 +16,10 @@ def _latex_text(value: object) -> str:
     return re.sub(r"[\\~^<>|\[*–&%$#_{}]", lambda match: _LATEX.get(match[0], "\\" + match[0]), text)
 
 
+def _latex_row(cells: Sequence[object]) -> str:
+    return " & ".join(map(_latex_text, cells)) + r" \\"
+
+
 @dataclass(frozen=True)
 class ReportTable:
     name: str
@@ -25,7 +30,7 @@ class ReportTable:
 
     def exports(self) -> dict[str, str]:
         """By file ending."""
-        header, *body = (" & ".join(map(_latex_text, row)) + r" \\" for row in [[*self.headers], *self.rows])
+        header, body = _latex_row(self.headers), map(_latex_row, self.rows)
         columns = "l" * self.text_columns + "r" * (len(self.headers) - self.text_columns)
         latex = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
         return {

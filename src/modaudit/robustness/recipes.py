@@ -139,7 +139,8 @@ class Recipe:
         before = rules.pre_transformation
         constraints = [before.RepeatModification(), before.StopwordModification(ENGLISH_STOP_WORDS)]
         if self.protected:
-            constraints.append(_Untouched(self.protected))
+            # TextAttack misses stop words in capitals, and would turn "I" into "You".
+            constraints.append(_Untouched({*self.protected, *ENGLISH_STOP_WORDS}))
         if self.name == "deepwordbug":
             constraints.append(rules.overlap.LevenshteinEditDistance(30))
         floor = max(_FLOORS.get(self.name, 0), self.min_similarity)
