@@ -35,9 +35,9 @@ def stages(monkeypatch):
         tested = {"lax": {"spec": "python:flag_none:score", "sets": GENERATED}}
         save(params(url, generate, audit=["lax"], moderators=tested))
         settings = Settings.load(PARAMS)
-        for stage in ("generated", "analyse"):
-            availability.check_helpers(stage, ["judge"], None, settings)
-        availability.check_moderator("lax", settings)
+        checks = availability.Survey(settings).checks()
+        for needed in ("generation", "persona analyses", "moderator lax"):
+            checks[needed]()
         for name, *arguments in map(str.split, names):
             monkeypatch.setattr(sys, "argv", [name, *arguments])
             runpy.run_path(str(ROOT / "stages" / f"{name}.py"), run_name="__main__")

@@ -9,7 +9,7 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from modaudit.errors import InputError
@@ -147,6 +147,7 @@ texts = st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from(',;|\
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
+@example(rows=[["\t", "0", ""]], delimiter="\t", encoding="utf-8", quoting=csv.QUOTE_MINIMAL)
 def test_whatever_a_csv_writer_wrote_is_read_back(rows, delimiter, encoding, quoting):
     content = delimited([HEADER, *rows], delimiter=delimiter, quoting=quoting).encode(encoding)
     assert read("a.csv", content).to_numpy().tolist() == rows

@@ -41,6 +41,9 @@ def read_delimited(text: str, name: str, wanted: Sequence[str]) -> pd.DataFrame:
         unquoted = parse(quoted=True)
     except InputError:
         return literal
+    # Read literally, a quoted tab pushes an empty last cell past the header, where it would be ignored.
+    if any(line.count("\t") >= literal.shape[1] and re.search(r'"[^"]*\t[^"]*"', line) for line in text.split("\n")):
+        return unquoted
     return unquoted if len(unquoted) == len(literal) and _quoted_by_writer(literal) else literal
 
 

@@ -3,7 +3,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const FIGURES = { accuracy: "Accuracy", recall: "Recall", false_positive_rate: "False positives" };
 const BLUE = "#2563a8", ORANGE = "#d9730d", GREY = "#8a949e";
 const unique = (items) => [...new Set(items)];
-const share = (field, title) => ({ field, type: "quantitative", title, scale: { domain: [0, 1] }, axis: { format: "%", tickCount: 5 } });
+const share = (field, title) => ({ field, type: "quantitative", title, scale: { domain: [0, 1] }, axis: { format: "%", tickCount: 5, labelSeparation: 6 } });
 const names = (field) => ({ field, type: "nominal", title: null, sort: null });
 const percentTip = (field) => ({ field, type: "quantitative", format: ".1%" });
 const TIPS = [{ field: "name" }, percentTip("rate"), percentTip("low"), percentTip("high"), { field: "n", title: "rows" }];
@@ -84,7 +84,7 @@ function groups(panel, set) {
       },
       layer: [
         { mark: { type: "rect", stroke: "white" }, encoding: { color: { field: "error", type: "quantitative", scale: { domain: [0, 1], range: ["#fdf6ee", "#ee9b4f", "#8f2d04"] }, legend: null } } },
-        { mark: "text", encoding: { text: { field: "rate", format: ".0%" }, color: { condition: { test: "datum.error > 0.7", value: "white" }, value: "#1d2630" } } },
+        { mark: "text", encoding: { opacity: { condition: { test: "datum.small", value: 0.65 }, value: 1 }, text: { field: "rate", format: ".0%" }, color: { condition: { test: "datum.error > 0.7 && !datum.small", value: "white" }, value: "#1d2630" } } },
       ],
     });
     const own = values.filter((value) => value.moderator === moderator.value).sort((a, b) => b.error - a.error);
