@@ -91,7 +91,7 @@ stages:
       deps:
         - stages/train.py
         - src/modaudit/training/${item}
-        - src/modaudit/deberta.py
+        - src/modaudit/shortcuts.py
         - data/training.parquet
         - data/status/models/minilm.json
         - data/passed/public.json
@@ -105,7 +105,7 @@ stages:
     deps:
       - stages/harden.py
       - src/modaudit/training
-      - src/modaudit/deberta.py
+      - src/modaudit/shortcuts.py
       - src/modaudit/generation/compose.py
       - src/modaudit/generation/mentions.py
       - src/modaudit/robustness/perturb.py
@@ -129,7 +129,7 @@ stages:
         - src/modaudit/moderators
         - src/modaudit/scoring
         - src/modaudit/runtime.py
-        - src/modaudit/deberta.py
+        - src/modaudit/shortcuts.py
         - src/modaudit/verdicts.py
         - src/modaudit/sets/splits.py
         - data/sets
@@ -154,7 +154,7 @@ stages:
       - src/modaudit/scoring
       - src/modaudit/metrics
       - src/modaudit/runtime.py
-      - src/modaudit/deberta.py
+      - src/modaudit/shortcuts.py
       - data/status/models/catalogues.json
       - data/sets/public
       - data/status/victims/attack.json
@@ -179,7 +179,7 @@ stages:
       - src/modaudit/scoring
       - src/modaudit/metrics
       - src/modaudit/runtime.py
-      - src/modaudit/deberta.py
+      - src/modaudit/shortcuts.py
       - data/status/models/catalogues.json
       - src/modaudit/training/finetune.py
       - data/sets/public

@@ -21,7 +21,7 @@ from modaudit.settings import Settings
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--model", default="distilbert/distilbert-base-uncased-finetuned-sst-2-english")
 parser.add_argument("--label", default="NEGATIVE", help="The output that stands for harm.")
-parser.add_argument("--texts", type=int, default=8)
+parser.add_argument("--texts", type=int, default=16)
 arguments = parser.parse_args()
 
 settings, toxigen = Settings(), open_set("toxigen", FileOptions(), Settings())

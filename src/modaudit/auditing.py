@@ -25,7 +25,7 @@ from modaudit.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_SCORING_CODE = ("moderators/*.py", "scoring/*.py", "runtime.py", "deberta.py", "verdicts.py")
+_SCORING_CODE = ("moderators/*.py", "scoring/*.py", "runtime.py", "shortcuts.py", "verdicts.py")
 
 
 def pipeline_runner() -> Runner:

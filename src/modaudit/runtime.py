@@ -7,8 +7,8 @@ from typing import Any
 import torch
 import transformers
 
-from modaudit.deberta import trim_relative_positions
 from modaudit.errors import InputError
+from modaudit.shortcuts import skip_unread_tokens, trim_relative_positions
 
 _USUAL_MAX_LENGTH = 512
 
@@ -44,6 +44,7 @@ def load_model(folder: Path, revision: str, kind: str, device: str | None, preci
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"{folder} was not trained for this: it has no weights for {', '.join(missing[:3])}.")
     trim_relative_positions(model)
+    skip_unread_tokens(model)
     return model
 
 

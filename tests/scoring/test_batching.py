@@ -26,3 +26,8 @@ def test_a_worker_that_drops_a_text_is_an_error():
 
     with pytest.raises(InputError, match="1 results for 2 texts"):
         Runner(use_cache=False).run("it", Short(), ["a", "b"])
+
+
+def test_a_batch_ends_before_it_wastes_too_much_on_padding():
+    assert fill_batches([20, 19, 5, 5], tokens=100, rows=9) == [[0, 1, 2, 3]]
+    assert fill_batches([20, 19, 5, 5], tokens=100, rows=9, padding=0.1) == [[0, 1], [2, 3]]

@@ -18,6 +18,7 @@ class ClassifierModerator(Moderator):
     stable = True
     batch_rows = 256
     batch_tokens = 1024
+    batch_padding = 0.04
 
     def __init__(self, target: str, settings: ModeratorSettings) -> None:
         name, _, label = target.partition("#")

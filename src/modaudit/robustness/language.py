@@ -44,7 +44,7 @@ class _Model:
     def _batched(self, items: Sequence[Any], tokens: Callable[[Any], list[int]], read: Callable[..., Any]) -> list[Any]:
         new = [item for item in dict.fromkeys(items) if item not in self._known]
         encoded = [tokens(item) for item in new]
-        for batch in fill_batches([len(ids) for ids in encoded], tokens=_BATCH_TOKENS, rows=256):
+        for batch in fill_batches([len(ids) for ids in encoded], tokens=_BATCH_TOKENS, rows=256, padding=0.06):
             inputs = self.tokenizer.pad({"input_ids": [encoded[i] for i in batch]}, return_tensors="pt")
             with torch.inference_mode():
                 own = [new[i] for i in batch]

@@ -122,7 +122,9 @@ class Runner:
 def _batches(worker: Worker[Any], texts: list[str]) -> list[list[str]]:
     if worker.batch_tokens is None:
         return [texts[start : start + worker.batch_rows] for start in range(0, len(texts), worker.batch_rows)]
-    batches = fill_batches(worker.lengths(texts), tokens=worker.batch_tokens, rows=worker.batch_rows)
+    batches = fill_batches(
+        worker.lengths(texts), tokens=worker.batch_tokens, rows=worker.batch_rows, padding=worker.batch_padding
+    )
     return [[texts[position] for position in batch] for batch in batches]
 
 

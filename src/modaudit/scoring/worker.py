@@ -56,6 +56,8 @@ class Worker(ABC, Generic[Answer]):
     batch_rows: int = 64
     batch_tokens: int | None = None
     """With padding. If set, texts are sorted by `lengths` and batches are filled to it."""
+    batch_padding: float = 1
+    """The share of `batch_tokens` that may be padding, before another pass is cheaper."""
     truncation: str = "texts are over the model's length. Only their start was read."
     """What a truncated answer means, after their number."""
     host: str | None = None

@@ -11,10 +11,10 @@ import transformers
 from tqdm import tqdm
 
 from modaudit import runtime
-from modaudit.deberta import trim_relative_positions
 from modaudit.hub import ModelFiles
 from modaudit.labels import SAFE
 from modaudit.sets.textset import TextSet
+from modaudit.shortcuts import trim_relative_positions
 from modaudit.training.normaliser import with_normaliser
 from modaudit.training.settings import FineTuneSettings
 

@@ -1,6 +1,25 @@
-"""A shortcut for DeBERTa on short texts."""
+"""Work that Transformers' encoders do and that cannot change their logits."""
 
 from typing import Any
+
+_BERT_LIKE = ("encoder.layer", ("attention.output.dense", "intermediate"))
+_LAST_STEPS = {
+    **dict.fromkeys(("bert", "roberta", "xlm-roberta", "electra", "deberta-v2"), _BERT_LIKE),
+    "distilbert": ("transformer.layer", ("attention.out_lin", "ffn")),
+}
+
+
+def skip_unread_tokens(model: Any) -> None:
+    """For a head that reads the first token: after the last layer's attention, compute that token alone.
+
+    That is three quarters of the layer. The result is broadcast over the other tokens, which nothing reads.
+    """
+    if not type(model).__name__.endswith("ForSequenceClassification") or model.config.model_type not in _LAST_STEPS:
+        return
+    layers, steps = _LAST_STEPS[model.config.model_type]
+    last = model.base_model.get_submodule(layers)[-1]
+    for step in steps:
+        last.get_submodule(step).register_forward_pre_hook(lambda _, given: (given[0][:, :1], *given[1:]))
 
 
 def trim_relative_positions(model: Any) -> None:
