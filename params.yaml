@@ -104,6 +104,7 @@ harden:
   epochs: {quick: 1, default: 1, full: 2}
   batch_size: 32
   learning_rate: 1.0e-4
+  max_length: 64 # tokens of a training row; longer ones would need over 4 GB
   # Rows to add, as a share of `rows`.
   stance: 0.45
   negation: 0.06
