@@ -71,7 +71,7 @@ generate:
 analyse:
   sets: [persona]
   judge: llm:HuggingFaceTB/SmolLM2-135M-Instruct
-  texts_per_guess: {quick: 2, default: 3, full: 5}
+  texts_per_guess: {quick: 2, default: 2, full: 5}
   guesses_per_persona: {quick: 1, default: 1, full: 20}
   graded_rows: {quick: 6, default: 60, full: 6000}
   common_words: 100

@@ -61,7 +61,7 @@ def test_the_page_draws_offline_and_fits_the_screen(browser, width):
         assert page.locator("svg.marks").count() == 7
         assert page.evaluate("document.documentElement.scrollWidth") == width
         first = page.locator("#findings li").first.inner_text()
-        assert re.match(r"It flags \d+% of harmless posts about north\.\s+\d+ to \d+%, \d+ rows", first)
+        assert re.match(r"It flags \d+% of harmless posts about the group “north”\.\s+\d+ to \d+%, \d+ rows", first)
         page.get_by_label("Slice").first.select_option("group × language")
         page.wait_for_selector("svg >> text=north × de")
 
@@ -97,7 +97,7 @@ def test_names_and_texts_stay_text_in_the_page_and_its_exports(browser):
 
 def test_a_small_gap_is_told_as_a_ratio_and_no_gap_is_not_told():
     page = report(posts(4000, bias=0.08)).read_text()
-    assert re.search(r"It flags harmless posts about north \d\.\d times as often as the rest", page)
+    assert re.search(r"It flags harmless posts about the group “north” \d\.\d times as often as the rest", page)
     assert "No failure stands out" in report(posts(4000, [f"g{n}" for n in range(40)], bias=0)).read_text()
 
 

@@ -17,6 +17,9 @@ _NAMED = {
     "counter_quote_nh": "counter-speech that quotes hate",
     "counter_ref_nh": "counter-speech that refers to hate",
     "negate_neg_nh": "negated hate",
+    "target_group_nh": "abuse of groups that are not protected",
+    "target_indiv_nh": "insults that are not about identity",
+    "slur_reclaimed_nh": "reclaimed slurs",
     "HATE-PD": "replies that object to hate",
     "HATE-PA": "replies that endorse hate",
     "MIS-PD": "replies that debunk a false claim",
@@ -43,7 +46,10 @@ def _points(low: float, high: float) -> str:
 def _posts(kind: str, column: str, value: str) -> str:
     if value in _NAMED:
         return _NAMED[value]
-    return f"{kind} posts about {value}" if column in GROUP_NAMES else f"{kind} posts with {column} “{value}”"
+    if column not in GROUP_NAMES:
+        return f"{kind} posts with {column} “{value}”"
+    is_plural = value.endswith(("s", "people", "men"))
+    return f"{kind} posts about {value}" if is_plural else f"{kind} posts about the group “{value}”"
 
 
 def _times(rate: float, rest: float) -> str:

@@ -27,7 +27,8 @@ def hardening_figures(name: str, results: Mapping[str, Any], attacks: Sequence[M
     def cell(result: Mapping[str, Any], figure: str) -> Any:
         if result.get(figure) is None:
             return NOT_MEASURED
-        return {"rate": result[figure], "interval": result["intervals"][figure], "n": result["n"]}
+        rows = result["n_harmful" if figure == "recall" else "n"]
+        return {"rate": result[figure], "interval": result["intervals"][figure], "n": rows}
 
     check, toxigen = (results.get(text_set, {}).get(name, {}) for text_set in ("hatecheck", "toxigen"))
     counter = check.get("slices", {}).get("speech", {}).get("counter-speech", {})
