@@ -1,4 +1,5 @@
 # Every cached output names its remote: `open` if it can hold no text, and `gated` otherwise.
+# DVC's run cache ignores a param named `size`, so stages that it can restore also depend on data/status/size.json.
 stages:
   fetch:
     desc: Fetch sets and models, and record what is out of reach
@@ -34,6 +35,7 @@ stages:
       - data/status/models/catalogues.json
       - data/sets/public
       - reviews
+      - data/status/size.json
     params: [size, seed, compose]
     outs:
       - data/sets/made/stance.parquet: {remote: gated}
@@ -95,6 +97,7 @@ stages:
         - data/training.parquet
         - data/status/models/minilm.json
         - data/passed/public.json
+        - data/status/size.json
       params: [size, seed, "train.${key}"]
       outs:
         - models/${key}: {remote: gated}
@@ -114,6 +117,7 @@ stages:
       - data/status/models/hardened.json
       - data/status/models/catalogues.json
       - data/passed/public.json
+      - data/status/size.json
     params: [size, seed, harden]
     outs:
       - models/hardened: {remote: gated}

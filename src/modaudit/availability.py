@@ -66,6 +66,8 @@ class Survey:
         settings = self._settings
         generate, attack, catalogue = settings.generate, settings.attack, Catalogue(settings.catalogues).digest()
         self._record("models/catalogues", catalogue, dict)
+        # DVC's run cache ignores any param named `size`, and would restore the outputs of another size.
+        self._record("size", settings.size, dict)
         writers = [generate.generator, *filter(None, [generate.judge]), *generate.extended.generators]
         plan = [generate.model_dump(), catalogue, settings.size, settings.seed]
         measures = [f"hf:{m}" for m in (attack.similarity_model, attack.synonym_model, attack.perplexity_model)]

@@ -123,3 +123,13 @@ def test_the_team_pulls_everything_and_a_reader_only_what_is_open(clone, s3, tmp
         *reader.folder.glob("models/*"),
         *reader.folder.glob("data/raw"),
     ]
+
+
+def test_a_sized_stage_that_the_run_cache_can_restore_depends_on_the_size():
+    for name, stage in read_yaml(ROOT / "dvc.yaml")["stages"].items():
+        stage = stage.get("do", stage)
+        options = [own for out in [*stage["outs"], *stage.get("metrics", [])] for own in out.values()]
+        if "size" in stage.get("params", []) and all(
+            own.get("cache", True) and not own.get("persist") for own in options
+        ):
+            assert "data/status/size.json" in stage["deps"], name

@@ -66,6 +66,14 @@ def test_changed_scoring_code_is_run_and_not_served_from_the_cache(clone):
     assert pd.read_parquet(clone.folder / "data/predictions/tfidf/starter.parquet")["score:HATE"].min() == 1
 
 
+def test_another_size_is_not_restored_from_dvcs_run_cache(clone):
+    path = clone.folder / "data/sets/made/stance.parquet"
+    before = len(TextSet.load(path).rows)
+    clone.edit("params.yaml", "size: quick", "size: default")
+    assert clone.repro("compose") == ["fetch", "compose"]
+    assert len(TextSet.load(path).rows) > before
+
+
 def test_skewed_labels_stop_the_run(clone):
     path = clone.folder / "src/modaudit/sets/data/starter.csv"
     path.write_text(path.read_text().replace(",MISINFORMATION,", ",SAFE,"))
