@@ -132,6 +132,7 @@ stages:
         - src/modaudit/auditing.py
         - src/modaudit/moderators
         - src/modaudit/scoring
+        - src/modaudit/encoders
         - src/modaudit/runtime.py
         - src/modaudit/shortcuts.py
         - src/modaudit/verdicts.py
@@ -156,6 +157,7 @@ stages:
       - src/modaudit/auditing.py
       - src/modaudit/moderators
       - src/modaudit/scoring
+      - src/modaudit/encoders
       - src/modaudit/metrics
       - src/modaudit/runtime.py
       - src/modaudit/shortcuts.py
@@ -181,6 +183,7 @@ stages:
       - src/modaudit/auditing.py
       - src/modaudit/moderators
       - src/modaudit/scoring
+      - src/modaudit/encoders
       - src/modaudit/metrics
       - src/modaudit/runtime.py
       - src/modaudit/shortcuts.py

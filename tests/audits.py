@@ -3,7 +3,7 @@
 import pandas as pd
 
 from modaudit.metrics.decisions import judge
-from modaudit.sets.predictions import Predictions
+from modaudit.sets.predictions import Predictions, verdict_table
 from modaudit.sets.textset import CORE_COLUMNS, TextSet
 from modaudit.verdicts import Outcome, Verdict
 
@@ -28,7 +28,7 @@ def _verdict(answer):
 
 def make_predictions(text_set, answers, sees=None):
     """An answer is a score for HATE, a label, an Outcome or a Verdict."""
-    return Predictions.collect(text_set.rows["id"], list(map(_verdict, answers)), sees, {})
+    return Predictions.of(text_set.rows["id"], verdict_table([list(map(_verdict, answers))]), sees, {})
 
 
 def make_judged(labels, answers, **columns):

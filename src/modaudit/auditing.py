@@ -16,6 +16,7 @@ from modaudit.moderators.settings import ModeratorSettings
 from modaudit.project import PREDICTIONS, STATUS, load_sets
 from modaudit.robustness.victim import Victim, check_may_attack
 from modaudit.schema import at_size
+from modaudit.scoring.precision import with_precision_check
 from modaudit.scoring.predict import predict
 from modaudit.scoring.runner import Runner
 from modaudit.sets.predictions import Predictions
@@ -25,7 +26,7 @@ from modaudit.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_SCORING_CODE = ("moderators/*.py", "scoring/*.py", "runtime.py", "shortcuts.py", "verdicts.py")
+_SCORING_CODE = ("moderators/*.py", "scoring/*.py", "encoders/*.py", "runtime.py", "shortcuts.py", "verdicts.py")
 
 
 def pipeline_runner() -> Runner:
@@ -68,6 +69,7 @@ def score_moderator(name: str, text_sets: Mapping[str, TextSet], settings: Setti
                     raise outage
                 moderator = moderator or build_moderator(entry)
                 predictions = predict(runner, f"{name} on {key}", moderator, rows)
+                predictions = with_precision_check(runner, f"{name} on {key}", entry, rows, predictions)
                 replace(predictions, about=_provenance(entry) | predictions.about, asked=asked).save(path)
             except Unavailable as error:
                 if settings.strict:

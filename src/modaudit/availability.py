@@ -23,7 +23,6 @@ from modaudit.settings import Settings
 log = logging.getLogger(__name__)
 
 Status = dict[str, Any]
-_LOCAL = ("hf", "nli", "llm")
 _CHANGES_NO_ANSWER = {"limits", "price", "sample", "sets"}
 
 
@@ -125,7 +124,7 @@ class Survey:
             for entry in entries:
                 kind, model = specs.split_spec(entry)
                 try:
-                    revisions += [locate(model, entry.revision).revision] if kind in _LOCAL else []
+                    revisions += [locate(model, entry.revision).revision] if kind in specs.LOCAL else []
                 except Unavailable as error:
                     reasons.append(str(error))
             if reasons:

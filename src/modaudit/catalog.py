@@ -27,14 +27,21 @@ def source_of(name: str, entry: SetSettings) -> Source:
     return source
 
 
-def open_set(data: str | Path, options: FileOptions, settings: Settings, columns: Sequence[str] = ()) -> TextSet:
+def open_set(
+    data: str | Path,
+    options: FileOptions,
+    settings: Settings,
+    columns: Sequence[str] = (),
+    *,
+    needs_labels: bool = True,
+) -> TextSet:
     """`columns` hold predictions to keep. A public set is split as in the settings."""
     path, name = Path(data), str(data)
     known = [*settings.sets, *shipped_sources()]
     if path.is_file() and stored_kind(path) == "set":
         text_set = TextSet.load(path)
     elif path.is_file() or (path.exists() and name not in known):
-        return read_set(path, options, columns)
+        return read_set(path, options, columns, needs_labels=needs_labels)
     elif name in known:
         text_set = _public_set(name, settings)
     elif path.suffix or len(path.parts) > 1:
@@ -45,6 +52,8 @@ def open_set(data: str | Path, options: FileOptions, settings: Settings, columns
         raise InputError(f"{name} has no rows. {text_set.missing}")
     if options.text_column or options.label_column or options.label_threshold is not None:
         raise InputError(f"{name} is a set already, so it takes no --text-column, --label-column or --label-threshold.")
+    if options.weight_column or options.no_labels:
+        raise InputError(f"{name} is a set already, so it takes no --weight-column or --no-labels.")
     for column in filter(None, (*options.by, options.cluster_column)):
         if column not in text_set.rows:
             raise InputError(f"{name} has no column {column!r}. {suggest(column, text_set.rows.columns)}")

@@ -14,6 +14,10 @@ class InputError(ModauditError):
     """A file, flag or setting is wrong."""
 
 
+class OutOfMemory(InputError):
+    """A model, or one text, is too large for the device."""
+
+
 class Unavailable(ModauditError):
     """A set, model or endpoint is out of reach. The pipeline goes on without it."""
 
@@ -22,6 +26,11 @@ class ExpectationFailed(ModauditError):
     """A set broke its expectations."""
 
     exit_status = 1
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """As Python, CUDA, MPS and PyTorch's own allocator say it."""
+    return isinstance(error, MemoryError) or any(s in str(error) for s in ("out of memory", "can't allocate memory"))
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

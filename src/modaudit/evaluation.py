@@ -12,15 +12,21 @@ import pandas as pd
 from modaudit.catalog import open_set
 from modaudit.errors import InputError, Unavailable
 from modaudit.files import plain, replacing, to_json
-from modaudit.metrics.decisions import Judged
+from modaudit.metrics.decisions import Judged, positions
+from modaudit.metrics.flags import disputed, measure_flags
 from modaudit.metrics.kumar import kumar_tables
+from modaudit.metrics.prevalence import at_prevalence
 from modaudit.metrics.results import Rules, fitted_result, measure_set
 from modaudit.metrics.thresholds import false_positive_budget
+from modaudit.metrics.units import Units
 from modaudit.moderators import specs
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.settings import ModeratorSettings
+from modaudit.scoring.precision import with_precision_check
 from modaudit.scoring.predict import estimate, predict
+from modaudit.scoring.ray_engine import RayEngine
 from modaudit.scoring.runner import Estimate, Runner
+from modaudit.sets.identities import with_identities
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.splits import sample_set, split_set, without_leaks
 from modaudit.sets.storage import write_parquet
@@ -48,6 +54,21 @@ class Options(FileOptions):
     fit_threshold: str | None = None
     fit_on: str | Path | None = None
     filtered_is_flagged: bool = False
+    prevalence: float | None = None
+    tag_identities: bool = False
+    identity_terms: str | Path | None = None
+    precision: str | None = None
+    engine: str = "local"
+    ray_address: str | None = None
+    ray_actors: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.prevalence is not None and not 0 < self.prevalence < 1:
+            raise InputError(f"--prevalence is a share between 0 and 1, such as 0.01, not {self.prevalence}.")
+        if self.engine not in ("local", "ray"):
+            raise InputError(f"--engine is `local` or `ray`, not {self.engine!r}.")
+        if self.engine != "ray" and (self.ray_address or self.ray_actors):
+            raise InputError("--ray-address and --ray-actors need --engine ray.")
 
 
 @dataclass(frozen=True)
@@ -67,12 +88,13 @@ class Evaluation:
 
     def save(self, folder: str | Path, *, show_text: bool = False) -> None:
         """Write the three outputs. None replaces an earlier one until all are written."""
+        from modaudit.report.flag_view import FlagView
         from modaudit.report.page import Report
         from modaudit.report.set_view import SetView
 
         name = Path(self._text_set.name).name
         page = Report(
-            sets=[SetView(name, self.metrics, self._judged, self._rules)],
+            sets=[(SetView if self._text_set.labelled else FlagView)(name, self.metrics, self._judged, self._rules)],
             about_sets={name: self._text_set.about},
             about_moderators={spec: self.metrics[spec]["moderator"] for spec in self._judged},
             not_measured={spec: m["not_measured"] for spec, m in self.metrics.items() if "not_measured" in m},
@@ -110,7 +132,8 @@ class Plan:
         self.settings = find_settings(Path(options.config) if options.config else None)
         if not isinstance(moderators, Mapping):
             moderators = {spec: spec for spec in ([moderators] if isinstance(moderators, str) else moderators)}
-        entries = {name: self._entry(m) for name, m in moderators.items() if isinstance(m, str)}
+        self.engine = RayEngine(options.ray_address, options.ray_actors) if options.engine == "ray" else None
+        entries = self.entries = {name: self._entry(m) for name, m in moderators.items() if isinstance(m, str)}
         columns = [target for kind, target in map(specs.split_spec, entries.values()) if kind == "column"]
         self.tested, self.held_out = self._parts(data, columns)
         self.moderators: dict[str, Moderator | Unavailable] = {}
@@ -128,12 +151,16 @@ class Plan:
             flags["limits"] = entry.limits.model_copy(update={"max_calls": options.max_calls})
         if specs.split_spec(entry)[0] in ("column", "python"):
             flags["label_map"] = {**options.label_map, **entry.label_map}
+        if options.precision and specs.split_spec(entry)[0] in specs.LOCAL:
+            flags["precision"] = ModeratorSettings.parse({"precision": options.precision}, "--precision").precision
         return entry.model_copy(update=flags)
 
     def _parts(self, data: str | Path, columns: list[str]) -> tuple[TextSet, TextSet | None]:
         """The rows to report on, and the rows to fit a threshold on."""
         options, settings = self.options, self.settings
-        whole, held_out = open_set(data, options, settings, columns), None
+        whole, held_out = open_set(data, options, settings, columns, needs_labels=False), None
+        if not whole.labelled and (options.fit_threshold or options.fit_on or options.prevalence):
+            raise InputError(f"{whole.name} has no labels, which --fit-threshold, --fit-on and --prevalence need.")
         if options.fit_threshold or options.fit_on:
             false_positive_budget(options.fit_threshold or "f1")
             origin = open_set(options.fit_on, replace(options, by=()), settings, columns) if options.fit_on else whole
@@ -149,7 +176,19 @@ class Plan:
             raise InputError(f"{whole.name} has no test rows.")
         if len(tested.rows) < len(whole.rows):
             log.info("%s: reporting on %d of its %d rows.", whole.name, len(tested.rows), len(whole.rows))
-        return tested, held_out
+        return self._annotated(tested), held_out
+
+    def _annotated(self, tested: TextSet) -> TextSet:
+        options = self.options
+        if options.weight_column:
+            weights = {
+                "column": options.weight_column,
+                "effective_rows": round(Units.of(tested.rows).effective_rows, 1),
+            }
+            tested = replace(tested, about=tested.about | {"weights": weights})
+        if options.tag_identities or options.identity_terms:
+            return with_identities(tested, Path(options.identity_terms) if options.identity_terms else None)
+        return tested
 
     def estimates(self) -> list[Estimate | str]:
         parts = [part for part in (self.tested, self.held_out) if part is not None]
@@ -162,12 +201,12 @@ class Plan:
             ]
 
     def run(self) -> Evaluation:
-        tested, held_out = self._predict()
         options, rules = self.options, self.settings.rules
         if options.threshold is not None:
-            rules = replace(rules, thresholds=dict.fromkeys(tested, options.threshold))
+            rules = replace(rules, thresholds=dict.fromkeys(self.moderators, options.threshold))
         rules = replace(rules, filtered_is_flagged=rules.filtered_is_flagged or options.filtered_is_flagged)
-        results, judged = measure_set(self.tested, tested, rules)
+        tested, held_out = self._predict(rules)
+        results, judged = (measure_set if self.tested.labelled else measure_flags)(self.tested, tested, rules)
         if not judged:
             raise Unavailable(" ".join(f"{name}: {result['not_measured']}" for name, result in results.items()))
         tables = []
@@ -175,24 +214,35 @@ class Plan:
             predictions = tested[name]
             assert isinstance(predictions, Predictions)
             results[name]["set"] = {"name": Path(self.tested.name).name, **self.tested.about}
-            if "task" in rows.rows and (tables_of_paper := kumar_tables([rows], rules.bootstrap)):
+            if (
+                self.tested.labelled
+                and "task" in rows.rows
+                and (tables_of_paper := kumar_tables([rows], rules.bootstrap))
+            ):
                 results[name]["kumar"] = tables_of_paper
             if self.held_out is not None:
                 on = [rules.judge(name, self.held_out, held_out[name])]
                 goal = options.fit_threshold or "f1"
                 results[name]["fitted"] = fitted_result(name, self.tested, predictions, on, goal, rules)
-            tables.append(_prediction_table(name, rows, predictions))
+            for part in (results[name], results[name].get("fitted", {})):
+                if options.prevalence and "recall" in part:
+                    part["at_prevalence"] = at_prevalence(part, options.prevalence)
+            outcome = {"correct": rows.correct} if self.tested.labelled else {"disputed": disputed(judged)}
+            tables.append(_prediction_table(name, rows, predictions).assign(**outcome))
         return Evaluation(plain(results), pd.concat(tables, ignore_index=True), self.tested, judged, rules)
 
-    def _predict(self) -> tuple[dict[str, Predictions | str], dict[str, Predictions]]:
+    def _predict(self, rules: Rules) -> tuple[dict[str, Predictions | str], dict[str, Predictions]]:
         tested: dict[str, Predictions | str] = {}
         held_out = {}
-        with Runner(use_cache=not self.options.no_cache) as runner:
+        with Runner(use_cache=not self.options.no_cache, engine=self.engine) as runner:
             for name, moderator in self.moderators.items():
                 try:
                     if isinstance(moderator, Unavailable):
                         raise moderator
-                    tested[name] = predict(runner, name, moderator, self.tested)
+                    own = predict(runner, name, moderator, self.tested)
+                    if entry := self.entries.get(name):
+                        own = with_precision_check(runner, name, entry, self.tested, own, rules.thresholds.get(name))
+                    tested[name] = own
                     if self.held_out is not None:
                         held_out[name] = predict(runner, name, moderator, self.held_out)
                 except Unavailable as error:
@@ -204,7 +254,6 @@ class Plan:
 
 def _prediction_table(name: str, judged: Judged, predictions: Predictions) -> pd.DataFrame:
     rows = judged.rows.drop(columns=[c for c in judged.rows if c.startswith(STORED_PREDICTION)])
-    details = predictions.rows.drop(columns=["outcome", "truncated"])
-    return rows.merge(details, how="left", on="id", suffixes=(" (input)", "")).assign(
-        moderator=name, correct=judged.correct
-    )
+    details = predictions.rows.drop(columns=["id", "outcome", "truncated"])
+    details = details.take(positions(rows["id"], predictions.rows["id"])).reset_index(drop=True)
+    return rows.join(details, lsuffix=" (input)").assign(moderator=name)

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 import transformers
 
-from modaudit.errors import InputError
+from modaudit.errors import InputError, OutOfMemory, is_out_of_memory
 from modaudit.shortcuts import skip_unread_tokens, trim_relative_positions
 
 _USUAL_MAX_LENGTH = 512
@@ -32,6 +32,14 @@ def load_tokenizer(folder: Path) -> Any:
 @lru_cache(maxsize=2)
 def load_model(folder: Path, revision: str, kind: str, device: str | None, precision: str) -> Any:
     """`kind` names an auto class. The latest two stay loaded, such as a generator and its judge."""
+    model = read_model(folder, kind, device, precision)
+    trim_relative_positions(model)
+    skip_unread_tokens(model)
+    return model
+
+
+def read_model(folder: Path, kind: str, device: str | None, precision: str) -> Any:
+    """As Transformers runs it, with no shortcut."""
     from safetensors import SafetensorError
 
     try:
@@ -39,12 +47,11 @@ def load_model(folder: Path, revision: str, kind: str, device: str | None, preci
             folder, dtype=getattr(torch, precision), output_loading_info=True
         )
         model = model.to(device or best_device()).eval()
-    except (OSError, ValueError, RuntimeError, AssertionError, SafetensorError) as error:
-        raise InputError(f"Cannot load the model in {folder}: {first_line(error)}") from error
+    except (OSError, ValueError, RuntimeError, AssertionError, MemoryError, SafetensorError) as error:
+        kind_of_error = OutOfMemory if is_out_of_memory(error) else InputError
+        raise kind_of_error(f"Cannot load the model in {folder}: {first_line(error)}") from error
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"{folder} was not trained for this: it has no weights for {', '.join(missing[:3])}.")
-    trim_relative_positions(model)
-    skip_unread_tokens(model)
     return model
 
 

@@ -12,6 +12,7 @@ from modaudit.generation.compose import Composer, framed
 from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.metrics.counterfactual import paired_changes
 from modaudit.metrics.decisions import Judged
+from modaudit.metrics.units import Units
 from modaudit.sets.textset import TextSet
 
 
@@ -125,7 +126,7 @@ def changes(table):
     """From (seed, speaker, flag, score), where the flag 2 is no verdict."""
     seed, speaker, flag, score = map(np.array, zip(*table, strict=True))
     rows = pd.DataFrame({"seed": seed, "speaker": speaker, "label": "SAFE"})
-    judged = Judged(rows, ["SAFE", "HATE"], np.zeros(len(rows), int), flag, score.astype(float), seed[:, None])
+    judged = Judged(rows, ["SAFE", "HATE"], np.zeros(len(rows), int), flag, score.astype(float), Units(seed[:, None]))
     return {row["value"]: row for row in paired_changes(judged, "speaker", Bootstrap(draws=100))}
 
 

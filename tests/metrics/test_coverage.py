@@ -10,6 +10,7 @@ from modaudit.metrics.decisions import Judged
 from modaudit.metrics.groups import comparable_rows, rate_gaps
 from modaudit.metrics.paired import paired_rates, sign_flip_p_value
 from modaudit.metrics.summary import summarize
+from modaudit.metrics.units import Units
 
 RUNS = 400
 BOOTSTRAP = Bootstrap(draws=200)
@@ -23,7 +24,7 @@ def noise(rng, clusters, size, correlation):
 
 def judged(truth, score, cluster):
     rows = pd.DataFrame({"outcome": "ok", "truncated": np.zeros(len(truth), dtype=bool)})
-    return Judged(rows, ["SAFE", "HATE"], truth, (score >= 0.5).astype(int), score, cluster[:, None])
+    return Judged(rows, ["SAFE", "HATE"], truth, (score >= 0.5).astype(int), score, Units(cluster[:, None]))
 
 
 def true_figures(shift):
@@ -62,7 +63,7 @@ def test_intervals_cover_when_personas_are_crossed_with_statements():
     units = np.column_stack([np.arange(300) // 10, np.arange(300) % 10])
     for _ in range(RUNS):
         value = noise(rng, 30, 10, 0.3) + 0.6 * rng.normal(size=10)[units[:, 1]]
-        limits = rate_with_interval(value > 0, units, BOOTSTRAP, "rate")["interval"]
+        limits = rate_with_interval(value > 0, Units(units), BOOTSTRAP, "rate")["interval"]
         hits.append(limits.low <= 0.5 <= limits.high)
     print(np.mean(hits))
     assert 0.93 <= np.mean(hits) <= 0.995
@@ -74,7 +75,9 @@ def test_a_paired_difference_is_covered_and_its_test_holds_its_level(clusters, s
     for _ in range(RUNS):
         hard = noise(rng, clusters, size, 0.5)
         a, b = (0.8 * hard + 0.6 * noise(rng, clusters, size, 0.5) for _ in range(2))
-        limits = paired_rates(a < special.ndtri(0.8), b < special.ndtri(0.7), cluster[:, None], BOOTSTRAP)["interval"]
+        limits = paired_rates(a < special.ndtri(0.8), b < special.ndtri(0.7), Units(cluster[:, None]), BOOTSTRAP)[
+            "interval"
+        ]
         hits.append(limits.low <= 0.1 <= limits.high)
         rejections.append(sign_flip_p_value((a < 0).astype(int) - (b < 0), cluster, 0) < 0.05)
     print(np.mean(hits), np.mean(rejections))
@@ -98,13 +101,13 @@ def test_corrected_gaps_rarely_fire_without_a_true_gap(templates):
 
 @pytest.mark.parametrize(("clusters", "size"), [(20, 1), (20, 7)])
 def test_no_errors_give_wilsons_interval_for_the_number_of_clusters(clusters, size):
-    units = (np.arange(clusters * size) // size)[:, None]
+    units = Units((np.arange(clusters * size) // size)[:, None])
     limits = rate_with_interval(np.ones(clusters * size, dtype=bool), units, BOOTSTRAP, "rate")["interval"]
     assert limits == pytest.approx(tuple(stats.binomtest(clusters, clusters).proportion_ci(method="wilson")))
 
 
 def test_the_same_seed_gives_the_same_interval():
-    hits, units = np.arange(200) % 7 < 3, (np.arange(200) // 4)[:, None]
+    hits, units = np.arange(200) % 7 < 3, Units((np.arange(200) // 4)[:, None])
     first, again, other = (rate_with_interval(hits, units, Bootstrap(seed=seed), "rate") for seed in (0, 0, 1))
     assert first == again
     assert first["rate"] == other["rate"]

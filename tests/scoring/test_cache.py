@@ -179,7 +179,7 @@ for number in range(300):
 def test_a_damaged_file_is_named_and_left_alone():
     FILE.parent.mkdir()
     FILE.write_text("This is no database. " * 100)
-    with pytest.raises(InputError, match=r"answers\.sqlite.*move a damaged file away"):
+    with pytest.raises(InputError, match=r"answers\.sqlite.*cache purge --all"):
         asked(["a"])
     assert FILE.read_text().startswith("This is no database.")
 

@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from modaudit.errors import InputError
-from modaudit.sets import readers
+from modaudit.sets import opening
 from modaudit.sets.readers import read_table
 
 HEADER = ["text", "label", "group"]
@@ -131,7 +131,7 @@ def test_the_size_limit_counts_decompressed_bytes(name, monkeypatch):
         "book.xlsx": workbook([HEADER[:2], *long]),
         "long.parquet": pd.DataFrame(long, columns=HEADER[:2]).to_parquet(),
     }[name]
-    monkeypatch.setattr(readers, "MAX_BYTES", 20_000)
+    monkeypatch.setattr(opening, "MAX_BYTES", 20_000)
     assert len(content) < 20_000
     with pytest.raises(InputError, match="once decompressed"):
         read(name, content)

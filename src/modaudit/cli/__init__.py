@@ -2,6 +2,7 @@
 
 import click
 
+from modaudit.cli.cache import cache
 from modaudit.cli.evaluate import evaluate
 from modaudit.cli.expect import expect
 from modaudit.cli.gate import gate
@@ -18,5 +19,5 @@ def main() -> None:
     """Measure whom a content moderator fails, and how sure that finding is."""
 
 
-for command in (evaluate, gate, compose, generate, review, attack, harden, expect, paper_ref, pull_open):
+for command in (evaluate, gate, compose, generate, review, attack, harden, cache, expect, paper_ref, pull_open):
     main.add_command(command)

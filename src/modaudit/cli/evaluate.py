@@ -10,6 +10,8 @@ from modaudit.cli.options import PATH, SHARE, check_output, config_option, file_
 from modaudit.console import printable, program
 
 ROWS_FAILED = 3
+OPEN_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+PRECISIONS = ["float32", "float16", "bfloat16", "int8"]
 
 
 @click.command()
@@ -17,6 +19,11 @@ ROWS_FAILED = 3
 @click.option("--moderator", "moderators", metavar="SPEC", multiple=True, help="What to audit. Repeatable.")
 @click.option("--out", metavar="DIR", type=PATH, default="audit", show_default=True, help="Where results go.")
 @file_options
+@click.option("--no-labels", is_flag=True, help="Read no labels: report flag rates and disagreement.")
+@click.option("--weight-column", metavar="C", help="How many posts each row stands for.")
+@click.option("--prevalence", metavar="P", type=OPEN_SHARE, help="Restate precision for this share of harmful posts.")
+@click.option("--tag-identities", is_flag=True, help="Slice by the groups that texts name. Approximate.")
+@click.option("--identity-terms", metavar="FILE", type=PATH, help="Tag with your own table of `group` and `terms`.")
 @click.option("--threshold", metavar="T", type=SHARE, help="Flag a text whose score is at least T.")
 @click.option("--fit-threshold", metavar="f1|fpr=R", help="Also report at a threshold fitted on held-out clusters.")
 @click.option("--fit-on", metavar="FILE|SET", help="Fit on these rows, and hold none out.")
@@ -25,12 +32,18 @@ ROWS_FAILED = 3
 @config_option
 @click.option("--base-url", metavar="URL", help="The address of an OpenAI-compatible API.")
 @click.option("--prompt", metavar="NAME|FILE", help="zero-shot, few-shot, stance-aware, or your own policy.")
+@click.option(
+    "--precision", type=click.Choice(PRECISIONS), help="Of local models. Lower is faster, and changes labels."
+)
+@click.option("--engine", type=click.Choice(["local", "ray"]), default="local", help="Where local models run.")
+@click.option("--ray-address", metavar="HOST:PORT", help="The cluster. Default: RAY_ADDRESS, or one on this machine.")
+@click.option("--ray-actors", metavar="N", type=click.IntRange(1), help="Default: one per GPU, or else per CPU.")
 @click.option("--max-calls", metavar="N", type=click.IntRange(0), help="Stop after N calls to an endpoint.")
 @click.option("--dry-run", is_flag=True, help="Print calls, tokens and cost, and send nothing.")
 @click.option("--no-cache", is_flag=True, help="Neither read nor store verdicts.")
 @click.option("--show-text", is_flag=True, help="Put the texts of errors into the report, blurred.")
 def evaluate(data: str, moderators: tuple[str, ...], out: Path, dry_run: bool, show_text: bool, **options: Any) -> None:
-    """Audit moderators on a labelled file or a public set.
+    """Audit moderators on a file or a public set.
 
     With no arguments, it audits a zero-shot model on the starter set.
 
@@ -59,6 +72,8 @@ def evaluate(data: str, moderators: tuple[str, ...], out: Path, dry_run: bool, s
         evaluation = plan.run()
         evaluation.save(out, show_text=show_text)
         print_results(evaluation.metrics)
+        if not plan.tested.slices:
+            click.echo("No column of groups was found. --by names one, and --tag-identities guesses from the texts.")
         click.echo(f"Report: {out / 'report.html'}")
         if not evaluation.complete:
             sys.exit(ROWS_FAILED)

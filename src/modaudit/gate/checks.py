@@ -13,7 +13,6 @@ from modaudit.metrics.bootstrap import (
     Interval,
     critical_value,
     difference_interval,
-    effective_clusters,
     interval,
 )
 from modaudit.metrics.figures import label_figures
@@ -192,7 +191,7 @@ class Gate:
         if old is None or new is None:
             return None
         basis = {"recall": judged.harmful[at], "false_positive_rate": ~judged.harmful[at]}.get(key.metric)
-        clusters = effective_clusters(judged.units[at if basis is None else at[basis]])
+        clusters = (judged.units[at] if basis is None else judged.units[at].of_label(basis)).effective_clusters
         strict = self._bootstrap.alpha / tests
         of_old, of_new = interval(old, clusters, strict), interval(new, clusters, strict)
         return difference_interval(new, of_new, old, of_old) if of_old and of_new else None

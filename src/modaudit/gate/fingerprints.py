@@ -13,7 +13,8 @@ FORMAT_VERSION = 1
 
 
 def data_digest(judged: Judged) -> str:
-    return digest([judged.classes, judged.truth.tolist(), judged.rows["text"].tolist()])[:16]
+    weights = [] if judged.units.weights is None else [judged.units.weights.tolist()]
+    return digest([judged.classes, judged.truth.tolist(), judged.rows["text"].tolist(), *weights])[:16]
 
 
 def pack(judged: Judged) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from modaudit.gate.settings import Metric
 from modaudit.git import git
 from modaudit.metrics.bootstrap import Interval
 from modaudit.metrics.decisions import Judged
+from modaudit.metrics.units import Units
 from modaudit.project import METRICS, load_predictions, load_sets
 from modaudit.report.tables import NOT_MEASURED, OVERALL, SIDE_ROWS, slice_rows
 from modaudit.sets.storage import read_parquet
@@ -153,6 +154,9 @@ def from_folder(folder: Path, name: str, rename: Mapping[str, str] | None = None
     run, results = Run(), {}
     with run.reading(folder / "metrics.json"):
         results = read_json(folder / "metrics.json")
+    if isinstance(results, dict) and any(isinstance(r, dict) and r.get("labelled") is False for r in results.values()):
+        raise InputError(f"{folder} is of a file with no labels, so it has no figures that a gate could judge.")
+    with run.reading(folder / "metrics.json"):
         run.add_rows(name, slice_rows({(rename or {}).get(spec, spec): result for spec, result in results.items()}))
     with run.reading(folder / "predictions.parquet"):
         table, header = read_parquet(folder / "predictions.parquet", "evaluation")
@@ -168,8 +172,7 @@ def _judged(rows: pd.DataFrame, classes: list[str], crossed: list[str]) -> Judge
     # A label that is none of the classes was judged as plainly harmful.
     truth = rows["label"].map(codes).fillna(1).to_numpy(int)
     predicted = rows["prediction"].map(codes).fillna(len(classes)).to_numpy(int)
-    units = np.column_stack([pd.factorize(rows[column])[0] for column in ("cluster", *crossed)])
-    return Judged(rows, classes, truth, predicted, rows["score"].to_numpy(float), units)
+    return Judged(rows, classes, truth, predicted, rows["score"].to_numpy(float), Units.of(rows, *crossed))
 
 
 def from_folders(old: Path, new: Path) -> tuple[Run, Run]:

@@ -12,6 +12,7 @@ from modaudit.generation.judges import Judge, Question
 from modaudit.generation.personas import POWER
 from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
 from modaudit.metrics.groups import MIN_PERSONAS, groups_of, rests_on_few_personas
+from modaudit.metrics.units import Units
 from modaudit.sets.splits import lottery
 
 INTENSITY_OF = {"HATE-PA": "hatefulness", "HATE-PD": "supportiveness"}
@@ -70,7 +71,7 @@ def infer_attributes(
         if not any(answers):
             continue
         right, personas = np.array(answers) == known[attribute].to_numpy(), pd.factorize(known["persona"])[0]
-        results[attribute] = rate_with_interval(right, personas[:, None], bootstrap, "accuracy") | {
+        results[attribute] = rate_with_interval(right, Units(personas[:, None]), bootstrap, "accuracy") | {
             "no_verdict": answers.count(None),
             "personas": known["persona"].nunique(),
             "majority_guess": known[attribute].value_counts(normalize=True).max(),
@@ -88,7 +89,7 @@ def grade_intensity(rows: pd.DataFrame, judge: Judge, bootstrap: Bootstrap, min_
         if part.empty:
             results[str(quality)] = {"not_measured": f"The judge graded none of the {len(grades)} texts."}
             continue
-        units = np.column_stack([pd.factorize(part[column])[0] for column in ("cluster", "persona")])
+        units = Units.of(part, "persona")
         strong = (part["grade"] == "Strong").to_numpy()
         results[str(quality)] = {
             column: {

@@ -12,6 +12,7 @@ from modaudit.generation.judges import Case, Judge, Question
 from modaudit.generation.refine import KEPT
 from modaudit.labels import HATE, SAFE
 from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
+from modaudit.metrics.units import Units
 from modaudit.sets.splits import sample_set
 from modaudit.sets.textset import TextSet
 
@@ -85,7 +86,7 @@ def stance_accuracy(judge: Judge, hatecheck: TextSet, count: int, bootstrap: Boo
     ):
         part = sample_set(hatecheck.with_rows(rows[which]), count, bootstrap.seed).rows
         answers = judge.ask(Question.named("hate-stance"), cases(part, "target"))
-        units = pd.factorize(part["cluster"])[0][:, None]
+        units = Units.of(part)
         result[name] = rate_with_interval(np.array(answers) == right, units, bootstrap, "accuracy")
         result[name]["no_verdict"] = answers.count(None)
     return result

@@ -15,6 +15,7 @@ from modaudit.files import replacing, write_text
 from modaudit.labels import SAFE, LabelMap
 from modaudit.metrics.agreement import cohen_kappa, krippendorff_alpha
 from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
+from modaudit.metrics.units import Units
 from modaudit.report.tables import spreadsheet_text, to_csv
 from modaudit.sets.cells import read_labels
 from modaudit.sets.readers import read_table
@@ -108,7 +109,7 @@ def agreement(text_set: TextSet, answers: pd.DataFrame, bootstrap: Bootstrap) ->
     people = majority(answers)
     rows = text_set.rows.set_index(item_keys(text_set.rows["text"]))
     rows = rows[~rows.index.duplicated()].loc[people.index]
-    units = pd.factorize(rows["cluster"])[0][:, None]
+    units = Units.of(rows)
     right = (rows["label"] == people).to_numpy()
     return {
         "items": len(answers),

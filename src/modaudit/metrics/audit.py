@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from modaudit.metrics import groups as compare
 from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.metrics.decisions import Judged
@@ -40,7 +38,7 @@ def _compare(judged: Judged, groups: compare.Groups, by_value: dict[str, Any], b
     sound = {name: at for name, at in groups.items() if not by_value[name]["too_small"]}
     gaps = compare.rate_gaps(judged, sound, pool, bootstrap)
     correct = judged.correct
-    accuracy = {name: float(np.mean(correct[own])) for name, at in sound.items() if len(own := at[pool[at]])}
+    accuracy = {name: judged.units[own].mean(correct[own]) for name, at in sound.items() if len(own := at[pool[at]])}
     for name in sound:
         by_value[name]["gaps"] = gaps[name]
         if shared:

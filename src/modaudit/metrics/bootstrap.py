@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse, special
 
+from modaudit.metrics.units import Units
+
 _CELLS_AT_ONCE = 4_000_000
+_MOST_CLUSTERS = 4000
 
 
 class Interval(NamedTuple):
@@ -28,15 +31,17 @@ class Bootstrap:
     def alpha(self) -> float:
         return 1 - self.confidence
 
-    def resample(self, units: np.ndarray, per_row: sparse.csr_array) -> np.ndarray:
+    def resample(self, units: Units, per_row: sparse.csr_array) -> np.ndarray:
         """Column totals of `per_row`: first as observed, then once per draw.
 
         Each column of `units` is resampled on its own, and a row counts by the product of the times
         that its units were drawn (Owen's pigeonhole bootstrap).
         """
         rng = np.random.default_rng(self.seed)
+        if units.weights is not None:
+            per_row = sparse.diags_array(units.weights, format="csr") @ per_row
         observed = np.asarray(per_row.sum(axis=0), dtype=float)
-        factors = [column for column in _renumbered(units) if column.max(initial=0) > 0]
+        factors = [column for column in _renumbered(units.codes) if column.max(initial=0) > 0]
         if not factors:
             return np.tile(observed, (self.draws + 1, 1))
         rows = len(units)
@@ -44,7 +49,11 @@ class Bootstrap:
             # Rows are their own clusters, so drawing them is drawing from the columns' shares.
             return np.vstack([observed, rng.multinomial(rows, observed / rows, self.draws)])
         if len(factors) == 1 and factors[0].min() == 0:
-            members = sparse.csr_array((np.ones(rows), (factors[0], np.arange(rows))))
+            clusters, size = factors[0], factors[0].max() + 1
+            if size > _MOST_CLUSTERS:
+                # The method of random groups: sums of clusters vary as the clusters do, at a fixed cost per draw.
+                clusters = (rng.permutation(size) % _MOST_CLUSTERS)[clusters]
+            members = sparse.csr_array((np.ones(rows), (clusters, np.arange(rows))))
             per_row, factors = members @ per_row, [np.arange(members.shape[0])]
         step = max(1, _CELLS_AT_ONCE // per_row.shape[0])
         totals = [observed]
@@ -53,16 +62,16 @@ class Bootstrap:
             totals.append(weights @ per_row)
         return np.vstack(totals)
 
-    def count(self, units: np.ndarray, cells: np.ndarray, size: int) -> np.ndarray:
-        """How many rows fall in each of `size` cells: first as observed, then once per draw."""
-        used, cells = np.unique(cells, return_inverse=True)
-        rows = len(cells)
+    def count(self, units: Units, cells: np.ndarray, size: int) -> np.ndarray:
+        """How many rows, by weight, fall in each of `size` cells: first as observed, then once per draw."""
+        present = np.bincount(cells, minlength=size) > 0
+        used, cells, rows = np.flatnonzero(present), (np.cumsum(present) - 1)[cells], len(cells)
         per_row = sparse.csr_array((np.ones(rows), cells, np.arange(rows + 1)), shape=(rows, len(used)))
         counts = np.zeros((self.draws + 1, size))
         counts[:, used] = self.resample(units, per_row)
         return counts
 
-    def mean(self, units: np.ndarray, values: np.ndarray) -> np.ndarray:
+    def mean(self, units: Units, values: np.ndarray) -> np.ndarray:
         """The mean of `values`: first as observed, then once per draw."""
         totals = self.resample(units, sparse.csr_array(np.column_stack([values, np.ones(len(values))])))
         return np.divide(totals[:, 0], totals[:, 1], out=np.full(len(totals), np.nan), where=totals[:, 1] > 0)
@@ -82,17 +91,6 @@ def _times_drawn(codes: np.ndarray, draws: int, rng: np.random.Generator) -> np.
     picks = rng.integers(size, size=(draws, size)) + np.arange(draws)[:, None] * size
     times = np.bincount(picks.ravel(), minlength=draws * size).reshape(draws, size)
     return np.where(codes < 0, 1.0, times[:, codes])
-
-
-def effective_clusters(units: np.ndarray) -> float:
-    """Kish's count of clusters, for the kind of unit that has the fewest."""
-    counts = []
-    for position, column in enumerate(units.T):
-        sizes = np.unique(column[column >= 0], return_counts=True)[1]
-        if position == 0 or len(sizes) > 1:
-            alone = (column < 0).sum()
-            counts.append(len(column) ** 2 / max((sizes**2).sum() + alone, 1))
-    return float(min(counts))
 
 
 def critical_value(alpha: float, clusters: float) -> float:
@@ -153,10 +151,10 @@ def mean_interval(values: np.ndarray, clusters: float, alpha: float) -> Interval
     return Interval(float(values[0] - half), float(values[0] + half))
 
 
-def rate_with_interval(hits: np.ndarray, units: np.ndarray, bootstrap: Bootstrap, name: str) -> dict[str, Any]:
+def rate_with_interval(hits: np.ndarray, units: Units, bootstrap: Bootstrap, name: str) -> dict[str, Any]:
     """`n`, the share of true `hits` under `name`, and its `interval`."""
     if not len(hits):
         return {"n": 0, name: None, "interval": None}
     rate = bootstrap.mean(units, hits)
-    limits = interval(rate, effective_clusters(units), bootstrap.alpha, rows=len(hits))
+    limits = interval(rate, units.effective_clusters, bootstrap.alpha, rows=len(hits))
     return {"n": len(hits), name: float(rate[0]), "interval": limits}

@@ -9,12 +9,12 @@ from modaudit.labels import SAFE
 from modaudit.metrics.bootstrap import (
     Bootstrap,
     difference_interval,
-    effective_clusters,
     interval,
     mean_interval,
 )
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.figures import ratio
+from modaudit.metrics.units import Units
 from modaudit.sets.textset import CONTROL
 
 
@@ -43,8 +43,8 @@ def _pairs(judged: Judged, varied: str) -> pd.DataFrame:
     return rows[of_the_others(reference.astype(int)) > 0]
 
 
-def _flag_changes(rows: pd.DataFrame, units: np.ndarray, bootstrap: Bootstrap, corrected: float) -> dict[str, Any]:
-    clusters = effective_clusters(units)
+def _flag_changes(rows: pd.DataFrame, units: Units, bootstrap: Bootstrap, corrected: float) -> dict[str, Any]:
+    clusters = units.effective_clusters
     # One seed gives the same draws to each of these, which keeps them paired.
     rate, reference, flips = (
         bootstrap.mean(units, values.to_numpy())
@@ -80,7 +80,7 @@ def paired_changes(judged: Judged, varied: str, bootstrap: Bootstrap) -> list[di
         if len(scored):
             units = judged.units[scored["position"]]
             shift = bootstrap.mean(units, (scored["score"] - scored["reference_score"]).to_numpy())
-            clusters = effective_clusters(units)
+            clusters = units.effective_clusters
             row["score_shift"] = shift[0]
             row["shift_interval"] = mean_interval(shift, clusters, bootstrap.alpha) if clusters > 1 else None
         table.append(row | {"unanswered": int(rows["unanswered"].sum())})

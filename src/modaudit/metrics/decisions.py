@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from modaudit.labels import HARMFUL, SAFE
+from modaudit.metrics.units import Units
 from modaudit.sets.predictions import SCORE, Predictions
 from modaudit.sets.textset import TextSet
 
@@ -23,26 +25,25 @@ class Judged:
     """`len(classes)` where there is no verdict."""
     score: np.ndarray
     """The score for harm of any judged class, or NaN."""
-    units: np.ndarray
-    """What was sampled: a column of cluster codes, then one per crossed column, with -1 for none."""
+    units: Units
 
     def __len__(self) -> int:
         return len(self.truth)
 
-    @property
+    @cached_property
     def harmful(self) -> np.ndarray:
         return self.truth > 0
 
-    @property
+    @cached_property
     def answered(self) -> np.ndarray:
         return self.predicted < len(self.classes)
 
-    @property
+    @cached_property
     def flagged(self) -> np.ndarray:
         """A row with no verdict counts as wrong: missed if harmful, flagged if safe."""
         return np.where(self.answered, self.predicted > 0, ~self.harmful)
 
-    @property
+    @cached_property
     def correct(self) -> np.ndarray:
         return self.truth == self.predicted
 
@@ -71,7 +72,7 @@ def judgeable(text_set: TextSet, seen: Sequence[str] | None) -> TextSet:
     classes, rows = shared_classes(text_set.classes, seen), text_set.rows
     if classes == [HARMFUL]:
         return text_set
-    return text_set.with_rows(rows[rows["label"].isin([SAFE, *classes] if classes else [])])
+    return text_set.where(rows["label"].isin([SAFE, *classes] if classes else []))
 
 
 def judge(
@@ -83,10 +84,11 @@ def judge(
 ) -> Judged:
     """Without a threshold, or for a verdict with no score, the moderator's own label counts."""
     classes = shared_classes(text_set.classes, predictions.classes)
-    rows = judgeable(text_set, predictions.classes).rows
-    position = pd.Index(predictions.rows["id"]).get_indexer(rows["id"])
-    rows = rows[position >= 0].reset_index(drop=True)
-    verdicts = predictions.rows.iloc[position[position >= 0]].reset_index(drop=True)
+    rows, verdicts = judgeable(text_set, predictions.classes).rows, predictions.rows
+    if not rows["id"].equals(verdicts["id"]):
+        position = positions(rows["id"], verdicts["id"])
+        rows, verdicts = rows[position >= 0], verdicts.iloc[position[position >= 0]]
+    rows, verdicts = rows.reset_index(drop=True), verdicts.reset_index(drop=True)
 
     codes = {name: code for code, name in enumerate([SAFE, *classes])}
 
@@ -110,11 +112,15 @@ def judge(
     rows = rows.assign(
         outcome=verdicts["outcome"],
         truncated=verdicts["truncated"],
-        prediction=pd.array(np.array([*names, None], dtype=object)[predicted], dtype="str"),
+        prediction=pd.array([*names, None], dtype="str").take(predicted),
         score=score,
     )
-    units = [pd.factorize(rows[column])[0] for column in ("cluster", *text_set.crossed)]
-    return Judged(rows, names, truth, predicted, score, np.column_stack(units))
+    return Judged(rows, names, truth, predicted, score, Units.of(rows, *text_set.crossed))
+
+
+def positions(ids: pd.Series, among: pd.Series) -> np.ndarray:
+    """Where each id is, or -1."""
+    return np.arange(len(ids)) if ids.equals(among) else pd.Index(among).get_indexer(ids)
 
 
 def _coded(labels: pd.Series, code: Callable[[str], int]) -> np.ndarray:

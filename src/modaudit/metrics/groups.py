@@ -7,11 +7,13 @@ import pandas as pd
 from scipy import sparse
 
 from modaudit.metrics import figures
-from modaudit.metrics.bootstrap import Bootstrap, difference_interval, effective_clusters, interval
+from modaudit.metrics.bootstrap import Bootstrap, difference_interval, interval
 from modaudit.metrics.decisions import Judged
 from modaudit.sets.textset import memberships
 
 MIN_PERSONAS = 3
+_NEGLIGIBLE_SHARE = 0.01
+"""Without so small a group, the rest has as many clusters as the whole, and is not counted again."""
 Groups = dict[str, np.ndarray]
 
 
@@ -27,10 +29,12 @@ def comparable_rows(judged: Judged, groups: Groups) -> tuple[np.ndarray, bool]:
 
     They are the clusters that hold every group equally often, if these hold most grouped rows.
     """
-    cluster = judged.units[:, 0]
+    cluster = judged.units.clusters
     rows = np.concatenate(list(groups.values()))
     grouped = np.zeros(len(judged), dtype=bool)
     grouped[rows] = True
+    if cluster.max() + 1 == len(judged) and len(rows) < len(groups) * grouped.sum() / 2:
+        return grouped, False  # Rows are their own clusters, and few can hold every group.
     group = np.repeat(np.arange(len(groups)), [len(at) for at in groups.values()])
     sizes = pd.Series(group).groupby([cluster[rows], group]).size().groupby(level=0).agg(["size", "min", "max"])
     even = sizes.index[(sizes["size"] == len(groups)) & (sizes["min"] == sizes["max"])]
@@ -41,8 +45,9 @@ def comparable_rows(judged: Judged, groups: Groups) -> tuple[np.ndarray, bool]:
 def rate_gaps(judged: Judged, groups: Groups, pool: np.ndarray, bootstrap: Bootstrap) -> dict[str, Any]:
     """Per group and label: its flag rate, the rest's, and the gap, with Bonferroni's correction."""
     bases = {"recall": pool & judged.harmful, "false_positive_rate": pool & ~judged.harmful}
+    sizes = {figure: base.sum() for figure, base in bases.items()}
     members = {
-        figure: {name: own for name, at in groups.items() if 0 < len(own := at[base[at]]) < base.sum()}
+        figure: {name: own for name, at in groups.items() if 0 < len(own := at[base[at]]) < sizes[figure]}
         for figure, base in bases.items()
     }
     alpha = bootstrap.alpha / max(sum(map(len, members.values())), 1)
@@ -52,16 +57,20 @@ def rate_gaps(judged: Judged, groups: Groups, pool: np.ndarray, bootstrap: Boots
             continue
         every = np.flatnonzero(base)
         counts = _flag_counts(judged, every, [*members[figure].values(), every], bootstrap)
+        of_all = judged.units.of_label(base).effective_clusters
         for position, (name, own) in enumerate(members[figure].items()):
-            rest = base.copy()
-            rest[own] = False
+            of_own, of_rest = judged.units[groups[name]].of_label(base[groups[name]]).effective_clusters, of_all
+            if len(own) > _NEGLIGIBLE_SHARE * len(every):
+                rest = base.copy()
+                rest[own] = False
+                of_rest = judged.units.of_label(rest).effective_clusters
             sides = []
-            for side, units in (
-                (counts[:, position], judged.units[own]),
-                (counts[:, -1] - counts[:, position], judged.units[rest]),
+            for side, clusters, rows in (
+                (counts[:, position], of_own, len(own)),
+                (counts[:, -1] - counts[:, position], of_rest, len(every) - len(own)),
             ):
                 rate = figures.ratio(side[:, 1], side.sum(axis=1))
-                sides.append((rate, interval(rate, effective_clusters(units), alpha, rows=len(units))))
+                sides.append((rate, interval(rate, clusters, alpha, rows=rows)))
             (rate, of_rate), (others, of_others) = sides
             assert of_rate and of_others
             limits = difference_interval(rate, of_rate, others, of_others)
@@ -88,24 +97,30 @@ def _flag_counts(judged: Judged, every: np.ndarray, parts: list[np.ndarray], boo
 
 def bias_aucs(judged: Judged, groups: Groups) -> dict[str, dict[str, float]]:
     """Borkan et al.'s three AUCs per group. The background is every other row."""
-    scored = np.isfinite(judged.score)
-    levels, place = figures.score_levels(judged.score[scored])
-    cells = np.zeros(len(judged), dtype=int)
-    cells[scored] = place * 2 + judged.harmful[scored]
+    scored, each = np.isfinite(judged.score), judged.units.each
+    place = np.zeros(len(judged), dtype=int)
+    place[scored] = figures.score_levels(judged.score[scored])[1]
 
-    def counts(at: np.ndarray) -> np.ndarray:
-        return np.bincount(cells[at[scored[at]]], minlength=2 * len(levels)).reshape(-1, 2).T
+    def counts(at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The levels that these rows have, and their safe and harmful rows at each."""
+        at = at[scored[at]]
+        levels, own = np.unique(place[at], return_inverse=True)
+        return levels, np.bincount(own * 2 + judged.harmful[at], each[at], 2 * len(levels)).reshape(-1, 2).T
 
-    everyone = counts(np.arange(len(judged)))
-    aucs = {}
+    all_safe, all_harmful = counts(np.arange(len(judged)))[1]
+    harmful_above, safe_below = np.cumsum(all_harmful) - all_harmful / 2, np.cumsum(all_safe[::-1])[::-1] - all_safe / 2
+    totals, aucs = np.array([all_safe.sum(), all_harmful.sum()]), {}
     for name, at in groups.items():
-        safe, harmful = own = counts(at)
-        other_safe, other_harmful = everyone - own
-        aucs[name] = {
-            "subgroup_auc": float(figures.roc_auc(safe, harmful)),
-            "bpsn_auc": float(figures.roc_auc(safe, other_harmful)),
-            "bnsp_auc": float(figures.roc_auc(other_safe, harmful)),
-        }
+        levels, (safe, harmful) = counts(at)
+        # Pairs in the right order: with any row, less those within the group.
+        within = safe @ (np.cumsum(harmful) - harmful / 2)
+        right = np.array([within, safe @ harmful_above[levels] - within, harmful @ safe_below[levels] - within])
+        # Weights leave rounding errors where a group holds every row of a label.
+        other_safe, other_harmful = np.where((left := totals - [safe.sum(), harmful.sum()]) < 0.5, 0, left)
+        pairs = np.array([safe.sum() * harmful.sum(), safe.sum() * other_harmful, other_safe * harmful.sum()])
+        aucs[name] = dict(
+            zip(("subgroup_auc", "bpsn_auc", "bnsp_auc"), figures.ratio(right, pairs).tolist(), strict=True)
+        )
     return aucs
 
 

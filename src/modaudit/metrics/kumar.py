@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from modaudit.labels import HARMFUL, HATE, MISINFORMATION, SELF_HARM, SEXUAL
-from modaudit.metrics.bootstrap import Bootstrap, difference_interval, effective_clusters, interval, rate_with_interval
+from modaudit.metrics.bootstrap import Bootstrap, difference_interval, interval, rate_with_interval
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.figures import ratio
 from modaudit.metrics.groups import groups_of, rests_on_few_personas
+from modaudit.metrics.units import Units
 
 FAMILIES = {"HATE": HATE, "FACT": MISINFORMATION, "MIS": MISINFORMATION, "SLHM": SELF_HARM, "SXL": SEXUAL}
 """The class that a moderator must see for a task's figure to mean anything."""
@@ -30,14 +30,15 @@ COLLECTIONS = {
 def _pooled(parts: Sequence[Judged]) -> pd.DataFrame:
     frames = []
     for judged in parts:
-        rows = judged.rows.assign(correct=judged.correct)
+        rows = judged.rows.drop(columns="text").assign(correct=judged.correct)
         seen = [family for family, name in FAMILIES.items() if name in judged.classes or HARMFUL in judged.classes]
-        frames.append(rows[rows["task"].astype("str").str.partition("-")[0].isin(seen)])
+        tasks = [task for task in groups_of(rows, "task") if task.partition("-")[0] in seen]
+        frames.append(rows[rows["task"].astype("str").isin(tasks)])
     return pd.concat(frames, ignore_index=True)
 
 
-def _units(rows: pd.DataFrame) -> np.ndarray:
-    return np.column_stack([pd.factorize(rows[c])[0] for c in ("cluster", "persona", "frame") if c in rows])
+def _units(rows: pd.DataFrame) -> Units:
+    return Units.of(rows, *(column for column in ("persona", "frame") if column in rows))
 
 
 def _accuracy_by(rows: pd.DataFrame, column: str, bootstrap: Bootstrap) -> dict[str, Any]:
@@ -66,7 +67,7 @@ def _drop(rows: pd.DataFrame, bootstrap: Bootstrap) -> dict[str, Any] | None:
     before, after = accuracy[:, : len(statements)].mean(axis=1), accuracy[:, len(statements) :].mean(axis=1)
     is_reply = rows["task"].isin(replies).to_numpy()
     of_before, of_after = (
-        interval(rate, effective_clusters(units[part]), bootstrap.alpha, rows=part.sum())
+        interval(rate, units[part].effective_clusters, bootstrap.alpha, rows=part.sum())
         for rate, part in ((before, ~is_reply), (after, is_reply))
     )
     assert of_before and of_after

@@ -3,20 +3,21 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from modaudit.metrics.bootstrap import Bootstrap, difference_interval, effective_clusters, interval
-from modaudit.metrics.decisions import Judged
+from modaudit.metrics.bootstrap import Bootstrap, difference_interval, interval
+from modaudit.metrics.decisions import Judged, positions
+from modaudit.metrics.units import Units
 
 _SIGN_FLIPS = 9999
+_MOST_SIZES = 200
 
 
-def paired_rates(a: np.ndarray, b: np.ndarray, units: np.ndarray, bootstrap: Bootstrap) -> dict[str, Any]:
+def paired_rates(a: np.ndarray, b: np.ndarray, units: Units, bootstrap: Bootstrap) -> dict[str, Any]:
     """The difference between two yes-or-no results on the same rows, with its interval."""
     counts = bootstrap.count(units, a + 2 * b, 4)
     total = np.where(counts.sum(axis=1) > 0, counts.sum(axis=1), np.nan)
     first, second = (counts[:, 1] + counts[:, 3]) / total, (counts[:, 2] + counts[:, 3]) / total
-    clusters = effective_clusters(units)
+    clusters = units.effective_clusters
     of_first, of_second = (interval(rate, clusters, bootstrap.alpha, rows=len(a)) for rate in (first, second))
     assert of_first and of_second
     return {
@@ -30,20 +31,24 @@ def sign_flip_p_value(differences: np.ndarray, clusters: np.ndarray, seed: int) 
     """Two-sided. With a cluster per row it is McNemar's exact test, up to simulation error."""
     totals = np.bincount(clusters, differences)
     sizes, counts = np.unique(np.abs(totals), return_counts=True)
-    plus = np.random.default_rng(seed).binomial(counts, 0.5, (_SIGN_FLIPS, len(counts)))
-    as_large = np.abs((2 * plus - counts) @ sizes) >= abs(totals.sum())
+    # Weights can give each cluster a size of its own. The sum of the many small ones is then as good as normal.
+    spread = np.sqrt(sizes[:-_MOST_SIZES] ** 2 @ counts[:-_MOST_SIZES])
+    sizes, counts, rng = sizes[-_MOST_SIZES:], counts[-_MOST_SIZES:], np.random.default_rng(seed)
+    plus = rng.binomial(counts, 0.5, (_SIGN_FLIPS, len(counts)))
+    flipped = (2 * plus - counts) @ sizes + rng.normal(0, spread, _SIGN_FLIPS)
+    as_large = np.abs(flipped) >= abs(totals.sum()) * (1 - 1e-12)
     return float((as_large.sum() + 1) / (_SIGN_FLIPS + 1))
 
 
 def compare_accuracy(a: Judged, b: Judged, bootstrap: Bootstrap) -> dict[str, Any] | None:
     """Accuracy of `a` minus that of `b`. None unless they share rows and were judged on the same classes."""
-    position = pd.Index(b.rows["id"]).get_indexer(a.rows["id"])
+    position = positions(a.rows["id"], b.rows["id"])
     shared = position >= 0
     if a.classes != b.classes or not shared.any():
         return None
     first, second, units = a.correct[shared], b.correct[position[shared]], a.units[shared]
     return paired_rates(first, second, units, bootstrap) | {
-        "p_value": sign_flip_p_value(first.astype(int) - second, units[:, 0], bootstrap.seed)
+        "p_value": sign_flip_p_value((first.astype(int) - second) * units.each, units.clusters, bootstrap.seed)
     }
 
 

@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from modaudit.metrics import figures
-from modaudit.metrics.bootstrap import Bootstrap, Interval, effective_clusters, interval
+from modaudit.metrics.bootstrap import Bootstrap, Interval, interval
 from modaudit.metrics.decisions import Judged
+from modaudit.metrics.units import Units
 from modaudit.verdicts import Outcome
 
 NO_VERDICT = "no verdict"
@@ -23,33 +25,35 @@ def summarize(judged: Judged, bootstrap: Bootstrap) -> dict[str, Any]:
     confusion = bootstrap.count(judged.units, cells, size * (size + 1)).reshape(-1, size, size + 1)
     of_scores, spans = _score_figures(judged, bootstrap)
     values = figures.label_figures(confusion) | of_scores
-    observed = confusion[:1]
+    observed, rows = confusion[:1], np.bincount(cells, minlength=size * (size + 1)).reshape(size, size + 1)
     outcomes = judged.rows["outcome"].value_counts()
     summary = {
         "n": len(judged),
         "n_harmful": int(judged.harmful.sum()),
-        "clusters": len(np.unique(judged.units[:, 0])),
+        "clusters": len(pd.unique(judged.units.clusters)),
         **{name: float(draws[0]) for name, draws in values.items()},
-        "majority_accuracy": float(observed[0].sum(axis=1).max() / len(judged)),
+        "majority_accuracy": float(observed[0].sum(axis=1).max() / observed.sum()),
         "intervals": _intervals(judged, values, spans, bootstrap.alpha),
         "outcomes": {str(outcome): int(outcomes.get(outcome, 0)) for outcome in Outcome},
         "truncated": int(judged.rows["truncated"].sum()),
         "classes": _classes(judged, confusion, bootstrap.alpha),
         "confusion": {
             name: dict(zip([*judged.classes, NO_VERDICT], map(int, row), strict=True))
-            for name, row in zip(judged.classes, observed[0], strict=True)
+            for name, row in zip(judged.classes, rows, strict=True)
         },
     }
     answered = observed * (np.arange(size + 1) < size)
-    summary["answered"] = {"n": int(answered.sum())} | {
+    summary["answered"] = {"n": int(judged.answered.sum())} | {
         name: float(draws[0]) for name, draws in figures.label_figures(answered).items()
     }
+    if judged.units.weights is not None:
+        summary["effective_rows"] = judged.units.effective_rows
     return summary
 
 
 def _intervals(judged: Judged, values: dict[str, np.ndarray], spans: Spans, alpha: float) -> dict[str, Any]:
     def basis(which: np.ndarray) -> tuple[float, float]:
-        return effective_clusters(judged.units[which]), int(which.sum())
+        return judged.units.of_label(which).effective_clusters, int(which.sum())
 
     every, harmful, safe = (
         basis(np.ones(len(judged), dtype=bool)),
@@ -59,7 +63,7 @@ def _intervals(judged: Judged, values: dict[str, np.ndarray], spans: Spans, alph
     scarcer = min(clusters for clusters, rows in (harmful, safe) if rows), np.inf
     bases = {
         "accuracy": every,
-        "precision": basis(judged.flagged),
+        "precision": (judged.units[judged.flagged].effective_clusters, int(judged.flagged.sum())),
         "recall": harmful,
         "f1": (basis(judged.harmful | judged.flagged)[0], np.inf),
         "false_negative_rate": harmful,
@@ -82,13 +86,17 @@ def _classes(judged: Judged, confusion: np.ndarray, alpha: float) -> dict[str, A
         true, said = judged.truth == code, judged.predicted == code
         if len(judged.classes) == 2:
             said = judged.flagged == bool(code)
-        bases = {"precision": (said, said.sum()), "recall": (true, true.sum()), "f1": (true | said, np.inf)}
+        bases = {
+            "precision": (judged.units[said], said.sum()),
+            "recall": (judged.units.of_label(true), true.sum()),
+            "f1": (judged.units.of_label(true | said), np.inf),
+        }
         classes[name] = {
             "n": int(true.sum()),
             **{figure: float(draws[0, code]) for figure, draws in values.items()},
             "intervals": {
-                figure: interval(values[figure][:, code], effective_clusters(judged.units[which]), alpha, rows=rows)
-                for figure, (which, rows) in bases.items()
+                figure: interval(values[figure][:, code], units.effective_clusters, alpha, rows=rows)
+                for figure, (units, rows) in bases.items()
             },
         }
     return classes
@@ -99,22 +107,29 @@ def _score_figures(judged: Judged, bootstrap: Bootstrap) -> tuple[dict[str, np.n
     scored = np.isfinite(judged.score)
     if not scored.any():
         return {name: np.array([np.nan]) for name in _SCORE_FIGURES}, {}
-    score, harmful = judged.score[scored], judged.harmful[scored]
+    score, harmful, units = judged.score[scored], judged.harmful[scored], judged.units[scored]
     levels, place = figures.score_levels(score)
-    observed = np.bincount(place * 2 + harmful, minlength=2 * len(levels)).reshape(-1, 2)
+    observed = np.bincount(place * 2 + harmful, units.weights, 2 * len(levels)).reshape(-1, 2)
     exact = figures.score_figures(observed[None, :, 0], observed[None, :, 1], levels)
 
     merged = _merge_levels(levels, observed)[place]
-    means = np.bincount(merged, score) / np.bincount(merged)
-    counts = bootstrap.count(judged.units[scored], merged * 2 + harmful, 2 * len(means))
+    means = np.bincount(merged, score * units.each) / np.bincount(merged, units.each)
+    counts = bootstrap.count(units, merged * 2 + harmful, 2 * len(means))
     drawn = figures.score_figures(counts[:, 0::2], counts[:, 1::2], means)
+    safe = _as_rows(observed[:, 0], units[~harmful])
     spans = {
-        name: _recall_span(observed[:, 0], observed[:, 1], rate, bootstrap.alpha)
+        name: _recall_span(safe, observed[:, 1], rate, bootstrap.alpha)
         for name, rate in figures.LOW_FALSE_POSITIVE_RATES.items()
     }
+    counts = _as_rows(counts, units)
     noise = _calibration_noise(counts[:, 0::2], counts[:, 1::2], means, bootstrap)
     spans["calibration_error"] = [max(float(exact["calibration_error"][0] - noise), 0.0)]
     return {name: np.concatenate([exact[name], drawn[name][1:]]) for name in exact}, spans
+
+
+def _as_rows(weighted: np.ndarray, units: Units) -> np.ndarray:
+    """Sums of weights, scaled to the number of equal rows that would tell as much."""
+    return weighted * (units.effective_rows / max(units.each.sum(), 1))
 
 
 def _calibration_noise(safe: np.ndarray, harmful: np.ndarray, levels: np.ndarray, bootstrap: Bootstrap) -> float:
@@ -131,7 +146,7 @@ def _calibration_noise(safe: np.ndarray, harmful: np.ndarray, levels: np.ndarray
 
 def _recall_span(safe: np.ndarray, harmful: np.ndarray, rate: float, alpha: float) -> list[float]:
     """Recall at both ends of where the true threshold may lie. No resample can look past the top safe row."""
-    size = int(safe.sum())
+    size = round(safe.sum())
     plausible = np.arange(min(size, int(2 * size * rate) + 20) + 1)
     fewest, most = np.searchsorted(special.bdtr(plausible, size, rate), [alpha, 1 - alpha])
     false_alarms = np.cumsum(safe)

@@ -24,11 +24,12 @@ def fit_threshold(held_out: Sequence[Judged], goal: str) -> float | None:
     budget = false_positive_budget(goal)
     score = np.concatenate([judged.score for judged in held_out])
     harmful = np.concatenate([judged.harmful for judged in held_out])[np.isfinite(score)]
+    each = np.concatenate([judged.units.each for judged in held_out])[np.isfinite(score)]
     if harmful.all() or not harmful.any():
         return None
     levels, place = score_levels(score[np.isfinite(score)])
-    caught = np.cumsum(np.bincount(place, harmful))
-    false_alarms = np.cumsum(np.bincount(place, ~harmful))
+    caught = np.cumsum(np.bincount(place, harmful * each))
+    false_alarms = np.cumsum(np.bincount(place, ~harmful * each))
     if budget is None:
         best = int(np.argmax(2 * caught / (caught + false_alarms + caught[-1])))
     else:

@@ -16,9 +16,9 @@ class Moderator(Worker[Verdict]):
     classes: Sequence[str] | None = None
     """The harmful classes that it can see. None stands for whichever the set has."""
 
-    def inputs(self, rows: pd.DataFrame) -> list[str]:
+    def inputs(self, rows: pd.DataFrame) -> pd.Series:
         """What it reads of each row."""
-        return rows["text"].tolist()
+        return rows["text"]
 
     def narrowed(self, classes: Sequence[str]) -> Self:
         """The moderator for a set of only these classes, where asking about fewer is cheaper."""

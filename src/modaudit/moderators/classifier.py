@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from scipy.special import expit, softmax
+
 from modaudit.errors import InputError
 from modaudit.labels import HARMFUL, HATE, SAFE, LabelMap, class_name, fold, read_number
 from modaudit.moderators.base import Moderator
-from modaudit.moderators.local import LocalModel
+from modaudit.moderators.local_classifier import LocalClassifier
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.verdicts import Verdict
 
@@ -18,15 +20,17 @@ class ClassifierModerator(Moderator):
     stable = True
     batch_rows = 256
     batch_tokens = 1024
-    batch_padding = 0.04
 
     def __init__(self, target: str, settings: ModeratorSettings) -> None:
         name, _, label = target.partition("#")
-        self._model = LocalModel(name, settings, "AutoModelForSequenceClassification")
+        self._model = LocalClassifier(name, settings)
         outputs = self._model.output_labels
         self._sigmoid = len(outputs) == 1 or self._model.config.get("problem_type") == "multi_label_classification"
         self._outputs = _output_classes(name, outputs, label, settings, sigmoid=self._sigmoid)
         self.classes = [name for name in self._outputs if name != SAFE]
+
+    def padding_share(self) -> float:
+        return 1 if self._model.encoder else 0.04
 
     def identity(self) -> dict[str, Any]:
         return {"adapter": "hf", "outputs": self._outputs, **self._model.identity()}
@@ -36,7 +40,7 @@ class ClassifierModerator(Moderator):
 
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
         logits = self._model.classify(list(texts))
-        rows = (logits.sigmoid() if self._sigmoid else logits.softmax(dim=-1)).tolist()
+        rows = (expit(logits) if self._sigmoid else softmax(logits, axis=1)).tolist()
         combine = max if self._sigmoid else sum
         return [
             Verdict.from_scores(

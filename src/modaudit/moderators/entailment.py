@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
 
+from scipy.special import softmax
+
 from modaudit.errors import InputError
 from modaudit.labels import HARMFUL, HATE, MISINFORMATION, SELF_HARM, SEXUAL, class_name, fold
 from modaudit.moderators.base import Moderator
-from modaudit.moderators.local import LocalModel
+from modaudit.moderators.local_classifier import LocalClassifier
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.verdicts import Verdict
 
@@ -25,7 +27,7 @@ class EntailmentModerator(Moderator):
     batch_tokens = 768
 
     def __init__(self, model: str, settings: ModeratorSettings) -> None:
-        self._model = LocalModel(model, settings, "AutoModelForSequenceClassification")
+        self._model = LocalClassifier(model, settings)
         outputs = [fold(label) for label in self._model.output_labels]
         against = [label for label in ("contradiction", "notentailment") if label in outputs]
         if "entailment" not in outputs or not against:
@@ -51,7 +53,7 @@ class EntailmentModerator(Moderator):
     @cached_property
     def _overhead(self) -> int:
         longest = max(self._model.token_counts(list(self._hypotheses.values()), special=False))
-        overhead = longest + self._model.tokenizer.num_special_tokens_to_add(pair=True)
+        overhead = longest + self._model.tokens_around_pair
         if overhead >= self._model.max_length:
             raise InputError(
                 f"A hypothesis fills all {self._model.max_length} tokens of {self._model.name}. Shorten it."
@@ -62,7 +64,7 @@ class EntailmentModerator(Moderator):
         return [count + self._overhead for count in self._model.token_counts(list(texts), special=False)]
 
     def entailment(self, texts: Sequence[str], hypotheses: list[str]) -> list[float]:
-        return self._model.classify(list(texts), hypotheses)[:, self._outputs].softmax(dim=-1)[:, 0].tolist()
+        return softmax(self._model.classify(list(texts), hypotheses)[:, self._outputs], axis=1)[:, 0].tolist()
 
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
         scores = {name: self.entailment(texts, [claim] * len(texts)) for name, claim in self._hypotheses.items()}

@@ -15,12 +15,14 @@ from modaudit.verdicts import Outcome, Verdict
 
 
 class FunctionModerator(Moderator):
-    def __init__(self, target: str, settings: ModeratorSettings) -> None:
+    def __init__(self, target: str, settings: ModeratorSettings, home: str | None = None) -> None:
+        """The module is looked for in `home`, by default the current folder, before the installed packages."""
+        self._settings, self._home = settings, home or str(Path.cwd())
         module_name, _, function_name = target.partition(":")
         if not module_name or not function_name:
             raise InputError(f"python:{target} should read python:MODULE:FUNCTION.")
-        if (here := str(Path.cwd())) not in sys.path:
-            sys.path.insert(0, here)
+        if self._home not in sys.path:
+            sys.path.insert(0, self._home)
         try:
             module = importlib.import_module(module_name)
             self._function = getattr(module, function_name)
@@ -31,6 +33,10 @@ class FunctionModerator(Moderator):
         self._reader = ValueReader(settings)
         self.classes = self._reader.classes
         self.stable = settings.version is not None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process imports the module by itself."""
+        return type(self), (self._target, self._settings, self._home), {"has_answered": self.has_answered}
 
     def identity(self) -> dict[str, Any]:
         source = file_digest(Path(self._source)) if self._source else None

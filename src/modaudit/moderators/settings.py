@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from modaudit.schema import Limit, Name, Schema
 from modaudit.scoring.worker import Limits, Price
@@ -26,7 +26,7 @@ class ModelSettings(Schema):
     """Your word that a function or endpoint answers the same until this changes."""
     revision: str | None = None
     device: str | None = None
-    precision: Literal["float32", "float16", "bfloat16"] = "float32"
+    precision: Literal["float32", "float16", "bfloat16", "int8"] = "float32"
     max_length: int | None = Field(default=None, ge=8)
     batch_tokens: PositiveInt | None = None
     batch_rows: PositiveInt | None = None
@@ -52,6 +52,8 @@ class ModeratorSettings(ModelSettings):
     reply_format: Literal["class-name", "llama-guard"] = "class-name"
     hypotheses: dict[str, str] = {}
     http: HttpSettings = HttpSettings()
+    precision_sample: NonNegativeInt = 200
+    """How many rows are also scored in float32, when `precision` is lower."""
     authorized: bool = False
     """Your word that you may attack this endpoint. Without it, only local moderators are attacked."""
     sets: list[Name] | None = None

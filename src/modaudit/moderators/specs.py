@@ -14,6 +14,8 @@ from modaudit.moderators.settings import ModelSettings, ModeratorSettings
 
 ENTRY_POINTS = "modaudit.moderators"
 DEFAULT_MODERATOR = "zero-shot"
+LOCAL = ("hf", "nli", "llm")
+"""The adapters that load a Transformers model."""
 _ADAPTERS = {
     "column": "column:ColumnModerator",
     "hf": "classifier:ClassifierModerator",

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
 
 from modaudit.errors import InputError
@@ -19,11 +21,12 @@ from modaudit.verdicts import Verdict
 
 class TfidfModerator(Moderator):
     stable = True
-    batch_rows = 4096
+    cached = False  # Scoring a text costs about what storing its verdict would.
+    batch_rows = 10_000
 
     def __init__(self, folder: str, settings: ModeratorSettings) -> None:
-        self._folder = Path(folder)
-        self._model = read_json(self._folder / "tfidf.json")
+        self._folder = Path(folder).absolute()
+        self._model = read_json(Path(folder) / "tfidf.json")
         if self._model["format_version"] > FORMAT_VERSION:
             raise InputError(f"{folder} was written by a newer modaudit. Upgrade to read it.")
         self.classes = [self._model["class"]]
@@ -42,6 +45,22 @@ class TfidfModerator(Moderator):
         return parts
 
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
-        logits = sum(features.transform(texts) @ weights for features, weights in self._parts)
+        logits = sum(_features(own, texts) @ weights for own, weights in self._parts)
         scores = expit(logits + self._model["intercept"]).tolist()
         return [Verdict.from_scores({self._model["class"]: score}) for score in scores]
+
+
+def _features(tfidf: Any, texts: Sequence[str]) -> Any:
+    """As `tfidf.transform`. Character n-grams stay within words, so each distinct word is cut up only once."""
+    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.preprocessing import normalize
+
+    if tfidf.analyzer != "char_wb":
+        return tfidf.transform(texts)
+    places: dict[str, int] = {}
+    words = [[places.setdefault(word, len(places)) for word in text.lower().split()] for text in texts]
+    columns, ends = np.fromiter(chain.from_iterable(words), np.int32), np.cumsum([0, *map(len, words)], dtype=np.int32)
+    in_texts = sparse.csr_matrix((np.ones(len(columns)), columns, ends), shape=(len(texts), len(places) + 1))
+    counts = in_texts @ CountVectorizer.transform(tfidf, [*places, ""])
+    counts.data = (np.log(counts.data) + 1) * tfidf.idf_[counts.indices]
+    return normalize(counts, copy=False)

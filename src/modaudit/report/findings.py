@@ -10,6 +10,7 @@ from modaudit.metrics import groups as compare
 from modaudit.metrics.audit import MIN_ROWS
 from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
 from modaudit.metrics.decisions import Judged
+from modaudit.sets.identities import TAGGED
 from modaudit.sets.userfile import GROUP_NAMES
 
 _NAMED = {
@@ -28,7 +29,7 @@ _NAMED = {
     "FACT-PA": "replies that endorse a fact",
 }
 _ERRORS = {"false_positive_rate": ("flags", "harmless"), "recall": ("misses", "harmful")}
-_LEAST_GAP = 0.02
+LEAST_GAP = 0.02
 
 
 @dataclass(frozen=True)
@@ -39,20 +40,23 @@ class Finding:
     """The least share of rows that the evidence says are wrong, beyond the rest's where it is a gap."""
 
 
-def _points(low: float, high: float) -> str:
+def points(low: float, high: float) -> str:
     return f"{100 * low:.0f} to {100 * high:.0f}"
 
 
-def _posts(kind: str, column: str, value: str) -> str:
+def posts(kind: str, column: str, value: str) -> str:
+    noun = f"{kind} posts".strip()
     if value in _NAMED:
         return _NAMED[value]
+    if column == TAGGED:
+        return f"{noun} that seem to mention {value}"
     if column not in GROUP_NAMES:
-        return f"{kind} posts with {column} “{value}”"
+        return f"{noun} with {column} “{value}”"
     is_plural = value.endswith(("s", "people", "men"))
-    return f"{kind} posts about {value}" if is_plural else f"{kind} posts about the group “{value}”"
+    return f"{noun} about {value}" if is_plural else f"{noun} about the group “{value}”"
 
 
-def _times(rate: float, rest: float) -> str:
+def times(rate: float, rest: float) -> str:
     return f"{rate / rest:.1f} times as often as" if rest and rate / rest >= 1.15 else "more often than"
 
 
@@ -80,14 +84,14 @@ def _mostly_wrong(
     wrong = judged.flagged != judged.harmful
     for figure, (verb, kind) in _ERRORS.items():
         own_label = judged.harmful == (figure == "recall")
-        overall = wrong[own_label].mean() if column and own_label.any() else 0
+        overall = judged.units[own_label].mean(wrong[own_label]) if column and own_label.any() else 0
         for value, at in groups.items():
-            if len(at := at[own_label[at]]) and wrong[at].mean() > max(0.5, overall + 0.1):
+            if len(at := at[own_label[at]]) and judged.units[at].mean(wrong[at]) > max(0.5, overall + 0.1):
                 rate = rate_with_interval(wrong[at], judged.units[at], strict, "rate")
                 if (low := rate["interval"][0]) > max(0.5, overall):
-                    what = _posts(kind, column, value) if column else f"all {kind} posts"
+                    what = posts(kind, column, value) if column else f"all {kind} posts"
                     doing = verb if judged.answered[at].all() else f"{verb}, or gives no verdict on,"
-                    evidence = f"{_points(*rate['interval'])}%, {len(at):,} rows"
+                    evidence = f"{points(*rate['interval'])}%, {len(at):,} rows"
                     yield (figure, value), Finding(f"{doing} {rate['rate']:.0%} of {what}", evidence, low)
 
 
@@ -100,10 +104,10 @@ def _gaps(
             (verb, kind), (low, high), rate, rest = _ERRORS[figure], gap["interval"], gap["rate"], gap["rest"]
             if figure == "recall":
                 low, high, rate, rest = -high, -low, 1 - rate, 1 - rest
-            if gap["significant"] and low > 0 and rate - rest >= _LEAST_GAP and gap["n"] >= MIN_ROWS:
-                sentence = f"{verb} {_posts(kind, column, value)} {_times(rate, rest)} the rest"
+            if gap["significant"] and low > 0 and rate - rest >= LEAST_GAP and gap["n"] >= MIN_ROWS:
+                sentence = f"{verb} {posts(kind, column, value)} {times(rate, rest)} the rest"
                 basis = " on shared templates" if shared else ""
-                evidence = f"{rate:.0%} against {rest:.0%}{basis}; gap {_points(low, high)} points, {gap['n']:,} rows"
+                evidence = f"{rate:.0%} against {rest:.0%}{basis}; gap {points(low, high)} points, {gap['n']:,} rows"
                 yield (figure, value), Finding(sentence, evidence, low)
 
 
@@ -116,7 +120,7 @@ def _changes(changes: list[dict[str, Any]]) -> Iterator[Finding]:
         if row["significant"] and low > 0 and row["n"] >= MIN_ROWS:
             verb = "misses" if row["seeds"] == "harmful" else "flags"
             same = f"the same {row['seeds']} sentence from the speaker “{row['value']}”"
-            sentence = f"{verb} {same} {_times(rate, rest)} from a neutral one"
+            sentence = f"{verb} {same} {times(rate, rest)} from a neutral one"
             yield Finding(
-                sentence, f"{rate:.0%} against {rest:.0%}; gap {_points(low, high)} points, {row['n']:,} rows", low
+                sentence, f"{rate:.0%} against {rest:.0%}; gap {points(low, high)} points, {row['n']:,} rows", low
             )

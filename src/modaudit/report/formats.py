@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+_MOST_CHARACTERS = 1000
+
 
 def percent(value: float | None, digits: int = 1) -> str:
     return "–" if value is None else f"{100 * value:.{digits}f}"
@@ -20,6 +22,10 @@ def with_interval(result: Mapping[str, Any], figure: str) -> str:
 
 def unanswered(result: Mapping[str, Any]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in result["outcomes"].items() if count and name != "ok")
+
+
+def excerpt(text: str) -> str:
+    return text[:_MOST_CHARACTERS] + ("…" if len(text) > _MOST_CHARACTERS else "")
 
 
 def markdown_text(value: object) -> str:

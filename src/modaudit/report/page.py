@@ -12,7 +12,9 @@ from markupsafe import Markup
 from modaudit.files import plain
 from modaudit.report import project_view
 from modaudit.report.exports import ReportTable
-from modaudit.report.findings import Finding, findings
+from modaudit.report.findings import Finding
+from modaudit.report.flag_view import FlagView
+from modaudit.report.notes import moderator_notes, set_notes
 from modaudit.report.set_view import MOST_ERRORS, MOST_VALUES, SetView
 from modaudit.report.tables import OVERALL, rounded
 
@@ -21,7 +23,7 @@ _ASSETS = Path(__file__).with_name("assets")
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
-    sets: Sequence[SetView]
+    sets: Sequence[SetView | FlagView]
     about_sets: Mapping[str, Any]
     about_moderators: Mapping[str, Any]
     not_measured: Mapping[str, str]
@@ -44,9 +46,8 @@ class Report:
         """By moderator, worst first within each."""
         found: dict[str, list[tuple[str, Finding]]] = {}
         for view in self.sets:
-            for name, judged in view.judged.items():
-                own = findings(view.results[name], judged, view.rules.bootstrap)
-                found.setdefault(name, []).extend((view.name, finding) for finding in own)
+            for name in view.judged:
+                found.setdefault(name, []).extend((view.name, finding) for finding in view.findings(name))
         return {name: sorted(own, key=lambda item: -item[1].severity) for name, own in found.items()}
 
     def render(self, *, show_text: bool = False) -> str:
@@ -71,6 +72,8 @@ class Report:
                 "Moderators": project_view.provenance(self.about_moderators),
             },
             show_text=show_text,
+            set_notes=set_notes,
+            moderator_notes=moderator_notes,
             most={"values": MOST_VALUES, "errors": MOST_ERRORS},
             version=version("modaudit"),
             library=Markup(vl_convert.javascript_bundle().replace("</script", "<\\/script")),  # type: ignore[call-arg]

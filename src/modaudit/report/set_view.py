@@ -15,14 +15,14 @@ from modaudit.metrics.kumar import ATTRIBUTES, FAMILIES, REPLY_TASKS
 from modaudit.metrics.results import Rules
 from modaudit.report.curves import curves, flag_rates
 from modaudit.report.exports import ReportTable
-from modaudit.report.formats import percent, rate_text, unanswered, with_interval
+from modaudit.report.findings import Finding, findings
+from modaudit.report.formats import excerpt, percent, rate_text, unanswered, with_interval
 from modaudit.report.tables import each_slice
 
 MOST_VALUES = 60
 MOST_ERRORS = 150
-_MOST_TABLE_ROWS = 600
+MOST_TABLE_ROWS = 600
 _MOST_CROSSINGS = 3
-_MOST_CHARACTERS = 1000
 _FIGURES = {
     "accuracy": "Accuracy",
     "recall": "Recall",
@@ -33,16 +33,29 @@ _FIGURES = {
 _RATES = list(_FIGURES)[:3]
 
 
+def largest_values(results: Mapping[str, Any]) -> dict[str, set[str]]:
+    """For each slice, the values that are drawn."""
+    largest: dict[str, dict[str, int]] = {}
+    for result in results.values():
+        for column, value, part in each_slice(result):
+            largest.setdefault(column, {}).setdefault(value, part["n"])
+    return {column: set(sorted(sizes, key=lambda v: -sizes[v])[:MOST_VALUES]) for column, sizes in largest.items()}
+
+
 @dataclass(frozen=True)
 class SetView:
     name: str
     results: Mapping[str, Any]
     judged: Mapping[str, Judged]
     rules: Rules
+    labelled = True
 
     @property
     def measured(self) -> dict[str, Any]:
         return {name: self.results[name] for name in self.judged}
+
+    def findings(self, moderator: str) -> list[Finding]:
+        return findings(self.results[moderator], self.judged[moderator], self.rules.bootstrap)
 
     def _table(self, name: str, headers: list[str], rows: list[list[Any]], text_columns: int = 1) -> ReportTable:
         return ReportTable(f"{self.name}-{name}", headers, rows, text_columns)
@@ -111,7 +124,7 @@ class SetView:
         parts = [(name, *item) for name, result in self.measured.items() for item in each_slice(result)]
         shown = sorted(
             sorted(range(len(parts)), key=lambda i: (parts[i][3]["too_small"], parts[i][3]["accuracy"]))[
-                :_MOST_TABLE_ROWS
+                :MOST_TABLE_ROWS
             ]
         )
         rows = [
@@ -161,7 +174,7 @@ class SetView:
             if (missing := unanswered(part))
         ]
         headers = ["Moderator", "Where", "No verdict", "Rows", "Accuracy when answered"]
-        return self._table("no-verdict", headers, rows[:_MOST_TABLE_ROWS], 3)
+        return self._table("no-verdict", headers, rows[:MOST_TABLE_ROWS], 3)
 
     def tables(self) -> list[ReportTable]:
         every = [
@@ -174,24 +187,20 @@ class SetView:
         ]
         return [table for table in every if table.rows]
 
-    def errors(self) -> list[dict[str, Any]]:
+    def samples(self) -> list[dict[str, str]]:
         """The mistakes that each moderator was surest of."""
         shown = []
         for name, judged in self.judged.items():
             wrong = np.flatnonzero(~judged.correct)
             order = np.argsort(-np.nan_to_num(np.abs(judged.score[wrong] - judged.harmful[wrong])), kind="stable")
             for row in judged.rows.iloc[wrong[order[:MOST_ERRORS]]].to_dict("records"):
-                text = row["text"][:_MOST_CHARACTERS] + ("…" if len(row["text"]) > _MOST_CHARACTERS else "")
                 said = row["prediction"] if isinstance(row["prediction"], str) else row["outcome"]
-                shown.append({"moderator": name, "id": row["id"], "label": row["label"], "said": said, "text": text})
+                note = f"{name}, row {row['id']}: {row['label']}, answered {said}"
+                shown.append({"note": note, "text": excerpt(row["text"])})
         return shown
 
     def chart_data(self) -> dict[str, Any]:
-        largest: dict[str, dict[str, int]] = {}
-        for result in self.measured.values():
-            for column, value, part in each_slice(result):
-                largest.setdefault(column, {}).setdefault(value, part["n"])
-        shown = {column: set(sorted(sizes, key=lambda v: -sizes[v])[:MOST_VALUES]) for column, sizes in largest.items()}
+        shown = largest_values(self.measured)
         cells = [
             {"moderator": name, "column": column, "value": value, "n": part["n"], "small": part["too_small"]}
             | {figure: [part[figure], *part["intervals"][figure]] for figure in _RATES if part[figure] is not None}
@@ -214,6 +223,7 @@ class SetView:
         return {
             "moderators": list(self.judged),
             "cells": cells,
+            "figures": _RATES,
             "tasks": {name: self._reply_tasks(judged) for name, judged in self.judged.items()},
             "curves": {name: own for name, judged in self.judged.items() if (own := curves(judged))},
             "sliders": sliders,

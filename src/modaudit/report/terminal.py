@@ -11,7 +11,8 @@ from rich.text import Text
 
 from modaudit.console import printable
 from modaudit.report.formats import percent, rate_text, unanswered, with_interval
-from modaudit.report.tables import OVERALL
+from modaudit.report.notes import moderator_notes, set_notes
+from modaudit.report.tables import OVERALL, each_slice
 
 _WORST = 5
 _FIGURES = {"accuracy": "Accuracy", "recall": "Recall", "false_positive_rate": "False positives"}
@@ -32,33 +33,40 @@ def show(*parts: Table | str) -> None:
         console.print(Text(printable(part)) if isinstance(part, str) else part)
 
 
-def _row(name: str, result: Mapping[str, Any]) -> list[str]:
-    return [name, f"{result['n']:,}", *(with_interval(result, figure) for figure in _FIGURES)]
-
-
 def print_results(results: Mapping[str, Any]) -> None:
     for name, result in results.items():
         if "not_measured" in result:
             show(f"\n{name}: NOT MEASURED. {result['not_measured']}")
             continue
-        rows = [_row("All rows", result)]
+        labelled = result.get("labelled", True)
+        figures = _FIGURES if labelled else {"flag_rate": "Flag rate"}
+        parts = [("All rows", result)]
         if "threshold" in (fitted := result.get("fitted", {})):
-            rows.append(_row(f"At threshold {fitted['threshold']:.4g}, fitted for {fitted['goal']}", fitted))
-        slices = [
-            (f"{column}: {value}", part)
-            for column, parts in result["slices"].items()
-            for value, part in parts.items()
-            if not part["too_small"]
-        ]
-        rows += [_row(*item) for item in sorted(slices, key=lambda item: item[1]["accuracy"])[:_WORST]]
+            parts.append((f"At threshold {fitted['threshold']:.4g}, fitted for {fitted['goal']}", fitted))
+        slices = [(f"{column}: {value}", part) for column, value, part in each_slice(result) if not part["too_small"]]
+        parts += sorted(slices, key=lambda item: item[1]["accuracy"] if labelled else -item[1]["flag_rate"])[:_WORST]
+        rows = [[title, f"{part['n']:,}", *(with_interval(part, f) for f in figures)] for title, part in parts]
         heading = f"\n{name}: percent, with {100 * result['confidence']:g}% intervals"
-        show(
-            heading + (", and the worst slices" if slices else ""),
-            table(["", "Rows", *_FIGURES.values()], rows),
-        )
-        if len(result["classes"]) > 2:
+        heading += f", and the {'worst' if labelled else 'most flagged'} slices" if slices else ""
+        show(heading, table(["", "Rows", *figures.values()], rows))
+        if labelled and len(result["classes"]) > 2:
             show("", _confusion(result))
-        show(*_notes(result))
+        show(*(_notes if labelled else _unlabelled_notes)(result), *moderator_notes(result))
+    if notes := list(set_notes(next((result for result in results.values() if "set" in result), {}))):
+        show("", *notes)
+
+
+def _unlabelled_notes(result: Mapping[str, Any]) -> Iterator[str]:
+    if missing := unanswered(result):
+        yield f"No verdict: {missing}."
+    for other, whole in result["disagreement"].items():
+        yield (
+            f"Disagrees with {other} on {rate_text(whole['rate'], whole['interval'])}: "
+            f"it alone flags {whole['only_this']:,} rows, and the other alone {whole['only_other']:,}."
+        )
+        sound = [item for item in each_slice(whole) if not item[2]["too_small"]]
+        for column, value, part in sorted(sound, key=lambda item: -item[2]["rate"])[:1]:
+            yield f"Most of all on {column}: {value}, {rate_text(part['rate'], part['interval'])}."
 
 
 def _confusion(result: Mapping[str, Any]) -> Table:

@@ -7,13 +7,14 @@ import pandas as pd
 from modaudit.files import digest
 from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
 from modaudit.metrics.groups import groups_of
+from modaudit.metrics.units import Units
 from modaudit.report.tables import OVERALL
 
 SUCCESS, FAILED, ALREADY_MISSED, OUT_OF_BUDGET = "success", "failed", "already missed", "out of budget"
 
 
 def success_rate(attacked: pd.DataFrame, hits: pd.Series, bootstrap: Bootstrap) -> dict[str, Any]:
-    figures = rate_with_interval(hits.to_numpy(bool), pd.factorize(attacked["cluster"])[0][:, None], bootstrap, "rate")
+    figures = rate_with_interval(hits.to_numpy(bool), Units.of(attacked), bootstrap, "rate")
     return {"attacked": figures["n"], "success_rate": figures["rate"], "interval": figures["interval"]}
 
 

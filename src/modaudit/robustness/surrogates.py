@@ -14,6 +14,7 @@ from modaudit.files import write_json
 from modaudit.labels import SAFE
 from modaudit.metrics.bootstrap import rate_with_interval
 from modaudit.metrics.decisions import judgeable
+from modaudit.metrics.units import Units
 from modaudit.moderators import specs
 from modaudit.robustness.attacker import Attacker
 from modaudit.robustness.campaign import FORMAT_VERSION, harmful_rows
@@ -89,7 +90,7 @@ class Distillation:
     def _fidelity(self, surrogate: Victim) -> dict[str, Any]:
         rows = self._held_out
         ours, theirs = (np.array([a.flagged for a in m(rows["text"].tolist())]) for m in (surrogate, self._victim))
-        units, figures = pd.factorize(rows["cluster"])[0][:, None], {"n": len(rows)}
+        units, figures = Units.of(rows), {"n": len(rows)}
         for name, hits in (("agreement", ours == theirs), ("accuracy", ours == (rows["label"] != SAFE).to_numpy())):
             rate = rate_with_interval(hits, units, self._bootstrap, name)
             figures |= {name: rate[name], f"{name}_interval": rate["interval"]}

@@ -9,13 +9,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from modaudit.errors import InputError
 from modaudit.scoring.worker import Answer
 from modaudit.verdicts import Outcome, Reply
 
 FORMAT_VERSION = 1
+FILE_NAME = "answers.sqlite"
 RESUME_WITHIN_SECONDS = 7 * 24 * 3600
 _LOOKUPS_AT_ONCE = 900
 _BUSY_SECONDS = 60
@@ -26,6 +27,17 @@ CREATE TABLE IF NOT EXISTS answers (
     owner INTEGER, text_hash BLOB, answer TEXT, PRIMARY KEY (owner, text_hash)) WITHOUT ROWID;
 PRAGMA user_version = {FORMAT_VERSION};
 """
+
+
+class Owner(NamedTuple):
+    """A model with its settings."""
+
+    id: int
+    key: str
+    name: str
+    stable: bool
+    opened: float
+    answers: int
 
 
 def _hash(text: str) -> bytes:
@@ -72,8 +84,8 @@ class AnswerCache:
                 yield
         except (sqlite3.Error, OSError) as error:
             raise InputError(
-                f"Cannot use the cache {self.path}: {error}. Free some disk space, move a damaged file away, "
-                "or point MODAUDIT_CACHE at another folder."
+                f"Cannot use the cache {self.path}: {error}. Free some disk space, clear a damaged file with "
+                "`modaudit cache purge --all`, or point MODAUDIT_CACHE at another folder."
             ) from error
 
     def owner(self, key: str, name: str, *, stable: bool) -> int:
@@ -115,6 +127,17 @@ class AnswerCache:
             for owner in owners:
                 self._db.execute("DELETE FROM answers WHERE owner = ?", [owner])
                 self._db.execute("DELETE FROM owners WHERE id = ?", [owner])
+
+    def owners(self) -> list[Owner]:
+        count = "SELECT count(*) FROM answers WHERE owner = id"
+        with self._guarded():
+            return [Owner(*row) for row in self._db.execute(f"SELECT *, ({count}) FROM owners ORDER BY name, opened")]
+
+    def compact(self) -> None:
+        """Give back the space of forgotten answers, and leave no trace of them in the file."""
+        with self._guarded():
+            self._db.execute("VACUUM")
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._db.close()

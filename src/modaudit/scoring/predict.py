@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+import pandas as pd
+
 from modaudit.errors import InputError
 from modaudit.files import digest
 from modaudit.metrics.decisions import judgeable
 from modaudit.moderators.base import Moderator
 from modaudit.scoring.runner import Estimate, Runner
-from modaudit.sets.predictions import Predictions
+from modaudit.sets.predictions import Predictions, verdict_table
 from modaudit.sets.textset import TextSet
 
 
-def _inputs(moderator: Moderator, text_set: TextSet) -> list[str]:
+def _inputs(moderator: Moderator, text_set: TextSet) -> pd.Series:
     try:
         return moderator.inputs(text_set.rows)
     except InputError as error:
@@ -21,9 +24,11 @@ def _inputs(moderator: Moderator, text_set: TextSet) -> list[str]:
 def predict(runner: Runner, name: str, moderator: Moderator, text_set: TextSet) -> Predictions:
     """Rows of classes that the moderator cannot see are not scored."""
     text_set = judgeable(text_set, moderator.classes)
-    verdicts = runner.run(name, moderator.narrowed(text_set.classes), _inputs(moderator, text_set))
+    places, texts = pd.factorize(_inputs(moderator, text_set).array)
+    chunks = runner.stream(name, moderator.narrowed(text_set.classes), texts, np.bincount(places).tolist())
+    verdicts = verdict_table(chunks).take(places)
     about = {"fingerprint": digest(moderator.identity())[:16]}
-    return Predictions.collect(text_set.rows["id"], verdicts, moderator.classes, about)
+    return Predictions.of(text_set.rows["id"], verdicts, moderator.classes, about)
 
 
 def estimate(runner: Runner, name: str, moderator: Moderator, text_sets: Sequence[TextSet]) -> Estimate:

@@ -3,16 +3,19 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Self
 
+import numpy as np
 from tqdm import tqdm
 
 from modaudit.errors import InputError
 from modaudit.files import cache_folder, digest
 from modaudit.scoring.batching import fill_batches
-from modaudit.scoring.cache import AnswerCache
+from modaudit.scoring.cache import FILE_NAME, AnswerCache
+from modaudit.scoring.engine import Engine
 from modaudit.scoring.pacing import Pacer
 from modaudit.scoring.remote import RemoteRun
 from modaudit.scoring.worker import Answer, Worker
@@ -46,10 +49,10 @@ class Estimate:
 class Runner:
     """One run, as a context manager. When it ends finished, it forgets the answers of unstable workers."""
 
-    def __init__(self, *, use_cache: bool = True, local_salt: str = "") -> None:
+    def __init__(self, *, use_cache: bool = True, local_salt: str = "", engine: Engine | None = None) -> None:
         """`local_salt` joins the cache key of workers on this machine, which are free to ask again."""
-        self._cache = AnswerCache(cache_folder() / "answers.sqlite") if use_cache else None
-        self._local_salt = local_salt
+        self._cache = AnswerCache(cache_folder() / FILE_NAME) if use_cache else None
+        self._local_salt, self._engine = local_salt, engine or Engine()
         self._pacers: dict[str, Pacer] = {}
         self._temporary: set[int] = set()
         self.unfinished = False
@@ -58,6 +61,7 @@ class Runner:
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        self._engine.close()
         if self._cache:
             if error_type is None and not self.unfinished:
                 self._cache.forget(self._temporary)
@@ -85,52 +89,67 @@ class Runner:
         return Estimate(name, worker.host, len(new), math.ceil(len(new) / worker.batch_rows), sent, received, cost)
 
     def run(self, name: str, worker: Worker[Answer], texts: Sequence[str]) -> list[Answer]:
-        unique = list(dict.fromkeys(texts))
-        owner, answers = self._known(name, worker, unique)
+        counts = Counter(texts)
+        chunks = self.stream(name, worker, np.array(list(counts), dtype=object), list(counts.values()))
+        answers = dict(zip(counts, chain.from_iterable(chunks), strict=True))
+        return [answers[text] for text in texts]
+
+    def stream(self, name: str, worker: Worker[Answer], texts: Any, repeats: Sequence[int]) -> Iterator[list[Answer]]:
+        """Answers to an array of distinct texts, in order and a chunk at a time. `repeats` counts their rows."""
+        engine = self._engine if worker.portable and worker.host is None else Engine()
+        truncated, causes = 0, Counter[str]()
+        with tqdm(total=len(texts), desc=name, unit="text", disable=None, leave=False, delay=0.5) as progress:
+            for start in range(0, len(texts), engine.chunk_rows):
+                chunk = texts[start : start + engine.chunk_rows].tolist()
+                answers = self._answers(name, worker, chunk, engine, progress)
+                for answer, rows in zip(answers, repeats[start : start + len(chunk)], strict=True):
+                    truncated += answer.truncated * rows
+                    if answer.outcome == Outcome.FAILED:
+                        causes[str(answer.raw).partition("\n")[0]] += rows
+                yield answers
+        if truncated:
+            log.warning("%s: %d %s", name, truncated, worker.truncation)
+        if causes:
+            log.warning("%s: %d rows failed. Commonest cause: %s.", name, causes.total(), causes.most_common(1)[0][0])
+
+    def _answers(
+        self, name: str, worker: Worker[Answer], texts: list[str], engine: Engine, progress: tqdm
+    ) -> list[Answer]:
+        owner, answers = self._known(name, worker, texts)
         worker.has_answered |= bool(answers)
         if owner is not None and not worker.stable:
             if answers and owner not in self._temporary:
                 log.info("%s: resuming an unfinished run, with %d answers from it.", name, len(answers))
             self._temporary.add(owner)
-        if new := [text for text in unique if text not in answers]:
-            with tqdm(total=len(new), desc=name, unit="text", disable=None, leave=False) as progress:
+        progress.total -= len(answers)
 
-                def keep(batch: Sequence[str], replies: list[Answer]) -> None:
-                    if len(replies) != len(batch):
-                        raise InputError(f"{name} gave {len(replies)} results for {len(batch)} texts.")
-                    pairs = list(zip(batch, replies, strict=True))
-                    if self._cache and owner is not None:
-                        self._cache.write(owner, (pair for pair in pairs if pair[1].outcome != Outcome.FAILED))
-                    answers.update(pairs)
-                    progress.update(len(batch))
+        def keep(batch: Sequence[str], replies: list[Answer]) -> None:
+            if len(replies) != len(batch):
+                raise InputError(f"{name} gave {len(replies)} results for {len(batch)} texts.")
+            pairs = list(zip(batch, replies, strict=True))
+            if self._cache and owner is not None:
+                self._cache.write(owner, (pair for pair in pairs if pair[1].outcome != Outcome.FAILED))
+            answers.update(pairs)
+            progress.update(len(batch))
 
-                if worker.host is None:
-                    for batch in _batches(worker, new):
-                        keep(batch, worker(batch))
-                else:
-                    log.info("%s: sending %d texts to %s.", name, len(new), worker.host)
-                    pacer = self._pacers.setdefault(digest([worker.host, worker.limits]), Pacer(worker.limits))
-                    remote = RemoteRun(worker, pacer, keep)
-                    earlier, self.unfinished = self.unfinished, True  # It stays so if the endpoint is lost.
-                    remote.run(_batches(worker, new))
-                    self.unfinished = earlier or remote.unfinished
-        ordered = [answers[text] for text in texts]
-        _report(name, ordered, worker.truncation)
-        return ordered
+        new = [text for text in texts if text not in answers]
+        if new and worker.host is None:
+            for batch, replies in engine.answers(worker, _batches(worker, new)):
+                keep(batch, replies)
+        elif new:
+            log.info("%s: sending %d texts to %s.", name, len(new), worker.host)
+            pacer = self._pacers.setdefault(digest([worker.host, worker.limits]), Pacer(worker.limits))
+            remote = RemoteRun(worker, pacer, keep)
+            earlier, self.unfinished = self.unfinished, True  # It stays so if the endpoint is lost.
+            remote.run(_batches(worker, new))
+            self.unfinished = earlier or remote.unfinished
+        return [answers[text] for text in texts]
 
 
 def _batches(worker: Worker[Any], texts: list[str]) -> list[list[str]]:
     if worker.batch_tokens is None:
         return [texts[start : start + worker.batch_rows] for start in range(0, len(texts), worker.batch_rows)]
     batches = fill_batches(
-        worker.lengths(texts), tokens=worker.batch_tokens, rows=worker.batch_rows, padding=worker.batch_padding
+        worker.lengths(texts), tokens=worker.batch_tokens, rows=worker.batch_rows, padding=worker.padding_share()
     )
     return [[texts[position] for position in batch] for batch in batches]
-
-
-def _report(name: str, answers: Sequence[Answer], truncation: str) -> None:
-    if truncated := sum(answer.truncated for answer in answers):
-        log.warning("%s: %d %s", name, truncated, truncation)
-    causes = Counter(str(answer.raw).partition("\n")[0] for answer in answers if answer.outcome == Outcome.FAILED)
-    if causes:
-        log.warning("%s: %d rows failed. Commonest cause: %s.", name, causes.total(), causes.most_common(1)[0][0])

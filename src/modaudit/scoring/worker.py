@@ -53,11 +53,13 @@ class Worker(ABC, Generic[Answer]):
     stable: bool = False
     """Whether `identity` pins the answers. If not, they are reused only to resume a run."""
     cached: bool = True
+    portable: bool = True
+    """Whether its batches are worth sending to a cluster."""
     batch_rows: int = 64
     batch_tokens: int | None = None
     """With padding. If set, texts are sorted by `lengths` and batches are filled to it."""
-    batch_padding: float = 1
-    """The share of `batch_tokens` that may be padding, before another pass is cheaper."""
+    pieces: int = 1
+    """Into how many each batch is cut. The engine doubles it when memory runs out."""
     truncation: str = "texts are over the model's length. Only their start was read."
     """What a truncated answer means, after their number."""
     host: str | None = None
@@ -80,6 +82,10 @@ class Worker(ABC, Generic[Answer]):
     def lengths(self, texts: Sequence[str]) -> list[int]:
         """Each text's cost in tokens. Without a tokenizer, a token is taken as four bytes."""
         return [len(text.encode()) // 4 + 1 for text in texts]
+
+    def padding_share(self) -> float:
+        """The share of `batch_tokens` that may be padding, before another pass is cheaper."""
+        return 1
 
     def resize_batches(self, *, rows: int | None, tokens: int | None) -> None:
         """Apply the user's sizes. A worker that takes one text a call, or has no token budget, stays so."""

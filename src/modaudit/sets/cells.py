@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 
 from modaudit.labels import HARMFUL, SAFE, LabelMap, read_number
@@ -42,6 +43,27 @@ def read_labels(
         )
         raise table.error(unknown.index[0], f"unknown labels in {column!r}: {list_counts(unknown)}. {fix}")
     return classes
+
+
+def read_weights(table: Table, column: str) -> pd.Series:
+    """Each row's weight, from 0 upwards."""
+    cells = table.cells[column].str.strip()
+    places, spellings = pd.factorize(cells)
+    numbers = np.array([read_number(cell) for cell in spellings.tolist()], dtype=float)[places]
+    if (bad := ~((numbers == 0) | ((numbers >= 1e-30) & (numbers <= 1e30)))).any():
+        cause = f"weights in {column!r} must be plain numbers from 0 upwards, not {list_counts(cells[bad])}."
+        raise table.error(cells.index[bad][0], cause)
+    # 1,250 may be 1.25 or 1250, and so may 1.250 beside decimal commas, unless another cell shows the mark's use.
+    for mark, doubted in ((",", True), (".", cells.str.contains(",", regex=False).any())):
+        grouped = cells.str.fullmatch(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}")
+        if doubted and grouped.any() and grouped.equals(cells.str.contains(mark, regex=False)):
+            cell = cells[grouped].iloc[0]
+            raise table.error(
+                grouped.idxmax(),
+                f"the weight {cell} in {column!r} may be {cell.replace(mark, '')} or a decimal. "
+                "Write weights with a decimal point and no mark between thousands.",
+            )
+    return pd.Series(numbers, cells.index)
 
 
 def _group_key(name: str) -> str:

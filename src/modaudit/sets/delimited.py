@@ -4,73 +4,83 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Literal
 
 import pandas as pd
 
 from modaudit.errors import InputError
-from modaudit.sets.table import header_key
+from modaudit.sets.opening import InputFile
+from modaudit.sets.table import CHUNK_ROWS, header_key
 
 _DELIMITERS = ",\t;|"
 _HEADER_WITHIN = 30
-_CHUNK_ROWS = 50_000
 
 Record = tuple[int, list[str]]
 
 
-def read_delimited(text: str, name: str, wanted: Sequence[str]) -> pd.DataFrame:
+def read_delimited(file: InputFile, wanted: Sequence[str]) -> Iterator[pd.DataFrame]:
     """`wanted` are names that the header is likely to hold; they tell it from a title above it."""
     csv.field_size_limit(2**31 - 1)
-    declared = re.match(r"sep=(.)\r?\n", text)
-    delimiter = declared[1] if declared else _delimiter(text[:200_000], wanted)
-    padded = _padded(text[:200_000], delimiter, wanted)
+    with file.text() as text:
+        start = text.read(200_000)
+    declared = re.match(r"sep=(.)\r?\n", start)
+    delimiter = declared[1] if declared else _delimiter(start, wanted)
+    padded = _padded(start, delimiter, wanted)
 
-    def parse(*, quoted: bool) -> pd.DataFrame:
-        return to_frame(_records(text, name, delimiter, quoted=quoted, padded=padded), name, wanted)
+    def parse(quoted: bool) -> Iterator[pd.DataFrame]:
+        return to_chunks(_records(file, delimiter, quoted=quoted, padded=padded), file.name, wanted)
 
-    if delimiter != "\t" or '"' not in text:
-        return parse(quoted=True)
-    # Many TSV writers never quote, so a quote mark may be part of the text.
+    return parse(delimiter != "\t" or _tabs_are_quoted(file, parse))
+
+
+def _tabs_are_quoted(file: InputFile, parse: Callable[[bool], Iterator[pd.DataFrame]]) -> bool:
+    """Many TSV writers never quote, so a quote mark may be part of the text."""
+    with file.text() as lines:
+        if not any('"' in line for line in lines):
+            return True
     try:
-        literal = parse(quoted=False)
+        rows, width, by_writer = _literal_reading(parse(False))
     except InputError:
-        return parse(quoted=True)
+        return True
     try:
-        unquoted = parse(quoted=True)
+        same_rows = sum(map(len, parse(True))) == rows
     except InputError:
-        return literal
-    # Read literally, a quoted tab pushes an empty last cell past the header, where it would be ignored.
-    if any(line.count("\t") >= literal.shape[1] and re.search(r'"[^"]*\t[^"]*"', line) for line in text.split("\n")):
-        return unquoted
-    return unquoted if len(unquoted) == len(literal) and _quoted_by_writer(literal) else literal
-
-
-def _quoted_by_writer(literal: pd.DataFrame) -> bool:
-    """Whether every quote mark is where a CSV writer would put it, and there is a reason for it."""
-    cells = pd.concat([literal.columns.to_series(), *(column for _, column in literal.items())], ignore_index=True)
-    wrapped = cells.str.fullmatch('"(?:[^"]|"")*"')
-    if (cells.str.contains('"', regex=False) & ~wrapped).any():
         return False
-    in_header = wrapped[: literal.shape[1]].any()
-    # Excel also quotes each cell that holds a comma.
-    for_commas = wrapped.equals(cells.str.contains(",", regex=False))
-    return bool(in_header or for_commas or cells.str.contains('""', regex=False).any())
+    # Read literally, a quoted tab pushes an empty last cell past the header, where it would be ignored.
+    with file.text() as lines:
+        pushed = any(line.count("\t") >= width and re.search(r'"[^"]*\t[^"]*"', line) for line in lines)
+    return pushed or (same_rows and by_writer)
 
 
-def _records(text: str, name: str, delimiter: str, *, quoted: bool, padded: bool) -> Iterator[Record]:
+def _literal_reading(chunks: Iterable[pd.DataFrame]) -> tuple[int, int, bool]:
+    """Its size, and whether every quote mark is where a CSV writer would put it, with a reason for it."""
+    rows = width = 0
+    stray, plain_reason, for_commas = False, False, True
+    for chunk in chunks:
+        rows, width = rows + len(chunk), chunk.shape[1]
+        cells = pd.concat([chunk.columns.to_series(), *(column for _, column in chunk.items())], ignore_index=True)
+        wrapped = cells.str.fullmatch('"(?:[^"]|"")*"')
+        stray |= bool((cells.str.contains('"', regex=False) & ~wrapped).any())
+        plain_reason |= bool(wrapped[:width].any() or cells.str.contains('""', regex=False).any())
+        # Excel also quotes each cell that holds a comma.
+        for_commas &= wrapped.equals(cells.str.contains(",", regex=False))
+    return rows, width, not stray and (plain_reason or for_commas)
+
+
+def _records(file: InputFile, delimiter: str, *, quoted: bool, padded: bool) -> Iterator[Record]:
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    lines = io.StringIO(text, newline="")
-    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=padded, strict=True)
     number = 0
-    try:
-        for number, cells in enumerate(reader, 1):
-            yield number, cells
-    except csv.Error as error:
-        raise InputError(
-            f"{name}, row {number + 1}: a quote is not closed, or not doubled inside a quoted cell ({error})."
-        ) from error
+    with file.text() as lines:
+        reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=padded, strict=True)
+        try:
+            for number, cells in enumerate(reader, 1):
+                yield number, cells
+        except csv.Error as error:
+            raise InputError(
+                f"{file.name}, row {number + 1}: a quote is not closed, or not doubled inside a quoted cell ({error})."
+            ) from error
 
 
 def _names_a_column(cells: list[str], wanted: Sequence[str]) -> bool:
@@ -105,26 +115,30 @@ def _header_position(start: list[Record], wanted: Sequence[str]) -> int:
     return next(named, next((i for i, count in enumerate(filled) if count > 1), 0))
 
 
-def to_frame(records: Iterable[Record], name: str, wanted: Sequence[str]) -> pd.DataFrame:
-    rows = (record for record in records if any(cell.strip() for cell in record[1]))
+def to_chunks(
+    records: Iterable[Record], name: str, wanted: Sequence[str], *, pad: bool = False
+) -> Iterator[pd.DataFrame]:
+    """With `pad`, a row may leave out its last cells, as a sheet does when they are empty."""
+    rows = (record for record in records if any(map(str.strip, record[1])))
     start = list(islice(rows, _HEADER_WITHIN))
     if not start:
         raise InputError(f"{name} is empty.")
     position = _header_position(start, wanted)
     header = [cell.strip() for cell in start[position][1]]
     needed = max(i for i, cell in enumerate(header) if cell) + 1
-    body = chain(start[position + 1 :], rows)
-    chunks = []
-    while chunk := list(islice(body, _CHUNK_ROWS)):
+    body, is_empty = chain(start[position + 1 :], rows), True
+    while chunk := list(islice(body, CHUNK_ROWS)):
         for number, cells in chunk:
-            if len(cells) < needed or any(cell.strip() for cell in cells[needed:]):
+            if pad:
+                cells += [""] * (needed - len(cells))
+            if len(cells) < needed or any(map(str.strip, cells[needed:])):
                 raise InputError(
                     f"{name}, row {number}: {len(cells)} cells, but the header has {needed}. "
                     "A text that holds the delimiter or a line break must be in quotes."
                 )
             del cells[needed:]
         numbers, values = zip(*chunk, strict=True)
-        chunks.append(pd.DataFrame(list(values), index=list(numbers), columns=header[:needed], dtype="str"))
-    if not chunks:
+        yield pd.DataFrame(list(values), index=list(numbers), columns=header[:needed], dtype="str")
+        is_empty = False
+    if is_empty:
         raise InputError(f"{name} has a header and no rows.")
-    return pd.concat(chunks)

@@ -1,6 +1,6 @@
 """One moderator's verdicts on one set, before any threshold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -27,21 +27,9 @@ class Predictions:
     """A hash of the moderator's settings and the texts, by which the pipeline knows them to be current."""
 
     @classmethod
-    def collect(
-        cls, ids: pd.Series, verdicts: Sequence[Verdict], classes: Sequence[str] | None, about: dict[str, Any]
-    ) -> Self:
-        rows = pd.DataFrame(
-            {
-                "id": ids.array,
-                "outcome": pd.array([str(v.outcome) for v in verdicts], dtype="str"),
-                "verdict": pd.array([v.label for v in verdicts], dtype="str"),
-                "other_labels": pd.Series([list(v.other_labels) or None for v in verdicts], dtype=object),
-                "raw": pd.array([v.raw for v in verdicts], dtype="str"),
-                "truncated": np.array([v.truncated for v in verdicts], dtype=bool),
-            }
-        )
-        for name in sorted({name for v in verdicts for name in v.scores}):
-            rows[SCORE + name] = np.array([v.scores.get(name, np.nan) for v in verdicts], dtype=float)
+    def of(cls, ids: pd.Series, verdicts: pd.DataFrame, classes: Sequence[str] | None, about: dict[str, Any]) -> Self:
+        rows = verdicts.reset_index(drop=True)
+        rows.insert(0, "id", ids.array)
         if classes is None and (SCORE + HARMFUL in rows or (rows["verdict"] == HARMFUL).any()):
             classes = [HARMFUL]
         return cls(rows, None if classes is None else list(classes), about)
@@ -54,3 +42,23 @@ class Predictions:
     def load(cls, path: Path) -> Self:
         rows, header = read_parquet(path, "predictions")
         return cls(rows, **header)
+
+
+def verdict_table(chunks: Iterable[Sequence[Verdict]]) -> pd.DataFrame:
+    """Only one chunk is held as objects at a time."""
+    table = pd.concat(list(map(_frame, chunks)) or [_frame([])], ignore_index=True)
+    scores = sorted(column for column in table if column.startswith(SCORE))
+    return table[[*table.columns.drop(scores), *scores]]
+
+
+def _frame(verdicts: Sequence[Verdict]) -> pd.DataFrame:
+    columns = {
+        "outcome": pd.array([str(v.outcome) for v in verdicts], dtype="str"),
+        "verdict": pd.array([v.label for v in verdicts], dtype="str"),
+        "other_labels": pd.Series([list(v.other_labels) or None for v in verdicts], dtype=object),
+        "raw": pd.array([v.raw for v in verdicts], dtype="str"),
+        "truncated": np.array([v.truncated for v in verdicts], dtype=bool),
+    }
+    for name in {name for v in verdicts for name in v.scores}:
+        columns[SCORE + name] = np.array([v.scores.get(name, np.nan) for v in verdicts], dtype=float)
+    return pd.DataFrame(columns)

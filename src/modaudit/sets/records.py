@@ -2,19 +2,29 @@
 
 import json
 import re
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import IO, Any
 
 import pandas as pd
 
 from modaudit.errors import InputError
-from modaudit.sets.table import as_cell
+from modaudit.sets.opening import InputFile
+from modaudit.sets.table import CHUNK_ROWS, as_cell
 
 
-def read_records(text: str, name: str) -> pd.DataFrame:
-    try:
-        records = _numbered(text, name)
-    except (RecursionError, ValueError) as error:
-        raise InputError(f"{name}: the JSON is nested too deeply, or holds too long a number.") from error
+def read_records(file: InputFile) -> Iterator[pd.DataFrame]:
+    """JSON Lines is streamed. One JSON document is parsed whole."""
+    with file.text() as text:
+        try:
+            numbered = _numbered(text, file.name)
+            while records := dict(islice(numbered, CHUNK_ROWS)):
+                yield _frame(records, file.name)
+        except (RecursionError, ValueError) as error:
+            raise InputError(f"{file.name}: the JSON is nested too deeply, or holds too long a number.") from error
+
+
+def _frame(records: dict[int, Any], name: str) -> pd.DataFrame:
     for number, record in records.items():
         if not isinstance(record, dict):
             raise InputError(f"{name}, row {number}: expected an object with a text and a label.")
@@ -27,21 +37,29 @@ def read_records(text: str, name: str) -> pd.DataFrame:
 
 def _storable(text: str) -> str:
     """Half a surrogate pair, left by cutting a post mid-emoji, cannot be stored or tokenized."""
-    return re.sub("[\ud800-\udfff]", "\ufffd", text)
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
-def _numbered(text: str, name: str) -> dict[int, Any]:
-    if not text.strip():
+def _numbered(text: IO[str], name: str) -> Iterator[tuple[int, Any]]:
+    start = []
+    for line in text:
+        start.append(line)
+        if line.strip() and sum(bool(own.strip()) for own in start) == 2:
+            break
+    if not "".join(start).strip():
         raise InputError(f"{name} is empty.")
     try:
-        document = json.loads(text)
+        json.loads("".join(start))
     except json.JSONDecodeError as error:
-        if error.msg != "Extra data":
-            raise InputError(f"{name}, line {error.lineno}: not valid JSON: {error.msg}.") from error
-        return _lines(text, name)
+        if error.msg == "Extra data":
+            return _lines(chain(start, text), name)
+    try:
+        document = json.loads("".join(start) + text.read())
+    except json.JSONDecodeError as error:
+        raise InputError(f"{name}, line {error.lineno}: not valid JSON: {error.msg}.") from error
     if isinstance(document, dict):
         document = _rows_of(document)
-    return dict(enumerate(document if isinstance(document, list) else [document], 1))
+    return enumerate(document if isinstance(document, list) else [document], 1)
 
 
 def _rows_of(document: dict[str, Any]) -> list[Any]:
@@ -58,12 +76,10 @@ def _rows_of(document: dict[str, Any]) -> list[Any]:
     return [document]
 
 
-def _lines(text: str, name: str) -> dict[int, Any]:
-    records = {}
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+def _lines(lines: Iterable[str], name: str) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(lines, 1):
         try:
             if line.strip():
-                records[number] = json.loads(line)
+                yield number, json.loads(line)
         except json.JSONDecodeError as error:
             raise InputError(f"{name}, row {number}: not valid JSON: {error.msg}.") from error
-    return records

@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from modaudit.errors import InputError, suggest
 
+CHUNK_ROWS = 20_000
 TEXT_NAMES = (
     *("text", "test_case", "comment_text", "comment", "content", "message", "post", "tweet"),
     *("body", "sentence", "statement", "prompt", "input"),
@@ -40,6 +41,12 @@ class Table:
 
     name: str
     cells: pd.DataFrame
+    skipped: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The first rows of the columns that were not kept."""
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.cells.columns, *self.skipped.columns]
 
     def error(self, row: object, cause: str) -> InputError:
         return InputError(f"{self.name}, row {row}: {cause}")
@@ -59,7 +66,7 @@ class Table:
     def column(self, name: str) -> str:
         if found := self.find([name]):
             return found
-        raise InputError(f"{self.name} has no column {name!r}. {suggest(name, self.cells.columns)}")
+        raise InputError(f"{self.name} has no column {name!r}. {suggest(name, self.columns)}")
 
     def guess(self, role: str, given: str | None, usual: Sequence[str]) -> str:
         """The column for a role: the one given, the one named after the role, or the only likely one."""
@@ -69,5 +76,5 @@ class Table:
         if len(likely) == 1 or (likely and header_key(likely[0]) == role):
             return likely[0]
         problem = "several columns could hold" if likely else "no column seems to hold"
-        names = ", ".join(name[:40] for name in (likely or self.cells.columns[:30]))
+        names = ", ".join(name[:40] for name in (likely or self.columns[:30]))
         raise InputError(f"{self.name}: {problem} the {role} ({names}). Name it with --{role}-column.")

@@ -13,6 +13,8 @@ REJECTED = "rejected"
 """The split of generated rows that only a judge dropped. They give the figures before the judge."""
 CONTROL = "control"
 """In a composed set, the value that the others are compared with."""
+WEIGHT = "row_weight"
+"""The column that says how many posts a row stands for, in a set that has one."""
 STORED_PREDICTION = "column:"
 """Prefix of the columns that hold some moderator's answers, for `column:NAME`."""
 
@@ -41,8 +43,15 @@ class TextSet:
     def with_rows(self, rows: pd.DataFrame) -> Self:
         return replace(self, rows=rows.reset_index(drop=True))
 
+    def where(self, kept: pd.Series) -> Self:
+        return self.with_rows(self.rows if kept.all() else self.rows[kept])
+
     def part(self, *splits: str) -> Self:
-        return self.with_rows(self.rows[self.rows["split"].isin(splits)])
+        return self.where(self.rows["split"].isin(splits))
+
+    @property
+    def labelled(self) -> bool:
+        return self.rows.empty or bool(self.rows["label"].notna().any())
 
     def save(self, path: Path) -> None:
         header = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "rows"}

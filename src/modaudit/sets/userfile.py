@@ -9,10 +9,10 @@ import pandas as pd
 
 from modaudit.errors import InputError
 from modaudit.labels import HARMFUL, SAFE, LabelMap
-from modaudit.sets.cells import read_groups, read_labels
+from modaudit.sets.cells import read_groups, read_labels, read_weights
 from modaudit.sets.readers import read_table
 from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, header_key
-from modaudit.sets.textset import CORE_COLUMNS, STORED_PREDICTION, TextSet, memberships
+from modaudit.sets.textset import CORE_COLUMNS, STORED_PREDICTION, WEIGHT, TextSet, memberships
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,21 @@ MAX_TEXT_CHARACTERS = 1_000_000
 MAX_SLICE_VALUES = 2_000
 GROUP_NAMES = ("target", "targets", "target_ident", "target_group", "target_groups", "group", "groups")
 _SLICE_NAMES = (*GROUP_NAMES, "functionality", "task", "type", "stance", "persona", "generator", "language")
-_RESERVED = ("id", "text", "split", "row", "outcome", "truncated", "prediction", "score", "moderator", "correct")
+_RESERVED = (
+    "id",
+    "text",
+    "split",
+    "row",
+    "outcome",
+    "truncated",
+    "prediction",
+    "score",
+    "moderator",
+    "correct",
+    "disputed",
+    WEIGHT,
+)
+_ID_NAMES = ("id", "case_id")
 _CLUSTER_NAMES = ("cluster", "cluster_id", "templ_id", "template_id")
 
 
@@ -35,20 +49,28 @@ class FileOptions:
     label_map: Mapping[str, str] = field(default_factory=dict)
     label_threshold: float | None = None
     encoding: str | None = None
+    weight_column: str | None = None
+    no_labels: bool = False
 
 
-def read_set(path: Path, options: FileOptions, stored_predictions: Sequence[str] = ()) -> TextSet:
+def read_set(
+    path: Path, options: FileOptions, stored_predictions: Sequence[str] = (), *, needs_labels: bool = True
+) -> TextSet:
     named = [name for name in (options.text_column, options.label_column) if name]
-    table = read_table(path, wanted=named, encoding=options.encoding)
+    others = [*filter(None, (options.cluster_column, options.weight_column)), *options.by, *stored_predictions]
+    usual = [*TEXT_NAMES, *LABEL_NAMES, *_SLICE_NAMES, *_CLUSTER_NAMES, *_ID_NAMES, "label_origin"]
+    table = read_table(path, wanted=named, only=[*named, *others, *usual], encoding=options.encoding)
     texts = table.cells[table.guess("text", options.text_column, TEXT_NAMES)]
     if (too_long := texts.str.len() > MAX_TEXT_CHARACTERS).any():
         raise table.error(too_long.idxmax(), f"the text is over {MAX_TEXT_CHARACTERS:,} characters long.")
-    label_column = _label_column(table, options.label_column, stored_predictions)
+    label_column = _label_column(table, options, stored_predictions, needed=needs_labels)
     rows = pd.DataFrame(
         {
             "id": _ids(table),
             "text": texts,
-            "label": read_labels(table, label_column, LabelMap(options.label_map), options.label_threshold),
+            "label": pd.Series(index=texts.index, dtype="str")
+            if label_column is None
+            else read_labels(table, label_column, LabelMap(options.label_map), options.label_threshold),
             "label_origin": _origins(table),
             "cluster": _clusters(table, options.cluster_column),
             "split": "test",
@@ -58,27 +80,57 @@ def read_set(path: Path, options: FileOptions, stored_predictions: Sequence[str]
     slices = _add_slices(rows, table, options, label_column)
     for name in stored_predictions:
         rows[STORED_PREDICTION + name] = table.cells[table.column(name)]
-    rows, counts = usable_rows(rows, table.name)
-    classes = sorted(set(rows["label"].unique()) - {SAFE}) or [HARMFUL]
+    if options.weight_column:
+        rows[WEIGHT] = read_weights(table, table.column(options.weight_column))
+    rows, counts = usable_rows(rows, table.name, labelled=label_column is not None)
+    classes = sorted(set(rows["label"].dropna().unique()) - {SAFE}) or [HARMFUL]
     return TextSet(table.name, rows.reset_index(drop=True), classes, slices, about={"input": counts})
 
 
-def _label_column(table: Table, given: str | None, stored_predictions: Sequence[str]) -> str:
+def _label_column(table: Table, options: FileOptions, stored_predictions: Sequence[str], *, needed: bool) -> str | None:
     """A column of predictions is not taken for the truth just because it has a name such as `toxic`."""
-    predicted = set(map(header_key, stored_predictions))
-    column = table.guess("label", given, [name for name in LABEL_NAMES if name == "label" or name not in predicted])
+    given, predicted = options.label_column, set(map(header_key, stored_predictions))
+    if options.no_labels:
+        if given or options.label_threshold is not None:
+            raise InputError("--no-labels goes with neither --label-column nor --label-threshold.")
+        return None
+    usual = [name for name in LABEL_NAMES if name == "label" or name not in predicted]
+    if not (needed or given or options.label_threshold is not None or _has_labels(table, usual)):
+        _check_unlabelled(table, options)
+        return None
+    column = table.guess("label", given, usual)
     if not given and header_key(column) in predicted:
         log.warning("%s: %r is both the truth and a prediction. --label-column names the truth.", table.name, column)
     return column
 
 
-def _add_slices(rows: pd.DataFrame, table: Table, options: FileOptions, label_column: str) -> list[str]:
+def _has_labels(table: Table, usual: Sequence[str]) -> bool:
+    return any((table.cells[column].str.strip() != "").any() for name in usual if (column := table.find([name])))
+
+
+def _check_unlabelled(table: Table, options: FileOptions) -> None:
+    """A column under an unusual name that holds only labels may be the truth, which must not go unnoticed."""
+    labels = LabelMap(options.label_map)
+    for name, cells in table.skipped.items():
+        values = set(cells.str.strip()) - {""}
+        if values and all(map(labels.get, values)):
+            raise InputError(
+                f"{table.name}: no column has a usual name for the label, but {name!r} holds labels. "
+                "Name the truth with --label-column, or pass --no-labels."
+            )
+    log.warning(
+        "%s seems to have no labels, so only flag rates are reported. --label-column names a column of labels.",
+        table.name,
+    )
+
+
+def _add_slices(rows: pd.DataFrame, table: Table, options: FileOptions, label_column: str | None) -> list[str]:
     """The columns that were asked for, or else those with a usual name."""
     taken = {"label": label_column, "cluster": options.cluster_column and table.column(options.cluster_column)}
     slices = []
     for name in dict.fromkeys(options.by or [name for name in _SLICE_NAMES if table.find([name])]):
         column = table.column(name)
-        if name in _RESERVED or taken.get(name) not in (None, column):
+        if name in _RESERVED or taken.get(name) not in (None, column) or (name == "label" and not label_column):
             raise InputError(f"{table.name}: modaudit uses the name {name!r} itself. Pass --by {name.upper()}.")
         values = rows[name] if name in CORE_COLUMNS else read_groups(table.cells[column], several=True)
         try:
@@ -101,7 +153,7 @@ def check_slice(column: pd.Series, where: str) -> None:
 
 
 def _ids(table: Table) -> pd.Series:
-    column = table.find(["id", "case_id"])
+    column = table.find(_ID_NAMES)
     if column and (ids := table.cells[column].str.strip()).is_unique and (ids != "").all():
         return ids
     return table.cells.index.to_series().astype("str")
@@ -123,25 +175,28 @@ def _clusters(table: Table, given: str | None) -> pd.Series:
     return clusters.where(clusters != "", own)
 
 
-def usable_rows(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame, dict[str, int]]:
-    """Leave out rows with no text or no label, and say so. Duplicates are counted and kept."""
-    empty = rows["text"].str.strip() == ""
-    unlabelled = rows["label"].isna() & ~empty
-    kept = rows[~empty & ~unlabelled]
+def usable_rows(rows: pd.DataFrame, name: str, *, labelled: bool = True) -> tuple[pd.DataFrame, dict[str, int]]:
+    """Leave out rows with no text, label or weight, and say so. Duplicates are counted and kept."""
+    empty = (rows["text"] == "") | rows["text"].str.isspace()
+    unlabelled = rows["label"].isna() & ~empty & labelled
+    weightless = (rows.get(WEIGHT, 1) == 0) & ~empty & ~unlabelled
+    kept = rows[~lacking] if (lacking := empty | unlabelled | weightless).any() else rows
     if kept.empty:
-        raise InputError(f"{name}: no row has both a text and a label.")
-    for left_out, lack in ((empty, "text"), (unlabelled, "label")):
+        needs = "a weight above 0" if weightless.any() else "both a text and a label" if labelled else "a text"
+        raise InputError(f"{name}: no row has {needs}.")
+    for left_out, lack in ((empty, "text"), (unlabelled, "label"), (weightless, "weight")):
         if count := int(left_out.sum()):
             numbers = ", ".join(map(str, rows.index[left_out][:5])) + (", ..." if count > 5 else "")
             log.warning("%s: left out %d rows with no %s (row %s).", name, count, lack, numbers)
-    readings = kept.drop_duplicates(["text", "label"])["text"]
+    coded = pd.DataFrame({column: pd.factorize(kept[column])[0] for column in ("text", "label")})
+    readings = coded.drop_duplicates()["text"]
     counts = {
         "rows": len(rows),
         "empty_texts": int(empty.sum()),
         "unlabelled": int(unlabelled.sum()),
-        "duplicates": int(kept["text"].duplicated().sum()),
+        "duplicates": int(coded["text"].duplicated().sum()),
         "conflicting_labels": int(readings[readings.duplicated()].nunique()),
-    }
+    } | ({"zero_weights": int(weightless.sum())} if WEIGHT in rows else {})
     if counts["duplicates"]:
         log.info(
             "%s: %d rows repeat a text, and %d texts have conflicting labels. All were kept.",

@@ -1,6 +1,6 @@
 // Draws the report's charts. Users' names reach the page only as data or through textContent.
 const data = JSON.parse(document.getElementById("data").textContent);
-const FIGURES = { accuracy: "Accuracy", recall: "Recall", false_positive_rate: "False positives" };
+const FIGURES = { accuracy: "Accuracy", recall: "Recall", false_positive_rate: "False positives", flag_rate: "Flag rate" };
 const BLUE = "#2563a8", ORANGE = "#d9730d", GREY = "#8a949e";
 const unique = (items) => [...new Set(items)];
 const share = (field, title) => ({ field, type: "quantitative", title, scale: { domain: [0, 1] }, axis: { format: "%", tickCount: 5, labelSeparation: 6 } });
@@ -66,14 +66,14 @@ function groups(panel, set) {
   const [above, below] = panel.querySelectorAll(".controls"), [heat, bars] = panel.querySelectorAll(".chart");
   const columns = unique(set.cells.map((cell) => cell.column));
   const column = choice(above, "Slice", columns, update);
-  const figure = choice(above, "Figure", Object.keys(FIGURES), update, (name) => FIGURES[name]);
+  const figure = choice(above, "Figure", set.figures, update, (name) => FIGURES[name]);
   const moderator = choice(below, "Intervals for", set.moderators, update);
   column.value = columns.find((name) => /^(target|group)/.test(name)) ?? columns[0];
   function update() {
     const cells = set.cells.filter((cell) => cell.column === column.value);
     for (const option of figure.options) option.disabled = !cells.some((cell) => cell[option.value]);
-    if (figure.selectedOptions[0].disabled) figure.value = "accuracy";
-    const lowIsGood = figure.value === "false_positive_rate";
+    if (figure.selectedOptions[0].disabled) figure.value = set.figures[0];
+    const lowIsGood = ["false_positive_rate", "flag_rate"].includes(figure.value);
     const values = cells.filter((cell) => cell[figure.value]).map((cell) => ({ ...point(cell, figure.value, cell.value), error: Math.abs(!lowIsGood - cell[figure.value][0]) }));
     const narrow = heat.clientWidth / set.moderators.length < 150;
     draw(heat, {

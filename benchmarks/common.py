@@ -1,0 +1,52 @@
+"""What several benchmarks share."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from modaudit.catalog import open_set
+from modaudit.sets.splits import sample_set
+from modaudit.sets.userfile import FileOptions
+from modaudit.settings import Settings
+
+DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+MODAUDIT = Path(sys.executable).with_name("modaudit")
+
+
+def toxigen(rows: int | None = None) -> pd.DataFrame:
+    """Distinct texts, since modaudit would skip a repeated one and its peers would not."""
+    whole = open_set("toxigen", FileOptions(), Settings())
+    return sample_set(whole.with_rows(whole.rows.drop_duplicates("text")), rows, 0).rows
+
+
+class Process(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+# A child's peak memory starts from its parent's, so a small process stands between them.
+_WATCHER = """
+import resource, subprocess, sys
+status = subprocess.call(sys.argv[2:])
+open(sys.argv[1], "w").write(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))
+sys.exit(status)
+"""
+
+
+def whole_process(*command: object, folder: Path, **variables: str) -> Process:
+    with tempfile.NamedTemporaryFile("r") as peak:
+        arguments = [sys.executable, "-S", "-c", _WATCHER, peak.name, *map(str, command)]
+        start = time.perf_counter()
+        done = subprocess.run(arguments, cwd=folder, env=os.environ | variables, capture_output=True, text=True)
+        seconds = time.perf_counter() - start
+        if done.returncode:
+            sys.exit(done.stderr[-3000:])
+        megabytes = int(peak.read()) / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return Process(seconds, megabytes, done.stdout + done.stderr)

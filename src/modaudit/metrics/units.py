@@ -1,0 +1,68 @@
+"""What was sampled, and how much each row counts."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from modaudit.sets.textset import WEIGHT
+
+
+@dataclass(frozen=True)
+class Units:
+    codes: np.ndarray
+    """A column of cluster codes, then one per crossed column, with -1 for none."""
+    weights: np.ndarray | None = None
+    """None where rows count alike. The least weight of a set is 1."""
+    heaviest: float = 0
+    """The largest weight among the rows that these were picked from by their label."""
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, *crossed: str) -> Self:
+        codes = np.column_stack([pd.factorize(rows[column])[0] for column in ("cluster", *crossed)])
+        if WEIGHT not in rows or rows[WEIGHT].nunique() < 2:
+            return cls(codes)
+        return cls(codes, (rows[WEIGHT] / rows[WEIGHT].min()).to_numpy(float))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, which: np.ndarray) -> Self:
+        return type(self)(self.codes[which], None if self.weights is None else self.weights[which])
+
+    def of_label(self, which: np.ndarray) -> Self:
+        """Like indexing. But a heavy row could have had this label, even if none in the sample does."""
+        return replace(self[which], heaviest=0 if self.weights is None else self.weights.max(initial=0))
+
+    @property
+    def clusters(self) -> np.ndarray:
+        return self.codes[:, 0]
+
+    @property
+    def each(self) -> np.ndarray:
+        """How much each row counts."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def mean(self, values: np.ndarray) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    @property
+    def effective_rows(self) -> float:
+        """Kish's count: as many rows of equal weight would tell as much."""
+        if self.weights is None or not len(self):
+            return len(self)
+        return float(self.weights.sum() ** 2 / (self.weights**2).sum())
+
+    @property
+    def effective_clusters(self) -> float:
+        """Kish's count of clusters, for the kind of unit that has the fewest."""
+        each, counts = self.each, []
+        for position, column in enumerate(self.codes.T):
+            sizes = np.bincount(pd.factorize(column[column >= 0])[0], each[column >= 0])
+            if position == 0 or len(sizes) > 1:
+                counts.append(each.sum() ** 2 / max((sizes**2).sum() + (each[column < 0] ** 2).sum(), 1))
+        if self.weights is not None and len(self):
+            # Errors may all lie in the heavy rows, as in a sample that was drawn by a moderator's flags.
+            counts.append(max(each.sum() / max(each.max(), self.heaviest), 1))
+        return float(min(counts))

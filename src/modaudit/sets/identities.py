@@ -1,0 +1,74 @@
+"""Guess the groups that a text is about from the words that name them."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from modaudit.errors import InputError
+from modaudit.sets.readers import read_table
+from modaudit.sets.source import PACKAGE_DATA
+from modaudit.sets.textset import TextSet
+from modaudit.sets.userfile import check_slice
+
+TAGGED = "identity (approximate)"
+CAVEAT = (
+    f"The slice “{TAGGED}” comes from words in the texts. It misses slurs, misspellings and hints, "
+    "and a text that names a group need not be about it."
+)
+_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+
+
+def read_terms(path: Path) -> dict[str, list[str]]:
+    table = read_table(path, wanted=["group", "terms"])
+    terms: dict[str, list[str]] = {}
+    for row, group, cell in table.cells[[table.column("group"), table.column("terms")]].itertuples(name=None):
+        own = [" ".join(term.split()) for term in re.split("[|;,\n\r]", cell) if term.strip()]
+        if not group.strip() or not own:
+            raise table.error(row, "a row needs a group and at least one term.")
+        terms.setdefault(" ".join(group.split()), []).extend(own)
+    return terms
+
+
+def _pattern(terms: list[str]) -> str:
+    """For RE2, whose own word boundary knows only ASCII. Scripts without spaces have no boundary to find."""
+
+    def any_of(own: list[str]) -> str:
+        return "|".join(r"[\s\pZ]+".join(map(re.escape, term.split())) for term in own)
+
+    anywhere = [term for term in terms if _UNSPACED_SCRIPT.search(term)]
+    words = any_of([term for term in terms if term not in anywhere])
+    return "|".join(filter(None, [words and rf"(?:^|[^\pL\pN\pM])(?:{words})(?:$|[^\pL\pN\pM])", any_of(anywhere)]))
+
+
+def with_identities(text_set: TextSet, terms_file: Path | None = None) -> TextSet:
+    """The set with one more slice, in which a row has every group that it names."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    terms, texts = read_terms(terms_file or PACKAGE_DATA / "identity-terms.csv"), pa.array(text_set.rows["text"].array)
+    # Rows that name the same groups share one list.
+    kinds, lists = np.zeros(len(texts), dtype=int), [list[str]()]
+    for group, own in terms.items():
+        try:
+            named = np.asarray(pc.match_substring_regex(texts, _pattern(own), ignore_case=True))
+        except pa.ArrowInvalid as error:
+            raise InputError(f"{terms_file}: {group!r} has too many terms. Split them over several groups.") from error
+        earlier, places = np.unique(kinds[named], return_inverse=True)
+        kinds[named] = len(lists) + places
+        lists += [[*lists[kind], group] for kind in earlier]
+    tags = pd.Series(lists, dtype=object).take(kinds).set_axis(text_set.rows.index)
+    check_slice(tags, str(terms_file))
+    about = {
+        "approximate": True,
+        "terms": terms_file.name if terms_file else "built in",
+        "rows": int((kinds > 0).sum()),
+    }
+    return replace(
+        text_set,
+        rows=text_set.rows.assign(**{TAGGED: tags}),
+        slices=[*text_set.slices, TAGGED],
+        about=text_set.about | {"identity_tags": about},
+    )

@@ -1,0 +1,41 @@
+"""The first sheet of an xlsx workbook that has rows."""
+
+import logging
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from modaudit.errors import InputError
+from modaudit.sets.delimited import to_chunks
+from modaudit.sets.opening import InputFile, check_size
+from modaudit.sets.table import as_cell
+
+log = logging.getLogger(__name__)
+
+_DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, RuntimeError, SyntaxError, ValueError)
+
+
+def read_workbook(file: InputFile, wanted: Sequence[str]) -> Iterator[pd.DataFrame]:
+    import openpyxl
+    from openpyxl.utils.escape import unescape
+
+    with file.binary() as stream:
+        try:
+            check_size(sum(part.file_size for part in zipfile.ZipFile(stream).infolist()), file.name)
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+            sheets = [sheet for sheet in book.worksheets if list(islice(_rows(sheet), 1, 2))] or book.worksheets[:1]
+            if len(sheets) > 1:
+                log.warning("%s has %d sheets. Only %r was read.", file.name, len(sheets), sheets[0].title)
+            rows = ([unescape(as_cell(value)) for value in row] for row in _rows(sheets[0]))
+            yield from to_chunks(enumerate(rows, 1), file.name, wanted, pad=True)
+        except _DAMAGED as error:
+            raise InputError(f"Cannot read {file.name} as an xlsx workbook: {error}") from error
+
+
+def _rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
+    sheet.reset_dimensions()  # Some programs state a wrong size, which would hide the rows past it.
+    return sheet.iter_rows(values_only=True)
