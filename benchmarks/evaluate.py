@@ -1,6 +1,8 @@
 """The whole of `modaudit evaluate` beside guard-eval-harness, then again from the cache, and `modaudit --help`.
 
-Install the peer apart: python -m venv .tools/geh && .tools/geh/bin/pip install -c constraints.txt geh torch transformers
+Install the peer apart:
+    python -m venv .tools/geh
+    .tools/geh/bin/pip install --constraint constraints.txt geh==0.2.1 torch transformers
 """
 
 import argparse
@@ -17,7 +19,8 @@ from modaudit.labels import SAFE
 
 
 def peer(program: Path, folder: Path, batch: int) -> Process:
-    arguments = {"task": "text-classification", "unsafe_labels": ["NEGATIVE"], "apply_chat_template": False}
+    arguments = {"task": "text-classification", "unsafe_labels": ["NEGATIVE"], "safe_labels": ["POSITIVE"]}
+    arguments |= {"pipeline_batch_size": batch} if batch > 1 else {}  # Without it, a batch is scored row by row.
     config = {
         "version": 1,
         "run_name": "benchmark",
@@ -58,9 +61,10 @@ def main() -> None:
         for batch in args.batches:
             run = peer(args.geh, folder, batch)
             theirs = pd.read_json(next(folder.glob(f"peer-{batch}/**/predictions.jsonl")), lines=True)["unsafe_score"]
+            apart = (scores - theirs).abs().max()
             print(
                 f"geh, batch {batch}: {run.seconds:.1f} s, {run.megabytes:.0f} MB: {run.seconds / later.seconds:.2f}x, "
-                f"and {run.seconds / first.seconds:.2f}x on first use. Scores within {(scores - theirs).abs().max():.0e}",
+                f"and {run.seconds / first.seconds:.2f}x on first use. Scores within {apart:.0e}",
                 flush=True,
             )
         imports = ours(*evaluate, PYTHONPROFILEIMPORTTIME="1").output

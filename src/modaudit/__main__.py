@@ -1,3 +1,3 @@
-from modaudit.cli import main
+from modaudit.cli import run
 
-main()
+run()

@@ -1,5 +1,8 @@
 """The command line. Commands import the library inside their bodies, to keep `--help` instant."""
 
+import atexit
+import gc
+
 import click
 
 from modaudit.cli.cache import cache
@@ -21,3 +24,10 @@ def main() -> None:
 
 for command in (evaluate, gate, compose, generate, review, attack, harden, cache, expect, paper_ref, pull_open):
     main.add_command(command)
+
+
+def run() -> None:
+    """The program. Imports and verdicts are many small objects with few cycles, so collecting often only costs time."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    main()

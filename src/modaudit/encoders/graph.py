@@ -91,16 +91,34 @@ class Graph:
         states = self._node("SkipLayerNormalization", states, places, *norm, epsilon=self._epsilon)
         return self._dense(states, "embeddings_project") if "embeddings_project.weight" in own else states
 
+    def _attend(self, states: str, query: str, key: str, value: str) -> str:
+        padded = [self._node("Gather", self._product(states, name), "padded") for name in (query, key, value)]
+        biases = np.concatenate([self._weights[f"{name}.bias"] for name in (query, key, value)])
+        mixed = self._node("MultiHeadAttention", *padded, biases, "lengths", num_heads=self._heads)
+        return self._node("Gather", self._node("Reshape", mixed, np.array([-1, self._width])), "unpadded")
+
+    def _attend_from(self, firsts: str, states: str, query: str, key: str, value: str) -> str:
+        """With one query a text, it is cheaper to project the query and the result than every key and value.
+
+        The keys' bias shifts all of a head's scores alike, so it drops out.
+        """
+        heads, size = self._heads, self._width // self._heads
+        keys, values = (self._weights[f"{name}.weight"].reshape(heads, size, -1) for name in (key, value))
+
+        def per_head(rows: str, weights: np.ndarray) -> str:
+            product = self._node("MatMul", self._node("Transpose", rows, perm=[1, 0, 2]), weights)
+            return self._node("Transpose", product, perm=[1, 0, 2])
+
+        queries = per_head(self._node("Reshape", self._dense(firsts, query), np.array([-1, heads, size])), keys)
+        padded = self._node("Gather", states, "padded")
+        mixed = self._node("MultiHeadAttention", queries, padded, padded, "", "lengths", num_heads=1, scale=size**-0.5)
+        mixed = self._node("Reshape", per_head(mixed, values.transpose(0, 2, 1)), np.array([-1, self._width]))
+        return self._node("Add", mixed, self._weights[f"{value}.bias"])
+
     def _layer(self, states: str, prefix: str, *, last: bool) -> str:
         layout, wanted = self._layout, self._node("Gather", states, "firsts") if last else states
         names = [prefix + name for name in layout.attention]
-        query, key, value = map(self._product, (wanted, states, states), names)
-        key, value = (self._node("Gather", own, "padded") for own in (key, value))
-        query = self._node("Unsqueeze", query, np.array([1])) if last else self._node("Gather", query, "padded")
-        biases = np.concatenate([self._weights[f"{name}.bias"] for name in names])
-        mixed = self._node("MultiHeadAttention", query, key, value, biases, "lengths", num_heads=self._heads)
-        mixed = self._node("Reshape", mixed, np.array([-1, self._width]))
-        mixed = mixed if last else self._node("Gather", mixed, "unpadded")
+        mixed = self._attend_from(wanted, states, *names) if last else self._attend(states, *names)
         states = self._add_and_norm(mixed, wanted, *(prefix + name for name in layout.attended))
         widen = prefix + layout.widen
         wide = self._node("BiasGelu", self._product(states, widen), self._weights[f"{widen}.bias"])

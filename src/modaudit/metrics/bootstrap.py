@@ -1,5 +1,6 @@
 """Resample clusters, and turn the draws into intervals."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from scipy import sparse, special
 from modaudit.metrics.units import Units
 
 _CELLS_AT_ONCE = 4_000_000
+_CELLS_IN_CACHE = 100_000
 _MOST_CLUSTERS = 4000
 
 
@@ -54,13 +56,21 @@ class Bootstrap:
                 # The method of random groups: sums of clusters vary as the clusters do, at a fixed cost per draw.
                 clusters = (rng.permutation(size) % _MOST_CLUSTERS)[clusters]
             members = sparse.csr_array((np.ones(rows), (clusters, np.arange(rows))))
-            per_row, factors = members @ per_row, [np.arange(members.shape[0])]
+            totals = (members @ per_row).T
+            return np.vstack([observed, *((totals @ times.T).T for times in self._in_steps(totals.shape[1], rng))])
         step = max(1, _CELLS_AT_ONCE // per_row.shape[0])
-        totals = [observed]
+        drawn = [observed]
         for done in range(0, self.draws, step):
-            weights = np.prod([_times_drawn(f, min(step, self.draws - done), rng) for f in factors], axis=0)
-            totals.append(weights @ per_row)
-        return np.vstack(totals)
+            times = (_times_drawn(f.max() + 1, min(step, self.draws - done), rng)[:, f] for f in factors)
+            drawn.append(
+                np.prod([np.where(f < 0, 1, t) for f, t in zip(factors, times, strict=True)], axis=0) @ per_row
+            )
+        return np.vstack(drawn)
+
+    def _in_steps(self, size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """A few draws at a time, so that their counts stay in the processor's cache."""
+        step = max(1, _CELLS_IN_CACHE // size)
+        return (_times_drawn(size, min(step, self.draws - done), rng) for done in range(0, self.draws, step))
 
     def count(self, units: Units, cells: np.ndarray, size: int) -> np.ndarray:
         """How many rows, by weight, fall in each of `size` cells: first as observed, then once per draw."""
@@ -86,11 +96,9 @@ def _renumbered(units: np.ndarray) -> list[np.ndarray]:
     return [np.unique(column, return_inverse=True)[1] - (column < 0).any() for column in units.T]
 
 
-def _times_drawn(codes: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
-    size = codes.max() + 1
+def _times_drawn(size: int, draws: int, rng: np.random.Generator) -> np.ndarray:
     picks = rng.integers(size, size=(draws, size)) + np.arange(draws)[:, None] * size
-    times = np.bincount(picks.ravel(), minlength=draws * size).reshape(draws, size)
-    return np.where(codes < 0, 1.0, times[:, codes])
+    return np.bincount(picks.ravel(), minlength=draws * size).reshape(draws, size).astype(float)
 
 
 def critical_value(alpha: float, clusters: float) -> float:

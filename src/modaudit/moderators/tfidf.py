@@ -22,7 +22,7 @@ from modaudit.verdicts import Verdict
 class TfidfModerator(Moderator):
     stable = True
     cached = False  # Scoring a text costs about what storing its verdict would.
-    batch_rows = 10_000
+    batch_rows = 25_000
 
     def __init__(self, folder: str, settings: ModeratorSettings) -> None:
         self._folder = Path(folder).absolute()

@@ -14,6 +14,7 @@ from modaudit.report import project_view
 from modaudit.report.exports import ReportTable
 from modaudit.report.findings import Finding
 from modaudit.report.flag_view import FlagView
+from modaudit.report.library import vega_script
 from modaudit.report.notes import moderator_notes, set_notes
 from modaudit.report.set_view import MOST_ERRORS, MOST_VALUES, SetView
 from modaudit.report.tables import OVERALL, rounded
@@ -51,8 +52,6 @@ class Report:
         return {name: sorted(own, key=lambda item: -item[1].severity) for name, own in found.items()}
 
     def render(self, *, show_text: bool = False) -> str:
-        import vl_convert
-
         environment = jinja2.Environment(
             loader=jinja2.FileSystemLoader(_ASSETS), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
         )
@@ -76,7 +75,7 @@ class Report:
             moderator_notes=moderator_notes,
             most={"values": MOST_VALUES, "errors": MOST_ERRORS},
             version=version("modaudit"),
-            library=Markup(vl_convert.javascript_bundle().replace("</script", "<\\/script")),  # type: ignore[call-arg]
+            library=Markup(vega_script()),
             script=Markup((_ASSETS / "report.js").read_text(encoding="utf-8")),
             style=Markup((_ASSETS / "report.css").read_text(encoding="utf-8")),
         )

@@ -9,7 +9,7 @@ from modaudit.errors import InputError, suggest
 from modaudit.files import cache_folder
 from modaudit.scoring.cache import FILE_NAME, AnswerCache, Owner
 
-FOLDERS = {"raw": "Downloaded sets", "encoders": "Checks of models on ONNX Runtime"}
+FOLDERS = {"raw": "Downloaded sets", "encoders": "Checks of models on ONNX Runtime", "charts": "The charting library"}
 
 
 @dataclass(frozen=True)
