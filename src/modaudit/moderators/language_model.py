@@ -25,7 +25,7 @@ class LanguageModelModerator(Moderator):
         self._model = LocalModel(model, settings)
         self._prompt = prompt or load_prompt(settings)
         self.classes = self._prompt.classes
-        self.batch_tokens = 2048 if self._model.is_encoder_decoder else 384
+        self.batch_tokens = 2048 if self._model.is_encoder_decoder else 1536
 
     def identity(self) -> dict[str, Any]:
         return {"adapter": "llm", "prompt": asdict(self._prompt), **self._model.identity()}

@@ -13,6 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import DynamicCache
 
 from modaudit.errors import InputError
+from modaudit.moderators.attention import attending_by_text
 from modaudit.moderators.local import LocalModel
 from modaudit.moderators.prompt import Prompt
 
@@ -181,13 +182,14 @@ class DecoderScorer(AnswerScorer):
         mask = torch.zeros(sees.shape, dtype=network.dtype).masked_fill(~sees, torch.finfo(network.dtype).min)
         cache = self._shared_cache
         try:
-            logits = network(
-                input_ids=torch.tensor([tokens], device=network.device),
-                position_ids=torch.tensor([positions], device=network.device),
-                attention_mask=mask[None, None].to(network.device),
-                past_key_values=cache,
-                **self._keeping(torch.tensor(read, device=network.device)),
-            ).logits[0]
+            with attending_by_text(network, list(map(len, blocks))):
+                logits = network(
+                    input_ids=torch.tensor([tokens], device=network.device),
+                    position_ids=torch.tensor([positions], device=network.device),
+                    attention_mask=mask[None, None].to(network.device),
+                    past_key_values=cache,
+                    **self._keeping(torch.tensor(read, device=network.device)),
+                ).logits[0]
         finally:
             if extra := cache.get_seq_length() - shared:
                 cache.crop(-extra)
