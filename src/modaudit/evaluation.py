@@ -256,4 +256,5 @@ def _prediction_table(name: str, judged: Judged, predictions: Predictions) -> pd
     rows = judged.rows.drop(columns=[c for c in judged.rows if c.startswith(STORED_PREDICTION)])
     details = predictions.rows.drop(columns=["id", "outcome", "truncated"])
     details = details.take(positions(rows["id"], predictions.rows["id"])).reset_index(drop=True)
-    return rows.join(details, lsuffix=" (input)").assign(moderator=name)
+    rows = rows.rename(columns={column: f"{column} (input)" for column in details})
+    return pd.concat([rows, details], axis=1).assign(moderator=name)

@@ -9,6 +9,7 @@ from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.groups import comparable_rows, rate_gaps
 from modaudit.metrics.paired import paired_rates, sign_flip_p_value
+from modaudit.metrics.prevalence import at_prevalence
 from modaudit.metrics.summary import summarize
 from modaudit.metrics.units import Units
 
@@ -111,3 +112,55 @@ def test_the_same_seed_gives_the_same_interval():
     first, again, other = (rate_with_interval(hits, units, Bootstrap(seed=seed), "rate") for seed in (0, 0, 1))
     assert first == again
     assert first["rate"] == other["rate"]
+
+
+def coverage(sample, truth, runs=RUNS):
+    """The share of runs in which each figure's interval held its true value."""
+    rng, hits = np.random.default_rng(0), {name: [] for name in truth}
+    for _ in range(runs):
+        intervals = sample(rng)
+        for name, value in truth.items():
+            hits[name].append(intervals[name][0] <= value <= intervals[name][1])
+    shares = {name: float(np.mean(own)) for name, own in hits.items()}
+    print(shares)
+    return shares
+
+
+@pytest.mark.parametrize("passed_rows", [100, 1000])
+def test_intervals_cover_in_a_sample_drawn_by_the_flags(passed_rows):
+    """5% of posts are flagged, and 60% of those are harmful, as are 1% of the rest."""
+
+    def sample(rng):
+        said = np.arange(300 + passed_rows) < 300
+        rows = pd.DataFrame({"cluster": range(len(said)), "outcome": "ok", "truncated": False})
+        units = Units.of(rows.assign(row_weight=np.where(said, 0.05 / 300, 0.95 / passed_rows)))
+        harmful = rng.random(len(said)) < np.where(said, 0.6, 0.01)
+        judged = Judged(rows, ["SAFE", "HATE"], harmful * 1, said * 1, np.full(len(said), np.nan), units)
+        return summarize(judged, BOOTSTRAP)["intervals"]
+
+    truth = {"accuracy": 0.9705, "precision": 0.6, "recall": 0.03 / 0.0395, "false_positive_rate": 0.02 / 0.9605}
+    assert min(coverage(sample, truth).values()) >= 0.92
+
+
+def test_precision_at_a_prevalence_is_covered():
+    def sample(rng):
+        rows = pd.DataFrame({"cluster": range(400), "outcome": "ok", "truncated": False})
+        harmful = np.arange(400) < 200
+        said = rng.random(400) < np.where(harmful, 0.8, 0.02)
+        judged = Judged(rows, ["SAFE", "HATE"], harmful * 1, said * 1, np.full(400, np.nan), Units.of(rows))
+        return at_prevalence(summarize(judged, BOOTSTRAP), 0.01)["intervals"]
+
+    assert min(coverage(sample, {"precision": 0.008 / 0.0278, "flag_rate": 0.0278}).values()) >= 0.92
+
+
+def test_many_clusters_are_resampled_in_groups_with_the_same_spread():
+    rng, cluster = np.random.default_rng(0), np.arange(100_000) // 5
+    hits = noise(rng, 20_000, 5, 0.5) > 0.5
+    expected = np.bincount(cluster, hits).std() / 5 / np.sqrt(20_000)
+    assert Bootstrap().mean(Units(cluster[:, None]), hits)[1:].std() == pytest.approx(expected, rel=0.08)
+
+
+def test_the_paired_test_holds_its_level_with_weights():
+    rng = np.random.default_rng(0)
+    differences = (rng.choice([-1, 0, 1], 600) * rng.lognormal(size=600) for _ in range(150))
+    assert 0.01 <= np.mean([sign_flip_p_value(own, np.arange(600), 0) < 0.05 for own in differences]) <= 0.1

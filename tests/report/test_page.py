@@ -112,3 +112,21 @@ def test_tables_escape_for_each_format():
     assert r"a\textbar{}b\_c \& 5\% \textbackslash{}input\{x\} & -1 \\" in exports["tex"]
     assert r"| a\|b\_c &amp; 5% \\input{x} | -1 |" in exports["md"]
     assert exports["csv"].splitlines()[1:] == ["a|b_c & 5% \\input{x},-1", "'@x,2"]
+
+
+def test_a_file_with_no_labels_gets_flag_rates_and_disputed_texts(browser):
+    frame = posts(groups=(MARKUP, "south", "east")).assign(other=0.1).drop(columns="label")
+    with opened(browser, report(frame, ["column:model", "column:other"], show_text=True), width=390) as page:
+        assert page.locator(".claim").all_inner_texts()[0].startswith("It flags posts about the group “<script>")
+        assert page.locator("[data-panel=groups] svg").count() == 2
+        assert "Flag rate" in page.locator("[data-panel=groups] .chart").last.inner_text()
+        assert "Where they disagree" in page.inner_text("main") and "Accuracy" not in page.inner_text("main")
+        assert page.locator(".errors li").first.inner_text().count("flagged by column:model") == 1
+        assert page.evaluate("window.ran") is None
+
+
+def test_a_damaged_copy_of_the_charting_library_is_not_used():
+    whole = report(posts(20)).read_text()
+    (copy,) = Path(".cache/charts").iterdir()
+    copy.write_bytes(copy.read_bytes()[:-100])
+    assert report(posts(20)).read_text() == whole
