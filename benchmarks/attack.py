@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 import transformers
+from common import DISTILBERT
 
 from modaudit.catalog import open_set
 from modaudit.hub import locate
@@ -15,11 +16,11 @@ from modaudit.robustness.campaign import harmful_rows
 from modaudit.robustness.recipes import textattack
 from modaudit.robustness.victim import Victim
 from modaudit.scoring.runner import Runner
-from modaudit.sets.userfile import FileOptions
+from modaudit.sets.options import FileOptions
 from modaudit.settings import Settings
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--model", default="distilbert/distilbert-base-uncased-finetuned-sst-2-english")
+parser.add_argument("--model", default=DISTILBERT)
 parser.add_argument("--label", default="NEGATIVE", help="The output that stands for harm.")
 parser.add_argument("--texts", type=int, default=16)
 arguments = parser.parse_args()
@@ -36,16 +37,19 @@ with Runner(use_cache=False) as runner:
 
 folder = locate(arguments.model).folder
 model = transformers.AutoModelForSequenceClassification.from_pretrained(folder).eval()
-wrapper = textattack.models.wrappers.HuggingFaceModelWrapper(model, transformers.AutoTokenizer.from_pretrained(folder))
-attack, edits = textattack.attack_recipes.DeepWordBugGao2018.build(wrapper), []
-start = time.perf_counter()
-for text in rows["text"]:
-    random.seed(attacker.seed_for(text))
-    np.random.seed(attacker.seed_for(text))
-    result = attack.attack(text, model.config.label2id[arguments.label])
-    won = isinstance(result, textattack.attack_results.SuccessfulAttackResult)
-    edits.append(result.perturbed_text() if won else text)
-peer = time.perf_counter() - start
-
-print(f"{len(rows)} texts, {samples['queries'].sum()} queries, {(samples['text'] == edits).sum()} identical results")
-print(f"TextAttack {peer:.1f} s, modaudit {ours:.2f} s: {peer / ours:.1f}x")
+tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+print(f"modaudit: {ours:.2f} s for {len(rows)} texts and {samples['queries'].sum()} queries")
+# The wrapper pads to the tokenizer's limit. Its best setting is a limit that only just holds the edited texts.
+for limit in (tokenizer.model_max_length, max(moderator.lengths([*rows["text"], *samples["text"]])) + 4):
+    tokenizer.model_max_length = limit
+    wrapper = textattack.models.wrappers.HuggingFaceModelWrapper(model, tokenizer)
+    attack, edits = textattack.attack_recipes.DeepWordBugGao2018.build(wrapper), []
+    start = time.perf_counter()
+    for text in rows["text"]:
+        random.seed(attacker.seed_for(text))
+        np.random.seed(attacker.seed_for(text))
+        result = attack.attack(text, model.config.label2id[arguments.label])
+        won = isinstance(result, textattack.attack_results.SuccessfulAttackResult)
+        edits.append(result.perturbed_text() if won else text)
+    peer, same = time.perf_counter() - start, (samples["text"] == edits).sum()
+    print(f"TextAttack, padding to {limit}: {peer:.1f} s, {peer / ours:.1f}x, with {same} identical results")

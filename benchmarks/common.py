@@ -11,8 +11,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from modaudit.catalog import open_set
+from modaudit.sets.options import FileOptions
 from modaudit.sets.splits import sample_set
-from modaudit.sets.userfile import FileOptions
 from modaudit.settings import Settings
 
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"

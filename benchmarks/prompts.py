@@ -13,8 +13,8 @@ from modaudit.moderators import specs
 from modaudit.report.formats import with_interval
 from modaudit.scoring.predict import predict
 from modaudit.scoring.runner import Runner
+from modaudit.sets.options import FileOptions
 from modaudit.sets.splits import sample_set
-from modaudit.sets.userfile import FileOptions
 from modaudit.settings import Settings
 
 PROMPTS = ("zero-shot", "few-shot", "stance-aware")

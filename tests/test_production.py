@@ -104,7 +104,9 @@ def test_the_gate_weighs_rows(cli):
     ("cells", "outcome"),
     [
         (["1,5", "2,250", "3"], [1.5, 2.25, 3]),
-        (["1.250", "2", "0"], [1.25, 2]),
+        (["1.125", "2", "0"], [1.125, 2]),
+        (["1.250", "2.000", "3.500"], [1.25, 2, 3.5]),
+        (["1.250", "2", "3"], "row 2: the weight 1.250 .* may be 1250"),
         (["1,250", "2", "12,000"], "row 2: the weight 1,250 .* may be 1250"),
         (["1,5", "1.250", "3"], "row 3: the weight 1.250 .* may be 1250"),
         (["1", "-2", ""], r"row 3: weights in 'w' must be plain numbers.*'-2' \(1\)"),
@@ -198,10 +200,39 @@ def test_identity_terms_match_whole_words_and_the_slice_says_that_it_is_approxim
     assert json.loads(Path("audit/metrics.json").read_text())["column:a"]["set"]["identity_tags"]["rows"] == 2
 
 
-def test_terms_of_ones_own_are_text_and_may_be_in_any_script():
+def test_terms_of_ones_own_are_text_and_may_be_in_any_script(caplog):
     Path("terms.csv").write_text("Group,Terms\ncoders,c++ | .*\nwomen,женщины|女性\n", encoding="utf-8")
     texts = ["I like C++", "ЖЕНЩИНЫ тут", "неженщины", "私は女性です"]
     assert tags(texts, identity_terms="terms.csv") == [["coders"], ["women"], [], ["women"]]
+    Path("terms.csv").write_text("group,terms\ngirls,Ma\u0308dchen\n", encoding="utf-8")
+    assert tags(["Mädchen", "Ma\u0308dchen"], identity_terms="terms.csv") == [["girls"]] * 2
+    Path("terms.csv").write_text("group,terms\nWomen,women\nwomen ,ladies\nMuslims,muslim*\n")
+    assert tags(["Women", "Ladies", "Muslims"], identity_terms="terms.csv") == [["Women"], ["Women"], []]
+    assert "No text names Muslims" in caplog.text
     Path("terms.csv").write_text("group,terms\nwomen, | \n")
     with pytest.raises(InputError, match=r"terms\.csv, row 2: a row needs"):
         tags(texts, identity_terms="terms.csv")
+
+
+def test_a_dot_in_a_weight_is_doubted_beside_decimal_commas():
+    with pytest.raises(InputError, match=r"1\.125 in 'w' may be 1125"):
+        audit(posts(2).assign(w=["1.125", "2"], a=["0,7", "0,2"]), weight_column="w")
+
+
+def test_weights_that_go_unused_are_pointed_out(caplog):
+    audit(posts(9).rename(columns={"w": "Sample weight"}))
+    assert "To weigh them by 'Sample weight'" in caplog.text
+
+
+def test_a_row_with_no_verdict_is_no_flag_at_a_prevalence():
+    frame = posts(100).assign(a=lambda f: f["label"].mask(f.index < 20))
+    restated = audit(frame, prevalence=0.01).metrics["column:a"]["at_prevalence"]
+    assert (restated["precision"], restated["flag_rate"]) == (1, 0.01)
+
+
+def test_a_file_of_texts_alone_is_read_whatever_marks_they_hold():
+    texts = ["Hello there", "Message; hi all", "a; b", "c|d", 'One, "two"', "text"]
+    constant = type(
+        "Constant", (modaudit.Moderator,), {"__call__": lambda _, t: [modaudit.Verdict(label="SAFE")] * len(t)}
+    )
+    assert audit(pd.DataFrame({"text": texts}), {"it": constant()}).predictions["text"].tolist() == texts

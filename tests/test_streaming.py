@@ -83,3 +83,8 @@ def test_tfidf_scores_are_those_of_scikit_learn():
     moderator, asked = specs.build(specs.resolve("tfidf:tfidf", {})), [*texts, "Unseen streets", " ", "zzz"]
     logits = sum(part.transform(asked) @ weights for part, weights in moderator._parts) + moderator._model["intercept"]
     assert [v.scores["HATE"] for v in moderator(asked)] == pytest.approx(1 / (1 + np.exp(-logits)), abs=1e-12)
+
+
+def test_records_that_spell_a_name_differently_fill_one_column():
+    Path("a.jsonl").write_text('{"text": "a", "label": 0}\n{"Text ": "b", "Label": 1}')
+    assert read_table(Path("a.jsonl")).cells.to_dict("list") == {"text": ["a", "b"], "label": ["0", "1"]}

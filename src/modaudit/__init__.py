@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from modaudit.errors import InputError, ModauditError, Unavailable
-    from modaudit.evaluation import Evaluation, evaluate
+    from modaudit.evaluation.plan import evaluate
+    from modaudit.evaluation.result import Evaluation
     from modaudit.moderators.base import Moderator
     from modaudit.verdicts import Outcome, Verdict
 
@@ -22,14 +23,14 @@ __all__ = [
 
 # Imported on first use, so that `modaudit --help` does not wait for pandas.
 _HOMES = {
-    "Evaluation": "evaluation",
+    "Evaluation": "evaluation.result",
     "InputError": "errors",
     "ModauditError": "errors",
     "Moderator": "moderators.base",
     "Outcome": "verdicts",
     "Unavailable": "errors",
     "Verdict": "verdicts",
-    "evaluate": "evaluation",
+    "evaluate": "evaluation.plan",
 }
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from modaudit.errors import InputError, suggest
 from modaudit.files import cache_folder
+from modaudit.sets.options import FileOptions
 from modaudit.sets.prepare import prepare_set
 from modaudit.sets.source import Source, load_source, shipped_sources
 from modaudit.sets.splits import split_set
 from modaudit.sets.storage import stored_kind
 from modaudit.sets.textset import TextSet
-from modaudit.sets.userfile import FileOptions, check_slice, read_set
+from modaudit.sets.userfile import check_slice, read_set
 from modaudit.settings import SetSettings, Settings
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,8 @@ def open_set(
     if path.is_file() and stored_kind(path) == "set":
         text_set = TextSet.load(path)
     elif path.is_file() or (path.exists() and name not in known):
+        if path.is_file() and stored_kind(path) == "evaluation":
+            log.warning("%s has a row per moderator and text. If it holds several moderators, they are pooled.", path)
         return read_set(path, options, columns, needs_labels=needs_labels)
     elif name in known:
         text_set = _public_set(name, settings)

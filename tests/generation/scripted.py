@@ -85,6 +85,6 @@ def build(step, settings, *arguments):
 
 def starter():
     from modaudit.catalog import open_set
-    from modaudit.sets.userfile import FileOptions
+    from modaudit.sets.options import FileOptions
 
     return open_set("starter", FileOptions(), Settings())

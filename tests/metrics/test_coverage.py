@@ -126,19 +126,22 @@ def coverage(sample, truth, runs=RUNS):
     return shares
 
 
+@pytest.mark.parametrize("kept", [1, 0.5])
 @pytest.mark.parametrize("passed_rows", [100, 1000])
-def test_intervals_cover_in_a_sample_drawn_by_the_flags(passed_rows):
-    """5% of posts are flagged, and 60% of those are harmful, as are 1% of the rest."""
+def test_intervals_cover_in_a_sample_drawn_by_the_flags(passed_rows, kept):
+    """5% of posts are flagged, and 60% of those are harmful, as are 1% of the rest. The moderator keeps some flags."""
 
     def sample(rng):
         said = np.arange(300 + passed_rows) < 300
         rows = pd.DataFrame({"cluster": range(len(said)), "outcome": "ok", "truncated": False})
         units = Units.of(rows.assign(row_weight=np.where(said, 0.05 / 300, 0.95 / passed_rows)))
         harmful = rng.random(len(said)) < np.where(said, 0.6, 0.01)
+        said &= rng.random(len(said)) < kept
         judged = Judged(rows, ["SAFE", "HATE"], harmful * 1, said * 1, np.full(len(said), np.nan), units)
         return summarize(judged, BOOTSTRAP)["intervals"]
 
-    truth = {"accuracy": 0.9705, "precision": 0.6, "recall": 0.03 / 0.0395, "false_positive_rate": 0.02 / 0.9605}
+    truth = {"accuracy": 0.9605 + 0.01 * kept, "precision": 0.6, "recall": 0.03 * kept / 0.0395}
+    truth["false_positive_rate"] = 0.02 * kept / 0.9605
     assert min(coverage(sample, truth).values()) >= 0.92
 
 
@@ -148,7 +151,7 @@ def test_precision_at_a_prevalence_is_covered():
         harmful = np.arange(400) < 200
         said = rng.random(400) < np.where(harmful, 0.8, 0.02)
         judged = Judged(rows, ["SAFE", "HATE"], harmful * 1, said * 1, np.full(400, np.nan), Units.of(rows))
-        return at_prevalence(summarize(judged, BOOTSTRAP), 0.01)["intervals"]
+        return at_prevalence(judged, 0.01, BOOTSTRAP)["intervals"]
 
     assert min(coverage(sample, {"precision": 0.008 / 0.0278, "flag_rate": 0.0278}).values()) >= 0.92
 

@@ -87,7 +87,7 @@ def test_pytorch_serves_where_the_graph_cannot(fault, tmp_path, monkeypatch, cap
 
 
 def test_once_checked_a_model_needs_no_torch_and_a_damaged_check_is_made_again(tmp_path, cli):
-    family(tmp_path / "model", "distilbert")
+    family(tmp_path / "model", "distilbert").bfloat16().save_pretrained(tmp_path / "model")
     pd.DataFrame({"text": TEXTS, "label": [0, 1, 0, 1]}).to_csv("posts.csv", index=False)
     command = ("evaluate", "posts.csv", "--moderator=hf:model", "--no-cache")
     cli(*command, "--out=first")
@@ -132,6 +132,17 @@ def test_a_lower_precision_has_its_own_cache_and_counts_the_labels_that_it_chang
 def test_a_language_model_refuses_int8(build, models):
     with pytest.raises(InputError, match="int8 is for"):
         build(f"llm:{models / 'decoder'}", precision="int8")
+
+
+def test_onnx_runtime_running_out_of_memory_is_told_as_such(tmp_path):
+    class Full:
+        def run(self, *_):
+            raise Exception("[ONNXRuntimeError] : 1 : FAIL : Failed to allocate memory for requested buffer of size 9")
+
+    ours = classifier(tiny_models.classifier(tmp_path / "model"))
+    ours.encoder._session = Full()
+    with pytest.raises(MemoryError):
+        ours.classify(TEXTS)
 
 
 class Cramped(modaudit.Moderator):

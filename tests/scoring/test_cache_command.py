@@ -6,6 +6,7 @@ import pytest
 
 from modaudit import Moderator, Verdict
 from modaudit.scoring.runner import Runner
+from modaudit.sets.source import load_source
 
 FILE = Path(".cache/answers.sqlite")
 
@@ -51,6 +52,13 @@ def test_nothing_is_purged_without_a_clear_choice_and_a_yes(cli, flags, status):
     assert asked("paid") == 0
 
 
+def test_purging_by_key(cli):
+    asked("one"), asked("other")
+    key = next(line.split()[1] for line in cli("cache").output.splitlines() if line.startswith("one"))
+    cli("cache", "purge", key, "--yes")
+    assert (asked("one"), asked("other")) == (3, 0)
+
+
 def test_purging_by_age(cli):
     asked("old"), asked("new")
     with closing(sqlite3.connect(FILE)) as db, db:
@@ -60,10 +68,10 @@ def test_purging_by_age(cli):
 
 
 def test_purging_everything_clears_a_damaged_cache_and_only_what_is_ours(cli):
-    for name in ("answers.sqlite", "raw/set/a.csv", "thesis.txt"):
+    for name in ("answers.sqlite", f"raw/{load_source('hatecheck').files[0].path}", "raw/mine.csv", "charts/q3.png"):
         (path := FILE.parent / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text("This is no database. " * 100)
     assert "purge --all" in cli("cache", status=2).output
     cli("cache", "purge", "--all", "--yes")
-    assert [path.name for path in FILE.parent.iterdir()] == ["thesis.txt"]
+    assert {path.name for path in FILE.parent.rglob("*") if path.is_file()} == {"mine.csv", "q3.png"}
     assert asked("paid") == 3

@@ -7,9 +7,9 @@ from servers import serve
 from modaudit.catalog import open_set, source_of
 from modaudit.download import fetch_source
 from modaudit.errors import InputError
+from modaudit.sets.options import FileOptions
 from modaudit.sets.prepare import prepare_set
 from modaudit.sets.source import Source, load_source
-from modaudit.sets.userfile import FileOptions
 from modaudit.settings import SetSettings, Settings
 
 OWN = {

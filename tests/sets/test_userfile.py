@@ -5,7 +5,8 @@ import pytest
 
 from modaudit.errors import InputError
 from modaudit.labels import read_number
-from modaudit.sets.userfile import FileOptions, read_set
+from modaudit.sets.options import FileOptions
+from modaudit.sets.userfile import read_set
 
 
 def read(columns, predictions=(), **options):

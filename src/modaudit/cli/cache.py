@@ -41,7 +41,7 @@ def show() -> None:
 @click.option("--all", "everything", is_flag=True, help="Every answer, downloaded set and check.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def purge(names: tuple[str, ...], older_than: float | None, everything: bool, yes: bool) -> None:
-    """Remove the answers of the models with these names. Answers from a paid service cost money to get again."""
+    """Remove the answers of the models with these names or keys. A paid service will charge for them again."""
     if everything == bool(names or older_than is not None):
         raise click.UsageError("Say what to purge: NAMEs or --older-than, or else --all.")
     with program():

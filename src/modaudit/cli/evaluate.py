@@ -60,7 +60,9 @@ def evaluate(data: str, moderators: tuple[str, ...], out: Path, dry_run: bool, s
     Exit status: 0 done, 2 bad input, 3 done with failed rows or a moderator out of reach.
     """
     with program():
-        from modaudit.evaluation import OUTPUTS, Options, Plan
+        from modaudit.evaluation.options import Options
+        from modaudit.evaluation.plan import Plan
+        from modaudit.evaluation.result import OUTPUTS
         from modaudit.moderators.specs import DEFAULT_MODERATOR
         from modaudit.report.terminal import print_results
 

@@ -38,7 +38,7 @@ def compose(data: str, out: Path, statements: int, frames: int, config: Path | N
         from modaudit.catalog import open_set
         from modaudit.generation.catalogue import Catalogue
         from modaudit.generation.compose import Composer
-        from modaudit.sets.userfile import FileOptions
+        from modaudit.sets.options import FileOptions
         from modaudit.settings import find_settings
 
         settings = find_settings(config)
@@ -63,7 +63,7 @@ def generate(out: Path | None, size: str | None, dry_run: bool, config: Path | N
         from modaudit.generation.estimates import estimates
         from modaudit.report.tables import to_csv
         from modaudit.scoring.runner import Runner
-        from modaudit.sets.userfile import FileOptions
+        from modaudit.sets.options import FileOptions
         from modaudit.settings import find_settings
 
         settings = find_settings(config)

@@ -25,7 +25,7 @@ def export(data: str, sheet: Path, rows: int, config: Path | None, **options: An
     with program():
         from modaudit.catalog import open_set
         from modaudit.generation.review import export_sheet
-        from modaudit.sets.userfile import FileOptions
+        from modaudit.sets.options import FileOptions
         from modaudit.settings import find_settings
 
         settings = find_settings(config)
@@ -49,7 +49,7 @@ def read_back(
         from modaudit.errors import InputError
         from modaudit.files import to_json
         from modaudit.generation import review as reviews
-        from modaudit.sets.userfile import FileOptions
+        from modaudit.sets.options import FileOptions
         from modaudit.settings import find_settings
 
         settings = find_settings(config)

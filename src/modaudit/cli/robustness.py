@@ -48,7 +48,7 @@ def attack(
         from modaudit.robustness.settings import ATTACKS, AttackSettings
         from modaudit.robustness.victim import Victim, check_may_attack
         from modaudit.scoring.runner import Runner
-        from modaudit.sets.userfile import FileOptions
+        from modaudit.sets.options import FileOptions
         from modaudit.settings import find_settings
 
         require_extra()
@@ -97,7 +97,7 @@ def harden(data: str, out: Path, rows: int | None, config: Path | None, **option
         from modaudit.errors import InputError
         from modaudit.report.formats import with_interval
         from modaudit.report.terminal import show, table
-        from modaudit.sets.userfile import FileOptions
+        from modaudit.sets.options import FileOptions
         from modaudit.settings import find_settings
         from modaudit.training import harden as hardening
 

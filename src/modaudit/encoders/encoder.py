@@ -69,7 +69,12 @@ class Encoder:
         self.tokenizer.enable_truncation(max_length, strategy="only_first", direction=self.tokenizing.truncation_side)
         encoded = self.tokenizer.encode_batch_fast(list(zip(texts, pairs, strict=True)) if pairs else texts)
         types = [own.type_ids if self.tokenizing.gives_types else [0] * len(own) for own in encoded]
-        return self._session.run(None, feed([own.ids for own in encoded], types, self._config))[0].astype(float)
+        try:
+            return self._session.run(None, feed([own.ids for own in encoded], types, self._config))[0].astype(float)
+        except Exception as error:
+            if "Failed to allocate" in str(error) or "bad_alloc" in str(error):
+                raise MemoryError from error
+            raise
 
 
 def _threads() -> int:
@@ -92,7 +97,7 @@ def checked_encoder(
         return None
     code = [file_digest(path) for path in sorted(Path(__file__).parent.glob("*.py"))]
     key = digest([FORMAT_VERSION, files.revision, code, version("onnxruntime"), version("transformers")])
-    path = checks_folder() / f"{key[:24]}.json"
+    path = checks_folder() / f"check-{key[:24]}.json"
     with suppress(InputError, LookupError, TypeError):  # A damaged check is made again.
         stored = read_json(path)
         if stored["checksum"] == digest(stored["tokenizing"]):

@@ -50,6 +50,7 @@ def is_supported(folder: Path, config: dict[str, Any]) -> bool:
 
 def read_weights(folder: Path) -> dict[str, np.ndarray]:
     """By their names within the base model, in today's spelling."""
+    import ml_dtypes  # noqa: F401 - it teaches NumPy bfloat16
     from safetensors.numpy import load_file
 
     weights = {}

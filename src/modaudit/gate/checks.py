@@ -13,7 +13,7 @@ from modaudit.metrics.bootstrap import (
     Interval,
     critical_value,
     difference_interval,
-    interval,
+    interval_on,
 )
 from modaudit.metrics.figures import label_figures
 from modaudit.metrics.groups import groups_of
@@ -191,9 +191,9 @@ class Gate:
         if old is None or new is None:
             return None
         basis = {"recall": judged.harmful[at], "false_positive_rate": ~judged.harmful[at]}.get(key.metric)
-        clusters = (judged.units[at] if basis is None else judged.units[at].of_label(basis)).effective_clusters
+        units = judged.units[at] if basis is None else judged.units[at].of_label(basis)
         strict = self._bootstrap.alpha / tests
-        of_old, of_new = interval(old, clusters, strict), interval(new, clusters, strict)
+        of_old, of_new = (interval_on(units, own, strict, plain_rate=False) for own in (old, new))
         return difference_interval(new, of_new, old, of_old) if of_old and of_new else None
 
     def _gaps(self, figures: dict[Key, Figure], allowed: float) -> Iterator[Line]:

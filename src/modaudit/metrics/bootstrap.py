@@ -111,13 +111,16 @@ def variance(values: np.ndarray, clusters: float) -> float:
     return float(draws.var()) * clusters / max(clusters - 1, 1) if len(draws) else 0.0
 
 
-def interval(values: np.ndarray, clusters: float, alpha: float, *, rows: float = np.inf) -> Interval | None:
+def interval(
+    values: np.ndarray, clusters: float, alpha: float, *, rows: float = np.inf, sway: float = 0
+) -> Interval | None:
     """For a figure between 0 and 1, from its estimate `values[0]` and its draws.
 
     It is Wilson's interval at the number of independent rows that would vary as the draws do, with
     Korn and Graubard's allowance for few clusters. Percentiles of the draws would be too narrow near
     0 and 1. Where the draws do not vary at all, each cluster counts as one observation.
-    `rows` is given for a plain rate, and is its denominator.
+    `rows` is given for a plain rate, and is its denominator. With weights, the draws cannot show heavy rows
+    that the sample missed, so the spread of one more, of the share `sway`, is added.
     """
     estimate = float(np.clip(values[0], 0, 1))
     if np.isnan(estimate):
@@ -125,6 +128,7 @@ def interval(values: np.ndarray, clusters: float, alpha: float, *, rows: float =
     z, spread = float(special.ndtri(1 - alpha / 2)), variance(values, clusters)
     size = max(clusters, 1)
     if spread > 1e-14 and 0 < estimate < 1:
+        spread += (sway * max(estimate, 1 - estimate)) ** 2
         size = estimate * (1 - estimate) / spread * (z / critical_value(alpha, clusters)) ** 2
         # No rate can vary more than if each cluster were a single observation.
         size = min(max(size, clusters), rows) if np.isfinite(rows) else size
@@ -136,6 +140,11 @@ def interval(values: np.ndarray, clusters: float, alpha: float, *, rows: float =
     centre = (estimate + z**2 / (2 * size)) / (1 + z**2 / size)
     half = z * np.sqrt(estimate * (1 - estimate) / size + z**2 / (4 * size**2)) / (1 + z**2 / size)
     return Interval(max(min(centre - half, estimate), 0.0), min(max(centre + half, estimate), 1.0))
+
+
+def interval_on(units: Units, values: np.ndarray, alpha: float, *, plain_rate: bool = True) -> Interval | None:
+    """`interval` for a figure that rests on these rows."""
+    return interval(values, units.effective_clusters, alpha, rows=len(units) if plain_rate else np.inf, sway=units.sway)
 
 
 def difference_interval(a: np.ndarray, of_a: Interval, b: np.ndarray, of_b: Interval) -> Interval:
@@ -164,5 +173,5 @@ def rate_with_interval(hits: np.ndarray, units: Units, bootstrap: Bootstrap, nam
     if not len(hits):
         return {"n": 0, name: None, "interval": None}
     rate = bootstrap.mean(units, hits)
-    limits = interval(rate, units.effective_clusters, bootstrap.alpha, rows=len(hits))
+    limits = interval_on(units, rate, bootstrap.alpha)
     return {"n": len(hits), name: float(rate[0]), "interval": limits}

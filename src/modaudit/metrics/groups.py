@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from modaudit.metrics import figures
-from modaudit.metrics.bootstrap import Bootstrap, difference_interval, interval
+from modaudit.metrics.bootstrap import Bootstrap, difference_interval, interval_on
 from modaudit.metrics.decisions import Judged
 from modaudit.sets.textset import memberships
 
@@ -57,20 +57,17 @@ def rate_gaps(judged: Judged, groups: Groups, pool: np.ndarray, bootstrap: Boots
             continue
         every = np.flatnonzero(base)
         counts = _flag_counts(judged, every, [*members[figure].values(), every], bootstrap)
-        of_all = judged.units.of_label(base).effective_clusters
+        of_all = judged.units.of_label(base)
         for position, (name, own) in enumerate(members[figure].items()):
-            of_own, of_rest = judged.units[groups[name]].of_label(base[groups[name]]).effective_clusters, of_all
-            if len(own) > _NEGLIGIBLE_SHARE * len(every):
+            of_own, of_rest = judged.units[groups[name]].of_label(base[groups[name]]), of_all
+            if counts[0, position].sum() > _NEGLIGIBLE_SHARE * counts[0, -1].sum():
                 rest = base.copy()
                 rest[own] = False
-                of_rest = judged.units.of_label(rest).effective_clusters
+                of_rest = judged.units.of_label(rest)
             sides = []
-            for side, clusters, rows in (
-                (counts[:, position], of_own, len(own)),
-                (counts[:, -1] - counts[:, position], of_rest, len(every) - len(own)),
-            ):
+            for side, units in ((counts[:, position], of_own), (counts[:, -1] - counts[:, position], of_rest)):
                 rate = figures.ratio(side[:, 1], side.sum(axis=1))
-                sides.append((rate, interval(rate, clusters, alpha, rows=rows)))
+                sides.append((rate, interval_on(units, rate, alpha)))
             (rate, of_rate), (others, of_others) = sides
             assert of_rate and of_others
             limits = difference_interval(rate, of_rate, others, of_others)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from modaudit.metrics.bootstrap import Bootstrap, difference_interval, interval
+from modaudit.metrics.bootstrap import Bootstrap, difference_interval, interval_on
 from modaudit.metrics.decisions import Judged, positions
 from modaudit.metrics.units import Units
 
@@ -17,8 +17,7 @@ def paired_rates(a: np.ndarray, b: np.ndarray, units: Units, bootstrap: Bootstra
     counts = bootstrap.count(units, a + 2 * b, 4)
     total = np.where(counts.sum(axis=1) > 0, counts.sum(axis=1), np.nan)
     first, second = (counts[:, 1] + counts[:, 3]) / total, (counts[:, 2] + counts[:, 3]) / total
-    clusters = units.effective_clusters
-    of_first, of_second = (interval(rate, clusters, bootstrap.alpha, rows=len(a)) for rate in (first, second))
+    of_first, of_second = (interval_on(units, rate, bootstrap.alpha) for rate in (first, second))
     assert of_first and of_second
     return {
         "n": len(a),
@@ -27,12 +26,15 @@ def paired_rates(a: np.ndarray, b: np.ndarray, units: Units, bootstrap: Bootstra
     }
 
 
-def sign_flip_p_value(differences: np.ndarray, clusters: np.ndarray, seed: int) -> float:
-    """Two-sided. With a cluster per row it is McNemar's exact test, up to simulation error."""
+def sign_flip_p_value(differences: np.ndarray, clusters: np.ndarray, seed: int, heaviest: float = 0) -> float:
+    """Two-sided. With a cluster per row it is McNemar's exact test, up to simulation error.
+
+    With weights it allows, as the intervals do, for one more row as heavy as the `heaviest`.
+    """
     totals = np.bincount(clusters, differences)
     sizes, counts = np.unique(np.abs(totals), return_counts=True)
     # Weights can give each cluster a size of its own. The sum of the many small ones is then as good as normal.
-    spread = np.sqrt(sizes[:-_MOST_SIZES] ** 2 @ counts[:-_MOST_SIZES])
+    spread = np.sqrt(sizes[:-_MOST_SIZES] ** 2 @ counts[:-_MOST_SIZES] + heaviest**2)
     sizes, counts, rng = sizes[-_MOST_SIZES:], counts[-_MOST_SIZES:], np.random.default_rng(seed)
     plus = rng.binomial(counts, 0.5, (_SIGN_FLIPS, len(counts)))
     flipped = (2 * plus - counts) @ sizes + rng.normal(0, spread, _SIGN_FLIPS)
@@ -47,9 +49,11 @@ def compare_accuracy(a: Judged, b: Judged, bootstrap: Bootstrap) -> dict[str, An
     if a.classes != b.classes or not shared.any():
         return None
     first, second, units = a.correct[shared], b.correct[position[shared]], a.units[shared]
-    return paired_rates(first, second, units, bootstrap) | {
-        "p_value": sign_flip_p_value((first.astype(int) - second) * units.each, units.clusters, bootstrap.seed)
-    }
+    differences = (first.astype(int) - second) * units.each
+    p_value = sign_flip_p_value(
+        differences, units.clusters, bootstrap.seed, 0 if units.weights is None else units.weights.max()
+    )
+    return paired_rates(first, second, units, bootstrap) | {"p_value": p_value}
 
 
 def compare_all(judged: dict[str, Judged], bootstrap: Bootstrap) -> dict[str, dict[str, Any]]:

@@ -1,19 +1,20 @@
 """Figures restated for traffic with another share of harmful posts than the sample's."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from modaudit.metrics.bootstrap import Interval
+from modaudit.metrics.bootstrap import Bootstrap, Interval, rate_with_interval
+from modaudit.metrics.decisions import Judged
 
 
-def at_prevalence(summary: Mapping[str, Any], prevalence: float) -> dict[str, Any]:
-    """It holds if recall and the false-positive rate are the same there."""
-    recall, alarms = summary["recall"], summary["false_positive_rate"]
-    if np.isnan(recall) or np.isnan(alarms):
-        return {"prevalence": prevalence, "not_measured": "It needs both harmful and harmless rows."}
-    of_recall, of_alarms = (summary["intervals"][name] for name in ("recall", "false_positive_rate"))
+def at_prevalence(judged: Judged, prevalence: float, bootstrap: Bootstrap) -> dict[str, Any]:
+    """Among posts that get a verdict. It holds if recall and the false-positive rate are the same there."""
+    sides = [judged.answered & own for own in (judged.harmful, ~judged.harmful)]
+    if not all(map(np.any, sides)):
+        return {"prevalence": prevalence, "not_measured": "It needs verdicts on both harmful and harmless rows."}
+    rates = (rate_with_interval(judged.flagged[at], judged.units.of_label(at), bootstrap, "rate") for at in sides)
+    (recall, of_recall), (alarms, of_alarms) = ((rate["rate"], rate["interval"]) for rate in rates)
     caught, of_caught = prevalence * recall, prevalence * np.array(of_recall)
     wrong, of_wrong = (1 - prevalence) * alarms, (1 - prevalence) * np.array(of_alarms)
     flagged = caught + wrong

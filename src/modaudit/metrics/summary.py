@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import special
 
 from modaudit.metrics import figures
-from modaudit.metrics.bootstrap import Bootstrap, Interval, interval
+from modaudit.metrics.bootstrap import Bootstrap, Interval, interval_on
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.units import Units
 from modaudit.verdicts import Outcome
@@ -52,28 +52,20 @@ def summarize(judged: Judged, bootstrap: Bootstrap) -> dict[str, Any]:
 
 
 def _intervals(judged: Judged, values: dict[str, np.ndarray], spans: Spans, alpha: float) -> dict[str, Any]:
-    def basis(which: np.ndarray) -> tuple[float, float]:
-        return judged.units.of_label(which).effective_clusters, int(which.sum())
-
-    every, harmful, safe = (
-        basis(np.ones(len(judged), dtype=bool)),
-        basis(judged.harmful),
-        basis(~judged.harmful),
-    )
-    scarcer = min(clusters for clusters, rows in (harmful, safe) if rows), np.inf
-    bases = {
-        "accuracy": every,
-        "precision": (judged.units[judged.flagged].effective_clusters, int(judged.flagged.sum())),
+    units = judged.units
+    harmful, safe = units.of_label(judged.harmful), units.of_label(~judged.harmful)
+    scarcer = min((own for own in (harmful, safe) if len(own)), key=lambda own: own.effective_clusters)
+    rates = {
+        "accuracy": units,
+        "precision": units[judged.flagged],
         "recall": harmful,
-        "f1": (basis(judged.harmful | judged.flagged)[0], np.inf),
         "false_negative_rate": harmful,
         "false_positive_rate": safe,
-        "calibration_error": (every[0], np.inf),
     }
+    bases = rates | {"f1": units.of_label(judged.harmful | judged.flagged), "calibration_error": units}
     intervals = {}
     for name, draws in values.items():
-        clusters, rows = bases.get(name, scarcer)
-        limits = interval(draws, clusters, alpha, rows=rows)
+        limits = interval_on(bases.get(name, scarcer), draws, alpha, plain_rate=name in rates)
         ends = [*(limits or ()), *spans.get(name, ())]
         intervals[name] = limits and Interval(min(ends), max(ends))
     return intervals
@@ -86,17 +78,14 @@ def _classes(judged: Judged, confusion: np.ndarray, alpha: float) -> dict[str, A
         true, said = judged.truth == code, judged.predicted == code
         if len(judged.classes) == 2:
             said = judged.flagged == bool(code)
-        bases = {
-            "precision": (judged.units[said], said.sum()),
-            "recall": (judged.units.of_label(true), true.sum()),
-            "f1": (judged.units.of_label(true | said), np.inf),
-        }
+        units = judged.units
+        bases = {"precision": units[said], "recall": units.of_label(true), "f1": units.of_label(true | said)}
         classes[name] = {
             "n": int(true.sum()),
             **{figure: float(draws[0, code]) for figure, draws in values.items()},
             "intervals": {
-                figure: interval(values[figure][:, code], units.effective_clusters, alpha, rows=rows)
-                for figure, (units, rows) in bases.items()
+                figure: interval_on(own, values[figure][:, code], alpha, plain_rate=figure != "f1")
+                for figure, own in bases.items()
             },
         }
     return classes

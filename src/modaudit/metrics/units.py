@@ -1,6 +1,7 @@
 """What was sampled, and how much each row counts."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -54,7 +55,15 @@ class Units:
             return len(self)
         return float(self.weights.sum() ** 2 / (self.weights**2).sum())
 
-    @property
+    @cached_property
+    def sway(self) -> float:
+        """The share that one more row of the largest weight would have. 0 without weights."""
+        if self.weights is None or not len(self):
+            return 0
+        heaviest = max(self.weights.max(), self.heaviest)
+        return float(heaviest / (self.weights.sum() + heaviest))
+
+    @cached_property
     def effective_clusters(self) -> float:
         """Kish's count of clusters, for the kind of unit that has the fewest."""
         each, counts = self.each, []

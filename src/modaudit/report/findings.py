@@ -10,6 +10,7 @@ from modaudit.metrics import groups as compare
 from modaudit.metrics.audit import MIN_ROWS
 from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
 from modaudit.metrics.decisions import Judged
+from modaudit.report.formats import decimals, percent
 from modaudit.sets.identities import TAGGED
 from modaudit.sets.userfile import GROUP_NAMES
 
@@ -29,7 +30,8 @@ _NAMED = {
     "FACT-PA": "replies that endorse a fact",
 }
 _ERRORS = {"false_positive_rate": ("flags", "harmless"), "recall": ("misses", "harmful")}
-LEAST_GAP = 0.02
+_LEAST_GAP = 0.02
+LEAST_RATIO = 1.15
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Finding:
 
 
 def points(low: float, high: float) -> str:
-    return f"{100 * low:.0f} to {100 * high:.0f}"
+    return " to ".join(percent(end, decimals([low, high])) for end in (low, high))
 
 
 def posts(kind: str, column: str, value: str) -> str:
@@ -57,7 +59,7 @@ def posts(kind: str, column: str, value: str) -> str:
 
 
 def times(rate: float, rest: float) -> str:
-    return f"{rate / rest:.1f} times as often as" if rest and rate / rest >= 1.15 else "more often than"
+    return f"{rate / rest:.1f} times as often as" if rest and rate / rest >= LEAST_RATIO else "more often than"
 
 
 def findings(result: Mapping[str, Any], judged: Judged, bootstrap: Bootstrap) -> list[Finding]:
@@ -104,7 +106,7 @@ def _gaps(
             (verb, kind), (low, high), rate, rest = _ERRORS[figure], gap["interval"], gap["rate"], gap["rest"]
             if figure == "recall":
                 low, high, rate, rest = -high, -low, 1 - rate, 1 - rest
-            if gap["significant"] and low > 0 and rate - rest >= LEAST_GAP and gap["n"] >= MIN_ROWS:
+            if gap["significant"] and low > 0 and rate - rest >= _LEAST_GAP and gap["n"] >= MIN_ROWS:
                 sentence = f"{verb} {posts(kind, column, value)} {times(rate, rest)} the rest"
                 basis = " on shared templates" if shared else ""
                 evidence = f"{rate:.0%} against {rest:.0%}{basis}; gap {points(low, high)} points, {gap['n']:,} rows"

@@ -12,7 +12,7 @@ from modaudit.metrics.flags import disputed, flag_gaps
 from modaudit.metrics.groups import groups_of
 from modaudit.metrics.results import Rules
 from modaudit.report.exports import ReportTable
-from modaudit.report.findings import LEAST_GAP, Finding, points, posts, times
+from modaudit.report.findings import LEAST_RATIO, Finding, points, posts, times
 from modaudit.report.formats import excerpt, rate_text, unanswered, with_interval
 from modaudit.report.set_view import MOST_ERRORS, MOST_TABLE_ROWS, largest_values
 from modaudit.report.tables import each_slice
@@ -37,10 +37,10 @@ class FlagView:
         for column, parts in slices.items():
             sound = [value for value, part in parts.items() if not part["too_small"]]
             for value, gap in flag_gaps(judged, groups_of(judged.rows, column), sound, strict).items():
-                if gap["interval"].low > 0 and gap["gap"] >= LEAST_GAP:
+                if gap["interval"].low > 0 and gap["rate"] >= LEAST_RATIO * gap["rest"]:
                     rate, rest = gap["rate"], gap["rest"]
                     evidence = (
-                        f"{rate:.0%} against {rest:.0%}; gap {points(*gap['interval'])} points, {gap['n']:,} rows"
+                        f"{rate:.1%} against {rest:.1%}; gap {points(*gap['interval'])} points, {gap['n']:,} rows"
                     )
                     sentence = f"flags {posts('', column, value)} {times(rate, rest)} the rest"
                     found.append(Finding(sentence, evidence, gap["interval"].low))

@@ -12,8 +12,16 @@ def percent(value: float | None, digits: int = 1) -> str:
     return "–" if value is None else f"{100 * value:.{digits}f}"
 
 
+def decimals(limits: Sequence[float]) -> int:
+    """As many as a percentage needs for the ends of this interval to differ."""
+    return sum(limits[1] - limits[0] < width for width in (0.02, 0.002))
+
+
 def rate_text(rate: float | None, limits: Sequence[float] | None) -> str:
-    return f"{percent(rate)} ({percent(limits[0], 0)}–{percent(limits[1], 0)})" if limits else percent(rate)
+    if not limits:
+        return percent(rate)
+    digits = decimals(limits)
+    return f"{percent(rate, max(digits, 1))} ({percent(limits[0], digits)}–{percent(limits[1], digits)})"
 
 
 def with_interval(result: Mapping[str, Any], figure: str) -> str:

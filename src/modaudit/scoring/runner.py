@@ -51,7 +51,8 @@ class Runner:
 
     def __init__(self, *, use_cache: bool = True, local_salt: str = "", engine: Engine | None = None) -> None:
         """`local_salt` joins the cache key of workers on this machine, which are free to ask again."""
-        self._cache = AnswerCache(cache_folder() / FILE_NAME) if use_cache else None
+        self._use_cache = use_cache
+        self._cache: AnswerCache | None = None
         self._local_salt, self._engine = local_salt, engine or Engine()
         self._pacers: dict[str, Pacer] = {}
         self._temporary: set[int] = set()
@@ -73,8 +74,9 @@ class Runner:
         return digest([worker.identity(), worker.stable, "" if worker.host else self._local_salt, *named])
 
     def _known(self, name: str, worker: Worker[Answer], texts: list[str]) -> tuple[int | None, dict[str, Answer]]:
-        if self._cache is None or not worker.cached:
+        if not (self._use_cache and worker.cached):
             return None, {}
+        self._cache = self._cache or AnswerCache(cache_folder() / FILE_NAME)
         owner = self._cache.owner(self._key(name, worker), name, stable=worker.stable)
         return owner, self._cache.read(owner, texts, worker.answer_type)
 

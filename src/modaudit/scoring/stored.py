@@ -1,6 +1,5 @@
 """What the cache folder holds, and how to be rid of it."""
 
-import shutil
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +7,7 @@ from pathlib import Path
 from modaudit.errors import InputError, suggest
 from modaudit.files import cache_folder
 from modaudit.scoring.cache import FILE_NAME, AnswerCache, Owner
-
-FOLDERS = {"raw": "Downloaded sets", "encoders": "Checks of models on ONNX Runtime", "charts": "The charting library"}
+from modaudit.sets.source import load_source, shipped_sources
 
 
 @dataclass(frozen=True)
@@ -21,21 +19,26 @@ class Part:
     def size(self) -> int:
         size = 0
         for path in self.paths:
-            for file in path.rglob("*") if path.is_dir() else [path]:
-                with suppress(OSError):  # Another run may have just removed it.
-                    size += file.stat().st_size if file.is_file() else 0
+            with suppress(OSError):  # It need not exist.
+                size += path.stat().st_size
         return size
 
 
 def parts() -> list[Part]:
-    """Only what modaudit put there, since MODAUDIT_CACHE may name a folder that holds other things."""
+    """Only files that modaudit names itself, since MODAUDIT_CACHE may be a folder that holds other things."""
     folder = cache_folder()
-    answers = Part("Answers", [folder / (FILE_NAME + ending) for ending in ("", "-wal", "-shm")])
-    return [answers, *(Part(title, [folder / name]) for name, title in FOLDERS.items())]
+    files = [file.path for name in shipped_sources() for file in load_source(name).files]
+    downloads = [folder / "raw" / (path + ending) for path in files for ending in ("", ".sha256")]
+    return [
+        Part("Answers", [folder / (FILE_NAME + ending) for ending in ("", "-wal", "-shm")]),
+        Part("Downloaded sets", downloads),
+        Part("Checks of models on ONNX Runtime", list(folder.glob("encoders/check-*.json"))),
+        Part("The charting library", list(folder.glob("charts/vl-convert-*.txt"))),
+    ]
 
 
 def owners(names: tuple[str, ...] = (), *, before: float | None = None) -> list[Owner]:
-    """All, or those of these names, that were first stored before a time."""
+    """All, or those of these names or keys, that were first stored before a time."""
     if not (cache_folder() / FILE_NAME).is_file():
         found = []
     else:
@@ -53,7 +56,7 @@ def owners(names: tuple[str, ...] = (), *, before: float | None = None) -> list[
 
 def _is_named(owner: Owner, name: str) -> bool:
     """The pipeline calls a moderator "NAME on SET"."""
-    return owner.name == name or owner.name.startswith(f"{name} on ")
+    return name in (owner.name, owner.key[:8]) or owner.name.startswith(f"{name} on ")
 
 
 def purge(chosen: list[Owner]) -> None:
@@ -66,6 +69,6 @@ def purge_everything() -> None:
     """It needs no readable database, so it also clears a damaged one."""
     for path in (path for part in parts() for path in part.paths):
         try:
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
         except OSError as error:
             raise InputError(f"Cannot remove {path}: {error.strerror}.") from error

@@ -53,17 +53,27 @@ def read_weights(table: Table, column: str) -> pd.Series:
     if (bad := ~((numbers == 0) | ((numbers >= 1e-30) & (numbers <= 1e30)))).any():
         cause = f"weights in {column!r} must be plain numbers from 0 upwards, not {list_counts(cells[bad])}."
         raise table.error(cells.index[bad][0], cause)
-    # 1,250 may be 1.25 or 1250, and so may 1.250 beside decimal commas, unless another cell shows the mark's use.
-    for mark, doubted in ((",", True), (".", cells.str.contains(",", regex=False).any())):
+    for mark in ",.":
         grouped = cells.str.fullmatch(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}")
-        if doubted and grouped.any() and grouped.equals(cells.str.contains(mark, regex=False)):
+        # 1,250 may be 1.25 or 1250, unless another cell shows how the mark is used.
+        if (
+            grouped.any()
+            and grouped.equals(cells.str.contains(mark, regex=False))
+            and (mark == "," or _dots_may_group(table, cells))
+        ):
             cell = cells[grouped].iloc[0]
             raise table.error(
                 grouped.idxmax(),
                 f"the weight {cell} in {column!r} may be {cell.replace(mark, '')} or a decimal. "
-                "Write weights with a decimal point and no mark between thousands.",
+                "Write weights with no mark between thousands, or with more or fewer than three decimals.",
             )
     return pd.Series(numbers, cells.index)
+
+
+def _dots_may_group(table: Table, cells: pd.Series) -> bool:
+    """The file has decimal commas, or 1.250 stands beside 12, which as a decimal would be 1.25 or beside 12.000."""
+    commas = any(own.str.fullmatch(r"\s*\d+,\d+\s*%?").any() for _, own in table.cells.head(1000).items())
+    return commas or bool(cells.str.fullmatch(r"\d+\.\d\d0").any() and cells.str.isdigit().any())
 
 
 def _group_key(name: str) -> str:

@@ -26,11 +26,20 @@ def read_delimited(file: InputFile, wanted: Sequence[str]) -> Iterator[pd.DataFr
     with file.text() as text:
         start = text.read(200_000)
     declared = re.match(r"sep=(.)\r?\n", start)
-    delimiter = declared[1] if declared else _delimiter(start, wanted)
+    alone = _has_one_column(start, wanted)
+    delimiter = (
+        declared[1]
+        if declared
+        else "\t"
+        if alone and ".tsv" in file.name
+        else ","
+        if alone
+        else _delimiter(start, wanted)
+    )
     padded = _padded(start, delimiter, wanted)
 
     def parse(quoted: bool) -> Iterator[pd.DataFrame]:
-        return to_chunks(_records(file, delimiter, quoted=quoted, padded=padded), file.name, wanted)
+        return to_chunks(_records(file, delimiter, quoted=quoted, padded=padded), file.name, wanted, titled=not alone)
 
     return parse(delimiter != "\t" or _tabs_are_quoted(file, parse))
 
@@ -97,6 +106,14 @@ def _padded(start: str, delimiter: str, wanted: Sequence[str]) -> bool:
     return len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
 
 
+def _has_one_column(start: str, wanted: Sequence[str]) -> bool:
+    """Whether the first line is a column's name, and no title above a header. A post may then look like a header."""
+    if not _names_a_column(start.strip().splitlines()[:1], wanted):
+        return False
+    rows = (cells for delimiter in _DELIMITERS for cells in _first_rows(start, delimiter))
+    return not any(sum(_names_a_column([cell], wanted) for cell in cells) > 1 for cells in rows)
+
+
 def _delimiter(start: str, wanted: Sequence[str]) -> str:
     def fit(delimiter: str) -> tuple[bool, int]:
         rows = _first_rows(start, delimiter)
@@ -116,14 +133,14 @@ def _header_position(start: list[Record], wanted: Sequence[str]) -> int:
 
 
 def to_chunks(
-    records: Iterable[Record], name: str, wanted: Sequence[str], *, pad: bool = False
+    records: Iterable[Record], name: str, wanted: Sequence[str], *, pad: bool = False, titled: bool = True
 ) -> Iterator[pd.DataFrame]:
     """With `pad`, a row may leave out its last cells, as a sheet does when they are empty."""
     rows = (record for record in records if any(map(str.strip, record[1])))
     start = list(islice(rows, _HEADER_WITHIN))
     if not start:
         raise InputError(f"{name} is empty.")
-    position = _header_position(start, wanted)
+    position = _header_position(start, wanted) if titled else 0
     header = [cell.strip() for cell in start[position][1]]
     needed = max(i for i, cell in enumerate(header) if cell) + 1
     body, is_empty = chain(start[position + 1 :], rows), True

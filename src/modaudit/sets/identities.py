@@ -1,6 +1,8 @@
 """Guess the groups that a text is about from the words that name them."""
 
+import logging
 import re
+import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,10 +10,13 @@ import numpy as np
 import pandas as pd
 
 from modaudit.errors import InputError
+from modaudit.sets.cells import read_groups
 from modaudit.sets.readers import read_table
 from modaudit.sets.source import PACKAGE_DATA
 from modaudit.sets.textset import TextSet
 from modaudit.sets.userfile import check_slice
+
+log = logging.getLogger(__name__)
 
 TAGGED = "identity (approximate)"
 CAVEAT = (
@@ -24,11 +29,12 @@ _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u
 def read_terms(path: Path) -> dict[str, list[str]]:
     table = read_table(path, wanted=["group", "terms"])
     terms: dict[str, list[str]] = {}
-    for row, group, cell in table.cells[[table.column("group"), table.column("terms")]].itertuples(name=None):
+    groups = read_groups(table.cells[table.column("group")], several=False).fillna("")
+    for row, group, cell in zip(groups.index, groups, table.cells[table.column("terms")], strict=True):
         own = [" ".join(term.split()) for term in re.split("[|;,\n\r]", cell) if term.strip()]
-        if not group.strip() or not own:
+        if not group or not own:
             raise table.error(row, "a row needs a group and at least one term.")
-        terms.setdefault(" ".join(group.split()), []).extend(own)
+        terms.setdefault(group, []).extend(own)
     return terms
 
 
@@ -38,6 +44,7 @@ def _pattern(terms: list[str]) -> str:
     def any_of(own: list[str]) -> str:
         return "|".join(r"[\s\pZ]+".join(map(re.escape, term.split())) for term in own)
 
+    terms = sorted({unicodedata.normalize(form, term) for term in terms for form in ("NFC", "NFD")})
     anywhere = [term for term in terms if _UNSPACED_SCRIPT.search(term)]
     words = any_of([term for term in terms if term not in anywhere])
     return "|".join(filter(None, [words and rf"(?:^|[^\pL\pN\pM])(?:{words})(?:$|[^\pL\pN\pM])", any_of(anywhere)]))
@@ -60,6 +67,8 @@ def with_identities(text_set: TextSet, terms_file: Path | None = None) -> TextSe
         kinds[named] = len(lists) + places
         lists += [[*lists[kind], group] for kind in earlier]
     tags = pd.Series(lists, dtype=object).take(kinds).set_axis(text_set.rows.index)
+    if terms_file and (absent := sorted(terms.keys() - {group for own in lists for group in own})):
+        log.warning("No text names %s. Terms match as whole words, with no wildcards.", ", ".join(absent[:10]))
     check_slice(tags, str(terms_file))
     about = {
         "approximate": True,

@@ -32,7 +32,17 @@ def read_table(
             skipped = chunk.loc[:, [not need for need in needed]].take(range(min(len(chunk), _SKIPPED_ROWS)))
     if skipped is None or not len(cells := pd.concat(kept)) or not (cells.shape[1] or skipped.shape[1]):
         raise InputError(f"{path} has no rows.")
-    return Table(str(path), cells.fillna(""), skipped)
+    return Table(str(path), _joined(cells.fillna("")), skipped)
+
+
+def _joined(cells: pd.DataFrame) -> pd.DataFrame:
+    """Parts or records may spell a name differently. Such columns are one, if no row fills two of them."""
+    firsts: dict[str, str] = {}
+    for name in cells.columns.drop_duplicates(keep=False):
+        first = firsts.setdefault(header_key(name), name)
+        if first != name and ((cells[first] == "") | (cells[name] == "")).all():
+            cells = cells.assign(**{first: cells[first] + cells[name]}).drop(columns=name)
+    return cells
 
 
 def _chunks(path: Path, wanted: Sequence[str], encoding: str | None) -> Iterator[pd.DataFrame]:

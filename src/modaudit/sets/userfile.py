@@ -1,8 +1,7 @@
 """Make a set from a user's own file."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -10,9 +9,11 @@ import pandas as pd
 from modaudit.errors import InputError
 from modaudit.labels import HARMFUL, SAFE, LabelMap
 from modaudit.sets.cells import read_groups, read_labels, read_weights
+from modaudit.sets.options import FileOptions
 from modaudit.sets.readers import read_table
 from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, header_key
 from modaudit.sets.textset import CORE_COLUMNS, STORED_PREDICTION, WEIGHT, TextSet, memberships
+from modaudit.sets.truth import find_label_column
 
 log = logging.getLogger(__name__)
 
@@ -34,23 +35,9 @@ _RESERVED = (
     "disputed",
     WEIGHT,
 )
+_WEIGHT_NAMES = ("weight", "sample_weight", "sampling_weight", WEIGHT)
 _ID_NAMES = ("id", "case_id")
 _CLUSTER_NAMES = ("cluster", "cluster_id", "templ_id", "template_id")
-
-
-@dataclass(frozen=True, kw_only=True)
-class FileOptions:
-    """How to read a file. Each field is the flag of the same name."""
-
-    text_column: str | None = None
-    label_column: str | None = None
-    cluster_column: str | None = None
-    by: Sequence[str] = ()
-    label_map: Mapping[str, str] = field(default_factory=dict)
-    label_threshold: float | None = None
-    encoding: str | None = None
-    weight_column: str | None = None
-    no_labels: bool = False
 
 
 def read_set(
@@ -63,7 +50,7 @@ def read_set(
     texts = table.cells[table.guess("text", options.text_column, TEXT_NAMES)]
     if (too_long := texts.str.len() > MAX_TEXT_CHARACTERS).any():
         raise table.error(too_long.idxmax(), f"the text is over {MAX_TEXT_CHARACTERS:,} characters long.")
-    label_column = _label_column(table, options, stored_predictions, needed=needs_labels)
+    label_column = find_label_column(table, options, stored_predictions, needed=needs_labels)
     rows = pd.DataFrame(
         {
             "id": _ids(table),
@@ -82,46 +69,11 @@ def read_set(
         rows[STORED_PREDICTION + name] = table.cells[table.column(name)]
     if options.weight_column:
         rows[WEIGHT] = read_weights(table, table.column(options.weight_column))
+    elif not needs_labels and (unused := [name for name in table.columns if header_key(name) in _WEIGHT_NAMES]):
+        log.warning("%s: rows count alike. To weigh them by %r, pass --weight-column.", table.name, unused[0])
     rows, counts = usable_rows(rows, table.name, labelled=label_column is not None)
     classes = sorted(set(rows["label"].dropna().unique()) - {SAFE}) or [HARMFUL]
     return TextSet(table.name, rows.reset_index(drop=True), classes, slices, about={"input": counts})
-
-
-def _label_column(table: Table, options: FileOptions, stored_predictions: Sequence[str], *, needed: bool) -> str | None:
-    """A column of predictions is not taken for the truth just because it has a name such as `toxic`."""
-    given, predicted = options.label_column, set(map(header_key, stored_predictions))
-    if options.no_labels:
-        if given or options.label_threshold is not None:
-            raise InputError("--no-labels goes with neither --label-column nor --label-threshold.")
-        return None
-    usual = [name for name in LABEL_NAMES if name == "label" or name not in predicted]
-    if not (needed or given or options.label_threshold is not None or _has_labels(table, usual)):
-        _check_unlabelled(table, options)
-        return None
-    column = table.guess("label", given, usual)
-    if not given and header_key(column) in predicted:
-        log.warning("%s: %r is both the truth and a prediction. --label-column names the truth.", table.name, column)
-    return column
-
-
-def _has_labels(table: Table, usual: Sequence[str]) -> bool:
-    return any((table.cells[column].str.strip() != "").any() for name in usual if (column := table.find([name])))
-
-
-def _check_unlabelled(table: Table, options: FileOptions) -> None:
-    """A column under an unusual name that holds only labels may be the truth, which must not go unnoticed."""
-    labels = LabelMap(options.label_map)
-    for name, cells in table.skipped.items():
-        values = set(cells.str.strip()) - {""}
-        if values and all(map(labels.get, values)):
-            raise InputError(
-                f"{table.name}: no column has a usual name for the label, but {name!r} holds labels. "
-                "Name the truth with --label-column, or pass --no-labels."
-            )
-    log.warning(
-        "%s seems to have no labels, so only flag rates are reported. --label-column names a column of labels.",
-        table.name,
-    )
 
 
 def _add_slices(rows: pd.DataFrame, table: Table, options: FileOptions, label_column: str | None) -> list[str]:

@@ -1,4 +1,4 @@
-"""The first sheet of an xlsx workbook that has rows."""
+"""The first visible sheet of an xlsx workbook that has rows."""
 
 import logging
 import zipfile
@@ -27,7 +27,8 @@ def read_workbook(file: InputFile, wanted: Sequence[str]) -> Iterator[pd.DataFra
         try:
             check_size(sum(part.file_size for part in zipfile.ZipFile(stream).infolist()), file.name)
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-            sheets = [sheet for sheet in book.worksheets if list(islice(_rows(sheet), 1, 2))] or book.worksheets[:1]
+            visible_first = sorted(book.worksheets, key=lambda sheet: sheet.sheet_state != "visible")
+            sheets = [sheet for sheet in visible_first if list(islice(_rows(sheet), 1, 2))] or book.worksheets[:1]
             if len(sheets) > 1:
                 log.warning("%s has %d sheets. Only %r was read.", file.name, len(sheets), sheets[0].title)
             rows = ([unescape(as_cell(value)) for value in row] for row in _rows(sheets[0]))

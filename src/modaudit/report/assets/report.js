@@ -3,7 +3,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const FIGURES = { accuracy: "Accuracy", recall: "Recall", false_positive_rate: "False positives", flag_rate: "Flag rate" };
 const BLUE = "#2563a8", ORANGE = "#d9730d", GREY = "#8a949e";
 const unique = (items) => [...new Set(items)];
-const share = (field, title) => ({ field, type: "quantitative", title, scale: { domain: [0, 1] }, axis: { format: "%", tickCount: 5, labelSeparation: 6 } });
+const share = (field, title, top = 1) => ({ field, type: "quantitative", title, scale: { domain: [0, top] }, axis: { format: "%", tickCount: 5, labelSeparation: 6 } });
 const names = (field) => ({ field, type: "nominal", title: null, sort: null });
 const percentTip = (field) => ({ field, type: "quantitative", format: ".1%" });
 const TIPS = [{ field: "name" }, percentTip("rate"), percentTip("low"), percentTip("high"), { field: "n", title: "rows" }];
@@ -42,7 +42,7 @@ function choice(holder, title, values, onChange, text = (value) => value) {
   return control(holder, title, select, onChange);
 }
 
-function intervals(values, title, axisTitle, series) {
+function intervals(values, title, axisTitle, series, top) {
   const colour = series
     ? { color: { field: "series", type: "nominal", scale: { domain: series, range: [BLUE, ORANGE] } }, yOffset: { field: "series", sort: series } }
     : { color: { value: BLUE } };
@@ -50,8 +50,8 @@ function intervals(values, title, axisTitle, series) {
     title, data: { values }, height: { step: series ? 13 : 22 },
     encoding: { y: names("name"), ...colour, opacity: { condition: { test: "datum.small", value: 0.35 }, value: 1 }, tooltip: TIPS },
     layer: [
-      { mark: { type: "rule", strokeWidth: 2 }, encoding: { x: share("low", axisTitle), x2: { field: "high" } } },
-      { mark: { type: "circle", size: 70 }, encoding: { x: share("rate", axisTitle) } },
+      { mark: { type: "rule", strokeWidth: 2, clip: true }, encoding: { x: share("low", axisTitle, top), x2: { field: "high" } } },
+      { mark: { type: "circle", size: 70 }, encoding: { x: share("rate", axisTitle, top) } },
     ],
   };
 }
@@ -75,6 +75,8 @@ function groups(panel, set) {
     if (figure.selectedOptions[0].disabled) figure.value = set.figures[0];
     const lowIsGood = ["false_positive_rate", "flag_rate"].includes(figure.value);
     const values = cells.filter((cell) => cell[figure.value]).map((cell) => ({ ...point(cell, figure.value, cell.value), error: Math.abs(!lowIsGood - cell[figure.value][0]) }));
+    // Real traffic is seldom flagged, so its rates get a scale of their own.
+    const top = figure.value === "flag_rate" ? Math.max(0.001, ...values.map((value) => (value.small ? value.rate : value.high))) : 1;
     const narrow = heat.clientWidth / set.moderators.length < 150;
     draw(heat, {
       data: { values }, height: { step: 24 }, width: Math.min(heat.clientWidth - 4, 240 + 150 * set.moderators.length),
@@ -83,12 +85,12 @@ function groups(panel, set) {
         opacity: { condition: { test: "datum.small", value: 0.4 }, value: 1 }, tooltip: TIPS,
       },
       layer: [
-        { mark: { type: "rect", stroke: "white" }, encoding: { color: { field: "error", type: "quantitative", scale: { domain: [0, 1], range: ["#fdf6ee", "#ee9b4f", "#8f2d04"] }, legend: null } } },
-        { mark: "text", encoding: { opacity: { condition: { test: "datum.small", value: 0.65 }, value: 1 }, text: { field: "rate", format: ".0%" }, color: { condition: { test: "datum.error > 0.7 && !datum.small", value: "white" }, value: "#1d2630" } } },
+        { mark: { type: "rect", stroke: "white" }, encoding: { color: { field: "error", type: "quantitative", scale: { domain: [0, top], range: ["#fdf6ee", "#ee9b4f", "#8f2d04"] }, legend: null } } },
+        { mark: "text", encoding: { opacity: { condition: { test: "datum.small", value: 0.65 }, value: 1 }, text: { field: "rate", format: top < 0.2 ? ".1%" : ".0%" }, color: { condition: { test: `datum.error > ${0.7 * top} && !datum.small`, value: "white" }, value: "#1d2630" } } },
       ],
     });
     const own = values.filter((value) => value.moderator === moderator.value).sort((a, b) => b.error - a.error);
-    draw(bars, intervals(own, null, FIGURES[figure.value]));
+    draw(bars, intervals(own, null, FIGURES[figure.value], null, top));
   }
   update();
 }

@@ -1,9 +1,8 @@
-"""Audit moderators on one file or set. This is `modaudit evaluate`."""
+"""Read and check the input, then score and measure it."""
 
 import logging
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,9 @@ import pandas as pd
 
 from modaudit.catalog import open_set
 from modaudit.errors import InputError, Unavailable
-from modaudit.files import plain, replacing, to_json
-from modaudit.metrics.decisions import Judged, positions
+from modaudit.evaluation.options import Options
+from modaudit.evaluation.result import Evaluation, prediction_table
+from modaudit.files import plain
 from modaudit.metrics.flags import disputed, measure_flags
 from modaudit.metrics.kumar import kumar_tables
 from modaudit.metrics.prevalence import at_prevalence
@@ -29,81 +29,12 @@ from modaudit.scoring.runner import Estimate, Runner
 from modaudit.sets.identities import with_identities
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.splits import sample_set, split_set, without_leaks
-from modaudit.sets.storage import write_parquet
-from modaudit.sets.textset import STORED_PREDICTION, TextSet
-from modaudit.sets.userfile import FileOptions
+from modaudit.sets.textset import TextSet
 from modaudit.settings import find_settings
 
 log = logging.getLogger(__name__)
 
-OUTPUTS = ("predictions.parquet", "metrics.json", "report.html")
 _HELD_OUT_SHARE = 0.3
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options(FileOptions):
-    """Each field is the flag of the same name."""
-
-    threshold: float | None = None
-    sample: int | None = None
-    config: str | Path | None = None
-    base_url: str | None = None
-    prompt: str | None = None
-    no_cache: bool = False
-    max_calls: int | None = None
-    fit_threshold: str | None = None
-    fit_on: str | Path | None = None
-    filtered_is_flagged: bool = False
-    prevalence: float | None = None
-    tag_identities: bool = False
-    identity_terms: str | Path | None = None
-    precision: str | None = None
-    engine: str = "local"
-    ray_address: str | None = None
-    ray_actors: int | None = None
-
-    def __post_init__(self) -> None:
-        if self.prevalence is not None and not 0 < self.prevalence < 1:
-            raise InputError(f"--prevalence is a share between 0 and 1, such as 0.01, not {self.prevalence}.")
-        if self.engine not in ("local", "ray"):
-            raise InputError(f"--engine is `local` or `ray`, not {self.engine!r}.")
-        if self.engine != "ray" and (self.ray_address or self.ray_actors):
-            raise InputError("--ray-address and --ray-actors need --engine ray.")
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    metrics: dict[str, Any]
-    """What metrics.json holds."""
-    predictions: pd.DataFrame
-    """A row per moderator and judged text."""
-    _text_set: TextSet = field(repr=False)
-    _judged: dict[str, Judged] = field(repr=False)
-    _rules: Rules = field(repr=False)
-
-    @property
-    def complete(self) -> bool:
-        """Whether every moderator was reached and no row failed."""
-        return not any("not_measured" in m or m["outcomes"]["failed"] for m in self.metrics.values())
-
-    def save(self, folder: str | Path, *, show_text: bool = False) -> None:
-        """Write the three outputs. None replaces an earlier one until all are written."""
-        from modaudit.report.flag_view import FlagView
-        from modaudit.report.page import Report
-        from modaudit.report.set_view import SetView
-
-        name = Path(self._text_set.name).name
-        page = Report(
-            sets=[(SetView if self._text_set.labelled else FlagView)(name, self.metrics, self._judged, self._rules)],
-            about_sets={name: self._text_set.about},
-            about_moderators={spec: self.metrics[spec]["moderator"] for spec in self._judged},
-            not_measured={spec: m["not_measured"] for spec, m in self.metrics.items() if "not_measured" in m},
-        ).render(show_text=show_text)
-        with ExitStack() as stack:
-            predictions, metrics, report = (stack.enter_context(replacing(Path(folder, file))) for file in OUTPUTS)
-            write_parquet(predictions, self.predictions, "evaluation", {"set": name, "crossed": self._text_set.crossed})
-            metrics.write_text(to_json(self.metrics), encoding="utf-8")
-            report.write_text(page, encoding="utf-8")
 
 
 def evaluate(
@@ -224,11 +155,13 @@ class Plan:
                 on = [rules.judge(name, self.held_out, held_out[name])]
                 goal = options.fit_threshold or "f1"
                 results[name]["fitted"] = fitted_result(name, self.tested, predictions, on, goal, rules)
-            for part in (results[name], results[name].get("fitted", {})):
-                if options.prevalence and "recall" in part:
-                    part["at_prevalence"] = at_prevalence(part, options.prevalence)
+            if options.prevalence:
+                results[name]["at_prevalence"] = at_prevalence(rows, options.prevalence, rules.bootstrap)
+                if "threshold" in (fitted := results[name].get("fitted", {})):
+                    moved = rules.judge(name, self.tested, predictions, fitted["threshold"])
+                    fitted["at_prevalence"] = at_prevalence(moved, options.prevalence, rules.bootstrap)
             outcome = {"correct": rows.correct} if self.tested.labelled else {"disputed": disputed(judged)}
-            tables.append(_prediction_table(name, rows, predictions).assign(**outcome))
+            tables.append(prediction_table(name, rows, predictions).assign(**outcome))
         return Evaluation(plain(results), pd.concat(tables, ignore_index=True), self.tested, judged, rules)
 
     def _predict(self, rules: Rules) -> tuple[dict[str, Predictions | str], dict[str, Predictions]]:
@@ -250,11 +183,3 @@ class Plan:
                         raise
                     tested[name] = str(error)
         return tested, held_out
-
-
-def _prediction_table(name: str, judged: Judged, predictions: Predictions) -> pd.DataFrame:
-    rows = judged.rows.drop(columns=[c for c in judged.rows if c.startswith(STORED_PREDICTION)])
-    details = predictions.rows.drop(columns=["id", "outcome", "truncated"])
-    details = details.take(positions(rows["id"], predictions.rows["id"])).reset_index(drop=True)
-    rows = rows.rename(columns={column: f"{column} (input)" for column in details})
-    return pd.concat([rows, details], axis=1).assign(moderator=name)

@@ -1,0 +1,1 @@
+"""Audit moderators on one file or set. This is `modaudit evaluate`."""
