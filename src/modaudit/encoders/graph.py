@@ -1,7 +1,8 @@
 """An ONNX graph of a BERT-like classifier that spends nothing on padding.
 
 A batch's tokens lie end to end through every dense layer, and are padded only for attention. The last layer
-computes the first token of each text alone, since the head reads no other.
+computes the first token of each text alone, since the head reads no other. The first projects each
+distinct token at a position once, which spares most of that work when the texts are edits of one another.
 """
 
 from collections.abc import Sequence
@@ -14,13 +15,16 @@ from modaudit.encoders.layouts import LAYOUTS
 _CONTRIBUTED = ("BiasGelu", "MultiHeadAttention", "SkipLayerNormalization", "MatMulIntegerToFloat")
 INLINE_SIZE = 8
 """Larger arrays are handed to the session, and not copied into the serialized graph."""
-_INPUTS = {"tokens": 1, "types": 1, "positions": 1, "lengths": 1, "firsts": 1, "padded": 2, "unpadded": 1}
+_INPUTS = {"tokens": 1, "types": 1, "positions": 1, "kinds": 1, "lengths": 1, "firsts": 1, "padded": 2, "unpadded": 1}
 
 
 def feed(
     tokens: Sequence[Sequence[int]], types: Sequence[Sequence[int]], config: dict[str, Any]
 ) -> dict[str, np.ndarray]:
-    """The graph's inputs. `padded` and `unpadded` are the indices that lead from one layout to the other."""
+    """The graph's inputs. `padded` and `unpadded` are the indices that lead from one layout to the other.
+
+    A token at a position is listed once, and `kinds` leads from that list to the texts.
+    """
     lengths = np.array([len(own) for own in tokens])
     firsts, steps = np.cumsum(lengths) - lengths, np.arange(lengths.max())
     real = steps < lengths[:, None]
@@ -29,7 +33,8 @@ def feed(
         # A text may spell the padding token, which then takes up no position.
         counted = [np.not_equal(own, config["pad_token_id"]) for own in tokens]
         positions = np.concatenate([own.cumsum() * own for own in counted]) + config["pad_token_id"]
-    values = (np.concatenate(tokens), np.concatenate(types), positions, lengths, firsts)
+    distinct, kinds = np.unique([np.concatenate(tokens), np.concatenate(types), positions], axis=1, return_inverse=True)
+    values = (*distinct, kinds.ravel(), lengths, firsts)
     indices = ((firsts[:, None] + steps) * real, np.flatnonzero(real))
     return {name: value.astype(np.int32) for name, value in zip(_INPUTS, (*values, *indices), strict=True)}
 
@@ -44,9 +49,11 @@ class Graph:
         self.arrays: dict[str, np.ndarray] = {}
         """The weights, which the serialized graph only names."""
         layers = config.get("num_hidden_layers") or config["n_layers"]
-        states = self._embed()
+        distinct = self._embed()
+        states = self._node("Gather", distinct, "kinds")
         for number in range(layers):
-            states = self._layer(states, f"{self._layout.layer}.{number}.", last=number == layers - 1)
+            source = (states, "padded") if number else (distinct, self._node("Gather", "kinds", "padded"))
+            states = self._layer(states, source, f"{self._layout.layer}.{number}.", last=number == layers - 1)
         dense, activation, output = self._layout.head
         self._dense(self._node(activation, self._dense(states, dense, exact=True)), output, exact=True)
 
@@ -91,8 +98,8 @@ class Graph:
         states = self._node("SkipLayerNormalization", states, places, *norm, epsilon=self._epsilon)
         return self._dense(states, "embeddings_project") if "embeddings_project.weight" in own else states
 
-    def _attend(self, states: str, query: str, key: str, value: str) -> str:
-        padded = [self._node("Gather", self._product(states, name), "padded") for name in (query, key, value)]
+    def _attend(self, states: str, places: str, query: str, key: str, value: str) -> str:
+        padded = [self._node("Gather", self._product(states, name), places) for name in (query, key, value)]
         biases = np.concatenate([self._weights[f"{name}.bias"] for name in (query, key, value)])
         mixed = self._node("MultiHeadAttention", *padded, biases, "lengths", num_heads=self._heads)
         return self._node("Gather", self._node("Reshape", mixed, np.array([-1, self._width])), "unpadded")
@@ -115,10 +122,11 @@ class Graph:
         mixed = self._node("Reshape", per_head(mixed, values.transpose(0, 2, 1)), np.array([-1, self._width]))
         return self._node("Add", mixed, self._weights[f"{value}.bias"])
 
-    def _layer(self, states: str, prefix: str, *, last: bool) -> str:
+    def _layer(self, states: str, source: tuple[str, str], prefix: str, *, last: bool) -> str:
+        """`source` is the states to project for attention, and the indices that pad them."""
         layout, wanted = self._layout, self._node("Gather", states, "firsts") if last else states
         names = [prefix + name for name in layout.attention]
-        mixed = self._attend_from(wanted, states, *names) if last else self._attend(states, *names)
+        mixed = self._attend_from(wanted, states, *names) if last else self._attend(*source, *names)
         states = self._add_and_norm(mixed, wanted, *(prefix + name for name in layout.attended))
         widen = prefix + layout.widen
         wide = self._node("BiasGelu", self._product(states, widen), self._weights[f"{widen}.bias"])
