@@ -20,6 +20,7 @@ from modaudit.labels import SAFE
 
 def peer(program: Path, folder: Path, batch: int) -> Process:
     arguments = {"task": "text-classification", "unsafe_labels": ["NEGATIVE"], "safe_labels": ["POSITIVE"]}
+    arguments["prompt_template"] = "{messages[0][content]}"  # Without it, "user: " goes before each text.
     arguments |= {"pipeline_batch_size": batch} if batch > 1 else {}  # Without it, a batch is scored row by row.
     config = {
         "version": 1,
