@@ -20,8 +20,9 @@ repro: install
 	$(BIN)/dvc repro
 	$(BIN)/modaudit paper-ref
 
+# Two workers of one thread each: one runs the pipeline's tests, and the other most of the rest.
 test: install
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

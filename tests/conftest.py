@@ -4,6 +4,14 @@ from pathlib import Path
 import pytest
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly fixture go to one worker, and the pipeline's, which take longest, start first."""
+    items.sort(key=lambda item: item.path.parent.name != "pipeline")
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("pipeline" if item.path.parent.name == "pipeline" else item.path.stem))
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """Every test gets its own folder and cache, and neither a key nor a mirror."""
