@@ -32,7 +32,7 @@ def to_markdown(decision: Decision) -> str:
     ]
     opening = [
         f"## modaudit gate: {'passed' if decision.passed else 'FAILED'}",
-        f"{decision.checked:,} figures checked. Figures are in percent.",
+        f"Figures checked: {decision.checked:,}. They are shown in percent.",
     ]
     return (
         "\n\n".join([*opening, *(_section(t, lines, folded=folded) for t, lines, folded in sections if lines)]) + "\n"
