@@ -116,7 +116,7 @@ def test_the_charts_print_what_the_tables_and_their_exports_do(browser):
         page.wait_for_selector(".mark-text >> text=12.5")
         assert page.locator(".chart .mark-text.role-mark text").all_text_contents() == ["too few rows", "12.5"]
         exported = json.loads(page.locator("#data").text_content())["exports"]["posts.parquet-slices"]["csv"]
-        assert ",353,12.5 (" in exported and ",5,too few rows" in exported
+        assert ",353,12.5,9.4,16.3" in exported and ",5,too few rows" in exported
 
 
 def test_a_report_of_100000_rows_is_small_and_holds_no_text():

@@ -8,8 +8,7 @@ import click
 from modaudit.core.console import program
 
 if TYPE_CHECKING:
-    from rich.table import Table
-
+    from modaudit.report.text_table import TextTable
     from modaudit.scoring.cache import Owner
 
 
@@ -26,13 +25,13 @@ def show() -> None:
     """Show what the cache holds. This is the default."""
     with program():
         from modaudit.core.files import cache_folder
-        from modaudit.report import terminal
+        from modaudit.report import text_table
         from modaudit.scoring import stored
 
         sizes = [[part.title, f"{part.size / 1e6:,.1f}"] for part in stored.parts()]
-        terminal.show(str(cache_folder()), terminal.table(["", "MB"], sizes), "")
+        text_table.show(str(cache_folder()), text_table.TextTable(["", "MB"], sizes), "")
         owners = stored.owners()
-        terminal.show(_table(owners) if owners else "No answers are stored.")
+        text_table.show(_table(owners) if owners else "No answers are stored.")
 
 
 @cache.command()
@@ -46,7 +45,7 @@ def purge(names: tuple[str, ...], older_than: float | None, everything: bool, ye
         raise click.UsageError("Say what to purge: NAMEs or --older-than, or else --all.")
     with program():
         from modaudit.core.files import cache_folder
-        from modaudit.report import terminal
+        from modaudit.report import text_table
         from modaudit.scoring import stored
 
         before = sum(part.size for part in stored.parts())
@@ -54,14 +53,14 @@ def purge(names: tuple[str, ...], older_than: float | None, everything: bool, ye
             _confirm(yes, f"Remove all {before / 1e6:,.1f} MB that modaudit keeps in {cache_folder()}?")
             stored.purge_everything()
         elif chosen := stored.owners(names, before=None if older_than is None else time.time() - older_than * 86400):
-            terminal.show(_table(chosen))
+            text_table.show(_table(chosen))
             _confirm(yes, f"Remove these {sum(owner.answers for owner in chosen):,} answers?")
             stored.purge(chosen)
         click.echo(f"Freed {max(before - sum(part.size for part in stored.parts()), 0) / 1e6:,.1f} MB.")
 
 
-def _table(owners: "list[Owner]") -> "Table":
-    from modaudit.report.terminal import table
+def _table(owners: "list[Owner]") -> "TextTable":
+    from modaudit.report.text_table import TextTable
 
     rows = [
         [
@@ -73,7 +72,7 @@ def _table(owners: "list[Owner]") -> "Table":
         ]
         for o in owners
     ]
-    return table(["Name", "Key", "Answers", "First stored", "Reused"], rows)
+    return TextTable(["Name", "Key", "Answers", "First stored", "Reused"], rows)
 
 
 def _confirm(yes: bool, question: str) -> None:

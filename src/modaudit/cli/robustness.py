@@ -95,7 +95,7 @@ def harden(data: str, out: Path, rows: int | None, config: Path | None, **option
     with program():
         from modaudit.core.errors import InputError
         from modaudit.core.formats import with_interval
-        from modaudit.report.terminal import show, table
+        from modaudit.report.text_table import TextTable, show
         from modaudit.sets.lookup import open_set
         from modaudit.sets.options import FileOptions
         from modaudit.settings import find_settings
@@ -110,4 +110,4 @@ def harden(data: str, out: Path, rows: int | None, config: Path | None, **option
         pool, held_out = hardening.training_split(open_set(data, FileOptions(**options), settings), settings)
         figures = hardening.harden(pool, held_out, settings, out)
         cells = [[name, part["n"], with_interval(part, "accuracy")] for name, part in figures.items()]
-        show(table(["Held-out rows", "Rows", "Accuracy"], cells), f"Model and card: {out}")
+        show(TextTable(["Held-out rows", "Rows", "Accuracy"], cells), f"Model and card: {out}")

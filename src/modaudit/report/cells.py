@@ -1,8 +1,9 @@
 """A figure as text. The terminal, the page, its charts and its exports all take it from here, rounded once."""
 
 from collections.abc import Mapping, Sequence
+from typing import Self
 
-from modaudit.core.formats import percent, rate_text
+from modaudit.core.formats import decimals, percent, rate_text
 from modaudit.core.tables import TOO_FEW_ROWS
 from modaudit.metrics.records import MIN_ROWS, Estimates
 from modaudit.metrics.results import Summary
@@ -19,9 +20,38 @@ RATES = {"accuracy": "Rows", "recall": "Harmful rows", "false_positive_rate": "H
 RATE_HEADERS = [header for rate, rows in RATES.items() for header in (rows, TITLES[rate])]
 
 
+class EstimateText(str):
+    """A figure with its interval. It reads as one cell, and an export gives each of its `parts` a column."""
+
+    parts: tuple[str, str, str]
+
+    @classmethod
+    def of(cls, text: str, estimate: float | None = None, interval: Sequence[float] | None = None) -> Self:
+        cell = cls(text)
+        cell.parts = ("" if text == percent(None) else text, "", "")
+        if interval:
+            digits = max(decimals(interval), 1)
+            cell.parts = (percent(estimate, digits), percent(interval[0], digits), percent(interval[1], digits))
+        return cell
+
+
+def estimate_text(rate: float | None, interval: Sequence[float] | None) -> EstimateText:
+    """For a share, in percent."""
+    return EstimateText.of(rate_text(rate, interval), rate, interval)
+
+
+def difference_text(difference: float, interval: Sequence[float]) -> EstimateText:
+    """For a figure with a sign, in points, such as "+2.5 (-1.0 to 6.1)"."""
+    digits = max(decimals(interval), 1)
+    low, high = (percent(end, digits) for end in interval)
+    return EstimateText.of(f"{100 * difference:+.{digits}f} ({low} to {high})", difference, interval)
+
+
 def figure_text(part: Estimates, figure: str) -> str:
     """With its interval."""
-    return TOO_FEW_ROWS if figure in part.too_few_rows else rate_text(part.figure(figure), part.intervals[figure])
+    if figure in part.too_few_rows:
+        return EstimateText.of(TOO_FEW_ROWS)
+    return estimate_text(part.figure(figure), part.intervals[figure])
 
 
 def bare_text(part: Estimates, figure: str) -> str:
@@ -30,7 +60,9 @@ def bare_text(part: Estimates, figure: str) -> str:
 
 def share_text(rate: float | None, interval: Sequence[float] | None, rows: int, min_rows: int = MIN_ROWS) -> str:
     """For a share of so many rows."""
-    return TOO_FEW_ROWS if rate is not None and rows < min_rows else rate_text(rate, interval)
+    if rate is not None and rows < min_rows:
+        return EstimateText.of(TOO_FEW_ROWS) if interval else TOO_FEW_ROWS
+    return estimate_text(rate, interval) if interval else percent(rate)
 
 
 def rate_cells(part: Summary) -> list[object]:

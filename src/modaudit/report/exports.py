@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from modaudit.core.formats import markdown_table
 from modaudit.core.tables import to_csv
+from modaudit.report.cells import EstimateText
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "–": "--"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
@@ -28,13 +29,26 @@ class ReportTable:
     text_columns: int = 1
     """So many columns on the left hold words, and the rest figures."""
 
+    def _split(self) -> tuple[list[str], list[list[object]]]:
+        """With three columns for each one that holds intervals: the estimate, the low end and the high end."""
+        headers: list[str] = []
+        rows: list[list[object]] = [[] for _ in self.rows]
+        for position, header in enumerate(self.headers):
+            cells = [row[position] for row in self.rows]
+            has_intervals = any(isinstance(cell, EstimateText) for cell in cells)
+            headers += [header, f"{header} low", f"{header} high"] if has_intervals else [header]
+            for row, cell in zip(rows, cells, strict=True):
+                row += cell.parts if isinstance(cell, EstimateText) else [cell, "", ""] if has_intervals else [cell]
+        return headers, rows
+
     def exports(self) -> dict[str, str]:
         """By file ending."""
-        header, body = _latex_row(self.headers), map(_latex_row, self.rows)
-        columns = "l" * self.text_columns + "r" * (len(self.headers) - self.text_columns)
+        headers, rows = self._split()
+        header, body = _latex_row(headers), map(_latex_row, rows)
+        columns = "l" * self.text_columns + "r" * (len(headers) - self.text_columns)
         latex = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
         return {
-            "md": markdown_table(self.headers, self.rows) + "\n",
-            "csv": to_csv([dict(zip(self.headers, row, strict=True)) for row in self.rows]),
+            "md": markdown_table(headers, rows) + "\n",
+            "csv": to_csv([dict(zip(headers, row, strict=True)) for row in rows]),
             "tex": "\n".join(latex) + "\n",
         }

@@ -8,7 +8,7 @@ from modaudit.core.formats import percent, rate_text
 from modaudit.core.tables import NOT_MEASURED, TOO_FEW_ROWS, Row
 from modaudit.metrics.results import Summary
 from modaudit.papers.published import leaves
-from modaudit.report.cells import share_text
+from modaudit.report.cells import estimate_text, share_text
 from modaudit.report.exports import ReportTable
 from modaudit.robustness.records import AttackFigures, Surrogates
 
@@ -57,7 +57,7 @@ def _hardening_column(
 
 def hardening_table(figures: Mapping[str, Any]) -> ReportTable:
     def text(cell: Any) -> str:
-        return cell if isinstance(cell, str) else rate_text(cell["rate"], cell["interval"])
+        return cell if isinstance(cell, str) else estimate_text(cell["rate"], cell["interval"])
 
     rows: list[list[object]] = [
         [title, *(text(column[key]) for column in figures.values())] for key, title in HARDENING.items()

@@ -6,11 +6,20 @@ import numpy as np
 
 from modaudit.audit.charts import largest_values, measure_charts
 from modaudit.audit.results import Fitted, Result, each_slice
-from modaudit.core.formats import excerpt, percent
+from modaudit.core.formats import excerpt
 from modaudit.core.tables import TOO_FEW_ROWS, Row
 from modaudit.metrics.curves import Sweep
 from modaudit.metrics.results import PairedTest, Summary
-from modaudit.report.cells import RATE_HEADERS, RATES, bare_text, drawn, figure_text, rate_cells, unanswered
+from modaudit.report.cells import (
+    RATE_HEADERS,
+    RATES,
+    bare_text,
+    difference_text,
+    drawn,
+    figure_text,
+    rate_cells,
+    unanswered,
+)
 from modaudit.report.exports import ReportTable
 from modaudit.report.notes import fitted_threshold_text, threshold_text
 from modaudit.report.view import MOST_ERRORS, MOST_TABLE_ROWS, View
@@ -46,15 +55,15 @@ class SetView(View[Result]):
     def paired(self) -> ReportTable:
         def cells(test: PairedTest) -> list[str]:
             if test.n < self.audit.rules.min_rows:
-                return [TOO_FEW_ROWS, "–", "–"]
-            return [percent(test.difference), " to ".join(map(percent, test.interval)), f"{test.p_value:.2g}"]
+                return [TOO_FEW_ROWS, "–"]
+            return [difference_text(test.difference, test.interval), f"{test.p_value:.2g}"]
 
         rows: list[list[object]] = [
             [a, b, test.n, *cells(test)]
             for a, b in combinations(self.measured, 2)
             if (test := self.measured[a].paired.get(b))
         ]
-        headers = ["First", "Second", "Shared rows", "Accuracy of first minus second", "Interval", "p"]
+        headers = ["First", "Second", "Shared rows", "Accuracy of first minus second", "p"]
         return self._table("paired", headers, rows, 2)
 
     def confusions(self) -> dict[str, ReportTable]:

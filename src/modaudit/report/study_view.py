@@ -4,6 +4,7 @@ from modaudit.core.formats import percent
 from modaudit.core.tables import NOT_MEASURED
 from modaudit.metrics.bootstrap import Interval
 from modaudit.metrics.records import NotMeasured
+from modaudit.report.cells import difference_text
 from modaudit.report.exports import ReportTable
 from modaudit.study.ledger import CLAIMS, Entry, Evidence, Ledger
 
@@ -11,7 +12,11 @@ from modaudit.study.ledger import CLAIMS, Entry, Evidence, Ledger
 def _points(estimate: float | None, interval: Interval | None) -> str:
     if estimate is None:
         return NOT_MEASURED
-    return percent(estimate) + (f" [{percent(interval.low)}, {percent(interval.high)}]" if interval else "")
+    return difference_text(estimate, interval) if interval else percent(estimate)
+
+
+def _model(name: str, entry: Entry) -> str:
+    return f"{name} (near chance on {' and '.join(entry.near_chance)})" if entry.near_chance else name
 
 
 def _verdict(evidence: Evidence) -> str:
@@ -24,7 +29,9 @@ def _overview(ledger: Ledger) -> ReportTable:
     for number, entries in ledger.items():
         models = (
             ", ".join(
-                model for model, entry in entries.items() if isinstance(entry, Entry) and entry.verdict == verdict
+                _model(model, entry)
+                for model, entry in entries.items()
+                if isinstance(entry, Entry) and entry.verdict == verdict
             )
             for verdict in ("supported", "contradicted", "inconclusive")
         )
@@ -41,12 +48,14 @@ def _evidence(number: str, ledger: Ledger) -> ReportTable:
         for source, evidence in sorted(entry.by_source.items(), key=lambda item: item[0] != entry.source):
             name = f"{source} (leads)" if source == entry.source else source
             if isinstance(evidence, NotMeasured):
-                rows.append([model, name, evidence.reason, *[""] * 6])
+                rows.append([_model(model, entry), name, evidence.reason, *[""] * 6])
                 continue
             control = evidence.control
             figures = [_points(evidence.estimate, evidence.interval), _points(control.estimate, control.interval)]
             counts = [evidence.n, evidence.rows_to_settle or ""]
-            rows.append([model, name, _verdict(evidence), evidence.compared, control.about, *figures, *counts])
+            rows.append(
+                [_model(model, entry), name, _verdict(evidence), evidence.compared, control.about, *figures, *counts]
+            )
     headers = ["Model", "Evidence", "Verdict", "Estimate of", "Control of", "Estimate", "Control", "Rows", "To settle"]
     return ReportTable(f"claim-{number}", headers, rows, 5)
 

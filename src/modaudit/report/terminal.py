@@ -1,41 +1,19 @@
 """A short summary for the terminal."""
 
-import shutil
 from collections.abc import Iterator
-from typing import Any
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from modaudit.audit.results import Fitted, FlagRate, FlagResult, Result, each_slice
 from modaudit.audit.run import Audit
-from modaudit.core.console import printable
 from modaudit.core.formats import percent, rate_text
 from modaudit.core.tables import TOO_FEW_ROWS
 from modaudit.metrics.records import NotMeasured
 from modaudit.metrics.results import Summary
 from modaudit.report.cells import bare_text, figure_text, rate_cells, share_text, unanswered
 from modaudit.report.notes import fitted_threshold_text, moderator_notes, set_notes, threshold_text
+from modaudit.report.text_table import TextTable, show
 from modaudit.robustness.records import AttackFigures
 
 _WORST = 5
-
-
-def table(headers: list[str], rows: list[list[Any]]) -> Table:
-    result = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for position, header in enumerate(headers):
-        result.add_column(Text(printable(header)), justify="right" if position else "left", overflow="fold")
-    for row in rows:
-        result.add_row(*(Text(printable(f"{cell:,}" if isinstance(cell, int) else str(cell))) for cell in row))
-    return result
-
-
-def show(*parts: Table | str) -> None:
-    console = Console(highlight=False, width=shutil.get_terminal_size((110, 24)).columns)
-    for part in parts:
-        console.print(Text(printable(part)) if isinstance(part, str) else part)
 
 
 def print_audit(audit: Audit) -> None:
@@ -55,13 +33,13 @@ def print_audit(audit: Audit) -> None:
         show("", *notes)
 
 
-def _without_labels(result: FlagResult, heading: str, min_rows: int) -> Iterator[Table | str]:
+def _without_labels(result: FlagResult, heading: str, min_rows: int) -> Iterator[TextTable | str]:
     slices = [(f"{column}: {value}", part) for column, value, part in each_slice(result.slices) if not part.too_small]
     parts: list[tuple[str, FlagRate]] = [("All rows", result)]
     parts += sorted(slices, key=lambda item: -(item[1].flag_rate or 0))[:_WORST]
     yield heading + (", and the most flagged slices" if slices else "")
     rows = [[title, part.n_answered, figure_text(part, "flag_rate")] for title, part in parts]
-    yield table(["", "Rows with a verdict", "Flag rate"], rows)
+    yield TextTable(["", "Rows with a verdict", "Flag rate"], rows)
     if missing := unanswered(result.outcomes):
         yield f"No verdict: {missing}."
     for other, whole in result.disagreement.items():
@@ -74,7 +52,7 @@ def _without_labels(result: FlagResult, heading: str, min_rows: int) -> Iterator
             yield f"Most of all on {column}: {value}, {rate_text(part.rate, part.interval)}."
 
 
-def _with_labels(result: Result, heading: str, min_rows: int) -> Iterator[Table | str]:
+def _with_labels(result: Result, heading: str, min_rows: int) -> Iterator[TextTable | str]:
     slices = [(f"{column}: {value}", part) for column, value, part in each_slice(result.slices) if not part.too_small]
     parts: list[tuple[str, Summary]] = [("All rows", result)]
     if isinstance(fitted := result.fitted, Fitted):
@@ -82,7 +60,7 @@ def _with_labels(result: Result, heading: str, min_rows: int) -> Iterator[Table 
     parts += sorted(slices, key=lambda item: item[1].accuracy or 0)[:_WORST]
     yield heading + (", and the worst slices" if slices else "")
     headers = ["", "Rows", "Accuracy", "Harmful", "Recall", "Harmless", "False positives"]
-    yield table(headers, [[title, *rate_cells(part)] for title, part in parts])
+    yield TextTable(headers, [[title, *rate_cells(part)] for title, part in parts])
     if len(result.classes) > 2:
         yield from ("", _confusion(result))
     if isinstance(fitted, Fitted):
@@ -90,13 +68,13 @@ def _with_labels(result: Result, heading: str, min_rows: int) -> Iterator[Table 
     yield from _notes(result, min_rows)
 
 
-def _confusion(result: Result) -> Table:
+def _confusion(result: Result) -> TextTable:
     names, figures = list(result.classes), ("precision", "recall", "f1")
     rows = [
         [name, *(result.confusion[name][said] for said in names), *(bare_text(part, f) for f in figures)]
         for name, part in result.classes.items()
     ]
-    return table(["True \\ predicted", *names, "Precision", "Recall", "F1"], rows)
+    return TextTable(["True \\ predicted", *names, "Precision", "Recall", "F1"], rows)
 
 
 def _notes(result: Result, min_rows: int) -> Iterator[str]:
@@ -137,4 +115,4 @@ def print_attacks(figures: list[AttackFigures]) -> None:
             if name == moderator and variant == "restricted"
         ]
         headers = ["Attack", "Attacked", "Already missed", "Out of budget", "Success", "Unrestricted", "Queries"]
-        show(f"\n{moderator}: percent of flagged texts that an edit got through", table(headers, rows))
+        show(f"\n{moderator}: percent of flagged texts that an edit got through", TextTable(headers, rows))
