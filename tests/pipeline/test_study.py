@@ -87,7 +87,7 @@ def test_the_study_resumes_after_a_kill_and_is_pulled_whole(s3, tmp_path):  # no
     assert (found.source, found.estimate, found.verdict) == ("people's data", 1, "supported")
     # It flags the starter set's harmless rows too, so those sources say nothing about counter-speech.
     assert {found.by_source[source].verdict for source in ("generated", "composed", "starter set")} == {"inconclusive"}
-    assert ledger_tables(ledger)[0].rows[0][1:] == ["wary", "–", "–"]
+    assert [cell.split()[0] for cell in ledger_tables(ledger)[0].rows[0][1:]] == ["wary", "–", "–"]
 
     for key, value in (("url", "s3://gated/modaudit"), ("endpointurl", s3)):
         clone.run("dvc", "--cd", "study", "remote", "modify", "gated", key, value)
