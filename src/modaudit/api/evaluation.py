@@ -3,18 +3,16 @@
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
-from modaudit.audit.flags import disputed
 from modaudit.audit.run import Audit
+from modaudit.audit.saved import prediction_table, read_saved, table_header
 from modaudit.audit.stored import to_stored
-from modaudit.core.files import replacing, to_json
-from modaudit.metrics.decisions import positions
+from modaudit.core.files import read_json, replacing, to_json
 from modaudit.metrics.records import NotMeasured
 from modaudit.sets.storage import write_parquet
-from modaudit.sets.textset import STORED_PREDICTION
 
 OUTPUTS = ("predictions.parquet", "metrics.json", "report.html")
 
@@ -27,6 +25,12 @@ class Evaluation:
     """A row per moderator and judged text."""
     _audit: Audit = field(repr=False)
 
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        """Open what `save` or `modaudit evaluate --out` wrote. Nothing is scored or measured again."""
+        audit, predictions = read_saved(Path(folder))
+        return cls(read_json(Path(folder, "metrics.json")), predictions, audit)
+
     @property
     def complete(self) -> bool:
         """Whether every moderator was reached and no row failed."""
@@ -38,24 +42,12 @@ class Evaluation:
         from modaudit.report.page import Report
 
         page = Report.of(self._audit).render(show_text=show_text)
-        header = {"set": self._audit.name, "crossed": self._audit.text_set.crossed}
         with ExitStack() as stack:
             predictions, metrics, report = (stack.enter_context(replacing(Path(folder, file))) for file in OUTPUTS)
-            write_parquet(predictions, self.predictions, "evaluation", header)
+            write_parquet(predictions, self.predictions, "evaluation", table_header(self._audit))
             metrics.write_text(to_json(self.metrics), encoding="utf-8")
             report.write_text(page, encoding="utf-8")
 
 
 def evaluation_of(audit: Audit) -> Evaluation:
-    tables = [_prediction_table(audit, name) for name in audit.judged]
-    return Evaluation(to_stored(audit.results), pd.concat(tables, ignore_index=True), audit)
-
-
-def _prediction_table(audit: Audit, name: str) -> pd.DataFrame:
-    judged, verdicts = audit.judged[name], audit.predictions[name].rows
-    rows = judged.rows.drop(columns=[column for column in judged.rows if column.startswith(STORED_PREDICTION)])
-    details = verdicts.drop(columns=["id", "outcome", "truncated"])
-    details = details.take(positions(rows["id"], verdicts["id"])).reset_index(drop=True)
-    rows = rows.rename(columns={column: f"{column} (input)" for column in details})
-    outcome = {"correct": judged.correct} if audit.text_set.labelled else {"disputed": disputed(audit.judged)}
-    return pd.concat([rows, details], axis=1).assign(moderator=name, **outcome)
+    return Evaluation(to_stored(audit.results), prediction_table(audit), audit)

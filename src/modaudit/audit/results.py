@@ -131,6 +131,10 @@ class Result(Measured, SlicedSummary):
     before_judge: Summary | None = None
     fitted: Fitted | NotMeasured | None = None
     at_prevalence: AtPrevalence | NotMeasured | None = None
+    categories: dict[str, "Result | NotMeasured"] = {}
+    """Each of several overlapping categories. The other fields are then of their roll-up: harm of any of them."""
+    fitted_by_category: Summary | None = None
+    """The roll-up, with each category flagged from its own fitted threshold."""
 
     @property
     def looks_reversed(self) -> bool:

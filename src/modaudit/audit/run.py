@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +43,8 @@ class Audit:
     judged: Mapping[str, Judged]
     """The test rows behind each result that was measured."""
     results: Mapping[str, AnyResult]
+    categories: Mapping[str, "Audit"] = field(default_factory=dict)
+    """By category, its own two-class audit. This one is then of their roll-up."""
 
     @property
     def name(self) -> str:

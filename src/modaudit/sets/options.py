@@ -10,6 +10,7 @@ class FileOptions:
 
     text_column: str | None = None
     label_column: str | None = None
+    category: Sequence[str] = ()
     cluster_column: str | None = None
     by: Sequence[str] = ()
     label_map: Mapping[str, str] = field(default_factory=dict)

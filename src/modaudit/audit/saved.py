@@ -1,0 +1,163 @@
+"""An audit as the table of `predictions.parquet`, and the audit that a folder of `modaudit evaluate` holds."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from modaudit.audit.flags import disputed
+from modaudit.audit.results import AnyResult, FlagResult, Result
+from modaudit.audit.rules import Rules
+from modaudit.audit.run import Audit
+from modaudit.audit.stored import read_results
+from modaudit.core.errors import InputError
+from modaudit.core.labels import HARMFUL, SAFE
+from modaudit.metrics.bootstrap import Bootstrap
+from modaudit.metrics.decisions import Judged, positions
+from modaudit.metrics.records import MIN_ROWS
+from modaudit.metrics.units import Units
+from modaudit.sets.categories import TRUTH
+from modaudit.sets.predictions import Predictions
+from modaudit.sets.storage import read_parquet
+from modaudit.sets.textset import STORED_PREDICTION, TextSet
+
+_ANSWER = ["outcome", "truncated", "prediction", "score"]
+"""What judging adds to a set's columns."""
+_BY_CATEGORY = ["label", "outcome", "prediction", "score"]
+"""Each is stored for a category as `COLUMN:NAME`."""
+_INPUT = " (input)"
+"""Ends the name of a set's column that would clash with one of the moderator's."""
+
+
+def prediction_table(audit: Audit) -> pd.DataFrame:
+    """A row per moderator and judged text."""
+    return pd.concat([_rows_of(audit, name) for name in audit.judged], ignore_index=True)
+
+
+def table_header(audit: Audit) -> dict[str, Any]:
+    text_set, rules = audit.text_set, audit.rules
+    return {
+        "set": audit.name,
+        "crossed": text_set.crossed,
+        "varied": text_set.varied,
+        "bootstrap": asdict(rules.bootstrap),
+        "min_rows": rules.min_rows,
+        "filtered_is_flagged": rules.filtered_is_flagged,
+    }
+
+
+def _rows_of(audit: Audit, name: str) -> pd.DataFrame:
+    judged, verdicts = audit.judged[name], audit.predictions[name].rows
+    rows = judged.rows.drop(columns=[column for column in judged.rows if column.startswith(STORED_PREDICTION)])
+    details = verdicts.drop(columns=["id", "outcome", "truncated"])
+    details = details.take(positions(rows["id"], verdicts["id"])).reset_index(drop=True)
+    rows = rows.rename(columns={column: column + _INPUT for column in details})
+    outcome = {"correct": judged.correct} if audit.text_set.labelled else {"disputed": disputed(audit.judged)}
+    table = pd.concat([rows, details], axis=1).assign(moderator=name, **outcome)
+    if not audit.categories:
+        return table
+    parts = {category: part.judged[name].rows for category, part in audit.categories.items() if name in part.judged}
+    return _with_categories(table.astype({"correct": "boolean"}), parts).assign(moderator=name)
+
+
+def _with_categories(table: pd.DataFrame, parts: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Rows that only some category was judged on are added, with no `label` and no `correct`."""
+    count = len(table)
+    for rows in parts.values():
+        if (outside := ~rows["row"].isin(table["row"])).any():
+            added = rows[outside].drop(columns=["label", "outcome", "prediction", "score"])
+            added = added.rename(columns={c.removesuffix(_INPUT): c for c in table if c.endswith(_INPUT)})
+            table = pd.concat([table, added], ignore_index=True)
+    if len(table) > count:
+        table = table.sort_values("row", ignore_index=True)
+    for category, rows in parts.items():
+        aligned = rows.set_index("row")[_BY_CATEGORY].reindex(table["row"])
+        table = table.assign(**{f"{column}:{category}": aligned[column].array for column in _BY_CATEGORY})
+    return table
+
+
+def load_saved(folder: Path) -> Audit:
+    """Its results are the stored ones, and its set has only the rows that some moderator was judged on."""
+    return read_saved(folder)[0]
+
+
+def read_saved(folder: Path) -> tuple[Audit, pd.DataFrame]:
+    """The audit, and its table of predictions."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder that `modaudit evaluate` wrote.")
+    results = read_results(folder / "metrics.json")
+    table, header = read_parquet(folder / "predictions.parquet", "evaluation")
+    try:
+        return _audit(table, header, results), table
+    except (LookupError, ValueError) as error:
+        raise InputError(f"In {folder}, metrics.json and predictions.parquet are not of one audit: {error}") from error
+
+
+def _audit(table: pd.DataFrame, header: Mapping[str, Any], results: Mapping[str, AnyResult]) -> Audit:
+    by_category: dict[str, dict[str, AnyResult]] = {}
+    for result in results.values():
+        for category in result.categories if isinstance(result, Result) else ():
+            by_category[category] = {
+                name: other.categories[category] if isinstance(other, Result) else other
+                for name, other in results.items()
+            }
+    stored = [f"{column}:{category}" for category in by_category for column in _BY_CATEGORY]
+    shared = table.drop(columns=stored, errors="ignore")
+    categories = {}
+    for category, parts in by_category.items():
+        columns = table.reindex(columns=[f"{column}:{category}" for column in _BY_CATEGORY])
+        rows = shared.assign(**{column: columns[f"{column}:{category}"] for column in _BY_CATEGORY})
+        rows = rows.assign(verdict=rows["prediction"]).drop(columns=f"score:{HARMFUL}", errors="ignore")
+        categories[category] = _rebuilt(rows[rows["outcome"].notna()], header, parts, {})
+    if categories:
+        shared = shared.join(table[[TRUTH + category for category in categories]])[table["correct"].notna()]
+    return _rebuilt(shared, header, results, categories)
+
+
+def _rebuilt(
+    table: pd.DataFrame, header: Mapping[str, Any], results: Mapping[str, AnyResult], categories: Mapping[str, Audit]
+) -> Audit:
+    """The audit whose figures are `results` and whose rows are `table`."""
+    measured = {name: result for name, result in results.items() if isinstance(result, Result | FlagResult)}
+    details = [c for c in table if c in ("verdict", "other_labels", "raw") or c.startswith("score:")]
+    judged, predictions = {}, {}
+    for name, result in measured.items():
+        rows = table[table["moderator"] == name].reset_index(drop=True)
+        if len(rows) != result.n:
+            raise ValueError(f"{name} was judged on {result.n:,} rows, and the table has {len(rows):,}.")
+        answers = rows[["id", "outcome", "truncated", *details]]
+        rows = rows.drop(columns=[*details, "moderator", "correct", "disputed"], errors="ignore")
+        judged[name] = _judged(rows.rename(columns={c + _INPUT: c for c in details}), result, header["crossed"])
+        predictions[name] = Predictions(answers, judged[name].classes[1:], result.moderator)
+    every = [rows.rows for rows in judged.values()] or [table]
+    rows = (pd.concat(every).drop_duplicates("id") if len(every) > 1 else every[0]).reset_index(drop=True)
+    first = next(iter(measured.values()), None)
+    text_set = TextSet(
+        header["set"],
+        rows.drop(columns=_ANSWER),
+        classes=sorted(set(rows["label"].dropna().unique()) - {SAFE}) or [HARMFUL],
+        slices=list(dict.fromkeys(c for result in measured.values() for c in result.slices if c in rows)),
+        crossed=header["crossed"],
+        varied=header.get("varied"),
+        about={key: value for key, value in (first.set if first else {}).items() if key != "name"},
+    )
+    rules = Rules(
+        bootstrap=Bootstrap(**header.get("bootstrap", {"confidence": first.confidence} if first else {})),
+        thresholds={name: result.threshold for name, result in measured.items() if result.threshold is not None},
+        filtered_is_flagged=header.get("filtered_is_flagged", False),
+        min_rows=header.get("min_rows", MIN_ROWS),
+    )
+    return Audit(text_set, rules, predictions, judged, results, categories=categories)
+
+
+def _judged(rows: pd.DataFrame, result: Result | FlagResult, crossed: list[str]) -> Judged:
+    flags = sorted(set(rows["prediction"].dropna().unique()) - {SAFE}) or [HARMFUL]
+    classes = list(result.classes) if isinstance(result, Result) else [SAFE, *flags]
+    codes = {name: code for code, name in enumerate(classes)}
+    # A label that is none of the classes was judged as plainly harmful.
+    truth = np.where(rows["label"].isna(), 0, rows["label"].map(codes).fillna(1).to_numpy(int))
+    predicted = rows["prediction"].map(codes).fillna(len(classes)).to_numpy(int)
+    return Judged(rows, classes, truth, predicted, rows["score"].to_numpy(float), Units.of(rows, *crossed))

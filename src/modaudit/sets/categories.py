@@ -1,0 +1,94 @@
+"""Overlapping categories: a column of truth for each, in place of one label."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from modaudit.core.errors import InputError
+from modaudit.core.labels import HARMFUL, SAFE, LabelMap, fold, is_missing
+from modaudit.sets.cells import read_labels
+from modaudit.sets.options import FileOptions
+from modaudit.sets.reading import count_labels
+from modaudit.sets.table import Table, list_names
+from modaudit.sets.textset import STORED_PREDICTION, TextSet
+
+log = logging.getLogger(__name__)
+
+ANY = "any"
+"""The name of the roll-up: harm of any category."""
+TRUTH = "label:"
+"""Prefix of the columns that hold a category's truth: `HARMFUL`, `SAFE`, or nothing where it was not labelled."""
+
+
+def categories_of(text_set: TextSet) -> list[str]:
+    return list(text_set.about.get("categories", ()))
+
+
+def read_categories(table: Table, options: FileOptions) -> dict[str, pd.Series]:
+    """Each category's truth, by the name that the user gave."""
+    names = list(options.category)
+    if names and (options.label_column or options.no_labels):
+        raise InputError("--category names the truth, so it goes with neither --label-column nor --no-labels.")
+    keys = [fold(name) for name in names]
+    if ANY in keys:
+        raise InputError(f"{ANY!r} is the name of the roll-up of all categories. Leave it out, or rename the column.")
+    if twice := [name for name, key in zip(names, keys, strict=True) if keys.count(key) > 1]:
+        raise InputError(f"--category names one category twice: {list_names(twice)}.")
+    truths = {name: _truth(table, name, options) for name in names}
+    if truths and not pd.DataFrame(truths).notna().all(axis=1).any():
+        raise InputError(
+            f"{table.name}: no row is labelled for every category. An empty cell means not labelled, and never "
+            "harmless. Write 0 where a category does not apply, or audit the categories one at a time."
+        )
+    return truths
+
+
+def _truth(table: Table, name: str, options: FileOptions) -> pd.Series:
+    column = table.column(name)
+    # A cell may say "threat" in the column of threats.
+    own_name = {} if LabelMap().get(name) else {name: HARMFUL}
+    labels, cells = LabelMap(own_name | dict(options.label_map)), table.cells[column]
+    blanks = [cell for cell in cells.unique() if is_missing(cell) and not labels.is_mapped(cell)]
+    cells = cells.mask(cells.isin(blanks), "")
+    classes = read_labels(replace(table, cells=cells.to_frame()), column, labels, options.label_threshold)
+    truth = classes.where(classes.isna() | (classes == SAFE), HARMFUL)
+    if truth.isna().all():
+        raise InputError(f"{table.name}: the category {column!r} is empty in every row.")
+    counts = count_labels(cells, truth, options.label_threshold)
+    read = [
+        f"{side}: {', '.join(f'{value!r} ({count:,})' for value, count in values.items())}"
+        for side, values in counts.items()
+    ]
+    unlabelled = int(truth.isna().sum())
+    log.info("Category %r. %s.", column, ". ".join(read + [f"Not labelled: {unlabelled:,}"] * bool(unlabelled)))
+    if unlabelled and SAFE not in counts:
+        log.warning("%r has no harmless row. Its empty cells mean not labelled: write 0 where it is absent.", column)
+    return truth
+
+
+def with_categories(rows: pd.DataFrame, truths: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """`label` says whether a row has any known harm. It serves to stratify, and `rolled_up` is what is judged."""
+    known = pd.DataFrame(truths)
+    label = pd.Series(SAFE, known.index, dtype="str").mask((known == HARMFUL).any(axis=1), HARMFUL)
+    columns = {TRUTH + name: truth for name, truth in truths.items()}
+    return rows.assign(label=label.where(known.notna().any(axis=1)), **columns)
+
+
+def one_category(text_set: TextSet, name: str) -> TextSet:
+    """The two-class set of the rows that are labelled for it."""
+    truth = text_set.rows[TRUTH + name]
+    others = [column for column in text_set.rows if column.startswith(STORED_PREDICTION)]
+    others += [TRUTH + category for category in categories_of(text_set)]
+    about = {key: value for key, value in text_set.about.items() if key != "categories"} | {"category": name}
+    rows = text_set.rows.drop(columns=others).assign(label=truth)
+    return replace(text_set, rows=rows, about=about).where(truth.notna())
+
+
+def rolled_up(text_set: TextSet) -> TextSet:
+    """The rows that are labelled for every category.
+
+    To keep the others where they have a known harm would choose rows by their label, and so inflate precision.
+    """
+    return text_set.where(text_set.rows[[TRUTH + name for name in categories_of(text_set)]].notna().all(axis=1))
