@@ -11,7 +11,7 @@ from pydantic import ConfigDict, NonNegativeInt, PositiveInt, TypeAdapter, Valid
 from modaudit.core.errors import InputError, suggest
 from modaudit.core.schema import Share
 from modaudit.metrics.thresholds import false_positive_budget
-from modaudit.sets.options import FileOptions
+from modaudit.sets.options import FileOptions, Join
 
 _AS_FLAGS = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
 
@@ -21,7 +21,7 @@ class Options(FileOptions):
     """Each field is the flag of the same name."""
 
     label_threshold: Share | None = None
-    threshold: Share | None = None
+    threshold: float | None = None
     sample: PositiveInt | None = None
     config: str | Path | None = None
     base_url: str | None = None
@@ -44,7 +44,7 @@ class Options(FileOptions):
         """From the keywords of `modaudit.evaluate`, checked and converted as the flags are."""
         types: dict[str, Any] = {field.name: field.type for field in fields(cls)}
         checked = {}
-        for name, value in options.items():
+        for name, value in _with_join_flags(options).items():
             if name not in types:
                 raise InputError(f"`evaluate` has no option {name!r}. {suggest(name, types)}")
             try:
@@ -62,10 +62,26 @@ class Options(FileOptions):
         false_positive_budget(self.fit_threshold or "f1")
         if self.prevalence is not None and not 0 < self.prevalence < 1:
             raise InputError(f"--prevalence is a share between 0 and 1, such as 0.01, not {self.prevalence}.")
+        if self.join and self.fit_on:
+            raise InputError(
+                "--join is about one file, so it does not go with --fit-on. --fit-threshold holds rows out."
+            )
         if self.engine not in ("local", "ray"):
             raise InputError(f"--engine is `local` or `ray`, not {self.engine!r}.")
         if self.engine != "ray" and (self.ray_address or self.ray_actors):
             raise InputError("--ray-address and --ray-actors need --engine ray.")
+
+
+def _with_join_flags(options: Mapping[str, Any]) -> dict[str, Any]:
+    """`join_key` and the like are about every joined file. A mapping in `join` gives one file settings of its own."""
+    flags = {f"join_{key}": key for key in Join.model_fields if key != "file"}
+    rest = {name: value for name, value in options.items() if name not in flags}
+    if not (shared := {key: options[flag] for flag, key in flags.items() if options.get(flag) is not None}):
+        return rest
+    if not (joins := options.get("join")):
+        raise InputError(f"`join_{next(iter(shared))}` needs `join`.")
+    joins = joins if isinstance(joins, list | tuple) else [joins]
+    return rest | {"join": [shared | (join if isinstance(join, dict) else {"file": join}) for join in joins]}
 
 
 def _as_typed(name: str, value: Any) -> Any:

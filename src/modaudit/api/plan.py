@@ -9,6 +9,7 @@ from typing import Any
 from modaudit.api.evaluation import Evaluation, evaluation_of
 from modaudit.api.options import Options
 from modaudit.api.parts import read_parts
+from modaudit.api.scales import as_share, scale_in_use
 from modaudit.audit.precision import with_precision_check
 from modaudit.audit.predict import estimate, predict
 from modaudit.audit.rules import Rules
@@ -96,7 +97,8 @@ class Plan:
         """Those of the settings, where no flag says otherwise."""
         options, rules = self.options, self.settings.rules
         if options.threshold is not None:
-            rules = replace(rules, thresholds=dict.fromkeys(names, options.threshold))
+            threshold = as_share(options.threshold, scale_in_use(self.tested, names, self.entries))
+            rules = replace(rules, thresholds=dict.fromkeys(names, threshold))
         if options.fits:
             rules = replace(rules, fit_goals=dict.fromkeys(names, options.fit_threshold or "f1"))
         filtered_is_flagged = rules.filtered_is_flagged or options.filtered_is_flagged

@@ -13,6 +13,7 @@ from modaudit.moderators.base import Moderator
 from modaudit.moderators.column import ColumnModerator
 from modaudit.scoring.runner import Estimate, Runner
 from modaudit.sets.predictions import Predictions, verdict_table
+from modaudit.sets.scales import stored_scales
 from modaudit.sets.textset import TextSet
 
 
@@ -32,6 +33,8 @@ def predict(runner: Runner, name: str, moderator: Moderator, text_set: TextSet) 
     # A column of a file has no settings that tell it from another, so its answers do.
     answers = verdicts.drop(columns="other_labels") if isinstance(moderator, ColumnModerator) else None
     about = {"fingerprint": digest(moderator.identity())[:16] if answers is None else table_fingerprint(answers)}
+    if isinstance(moderator, ColumnModerator) and (scale := stored_scales(text_set).get(moderator.name)):
+        about["score_scale"] = str(scale)
     return Predictions.of(text_set.rows["id"], verdicts, moderator.classes, about)
 
 

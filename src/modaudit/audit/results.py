@@ -55,6 +55,13 @@ class SlicedSummary(Summary):
     groups: dict[str, GroupComparison]
 
 
+class FileUnits(Record):
+    """A threshold in the units of the user's file, such as `0-100` or `logit`."""
+
+    scale: str
+    threshold: float
+
+
 class Fitted(Summary):
     """The figures at a threshold that was fitted on other rows."""
 
@@ -63,6 +70,7 @@ class Fitted(Summary):
     exact_threshold: str
     """As text, since rounding a threshold among scores of 0.9999 would move it."""
     fitted_on: int
+    in_file_units: FileUnits | None = None
     at_prevalence: AtPrevalence | NotMeasured | None = None
 
 
@@ -105,6 +113,8 @@ class Measured(Record):
     """The threshold that was asked for."""
     cutoff: float | None = None
     """The score from which rows were flagged, asked for or not. None where no single score decided."""
+    in_file_units: FileUnits | None = None
+    """The cutoff, where the file's scores were brought to the range from 0 to 1."""
     confidence: float
     moderator: dict[str, Any]
     set: dict[str, Any] = {}

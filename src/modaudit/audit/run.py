@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from modaudit.audit import findings, flags
+from modaudit.audit.file_units import with_file_units
 from modaudit.audit.fingerprints import fingerprints
 from modaudit.audit.fitting import fitted_result, restated
 from modaudit.audit.results import AnyResult, FlagResult, Measured, Result
@@ -78,9 +79,11 @@ def audit(
             common = _common(name, text_set, tested, predicted, judged[name], rules)
             if tested.labelled:
                 fit_on = (held_out or {}).get(name, [])
-                results[name] = _with_labels(name, text_set, predicted, judged, common, rules, fit_on, paper_tables)
+                results[name] = with_file_units(
+                    _with_labels(name, text_set, predicted, judged, common, rules, fit_on, paper_tables)
+                )
             else:
-                results[name] = _without_labels(name, tested, judged, common, rules)
+                results[name] = with_file_units(_without_labels(name, tested, judged, common, rules))
     return Audit(text_set, rules, scored, judged, results)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from modaudit.cli.options import PATH, SHARE, check_output, config_option, file_options, label_pairs
+from modaudit.cli.options import PATH, check_output, config_option, file_options, label_pairs
 from modaudit.core.console import printable, program
 
 ROWS_FAILED = 3
@@ -25,7 +25,9 @@ PRECISIONS = ["float32", "float16", "bfloat16", "int8"]
 @click.option("--prevalence", metavar="P", type=OPEN_SHARE, help="Restate precision for this share of harmful posts.")
 @click.option("--tag-identities", is_flag=True, help="Slice by the groups that texts name. Approximate.")
 @click.option("--identity-terms", metavar="FILE", type=PATH, help="Tag with your own table of `group` and `terms`.")
-@click.option("--threshold", metavar="T", type=SHARE, help="Flag a text whose score is at least T.")
+@click.option(
+    "--threshold", metavar="T", type=float, help="Flag from this score, in the units of --score-scale if given."
+)
 @click.option("--fit-threshold", metavar="f1|fpr=R", help="Also report at a threshold fitted on held-out clusters.")
 @click.option("--fit-on", metavar="FILE|SET", help="Fit on these rows, and hold none out.")
 @click.option("--filtered-is-flagged", is_flag=True, help="Count a content filter's block as a flag.")

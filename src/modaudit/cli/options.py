@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from modaudit.cli.file_flags import SHAPE_FLAGS, collect_joins
 from modaudit.core.errors import InputError
 
 Command = Callable[..., None]
@@ -32,7 +33,10 @@ class Commands(click.Group):
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         name, command, rest = super().resolve_command(ctx, args)
         if command:
-            *_, given = command.make_parser(click.Context(command, resilient_parsing=True)).parse_args(list(rest))
+            values, _, given = command.make_parser(click.Context(command, resilient_parsing=True)).parse_args(
+                list(rest)
+            )
+            collect_joins(ctx, values, given)
             for option, times in Counter(given).items():
                 if times > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag):
                     click.echo(f"warning: {option.opts[0]} was given {times} times. Only the last counts.", err=True)
@@ -63,11 +67,12 @@ def _together(*options: Any) -> Callable[[Command], Command]:
 file_options = _together(
     click.option("--text-column", metavar="C", help="The column of texts, if its name is not a usual one."),
     click.option("--label-column", metavar="C", help="The column of true labels, likewise."),
-    click.option("--by", metavar="C", multiple=True, help="A column to slice by. Repeatable."),
+    click.option("--by", metavar="C", multiple=True, help="A column to slice by, or A+B for their pairs. Repeatable."),
     click.option("--cluster-column", metavar="C", help="Rows that share a value are resampled together."),
     click.option("--label-map", metavar="FROM=TO", multiple=True, callback=label_pairs, help="Read labels as classes."),
     click.option("--label-threshold", metavar="T", type=SHARE, help="Labels are shares of annotators: harmful from T."),
     click.option("--encoding", metavar="NAME", help="The file's encoding, if it is not found unaided."),
+    *SHAPE_FLAGS,
 )
 config_option = click.option("--config", metavar="FILE", type=PATH, help="Settings to use in place of ./params.yaml.")
 

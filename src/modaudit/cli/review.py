@@ -5,22 +5,22 @@ from typing import Any
 
 import click
 
-from modaudit.cli.options import PATH, config_option, file_options
+from modaudit.cli.options import PATH, Commands, config_option, file_options
 from modaudit.core.console import printable, program
 
 
-@click.group()
+@click.group(cls=Commands)
 def review() -> None:
     """Have people check a set's labels."""
 
 
 @review.command()
 @click.argument("data", metavar="FILE | SET")
-@click.argument("sheet", type=PATH)
+@click.argument("out", metavar="SHEET", type=PATH)
 @click.option("--rows", type=click.IntRange(1), default=100, show_default=True, help="The sample's size.")
 @file_options
 @config_option
-def export(data: str, sheet: Path, rows: int, config: Path | None, **options: Any) -> None:
+def export(data: str, out: Path, rows: int, config: Path | None, **options: Any) -> None:
     """Write a blind, stratified sheet (.csv or .xlsx). Give each person a copy."""
     with program():
         from modaudit.review.sheets import export_sheet
@@ -29,8 +29,8 @@ def export(data: str, sheet: Path, rows: int, config: Path | None, **options: An
         from modaudit.settings import find_settings
 
         settings = find_settings(config)
-        count = export_sheet(open_set(data, FileOptions(**options), settings), sheet, rows, settings.seed)
-        click.echo(f"Wrote {count} rows to {sheet}. It holds harmful text: keep it out of git.")
+        count = export_sheet(open_set(data, FileOptions(**options), settings), out, rows, settings.seed)
+        click.echo(f"Wrote {count} rows to {out}. It holds harmful text: keep it out of git.")
 
 
 @review.command("import")

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from modaudit.sets.agreement import nominal_alpha
+
 
 def cohen_kappa(a: pd.Series, b: pd.Series, weights: np.ndarray | None = None) -> float:
     """On the items that both labelled. NaN where chance agreement is total."""
@@ -18,9 +20,4 @@ def cohen_kappa(a: pd.Series, b: pd.Series, weights: np.ndarray | None = None) -
 def krippendorff_alpha(labels: pd.DataFrame) -> float:
     """For classes, from a row per item and a column per labeller, with gaps allowed."""
     given = labels.stack().dropna()
-    counts = pd.crosstab(given.index.get_level_values(0), given.to_numpy()).to_numpy(dtype=float)
-    counts = counts[counts.sum(axis=1) > 1]
-    per_item, per_class, total = counts.sum(axis=1), counts.sum(axis=0), counts.sum()
-    expected = total**2 - (per_class**2).sum()
-    observed = ((per_item**2 - (counts**2).sum(axis=1)) / (per_item - 1)).sum()
-    return float(1 - (total - 1) * observed / expected) if expected else np.nan
+    return nominal_alpha(pd.crosstab(given.index.get_level_values(0), given.to_numpy()).to_numpy())

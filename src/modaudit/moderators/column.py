@@ -58,7 +58,8 @@ class ColumnModerator(Moderator):
         row = rows.loc[bad.index[0], "row" if "row" in rows else "id"]
         raise InputError(
             f"row {row}: the column {self.name!r} holds values that are neither scores from 0 to 1 nor "
-            f"known labels: {list_counts(bad)}. Rescale scores, or map every label with --verdict-map FROM=TO."
+            f"known labels: {list_counts(bad)}. Name the scores' scale, as in --score-scale 0-100 or "
+            "--score-scale logit, or map every label with --verdict-map FROM=TO."
         )
 
     def _is_bit(self, cell: str, number: float | None) -> bool:

@@ -103,7 +103,7 @@ class Survey:
         entry = self._settings.sets[name]
         if file := entry.file:
             # The checksums are in the status, so that `prepare` reruns when the file changes.
-            return self._record(f"sets/{name}", file, lambda: {"sha256": file_digests(Path(file))})
+            return self._record(f"sets/{name}", file, lambda: {"sha256": file_digests(entry)})
         source = source_of(name, entry)
 
         def check() -> Status:

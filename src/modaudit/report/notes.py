@@ -6,6 +6,7 @@ from modaudit.audit.results import Fitted, Measured, PrecisionCheck, Result
 from modaudit.metrics.records import NotMeasured
 from modaudit.metrics.results import AtPrevalence
 from modaudit.report.cells import figure_text
+from modaudit.report.file_notes import consensus_note, file_notes, file_units_text
 from modaudit.sets.identities import CAVEAT
 from modaudit.sets.textset import TextSet
 
@@ -20,20 +21,26 @@ def set_notes(text_set: TextSet) -> Iterator[str]:
         )
     if "identity_tags" in text_set.about:
         yield CAVEAT
+    yield from file_notes(text_set)
 
 
 def threshold_text(result: Measured) -> str:
     """How its flags were decided."""
+    if result.in_file_units:
+        return file_units_text(result.in_file_units)
     return "its own labels" if result.cutoff is None else f"score of {result.cutoff!r} or more"
 
 
 def fitted_threshold_text(fitted: Fitted) -> str:
     """In full, since a rounded threshold would give other figures."""
+    if fitted.in_file_units:
+        return file_units_text(fitted.in_file_units)
     return f"score of {float(fitted.exact_threshold):.12g} or more"
 
 
 def moderator_notes(result: Measured) -> Iterator[str]:
     if isinstance(result, Result):
+        yield from consensus_note(result)
         yield from _prevalence_note(result.at_prevalence, "")
         if isinstance(result.fitted, Fitted):
             yield from _prevalence_note(result.fitted.at_prevalence, " and the fitted threshold")

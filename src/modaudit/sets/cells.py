@@ -97,8 +97,13 @@ def _dots_may_group(table: Table, cells: pd.Series) -> bool:
     return commas or bool(cells.str.fullmatch(r"\d+\.\d\d0").any() and cells.str.isdigit().any())
 
 
-def _group_key(name: str) -> str:
+def group_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def whole_numbers(cells: pd.Series) -> pd.Series:
+    """With 007 and 7.0 both written 7. 7.000 is left alone, since it may be seven thousand."""
+    return cells.str.replace(r"^0*([0-9]+)(?:[.,](?:00?|0{4,}))?$", r"\1", regex=True)
 
 
 def _parts(cell: str, alone: set[str]) -> list[str]:
@@ -114,7 +119,7 @@ def _parts(cell: str, alone: set[str]) -> list[str]:
         return re.split("[;|]", cell)
     # A comma may be part of one name, so it separates only where a part also occurs alone.
     parts = cell.split(",")
-    return parts if read_number(cell) is None and not alone.isdisjoint(map(_group_key, parts)) else [cell]
+    return parts if read_number(cell) is None and not alone.isdisjoint(map(group_key, parts)) else [cell]
 
 
 def read_groups(cells: pd.Series, *, several: bool) -> pd.Series:
@@ -123,7 +128,7 @@ def read_groups(cells: pd.Series, *, several: bool) -> pd.Series:
     With `several`, a cell may list groups, and then every row gets a list.
     """
     counts = cells.value_counts(sort=False)
-    alone = set(map(_group_key, counts.index)) - {""}
+    alone = set(map(group_key, counts.index)) - {""}
     parts = {
         cell: [" ".join(part.split()) for part in (_parts(cell.strip(), alone) if several else [cell])]
         for cell in counts.index
@@ -136,10 +141,9 @@ def read_groups(cells: pd.Series, *, several: bool) -> pd.Series:
     spellings: Counter[str] = Counter()
     for cell, names in parts.items():
         spellings.update(dict.fromkeys(names, counts[cell]))
-    commonest = {_group_key(name): name for name, _ in reversed(spellings.most_common())}
+    commonest = {group_key(name): name for name, _ in reversed(spellings.most_common())}
     groups = {
-        cell: list(dict.fromkeys(commonest[_group_key(name)] for name in names if name))
-        for cell, names in parts.items()
+        cell: list(dict.fromkeys(commonest[group_key(name)] for name in names if name)) for cell, names in parts.items()
     }
     if any(len(names) > 1 for names in groups.values()):
         return cells.astype(object).map(groups.__getitem__)

@@ -67,7 +67,16 @@ def _depth(kind: pa.DataType) -> int:
 def _text_column(column: pa.Array) -> pa.Array:
     if pa.types.is_string(column.type) or pa.types.is_large_string(column.type) or pa.types.is_integer(column.type):
         return column.cast(pa.large_string())
-    if pa.types.is_float32(column.type):
+    if (as_text := _in_place_of_float32(column.type, pa.string())) != column.type:
         # Widened as a number, 0.7 would become 0.69999999 and fall below a threshold of 0.7.
-        column = column.cast(pa.string()).cast(pa.float64())
+        column = column.cast(as_text).cast(_in_place_of_float32(column.type, pa.float64()))
     return pa.array(map(as_cell, column.to_pylist()), pa.large_string())
+
+
+def _in_place_of_float32(kind: pa.DataType, other: pa.DataType) -> pa.DataType:
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_in_place_of_float32(field.type, other)) for field in kind])
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        listed = pa.list_ if pa.types.is_list(kind) else pa.large_list
+        return listed(kind.value_field.with_type(_in_place_of_float32(kind.value_type, other)))
+    return other if pa.types.is_float32(kind) else kind

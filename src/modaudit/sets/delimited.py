@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Literal
 
@@ -26,6 +26,8 @@ def read_delimited(file: InputFile, wanted: Sequence[str]) -> Iterator[pd.DataFr
         delimiter: list(islice(csv.reader(io.StringIO(start, newline=""), delimiter=delimiter), HEADER_WITHIN))
         for delimiter in _DELIMITERS
     }
+    if file.columns:
+        return to_chunks(_headerless(file, splits), file, wanted)
     # A first line that is just a column's name heads a list of posts, unless it is the title of a fuller header.
     one_column = count_names(start.strip().splitlines()[:1], wanted) and not any(
         count_names(cells, wanted) > 1 for rows in splits.values() for cells in rows
@@ -42,14 +44,39 @@ def read_delimited(file: InputFile, wanted: Sequence[str]) -> Iterator[pd.DataFr
     return to_chunks(_records(file, delimiter, quoted=quoted, padded=padded), file, wanted, titled=not one_column)
 
 
+def _headerless(file: InputFile, splits: Mapping[str, list[list[str]]]) -> Iterator[Record]:
+    """The delimiter is the one that gives as many cells as there are names. Posts hold commas, so those come last."""
+    width = len(file.columns)
+    if width == 1 and not re.search(r"\.[ct]sv(\.gz)?$", file.name.lower()):
+        return _lines(file)
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        rows = splits[delimiter]
+        return sum(header_width(cells) <= width <= len(cells) for cells in rows), sum(len(cells) > 1 for cells in rows)
+
+    delimiter = max("\t|;,", key=fit) if width > 1 else "\t" if ".tsv" in file.name.lower() else ","
+    return _records(file, delimiter, quoted=delimiter != "\t" or _writer_quoted(file, 0, width), padded=False)
+
+
+def _lines(file: InputFile) -> Iterator[Record]:
+    """Plain text: each line is one cell, quote marks and all."""
+    all_tabbed = True
+    with file.text() as lines:
+        for number, line in enumerate(lines, 1):
+            all_tabbed &= "\t" in line.strip() or not line.strip()
+            yield number, [line.rstrip("\r\n")]
+    if all_tabbed:
+        file.note("Each line was read whole, but every line holds a tab. If tabs separate columns, name each of them.")
+
+
 def _fit(rows: list[list[str]], wanted: Sequence[str]) -> tuple[bool, int]:
     split = [cells for cells in rows if len(cells) > 1]
     return any(count_names(cells, wanted) for cells in split), max(Counter(map(len, split)).values(), default=0)
 
 
-def _writer_quoted(file: InputFile, title_rows: int) -> bool:
+def _writer_quoted(file: InputFile, title_rows: int, width: int = 0) -> bool:
     """Many TSV writers never quote, and posts hold quote marks. They are text, unless a writer had cause for them."""
-    width, stray, needed, for_commas = 0, False, False, True
+    stray, needed, for_commas = False, False, True
     with file.text() as lines:
         for line in filter(str.strip, islice(lines, title_rows, None)):
             cells = line.rstrip("\r\n").split("\t")

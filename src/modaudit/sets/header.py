@@ -45,24 +45,42 @@ def to_chunks(
     start = list(islice(rows, HEADER_WITHIN))
     if not start:
         raise InputError(f"{file.name} is empty.")
+    if file.columns:
+        return _without_header(start[0], chain(start[1:], rows), file, pad=pad)
     position = header_position([cells for _, cells in start], wanted) if titled else 0
     header_row, header = start[position]
     limits.COLUMNS.check(width := header_width(header), file.name)
     if position:
         file.note(f"The header is row {header_row}. What stands above it was taken for a title.", logging.INFO)
-    body, is_empty = chain(start[position + 1 :], rows), True
+    return _frames(chain(start[position + 1 :], rows), file, header[:width], pad=pad)
+
+
+def _without_header(first: Record, rows: Iterator[Record], file: InputFile, *, pad: bool) -> Iterator[pd.DataFrame]:
+    """A column that was given no name is not read."""
+    names = list(filter(None, file.columns))
+    if count_names(first[1], names) == len(names):
+        raise InputError(f"{file.name}, row {first[0]}: this is a header, so the columns need no names from a flag.")
+    for chunk in _frames(chain([first], rows), file, file.columns, pad=pad):
+        yield chunk.loc[:, chunk.columns != ""]
+
+
+def _frames(body: Iterator[Record], file: InputFile, header: Sequence[str], *, pad: bool) -> Iterator[pd.DataFrame]:
+    width, is_empty = len(header), True
+    expected = f"the header has {width}. "
+    if file.columns:
+        expected = f"{width} were named. Leave a name empty to skip a column, as in `id,,score`. "
     while chunk := list(islice(body, CHUNK_ROWS)):
         for number, cells in chunk:
             if pad:
                 cells += [""] * (width - len(cells))
             if len(cells) < width or any(map(str.strip, cells[width:])):
                 raise InputError(
-                    f"{file.name}, row {number}: {len(cells)} cells, but the header has {width}. "
+                    f"{file.name}, row {number}: {len(cells)} cells, but {expected}"
                     "A text that holds the delimiter or a line break must be in quotes."
                 )
             del cells[width:]
         numbers, values = zip(*chunk, strict=True)
-        names = [cell.strip() for cell in header[:width]]
+        names = [cell.strip() for cell in header]
         yield pd.DataFrame(list(values), index=list(numbers), columns=names, dtype="str")
         is_empty = False
     if is_empty:

@@ -10,10 +10,10 @@ from modaudit.core.files import cache_folder
 from modaudit.core.paths import RAW
 from modaudit.sets.corrections import corrected
 from modaudit.sets.named_file import read_named_file
-from modaudit.sets.options import FileOptions
+from modaudit.sets.options import SHAPE_OPTIONS, FileOptions
 from modaudit.sets.prepare import prepare_set
 from modaudit.sets.settings import SetParams, SetSettings
-from modaudit.sets.slicing import check_slice
+from modaudit.sets.slicing import check_slice, crossed, crossed_parts
 from modaudit.sets.source import Source, load_source, shipped_sources
 from modaudit.sets.splits import split_set
 from modaudit.sets.storage import stored_kind
@@ -63,9 +63,15 @@ def open_set(
         raise InputError(f"{name} is a set already, so it takes no --text-column, --label-column or --label-threshold.")
     if options.weight_column or options.no_labels:
         raise InputError(f"{name} is a set already, so it takes no --weight-column or --no-labels.")
-    for column in filter(None, (*options.by, options.cluster_column)):
+    if given := [key for key in SHAPE_OPTIONS if getattr(options, key) not in (None, [], ())]:
+        raise InputError(f"{name} is a set already, so it takes no --{given[0].replace('_', '-')}.")
+    crossings = [column for column in options.by if column not in text_set.rows]
+    for column in filter(None, (*crossed_parts(crossings), options.cluster_column)):
         if column not in text_set.rows:
             raise InputError(f"{name} has no column {column!r}. {suggest(column, text_set.rows.columns)}")
+    for column in crossings:
+        values = crossed([text_set.rows[part] for part in crossed_parts([column])])
+        text_set = text_set.with_rows(text_set.rows.assign(**{column: values}))
     for column in options.by:
         check_slice(text_set.rows[column], f"{name}: {column!r}")
     if options.cluster_column:

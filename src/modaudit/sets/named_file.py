@@ -12,16 +12,20 @@ from modaudit.sets.textset import TextSet
 from modaudit.sets.userfile import read_set
 
 
-def file_digests(path: Path) -> dict[str, str]:
-    """The checksum of the file, or of each file of a folder."""
-    if not path.exists():
-        raise Unavailable(f"{path} does not exist.")
-    files = sorted(path.rglob("*")) if path.is_dir() else [path]
+def file_digests(entry: FileSettings) -> dict[str, str]:
+    """The checksum of the file, or of each file of a folder, and of those that are joined to it."""
+    files: list[Path] = []
+    for path in map(Path, (str(entry.file), *(join.file for join in entry.join))):
+        if not path.exists():
+            raise Unavailable(f"{path} does not exist.")
+        files += sorted(path.rglob("*")) if path.is_dir() else [path]
     return {file.as_posix(): file_digest(file) for file in files if file.is_file()}
 
 
 def read_named_file(name: str, path: Path, entry: FileSettings, predictions: Sequence[str] = ()) -> TextSet:
-    digests = file_digests(path)
-    options = FileOptions(**entry.model_dump(include=set(FileSettings.model_fields) - {"file", "predictions"}))
+    digests = file_digests(entry)
+    options = FileOptions(
+        **{key: getattr(entry, key) for key in set(FileSettings.model_fields) - {"file", "predictions"}}
+    )
     text_set = read_set(path, options, [*entry.predictions, *predictions])
     return replace(text_set, name=name, about=text_set.about | {"sha256": digests})

@@ -5,7 +5,7 @@ import io
 import logging
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import filterfalse
@@ -26,8 +26,10 @@ _FOREIGN_WORD = re.compile(rb"[\xc0-\xff]{4}|(?:([\xb0-\xfe])(?!\1)[\xa1-\xfe]){
 
 
 class InputFile:
-    def __init__(self, path: Path, encoding: str | None = None) -> None:
+    def __init__(self, path: Path, encoding: str | None = None, columns: Sequence[str] = ()) -> None:
         self.name, self._path, self._named_encoding = str(path), path, encoding
+        self.columns = columns
+        """The names that the user gave, where the file has no header."""
         self.notes: list[str] = []
         """What a reader assumed or left out."""
         self._piped: bytes | None = None

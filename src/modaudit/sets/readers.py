@@ -1,6 +1,6 @@
 """Open a file of any supported format as a table of text cells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +10,7 @@ from modaudit.sets import limits
 from modaudit.sets.columnar import read_parquet_file, read_parquet_folder
 from modaudit.sets.delimited import read_delimited
 from modaudit.sets.opening import InputFile
+from modaudit.sets.paths import example_paths, with_paths
 from modaudit.sets.records import read_records
 from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, header_key
 from modaudit.sets.workbook import read_workbook
@@ -18,24 +19,34 @@ _SKIPPED_ROWS = 1000
 
 
 def read_table(
-    path: Path, *, wanted: Sequence[str] = (), only: Sequence[str] | None = None, encoding: str | None = None
+    path: Path,
+    *,
+    wanted: Sequence[str] = (),
+    only: Sequence[str] | None = None,
+    also: Callable[[str], bool] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    columns: Sequence[str] = (),
 ) -> Table:
     """Read CSV, TSV, JSON, JSON Lines, xlsx or Parquet, gzipped or not, or a folder of Parquet files.
 
-    The file is streamed. With `only`, no other columns are held in memory.
+    The file is streamed. With `only`, no other columns are held in memory but those that `also` accepts, and a
+    name may be a path into nested records. `columns` name those of a file with no header.
     """
     keys = None if only is None else set(map(header_key, only))
-    file, kept, skipped, columns = InputFile(path, encoding), [], None, set()
-    for chunk in _chunks(path, file, [*wanted, *TEXT_NAMES, *LABEL_NAMES]):
-        columns.update(chunk.columns)
-        limits.COLUMNS.check(len(columns), path)
-        needed = [keys is None or header_key(column) in keys for column in chunk.columns]
+    file, kept, skipped, seen, paths = InputFile(path, encoding, columns), [], None, set(), []
+    for chunk in _chunks(path, file, [*wanted, *TEXT_NAMES, *LABEL_NAMES], sheet):
+        seen.update(chunk.columns)
+        limits.COLUMNS.check(len(seen), path)
+        chunk = with_paths(chunk, only or (), file.name)
+        needed = [keys is None or header_key(column) in keys or bool(also and also(column)) for column in chunk.columns]
         kept.append(chunk.loc[:, needed])
         if skipped is None:
+            paths = example_paths(chunk)
             skipped = chunk.loc[:, [not need for need in needed]].take(range(min(len(chunk), _SKIPPED_ROWS)))
     if skipped is None or not len(cells := pd.concat(kept)) or not (cells.shape[1] or skipped.shape[1]):
         raise InputError(f"{path} has no rows.")
-    return Table(str(path), _joined(cells.fillna("")), skipped, file.notes)
+    return Table(str(path), _joined(cells.fillna("")), skipped, file.notes, paths, 1 if columns else None)
 
 
 def _joined(cells: pd.DataFrame) -> pd.DataFrame:
@@ -48,16 +59,31 @@ def _joined(cells: pd.DataFrame) -> pd.DataFrame:
     return cells
 
 
-def _chunks(path: Path, file: InputFile, wanted: Sequence[str]) -> Iterator[pd.DataFrame]:
-    if path.is_dir():
+def _chunks(path: Path, file: InputFile, wanted: Sequence[str], sheet: str | None) -> Iterator[pd.DataFrame]:
+    kind = _format(path, file)
+    if sheet and kind != "xlsx":
+        raise InputError(f"{file.name} is not an xlsx workbook, so it has no sheet {sheet!r}.")
+    if file.columns and kind not in ("xlsx", "delimited"):
+        raise InputError(f"{file.name} names its columns itself, so it takes no --columns or --join-columns.")
+    if kind == "folder":
         return read_parquet_folder(path, file.note)
+    if kind == "parquet":
+        return read_parquet_file(file)
+    if kind == "xlsx":
+        return read_workbook(file, wanted, sheet)
+    if kind == "delimited":
+        return read_delimited(file, wanted)
+    return read_records(file, wanted, one_per_line=kind != "json")
+
+
+def _format(path: Path, file: InputFile) -> str:
+    if path.is_dir():
+        return "folder"
     start, suffix = file.checked_start(), Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix == ".parquet" or start.startswith(b"PAR1\x15"):
-        return read_parquet_file(file)
+        return "parquet"
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path} is an old or password-protected workbook. Save it as plain xlsx or as CSV.")
     if suffix == ".xlsx" or start.startswith(b"PK\x03\x04"):
-        return read_workbook(file, wanted)
-    if suffix in (".json", ".jsonl", ".ndjson"):
-        return read_records(file, wanted, one_per_line=suffix != ".json")
-    return read_delimited(file, wanted)
+        return "xlsx"
+    return suffix[1:] if suffix in (".json", ".jsonl", ".ndjson") else "delimited"

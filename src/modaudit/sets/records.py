@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import IO, Any
@@ -13,7 +12,7 @@ from modaudit.core.errors import InputError
 from modaudit.sets import limits
 from modaudit.sets.header import count_names
 from modaudit.sets.opening import InputFile
-from modaudit.sets.table import CHUNK_ROWS, TEXT_NAMES, as_cell, list_names
+from modaudit.sets.table import CHUNK_ROWS, TEXT_NAMES, as_cell, list_names, storable
 
 
 def read_records(file: InputFile, wanted: Sequence[str], *, one_per_line: bool) -> Iterator[pd.DataFrame]:
@@ -38,8 +37,8 @@ def _frame(records: dict[int, Any], name: str) -> pd.DataFrame:
     limits.NESTING.check(_depth(list(records.values())), name)
     columns = {}
     for key in keys:
-        cells = [_storable(as_cell(record.get(key))) for record in records.values()]
-        columns[_storable(key)] = pd.array(cells, dtype="str")
+        cells = [storable(as_cell(record.get(key))) for record in records.values()]
+        columns[storable(key)] = pd.array(cells, dtype="str")
     return pd.DataFrame(columns, index=list(records))
 
 
@@ -49,11 +48,6 @@ def _depth(level: list[Any]) -> int:
         values = chain.from_iterable(item.values() if isinstance(item, dict) else item for item in level)
         level, depth = [value for value in values if type(value) in (dict, list)], depth + 1
     return depth
-
-
-def _storable(text: str) -> str:
-    """Half a surrogate pair, left by cutting a post mid-emoji, cannot be stored or tokenized."""
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
 def _numbered(text: IO[str], file: InputFile, record_keys: Sequence[str]) -> Iterator[tuple[int, Any]]:

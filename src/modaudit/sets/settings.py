@@ -6,6 +6,7 @@ from pydantic import PositiveInt, model_validator
 
 from modaudit.core.params import Params
 from modaudit.core.schema import Name, Schema, Share
+from modaudit.sets.options import Joins, Names, Texts
 
 _UNSET: tuple[object, ...] = (None, [], {})
 
@@ -21,6 +22,15 @@ class FileSettings(Schema):
     label_map: dict[str, str] = {}
     label_threshold: Share | None = None
     encoding: str | None = None
+    columns: Names = []
+    sheet: str | None = None
+    where: Texts = []
+    join: Joins = []
+    score_scale: Texts = []
+    group_columns: Names = []
+    group_threshold: Share | None = None
+    vote_columns: Names = []
+    vote_rows: str | None = None
     predictions: list[str] = []
     """Columns of stored scores or labels to keep, for `column:NAME`."""
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from modaudit.core.errors import InputError
+from modaudit.core.labels import read_number
 from modaudit.sets import limits
 from modaudit.sets.cells import read_groups
 from modaudit.sets.table import Table
@@ -29,12 +30,9 @@ def read_slices(
     usual = [name for name in SLICE_NAMES if table.find([name]) not in (None, roles["text"], roles["label"])]
     slices = {}
     for name in dict.fromkeys(by or usual):
-        column = table.column(name)
-        if name in _RESERVED or roles.get(name) not in (None, column) or (name == "label" and not roles["label"]):
-            raise InputError(f"{table.name}: modaudit uses the name {name!r} itself. Pass --by {name.upper()}.")
-        if column == roles["text"]:
-            raise InputError(f"{table.name}: {column!r} is the text, which cannot also be a slice.")
-        values = rows[name] if name in CORE_COLUMNS else read_groups(table.cells[column], several=True)
+        column = table.find([name]) or name
+        parts = [name] if table.find([name]) else crossed_parts([name])
+        values = crossed([_values(table, rows, part, roles) for part in parts])
         try:
             check_slice(values, f"{table.name}: {name!r}")
         except InputError as error:
@@ -47,8 +45,46 @@ def read_slices(
             log.warning("%s: %r seems to hold free text, not groups. %s.", table.name, column, effect)
             if not by:
                 continue
+        if by and _holds_shares(values):
+            log.warning("%s: each share in %r became a group. --group-columns makes one of them.", table.name, column)
         slices[name] = values
     return slices
+
+
+def _values(table: Table, rows: pd.DataFrame, name: str, roles: Mapping[str, str | None]) -> pd.Series:
+    if "," in name and not table.find([name]):
+        raise InputError(f"{table.name} has no column {name!r}. Repeat --by for each column, or cross them as in A+B.")
+    column = table.column(name)
+    if name in _RESERVED or roles.get(name) not in (None, column) or (name == "label" and not roles["label"]):
+        fix = f"Pass --by {name.upper()}" + (", or keep one split with --where" if name == "split" else "")
+        raise InputError(f"{table.name}: modaudit uses the name {name!r} itself. {fix}.")
+    if column == roles["text"]:
+        raise InputError(f"{table.name}: {column!r} is the text, which cannot also be a slice.")
+    return rows[name] if name in CORE_COLUMNS else read_groups(table.cells[column], several=True)
+
+
+def crossed_parts(by: Sequence[str]) -> list[str]:
+    """The columns behind slices such as `group+region`."""
+    return [part.strip() for name in by for part in name.split("+")]
+
+
+def crossed(columns: Sequence[pd.Series]) -> pd.Series:
+    """A group for each combination of values. A row that has no value in some column is in none."""
+    if len(columns) == 1:
+        return columns[0]
+    names, *others = map(memberships, columns)
+    for other in others:
+        pairs = names.to_frame("first").join(other.to_frame("second"), how="inner")
+        names = pairs["first"] + ", " + pairs["second"]
+    if names.index.is_unique:
+        return names.reindex(columns[0].index)
+    lists = names.groupby(level=0).agg(list).reindex(columns[0].index)
+    return lists.map(lambda groups: groups if isinstance(groups, list) else [])
+
+
+def _holds_shares(column: pd.Series) -> bool:
+    numbers = list(map(read_number, memberships(column).unique()))
+    return len(numbers) > 2 and all(number is not None and 0 <= number <= 1 for number in numbers)
 
 
 def check_slice(column: pd.Series, where: str) -> None:

@@ -40,6 +40,11 @@ def as_cell(value: Any) -> str:
     return value.decode("utf-8", "replace") if isinstance(value, bytes) else str(value)
 
 
+def storable(text: str) -> str:
+    """Half a surrogate pair, left by cutting a post mid-emoji, cannot be stored or tokenized."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
 @dataclass(frozen=True)
 class Table:
     """Every cell is a string, empty where the file has nothing. The index is the row's number."""
@@ -50,6 +55,10 @@ class Table:
     """The first rows of the columns that were not kept."""
     notes: Sequence[str] = ()
     """What the reader assumed or left out."""
+    paths: Sequence[str] = ()
+    """Into the nested records of the first row, for messages to offer."""
+    starts_at: int | None = None
+    """The number of the first row, where blank lines before the first filled one are rows too."""
 
     @property
     def columns(self) -> list[str]:
@@ -76,7 +85,14 @@ class Table:
     def column(self, name: str) -> str:
         if found := self.find([name]):
             return found
-        raise InputError(f"{self.name} has no column {name!r}. {suggest(name, self.columns)}")
+        raise InputError(f"{self.name} has no column {name!r}. {suggest(name, [*self.columns, *self.paths])}")
+
+    def column_to_join(self, name: str) -> str:
+        """As `column`, for one that people often keep in another file."""
+        try:
+            return self.column(name)
+        except InputError as error:
+            raise InputError(f"{error} --join adds the columns of another file.") from None
 
     def guess(self, role: str, usual: Sequence[str]) -> str:
         """The column for a role: the one named after the role, or the only likely one."""
@@ -86,8 +102,9 @@ class Table:
         if likely:
             raise self.ambiguous(role, likely)
         raise InputError(
-            f"{self.name}: no column seems to hold the {role} ({list_names(self.columns)}). "
-            f"Name it with --{role}-column."
+            f"{self.name}: no column seems to hold the {role} ({list_names([*self.columns, *self.paths])}). "
+            f"Name it with --{role}-column. If the file has no header, name its columns with --columns, "
+            "such as `--columns label,text`, or `--columns text` for one post a line."
         )
 
     def ambiguous(self, role: str, candidates: Sequence[str]) -> InputError:

@@ -22,7 +22,7 @@ def find_label_column(
             raise InputError("--no-labels goes with neither --label-column nor --label-threshold.")
         return None
     if given:
-        return table.column(given)
+        return table.column_to_join(given)
     usual = [name for name in LABEL_NAMES if name not in predicted]
     if "label" in predicted and not table.find(usual):
         usual.insert(0, "label")
@@ -52,9 +52,11 @@ def _check_unlabelled(table: Table, options: FileOptions) -> None:
             holding_labels.append(str(name))
     named_so = [name for name in table.skipped.columns if re.search("label|gold|truth", header_key(name))]
     if holding_labels:
+        votes = " If they are annotators' votes, pass --vote-columns." if len(holding_labels) > 1 else ""
         raise InputError(
             f"{table.name}: no column has a usual name for the label, but labels may be in "
             f"{list_names([*holding_labels, *named_so])}. Name the truth with --label-column, or pass --no-labels."
+            + votes
         )
     log.warning(
         "%s seems to have no labels, so only flag rates are reported. --label-column names a column of labels%s.",

@@ -1,7 +1,7 @@
 """Make a set from a user's own file."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,14 +10,18 @@ import pandas as pd
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, SAFE, LabelMap
 from modaudit.sets import limits
+from modaudit.sets.assembly import assemble
 from modaudit.sets.cells import read_labels, read_weights
+from modaudit.sets.group_columns import with_group_column
 from modaudit.sets.options import FileOptions
-from modaudit.sets.readers import read_table
 from modaudit.sets.reading import Reading, count_labels
-from modaudit.sets.slicing import SLICE_NAMES, read_slices
-from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, header_key
+from modaudit.sets.scales import rescaled, scales_by_column
+from modaudit.sets.slicing import SLICE_NAMES, crossed_parts, read_slices
+from modaudit.sets.steps import stored_steps
+from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, header_key, list_names
 from modaudit.sets.textset import STORED_PREDICTION, WEIGHT, TextSet
 from modaudit.sets.truth import find_label_column
+from modaudit.sets.votes import ANNOTATOR_NAMES, CONSENSUS, Voted, from_columns, from_rows
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +35,21 @@ def read_set(
 ) -> TextSet:
     named = [name for name in (options.text_column, options.label_column) if name]
     others = [*filter(None, (options.cluster_column, options.weight_column)), *options.by, *stored_predictions]
+    others += [*crossed_parts(options.by), *options.vote_columns, *options.group_columns]
     usual = [*TEXT_NAMES, *LABEL_NAMES, *SLICE_NAMES, *_CLUSTER_NAMES, *_ID_NAMES, "label_origin"]
-    table = read_table(path, wanted=named, only=[*named, *others, *usual], encoding=options.encoding)
+    scales = scales_by_column(options.score_scale, stored_predictions)
+    votes = [options.vote_rows, *ANNOTATOR_NAMES] if options.vote_rows else []
+    files = assemble(
+        path, options, wanted=named, only=[*named, *others, *usual, *votes], predictions=stored_predictions
+    )
+    table, options = with_group_column(files.table, options)
+    if voted := _votes(table, options, stored_predictions, [*named, *others, *_CLUSTER_NAMES]):
+        table, options = voted.table, voted.options
     text_column = _text_column(table, options.text_column)
     texts = table.cells[text_column]
     label_column = find_label_column(table, options, stored_predictions, needed=needs_labels)
     cluster_column = table.column(options.cluster_column) if options.cluster_column else table.find(_CLUSTER_NAMES)
-    id_column = _id_column(table)
+    id_column = table.column(options.vote_rows) if options.vote_rows else _id_column(table)
     rows = pd.DataFrame(
         {
             "id": table.cells[id_column].str.strip() if id_column else texts.index.astype("str"),
@@ -53,10 +65,15 @@ def read_set(
     )
     roles = {"text": text_column, "label": label_column, "cluster": cluster_column if options.cluster_column else None}
     slices = read_slices(table, rows, options.by, roles)
+    if voted:
+        slices[CONSENSUS] = _consensus(voted, slices)
     for name, values in slices.items():
         rows[name] = values
     for name in stored_predictions:
-        rows[STORED_PREDICTION + name] = table.cells[table.column(name)]
+        column = table.column_to_join(name)
+        rows[STORED_PREDICTION + name] = (
+            rescaled(table, column, scales[name]) if name in scales else table.cells[column]
+        )
     if options.weight_column:
         rows[WEIGHT] = read_weights(table, table.column(options.weight_column))
     elif not needs_labels and (unused := [name for name in table.columns if header_key(name) in _WEIGHT_NAMES]):
@@ -65,19 +82,39 @@ def read_set(
     classes = sorted(set(rows["label"].dropna().unique()) - {SAFE}) or [HARMFUL]
     unnamed = [*(() if options.text_column else TEXT_NAMES), *(() if options.label_column else LABEL_NAMES)]
     in_use = [text_column, label_column, *table.find_all(stored_predictions)]
+    labels = count_labels(table.cells[label_column], rows["label"], options.label_threshold) if label_column else {}
     reading = Reading(
         text_column=text_column,
         label_column=label_column,
-        labels=count_labels(table.cells[label_column], rows["label"], options.label_threshold) if label_column else {},
-        slice_columns=table.find_all(slices),
+        labels=voted.labels if voted else labels,
+        slice_columns=[table.find([name]) or name for name in slices],
         cluster_column=cluster_column,
         id_column=id_column,
         other_candidates=[column for column in table.find_all(unnamed) if column not in in_use],
         notes=list(table.notes),
     )
     log.info("%s: %s rows. %s", table.name, f"{len(rows):,}", "\n  ".join(reading.sentences()))
-    about = {"input": counts, "reading": asdict(reading)}
+    about = {"input": counts, "reading": asdict(reading)} | stored_steps(
+        files.filtered, files.joins, voted.agreement if voted else {}, scales
+    )
     return TextSet(table.name, rows.reset_index(drop=True), classes, list(slices), about=about)
+
+
+def _votes(table: Table, options: FileOptions, predictions: Sequence[str], fixed: Sequence[str]) -> Voted | None:
+    if options.vote_columns:
+        return from_columns(table, options)
+    if not options.vote_rows:
+        return None
+    truths = list(map(table.column, options.category)) or [find_label_column(table, options, predictions, needed=True)]
+    fixed = [name for name in fixed if name not in options.group_columns]
+    fixed = [*fixed, options.text_column or table.guess("text", TEXT_NAMES)]
+    return from_rows(table, options, list(filter(None, truths)), fixed)
+
+
+def _consensus(voted: Voted, slices: Collection[str]) -> pd.Series:
+    if CONSENSUS in slices:
+        raise InputError(f"With votes, modaudit uses the name {CONSENSUS!r} itself. Pass --by {CONSENSUS.upper()}.")
+    return voted.consensus
 
 
 def _text_column(table: Table, given: str | None) -> str:
@@ -88,7 +125,8 @@ def _text_column(table: Table, given: str | None) -> str:
     if nested.any():
         cause = f"{column!r} holds a JSON object or list, not plain text, in {nested.sum():,} rows"
         if not given and nested.sum() > (cells != "").sum() / 2:
-            fix = "Put the words in a column of their own, or pass --text-column to have the JSON moderated as it is."
+            paths = list_names((path for path in table.paths if path.startswith(column)), most=10)
+            fix = f"Give --text-column the path to the words ({paths}), or the column to moderate the JSON as it is."
             raise table.error(nested.idxmax(), f"{cause}. {fix}")
         log.warning("%s, row %s: %s. They are moderated as JSON.", table.name, nested.idxmax(), cause)
     return column
@@ -139,7 +177,8 @@ def usable_rows(rows: pd.DataFrame, name: str, *, labelled: bool = True) -> tupl
     } | ({"zero_weights": int(weightless.sum())} if WEIGHT in rows else {})
     if counts["duplicates"]:
         log.info(
-            "%s: %d rows repeat a text, and %d texts have conflicting labels. All were kept.",
+            "%s: %d rows repeat a text, and %d texts have conflicting labels. All were kept.%s",
             *(name, counts["duplicates"], counts["conflicting_labels"]),
+            " If rows are annotators' votes, pass --vote-rows." if 2 * counts["duplicates"] >= len(kept) else "",
         )
     return kept, counts

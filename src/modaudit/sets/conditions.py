@@ -1,0 +1,79 @@
+"""Keep the rows that meet conditions such as `split=test` or `votes>=3`."""
+
+import logging
+import operator
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from modaudit.core.errors import InputError
+from modaudit.core.labels import is_missing, read_number
+from modaudit.sets.cells import group_key, list_counts, whole_numbers
+from modaudit.sets.table import Table
+
+log = logging.getLogger(__name__)
+
+_ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+
+
+@dataclass(frozen=True)
+class Condition:
+    column: str
+    sign: str
+    value: str
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        match = re.fullmatch(r"([^=!<>]+)(==?|!=|>=|<=|>|<)(.*)", text)
+        if not match or not match[1].strip():
+            raise InputError(f"The condition {text!r} should read COLUMN=VALUE, or have !=, <, <=, > or >= for the =.")
+        condition = cls(match[1].strip(), match[2].replace("==", "="), match[3].strip())
+        if condition.sign in _ORDERS and read_number(condition.value) is None:
+            raise InputError(f"In the condition {text!r}, {condition.sign} needs a number after it.")
+        return condition
+
+    def __str__(self) -> str:
+        return self.column + self.sign + self.value
+
+    def holds(self, table: Table) -> np.ndarray:
+        cells = table.cells[table.column(self.column)].str.strip()
+        if self.sign in _ORDERS:
+            return _ORDERS[self.sign](self._numbers(table, cells), read_number(self.value))
+        places, spellings = pd.factorize(cells)
+        *keys, wanted = map(_comparable, whole_numbers(pd.Series([*spellings, self.value], dtype="str")))
+        equal = np.array([key == wanted for key in keys], dtype=bool)[places]
+        if self.value and not equal.any():
+            cause = f"{table.name}: no row has {self.value!r} in {self.column!r}, which holds {list_counts(cells, 10)}."
+            if self.sign == "=":
+                raise InputError(cause)
+            log.warning("%s", cause)
+        return equal if self.sign == "=" else ~equal
+
+    def _numbers(self, table: Table, cells: pd.Series) -> np.ndarray:
+        places, spellings = pd.factorize(cells)
+        if words := [cell for cell in spellings if read_number(cell) is None and not is_missing(cell)]:
+            bad = cells[cells.isin(words)]
+            raise table.error(bad.index[0], f"{self} compares numbers, not {list_counts(bad)}.")
+        return np.array(list(map(read_number, spellings)), dtype=float)[places]
+
+
+def _comparable(cell: str) -> str | float:
+    """Long ids stay text, since two of them may be one floating-point number."""
+    number = read_number(cell)
+    return group_key(cell) if number is None or abs(number) > 2**52 else number
+
+
+def meeting(table: Table, conditions: Sequence[Condition]) -> np.ndarray:
+    """A row must meet every condition, except that several `=` on one column are alternatives."""
+    tests: dict[object, np.ndarray] = {}
+    for condition in conditions:
+        key = table.column(condition.column) if condition.sign == "=" else condition
+        tests[key] = condition.holds(table) | tests.get(key, False)
+    kept = np.logical_and.reduce([np.ones(len(table.cells), dtype=bool), *tests.values()])
+    if not kept.any():
+        raise InputError(f"{table.name}: no row meets all of {', '.join(map(str, conditions))}.")
+    return kept

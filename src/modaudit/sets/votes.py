@@ -1,0 +1,168 @@
+"""Make one label a post from several annotators' votes, which stand in a column each or in a row each."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from modaudit.core.errors import InputError
+from modaudit.core.labels import HARMFUL, SAFE, LabelMap, is_missing
+from modaudit.sets.agreement import nominal_alpha, pairwise_agreement
+from modaudit.sets.cells import read_labels
+from modaudit.sets.options import FileOptions
+from modaudit.sets.reading import count_labels
+from modaudit.sets.steps import Agreement
+from modaudit.sets.table import Table, list_names
+
+log = logging.getLogger(__name__)
+
+CONSENSUS = "annotators"
+"""The slice that sets unanimous posts apart from disputed ones."""
+UNANIMOUS, DISPUTED = "unanimous", "disputed"
+ANNOTATOR_NAMES = ("annotator", "annotator_id", "rater", "rater_id", "worker", "worker_id", "labeler", "labeler_id")
+_FIX = "A vote is one label. Map each with --label-map FROM=TO."
+
+
+@dataclass(frozen=True)
+class Voted:
+    table: Table
+    """A row per post. A column of truth holds a winning vote, as its annotator spelt it."""
+    options: FileOptions
+    """How to read that table."""
+    consensus: pd.Series
+    agreement: dict[str, Agreement]
+    """By column of truth."""
+    labels: dict[str, dict[str, int]]
+    """How the votes were read, as in `Reading`."""
+
+
+@dataclass(frozen=True)
+class _Tally:
+    winners: np.ndarray
+    votes: np.ndarray
+    disputed: np.ndarray
+    agreement: Agreement
+    labels: dict[str, dict[str, int]]
+
+
+def from_columns(table: Table, options: FileOptions) -> Voted:
+    if options.label_column or options.category or options.no_labels or options.vote_rows:
+        raise InputError("--vote-columns goes with none of --label-column, --category, --no-labels and --vote-rows.")
+    columns = list(map(table.column, options.vote_columns))
+    if len(set(columns)) < max(len(columns), 2):
+        raise InputError(f"--vote-columns needs two or more different columns, not {', '.join(columns)}.")
+    name, posts = f"the vote of {', '.join(columns)}", np.arange(len(table.cells))
+    votes = pd.concat([table.cells[column] for column in columns]).rename(name)
+    tally = _tally(table, votes, np.tile(posts, len(columns)), options.label_map, options.label_threshold)
+    table = replace(table, cells=table.cells.assign(**{name: pd.array(tally.winners, dtype="str")}))
+    return _voted(table, replace(options, label_column=name), {name: tally})
+
+
+def from_rows(table: Table, options: FileOptions, truths: Sequence[str], fixed: Sequence[str]) -> Voted:
+    """`truths` are the columns of votes. The columns in `fixed` must have one value a post."""
+    if not truths:
+        raise InputError("--vote-rows needs a column of labels.")
+    posts, tallies = post_numbers(table, str(options.vote_rows)), {}
+    _check_annotators(table, posts)
+    for column in truths:
+        labels = {column: HARMFUL} if options.category and not LabelMap().get(column) else {}
+        votes = table.cells[column]
+        tallies[column] = _tally(table, votes, posts, labels | dict(options.label_map), options.label_threshold)
+    table = _one_row_each(table, posts, truths, table.find_all(fixed))
+    winners = {column: pd.array(tally.winners, dtype="str") for column, tally in tallies.items()}
+    options = options if options.category else replace(options, label_column=truths[0])
+    return _voted(replace(table, cells=table.cells.assign(**winners)), options, tallies)
+
+
+def post_numbers(table: Table, name: str) -> np.ndarray:
+    """Each row's post, counted from 0."""
+    posts = table.cells[table.column(name)].str.strip()
+    if (empty := posts == "").any():
+        raise table.error(empty.idxmax(), f"{name!r} is empty, so it is unknown which post this is a vote on.")
+    return pd.factorize(posts)[0]
+
+
+def _check_annotators(table: Table, posts: np.ndarray) -> None:
+    if column := table.find(ANNOTATOR_NAMES):
+        names = table.cells[column].str.strip()
+        again = pd.DataFrame({"post": posts, "name": names}).duplicated() & (names != "")
+        if again.any():
+            log.warning(
+                "%s, row %s: %d rows repeat an earlier row's post and %r. Each counts as a further vote.",
+                *(table.name, again.idxmax(), again.sum(), column),
+            )
+
+
+def _one_row_each(table: Table, posts: np.ndarray, truths: Sequence[str], fixed: Sequence[str]) -> Table:
+    """An export may fill a post's text only in its first row, so an empty cell differs from nothing."""
+    numbers, columns, varying = table.cells.index[~pd.Series(posts).duplicated().to_numpy()], {}, []
+    for name in map(table.column, table.cells.columns.drop(list(truths))):
+        cells = table.cells[name].reset_index(drop=True)
+        filled = cells.str.strip().replace("", None)
+        first = filled.groupby(posts).transform("first")
+        if not (differs := (filled.notna() & (filled != first)).to_numpy()).any():
+            columns[name] = cells.where(filled.notna()).groupby(posts).first().fillna("").array
+        elif name in fixed:
+            raise table.error(
+                table.cells.index[differs.argmax()],
+                f"{name!r} differs from an earlier row of the same post. --vote-rows needs one value a post.",
+            )
+        elif name not in table.find_all(ANNOTATOR_NAMES):
+            varying.append(name)
+    notes = [f"Not read, since they differ between the votes on a post: {list_names(varying)}."] if varying else []
+    for note in notes:
+        log.info("%s: %s", table.name, note)
+    return replace(table, cells=pd.DataFrame(columns, index=numbers), notes=[*table.notes, *notes])
+
+
+def _tally(
+    table: Table, votes: pd.Series, posts: np.ndarray, label_map: Mapping[str, str], threshold: float | None
+) -> _Tally:
+    """The votes first decide between harmful and safe, and then the harmful ones decide the class."""
+    labels = LabelMap(label_map)
+    votes = votes.mask(votes.isin([cell for cell in votes.unique() if is_missing(cell) and not labels.get(cell)]), "")
+    classes = read_labels(replace(table, cells=votes.to_frame()), str(votes.name), labels, fix=_FIX)
+    cast = classes.notna().to_numpy()
+    names = pd.Index([SAFE, *(sorted(set(classes[cast].unique()) - {SAFE}) or [HARMFUL])])
+    votes, classes = (column[cast].reset_index(drop=True) for column in (votes, classes))
+    counts = np.zeros((posts.max() + 1, len(names)), dtype=int)
+    np.add.at(counts, (posts[cast], names.get_indexer(classes)), 1)
+    total, harms = counts.sum(axis=1), counts[:, 1:]
+    share = harms.sum(axis=1) / np.maximum(total, 1)
+    harmful = (share > 0.5) if threshold is None else (share >= threshold) & (share > 0)
+    class_tied = (harms == harms.max(axis=1, keepdims=True)).sum(axis=1) > 1
+    tied = (harmful & class_tied) | ((share == 0.5) & (threshold is None))
+    spellings = votes.groupby(classes).first().reindex(names).fillna("").to_numpy(dtype=object)
+    winners = np.where(tied | (total == 0), "", spellings[np.where(harmful, 1 + harms.argmax(axis=1), 0)])
+    disputed = counts.max(axis=1) < total
+    pairwise, alpha = (None if np.isnan(f) else f for f in (pairwise_agreement(counts), nominal_alpha(counts)))
+    agreement = Agreement(
+        posts=int((total > 0).sum()),
+        votes=int(total.sum()),
+        unanimous=int(((total > 1) & ~disputed).sum()),
+        disputed=int(disputed.sum()),
+        tied=int(tied.sum()),
+        threshold=threshold,
+        pairwise_agreement=pairwise,
+        krippendorff_alpha=alpha,
+    )
+    return _Tally(winners, total, disputed, agreement, count_labels(votes, classes, None))
+
+
+def _voted(table: Table, options: FileOptions, tallies: Mapping[str, _Tally]) -> Voted:
+    for column, tally in tallies.items():
+        where = f"{table.name}, {column!r}" if options.category else table.name
+        if not tally.agreement.unanimous + tally.agreement.disputed:
+            raise InputError(f"{where}: no post has more than one vote. Check --vote-rows or --vote-columns.")
+        log.info("%s: %s", where, tally.agreement)
+        if tally.agreement.tied and options.label_threshold is None:
+            log.warning("%s: ties have no label. With --label-threshold 0.5, an even split is harmful.", where)
+    disputed = np.any([tally.disputed for tally in tallies.values()], axis=0)
+    single = np.any([tally.votes < 2 for tally in tallies.values()], axis=0)
+    values = [DISPUTED, UNANIMOUS] if len(tallies) == 1 else [f"{DISPUTED} in some category", f"{UNANIMOUS} in all"]
+    consensus = pd.Series(np.select([disputed, single], [values[0], "one vote"], values[1]), table.cells.index, "str")
+    agreement = {column: tally.agreement for column, tally in tallies.items()}
+    labels = {} if options.category else next(iter(tallies.values())).labels
+    return Voted(table, replace(options, label_threshold=None), consensus, agreement, labels)

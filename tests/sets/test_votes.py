@@ -1,0 +1,72 @@
+"""Several annotators: the label, their agreement, and the figures on unanimous and on disputed posts."""
+
+from pathlib import Path
+
+import krippendorff
+import numpy as np
+import pandas as pd
+import pytest
+
+import modaudit
+from modaudit.api.options import Options
+from modaudit.sets.userfile import read_set
+
+
+def read(votes, **options):
+    frame = pd.DataFrame(votes).add_prefix("a")
+    frame.assign(text=[f"post {i}" for i in frame.index]).to_csv("a.csv", index=False)
+    return read_set(Path("a.csv"), Options.named({"vote_columns": list(frame)} | options))
+
+
+def labels(text_set):
+    return dict(zip(text_set.rows["row"] - 2, text_set.rows["label"], strict=True))
+
+
+def test_a_tie_has_no_label_unless_a_threshold_settles_it():
+    votes = [[1, 0, ""], [1, 1, 0], [0, 0, "NA"], [1, 0, 0], [1, "", ""], ["", "", ""]]
+    text_set = read(votes)
+    assert labels(text_set) == {1: "HARMFUL", 2: "SAFE", 3: "SAFE", 4: "HARMFUL"}
+    assert text_set.rows["annotators"].tolist() == ["disputed", "unanimous", "disputed", "one vote"]
+    (agreement,) = text_set.about["agreement"].values()
+    assert {"posts": 5, "votes": 11, "unanimous": 1, "disputed": 3, "tied": 1}.items() <= agreement.items()
+    assert agreement["pairwise_agreement"] == pytest.approx((0 + 1 / 3 + 1 + 1 / 3) / 4)
+    assert labels(read(votes, label_threshold=0.5))[0] == "HARMFUL"
+    assert labels(read(votes, label_threshold=0.51))[0] == "SAFE"
+
+
+def test_harmful_votes_do_not_lose_by_naming_different_classes():
+    votes = [["hate", "hate", "sexual", "safe", "safe"], ["hate", "sexual", "safe", "", ""]]
+    assert labels(read(votes)) == {0: "HATE"}
+
+
+def test_alpha_equals_the_reference_in_either_layout():
+    random = np.random.default_rng(0)
+    codes = np.where(random.random((60, 4)) < 0.6, random.integers(3, size=(60, 1)), random.integers(4, size=(60, 4)))
+    words = np.array(["safe", "hate", "sexual", ""])[codes]
+    expected = krippendorff.alpha(np.where(codes == 3, np.nan, codes).T, level_of_measurement="nominal")
+    wide = read(words)
+    long = pd.read_csv("a.csv").melt("text", var_name="annotator", value_name="label")
+    long.to_csv("b.csv", index=False)
+    tall = read_set(Path("b.csv"), Options(vote_rows="text"))
+    assert labels(wide) == labels(tall)
+    for text_set in (wide, tall):
+        assert next(iter(text_set.about["agreement"].values()))["krippendorff_alpha"] == pytest.approx(expected)
+
+
+def test_figures_on_unanimous_and_on_disputed_posts(cli):
+    frame = pd.DataFrame({"text": range(24), "a": 1, "b": 1, "c": [1, 0] * 12, "score": [0.9, 0.9, 0.9, 0.1] * 6})
+    frame.to_csv("a.csv", index=False)
+    parts = modaudit.evaluate("a.csv", "column:score", vote_columns="a,b,c").metrics["column:score"]["slices"]
+    assert {name: part["accuracy"] for name, part in parts["annotators"].items()} == {"disputed": 0.5, "unanimous": 1}
+    output = cli("evaluate", "a.csv", "--moderator", "column:score", "--vote-columns", "a,b,c").output
+    for shown in (" ".join(output.split()), Path("audit/report.html").read_text()):
+        assert "agreement: disputed, 50.0" in shown and "alpha is -0.18" in shown
+
+
+def test_columns_that_differ_between_votes(caplog):
+    rows = {"post": [1, 1, 1, 2, 2], "rater": list("abbab"), "text": ["x", "", "x", "y", "y"], "label": [1, 1, 0, 0, 0]}
+    pd.DataFrame(rows | {"type": list("pqppp"), "old": [1, 0, 0, 1, 0]}).to_csv("a.csv", index=False)
+    text_set = read_set(Path("a.csv"), Options(vote_rows="post", group_columns=["old"]))
+    assert text_set.rows[["id", "text", "label"]].to_numpy().tolist() == [["1", "x", "HARMFUL"], ["2", "y", "SAFE"]]
+    assert text_set.slices == ["group", "annotators"] and text_set.rows["group"].fillna("").tolist() == ["", "old"]
+    assert "row 4: 1 rows repeat an earlier row's post and 'rater'" in caplog.text
