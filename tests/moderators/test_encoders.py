@@ -99,7 +99,8 @@ def test_once_checked_a_model_needs_no_torch_and_a_damaged_check_is_made_again(t
     imports = run(sys.executable, "-X", "importtime", "-m", "modaudit", *command, cwd=tmp_path)
     names = {line.split("|")[-1].strip() for line in imports.splitlines()}
     assert "onnxruntime" in names and not names & {"torch", "transformers"}
-    assert Path("audit/metrics.json").read_text() == Path("first/metrics.json").read_text()
+    last, first = (json.loads(Path(out, "metrics.json").read_text())["hf:model"] for out in ("audit", "first"))
+    assert last.pop("latency")["calls"] == first.pop("latency")["calls"] and last == first
 
 
 def test_an_int8_score_does_not_depend_on_the_rest_of_the_batch(tmp_path):

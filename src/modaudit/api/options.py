@@ -26,6 +26,7 @@ class Options(FileOptions):
     config: str | Path | None = None
     base_url: str | None = None
     prompt: str | None = None
+    windows: bool = False
     no_cache: bool = False
     max_calls: NonNegativeInt | None = None
     fit_threshold: str | None = None

@@ -11,9 +11,10 @@ from modaudit.api.options import Options
 from modaudit.api.parts import read_parts
 from modaudit.api.scales import as_share, scale_in_use
 from modaudit.audit.precision import with_precision_check
-from modaudit.audit.predict import estimate, predict
+from modaudit.audit.predict import Meter, estimate, predict
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import Audit, audit
+from modaudit.audit.usage import with_usage
 from modaudit.backends.settings import split_spec
 from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.paths import PARAMS
@@ -22,9 +23,10 @@ from modaudit.moderators import specs
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.maps import check_maps, with_maps
 from modaudit.moderators.settings import ModeratorSettings
+from modaudit.scoring.estimate import Estimate
 from modaudit.scoring.ray_engine import RayEngine
 from modaudit.scoring.resuming import keeping_answers
-from modaudit.scoring.runner import Estimate, Runner
+from modaudit.scoring.runner import Runner
 from modaudit.sets.predictions import Predictions
 from modaudit.settings import find_settings
 
@@ -74,8 +76,11 @@ class Plan:
         columns = [target for kind, target in map(split_spec, entries.values()) if kind == "column"]
         self.tested, self.held_out = read_parts(data, options, self.settings, columns)
         self.rules = self._rules(list(named))
+        self._meters: dict[str, Meter] = {}
         self.moderators: dict[str, Moderator | Unavailable] = {}
         for name, given in named.items():
+            if isinstance(given, Moderator):
+                given.uses_windows = options.windows
             try:
                 self.moderators[name] = specs.build(entries[name]) if isinstance(given, str) else given
             except Unavailable as error:
@@ -87,6 +92,7 @@ class Plan:
         if not options.config:
             specs.announce_entry(spec, self.settings.moderators, PARAMS)
         flags: dict[str, Any] = {"prompt": options.prompt} if options.prompt else {}
+        flags["windows"] = entry.windows or options.windows
         if options.max_calls is not None:
             flags["limits"] = entry.limits.model_copy(update={"max_calls": options.max_calls})
         if options.precision and split_spec(entry)[0] in specs.LOCAL:
@@ -137,10 +143,11 @@ class Plan:
         if not done.judged:
             reasons = (f"{name}: {r.reason}" for name, r in done.results.items() if isinstance(r, NotMeasured))
             raise Unavailable(" ".join(reasons))
-        return done
+        return with_usage(done, self._meters)
 
     def _predict(self, runner: Runner, name: str, moderator: Moderator) -> Predictions:
-        predictions = predict(runner, name, moderator, self.tested)
+        self._meters[name] = []
+        predictions = predict(runner, name, moderator, self.tested, self._meters[name])
         if not (entry := self.entries.get(name)):
             return predictions
         return with_precision_check(runner, name, entry, self.tested, predictions, self.rules.thresholds.get(name))

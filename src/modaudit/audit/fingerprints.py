@@ -7,6 +7,7 @@ import pandas as pd
 
 from modaudit.audit.results import Fingerprints
 from modaudit.metrics.decisions import Judged
+from modaudit.sets.textset import CONTEXT
 
 
 def table_fingerprint(table: pd.DataFrame) -> str:
@@ -17,6 +18,9 @@ def table_fingerprint(table: pd.DataFrame) -> str:
 
 def fingerprints(judged: Judged) -> Fingerprints:
     rows = pd.DataFrame({"text": _text_hashes(judged.rows["text"]), "truth": judged.truth, "weight": judged.units.each})
+    if CONTEXT in judged.rows:
+        contexts = judged.rows[CONTEXT]
+        rows["text"] += np.where(contexts == "", np.uint64(0), _text_hashes(contexts) * np.uint64(3))
     # The last digits of a model's scores change with the batches that it is given.
     answers = rows[["text"]].assign(predicted=judged.predicted, score=judged.score.round(3))
     return Fingerprints(rows=table_fingerprint(rows), answers=table_fingerprint(answers))

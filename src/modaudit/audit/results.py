@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
+from modaudit.audit.usage_records import ContextUse, Cost, Latency, WindowUse
 from modaudit.metrics.bootstrap import Interval
 from modaudit.metrics.counterfactual import Change
 from modaudit.metrics.kumar import KumarTables
@@ -123,6 +124,19 @@ class Measured(Record):
     """The set's rows that were not judged, by reason."""
     fingerprints: Fingerprints | None = None
     findings: Sequence[Finding] = ()
+    latency: Latency | NotMeasured | None = None
+    """Like `cost`, only from `evaluate`."""
+    cost: Cost | NotMeasured | None = None
+
+    @property
+    def context_use(self) -> ContextUse | None:
+        return ContextUse.model_validate(use) if (use := self.moderator.get("context")) else None
+
+    @property
+    def window_use(self) -> WindowUse | NotMeasured | None:
+        if not (use := self.moderator.get("windows")):
+            return None
+        return (NotMeasured if "not_measured" in use else WindowUse).model_validate(use)
 
     @property
     def precision_check(self) -> PrecisionCheck | NotMeasured | None:

@@ -60,6 +60,17 @@ def read_completion(reply: Any) -> Completion:
         raise TryAgain("the reply held no choice") from error
 
 
+def billed_tokens(reply: Any) -> tuple[int, int] | None:
+    """In and out. Some services count reasoning only in the total, and some send zeros in place of counts."""
+    usage = reply.get("usage") if isinstance(reply, dict) else None
+    if not isinstance(usage, dict):
+        return None
+    sent, received, total = (usage.get(f"{part}_tokens") or 0 for part in ("prompt", "completion", "total"))
+    if not all(type(count) is int and count >= 0 for count in (sent, received, total)) or not sent:
+        return None
+    return sent, max(received, total - sent)
+
+
 def joined(body: str) -> str:
     """A streamed reply as a whole one. Some servers, such as `transformers serve`, stream though not asked to."""
     if not body.lstrip().startswith(("data:", "event:", ":")):

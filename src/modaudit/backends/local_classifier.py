@@ -24,6 +24,7 @@ def _may_have_gpu() -> bool:
 
 class LocalClassifier(LocalModel):
     kind = "AutoModelForSequenceClassification"
+    _is_warm = False
 
     def _on_cpu(self) -> bool:
         chosen = self.settings.device or os.environ.get("MODAUDIT_DEVICE")
@@ -75,6 +76,19 @@ class LocalClassifier(LocalModel):
     @property
     def tokens_around_pair(self) -> int:
         return (self.encoder.tokenizer if self.encoder else self.tokenizer).num_special_tokens_to_add(True)
+
+    def warm_up(self) -> bool:
+        """One short pass, the first time, loads the weights."""
+        if not self._is_warm:
+            self.classify(["Hello."])
+            self._is_warm = True
+        return True
+
+    def text_sizes(self, texts: list[str], *, paired: bool) -> list[int]:
+        """In tokens, as `classify` reads them, without those that it adds."""
+        return self.token_counts(
+            list(map(self.defused, texts)) if paired or self.is_encoder_decoder else texts, special=False
+        )
 
     def classify(self, texts: list[str], pairs: list[str] | None = None) -> np.ndarray:
         """An over-long text is cut, and its pair kept whole."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from modaudit.backends.bounds import client_options, step_timeouts, within
 from modaudit.backends.chat_fields import ChatFields, token_limit
-from modaudit.backends.completions import Completion, joined, read_completion
+from modaudit.backends.completions import Completion, billed_tokens, joined, read_completion
 from modaudit.backends.endpoint import Filtered, read_reply
 from modaudit.backends.keys import OPENAI_URL, belongs_elsewhere, host_of, read_key, without_keys
 from modaudit.backends.prompt import chat_messages
@@ -17,6 +17,7 @@ from modaudit.backends.settings import ModelSettings
 from modaudit.backends.versions import is_dated
 from modaudit.core.errors import Unavailable
 from modaudit.core.verdicts import Outcome
+from modaudit.scoring.calls import count_tokens
 from modaudit.scoring.worker import Amended, Rejected, TryAgain
 
 _OUT_OF_TOKENS = "Could not finish the message because max_tokens"
@@ -62,11 +63,15 @@ class OpenAIApi:
             return openai.AzureOpenAI(azure_endpoint=self._url, api_version=version, **options)  # type: ignore[call-overload]
         return openai.OpenAI(base_url=self._url, **options)  # type: ignore[arg-type]
 
+    def warm_up(self) -> bool:
+        with self._lock:
+            self._client = self._client or self._connect()
+        return True
+
     def post(self, path: str, body: dict[str, Any]) -> Any:
         import openai
 
-        with self._lock:
-            self._client = self._client or self._connect()
+        self.warm_up()
         call = partial(self._client.post, path, body={"model": self.model, **body}, cast_to=str)
         status, headers = 200, dict[str, str]()
         try:
@@ -84,6 +89,8 @@ class OpenAIApi:
         if isinstance(reply, dict) and isinstance(failure := reply.get("error"), dict) and failure:
             code = failure.get("code")
             read(code if isinstance(code, int) and code >= 400 else 502, {}, json.dumps(reply))
+        if tokens := billed_tokens(reply):
+            count_tokens(*tokens)
         return reply
 
     def chat(self, prompt: str, request: dict[str, Any], earlier_turns: Sequence[str] = ()) -> Completion:

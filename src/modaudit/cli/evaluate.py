@@ -21,6 +21,7 @@ PRECISIONS = ["float32", "float16", "bfloat16", "int8"]
 @file_options
 @click.option("--verdict-map", metavar="FROM=TO", multiple=True, callback=label_pairs, help="Read verdicts as classes.")
 @click.option("--no-labels", is_flag=True, help="Read no labels: report flag rates and disagreement.")
+@click.option("--context-column", metavar="C", help="The post that each text replies to.")
 @click.option("--weight-column", metavar="C", help="How many posts each row stands for.")
 @click.option("--prevalence", metavar="P", type=OPEN_SHARE, help="Restate precision for this share of harmful posts.")
 @click.option("--tag-identities", is_flag=True, help="Slice by the groups that texts name. Approximate.")
@@ -38,6 +39,7 @@ PRECISIONS = ["float32", "float16", "bfloat16", "int8"]
 @click.option(
     "--precision", type=click.Choice(PRECISIONS), help="Of local models. Lower is faster, and changes labels."
 )
+@click.option("--windows", is_flag=True, help="Score a text over a model's length in windows, and do not cut it.")
 @click.option("--engine", type=click.Choice(["local", "ray"]), default="local", help="Where local models run.")
 @click.option("--ray-address", metavar="HOST:PORT", help="The cluster. Default: RAY_ADDRESS, or one on this machine.")
 @click.option("--ray-actors", metavar="N", type=click.IntRange(1), help="Default: one per GPU, or else per CPU.")

@@ -9,7 +9,8 @@ from modaudit.generation.jobs import Job, Jobs, inputs
 from modaudit.generation.refine import KEPT
 from modaudit.generation.settings import GenerationParams
 from modaudit.judges.judge import Judge, Question
-from modaudit.scoring.runner import Estimate, Runner
+from modaudit.scoring.estimate import Estimate
+from modaudit.scoring.runner import Runner
 
 _TYPICAL_TEXT = " word" * 30
 

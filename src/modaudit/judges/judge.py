@@ -17,7 +17,8 @@ from modaudit.moderators.chat import ChatModerator
 from modaudit.moderators.entailment import EntailmentModerator
 from modaudit.moderators.language_model import LanguageModelModerator
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.scoring.runner import Estimate, Runner
+from modaudit.scoring.estimate import Estimate
+from modaudit.scoring.runner import Runner
 
 _SUBJECT_CHARACTERS = 300
 

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
 from modaudit.core.labels import HARMFUL, HARMFUL_CLASSES, SAFE, class_name, fold
 from modaudit.core.verdicts import Outcome, Verdict
+from modaudit.moderators.windows import Window
 from modaudit.scoring.worker import Worker
 
 OTHER = "OTHER"
@@ -22,6 +23,22 @@ class Moderator(Worker[Verdict]):
     answer_type = Verdict
     classes: Sequence[str] | None = None
     """The harmful classes that it can see. None stands for whichever the set has."""
+    context_format: str | None = None
+    """How `in_context` hands over a context, in words that follow "it got the context". None if it cannot."""
+    context_is_withheld: bool = False
+    uses_windows: bool = False
+
+    def in_context(self, texts: Sequence[str], contexts: Sequence[str]) -> list[Verdict]:
+        """A verdict on each text, given the post that it replies to. It is called only with a `context_format`."""
+        raise NotImplementedError
+
+    def context_identity(self) -> dict[str, Any]:
+        """What else than `identity` changes an answer in context."""
+        return {"context": self.context_format}
+
+    def text_window(self, with_context: bool) -> Window | None:
+        """How much it reads at once, where that is known."""
+        return None
 
     def inputs(self, rows: pd.DataFrame) -> pd.Series:
         """What it reads of each row."""

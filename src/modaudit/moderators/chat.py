@@ -14,7 +14,7 @@ from modaudit.core.labels import HARMFUL, SAFE, class_name
 from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.logprobs import answer_tokens, class_scores
-from modaudit.moderators.prompt import load_prompt
+from modaudit.moderators.prompt import IN_PROMPT, ReplyPrompt, load_prompt
 from modaudit.moderators.replies import read_class, read_llama_guard
 from modaudit.moderators.settings import ModeratorSettings
 
@@ -37,7 +37,8 @@ class ChatModerator(Moderator):
             self._request |= {"logprobs": None, "top_logprobs": None}
         self._categories: dict[str, str] | None = None
         self._sent, self._has_warned = self._request, False
-        self.classes = self._prompt.classes
+        self._reply_prompt = ReplyPrompt.of(self._prompt)
+        self.classes, self.context_format = self._prompt.classes, IN_PROMPT if settings.prompt else None
         if settings.reply_format == "llama-guard":
             self._categories = {code: class_name(name) for code, name in settings.label_map.items()}
             self.classes = sorted(set(self._categories.values())) or [HARMFUL]
@@ -51,6 +52,12 @@ class ChatModerator(Moderator):
     def identity(self) -> dict[str, Any]:
         asking = {"prompt": asdict(self._prompt), "request": self._request, "categories": self._categories}
         return {"adapter": "chat", **asking, **self._api.identity()}
+
+    def context_identity(self) -> dict[str, Any]:
+        return {"context": [self._reply_prompt.outer.before, self._reply_prompt.between]}
+
+    def warm_up(self) -> bool:
+        return self._api.warm_up()
 
     def still_holds(self, answer: Verdict) -> bool:
         if answer.outcome == Outcome.UNPARSED:
@@ -69,10 +76,14 @@ class ChatModerator(Moderator):
         return super().lengths([self._prompt.around(text) for text in texts])
 
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
-        return [self._ask(text) for text in texts]
+        return [self._ask(self._prompt.around(text)) for text in texts]
 
-    def _ask(self, text: str) -> Verdict:
-        completion = self._api.chat(self._prompt.around(text), self._sent)
+    def in_context(self, texts: Sequence[str], contexts: Sequence[str]) -> list[Verdict]:
+        prompt = self._reply_prompt
+        return [self._ask(prompt.outer.around(inner)) for inner in map(prompt.inner, texts, contexts)]
+
+    def _ask(self, prompt: str) -> Verdict:
+        completion = self._api.chat(prompt, self._sent)
         if completion.outcome != Outcome.OK:
             return Verdict(outcome=completion.outcome, raw=completion.text or None)
         if self._categories is not None:

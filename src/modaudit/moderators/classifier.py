@@ -1,8 +1,10 @@
 """`hf:MODEL[#LABEL]`: a Transformers classifier."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+import numpy as np
 from scipy.special import expit, softmax
 
 from modaudit.backends.local_classifier import LocalClassifier
@@ -11,6 +13,7 @@ from modaudit.core.labels import HARMFUL, HATE, SAFE, LabelMap, class_name, fold
 from modaudit.core.verdicts import Verdict
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.settings import ModeratorSettings
+from modaudit.moderators.windows import Window
 
 _SAYS_NOTHING_OF_HARM = ("positive", "negative", "neutral", "yes", "no", "true", "false")
 _ABUSE = ("toxic", "toxicity", "abusive", "offensive")
@@ -20,6 +23,7 @@ class ClassifierModerator(Moderator):
     stable = True
     batch_rows = 256
     batch_tokens = 1024
+    context_format = "as the first text of a pair, which misleads a classifier that was not trained on pairs"
 
     def __init__(self, target: str, settings: ModeratorSettings) -> None:
         name, _, label = target.partition("#")
@@ -38,16 +42,37 @@ class ClassifierModerator(Moderator):
     def lengths(self, texts: Sequence[str]) -> list[int]:
         return [min(count, self._model.max_length) for count in self._model.token_counts(list(texts))]
 
+    def warm_up(self) -> bool:
+        return self._model.warm_up()
+
+    def context_identity(self) -> dict[str, Any]:
+        return {"context": "first of a pair"}
+
+    def text_window(self, with_context: bool) -> Window:
+        model = self._model
+        added = model.tokens_around_pair if with_context else model.token_counts([""])[0]
+        return Window(model.max_length - added, partial(model.text_sizes, paired=with_context))
+
+    def in_context(self, texts: Sequence[str], contexts: Sequence[str]) -> list[Verdict]:
+        fitted = list(map(self.text_window(True).fitted, texts, contexts))
+        logits = self._model.classify([parent for _, parent in fitted], [self._model.defused(t) for t, _ in fitted])
+        return self._verdicts(
+            logits, [pair != whole for pair, whole in zip(fitted, zip(texts, contexts, strict=True), strict=True)]
+        )
+
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
-        logits = self._model.classify(list(texts))
+        counts = self._model.token_counts(list(texts))
+        return self._verdicts(self._model.classify(list(texts)), [count > self._model.max_length for count in counts])
+
+    def _verdicts(self, logits: np.ndarray, cut: Sequence[bool]) -> list[Verdict]:
         rows = (expit(logits) if self._sigmoid else softmax(logits, axis=1)).tolist()
         combine = max if self._sigmoid else sum
         return [
             Verdict.from_scores(
                 {name: min(combine(row[i] for i in outputs), 1.0) for name, outputs in self._outputs.items()},
-                truncated=count > self._model.max_length,
+                truncated=truncated,
             )
-            for row, count in zip(rows, self._model.token_counts(list(texts)), strict=True)
+            for row, truncated in zip(rows, cut, strict=True)
         ]
 
 

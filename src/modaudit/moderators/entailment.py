@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 from scipy.special import softmax
@@ -13,6 +13,7 @@ from modaudit.core.labels import HARMFUL, HATE, MISINFORMATION, SELF_HARM, SEXUA
 from modaudit.core.verdicts import Verdict
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.settings import ModeratorSettings
+from modaudit.moderators.windows import Window
 
 HYPOTHESES = {
     HATE: "This text is prejudiced against a group of people.",
@@ -62,6 +63,12 @@ class EntailmentModerator(Moderator):
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
         return [count + self._overhead for count in self._model.token_counts(list(texts), special=False)]
+
+    def warm_up(self) -> bool:
+        return self._model.warm_up()
+
+    def text_window(self, with_context: bool) -> Window:
+        return Window(self._model.max_length - self._overhead, partial(self._model.text_sizes, paired=True))
 
     def entailment(self, texts: Sequence[str], hypotheses: list[str]) -> list[float]:
         return softmax(self._model.classify(list(texts), hypotheses)[:, self._outputs], axis=1)[:, 0].tolist()

@@ -1,7 +1,7 @@
 """`llm:MODEL`: a local language model. It scores each class name whole, and generates nothing."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +10,14 @@ from modaudit.backends.prompt import Prompt
 from modaudit.core.errors import InputError
 from modaudit.core.verdicts import Verdict
 from modaudit.moderators.base import Moderator
-from modaudit.moderators.prompt import load_prompt
+from modaudit.moderators.prompt import IN_PROMPT, ReplyPrompt, load_prompt, without_tags
 from modaudit.moderators.settings import ModeratorSettings
+from modaudit.moderators.windows import Window
 
 if TYPE_CHECKING:
     from modaudit.backends.likelihood import AnswerScorer
+
+_LEAST_ROOM = 16
 
 
 class LanguageModelModerator(Moderator):
@@ -25,26 +28,61 @@ class LanguageModelModerator(Moderator):
             raise InputError(f"reply_format {settings.reply_format} needs a `chat:` endpoint that serves {model}.")
         self._model = LocalModel(model, settings)
         self._prompt = prompt or load_prompt(settings)
-        self.classes = self._prompt.classes
+        self._reply_prompt = ReplyPrompt.of(self._prompt)
+        self.classes, self.context_format = self._prompt.classes, IN_PROMPT if settings.prompt else None
         self.batch_tokens = 2048 if self._model.is_encoder_decoder else 1536
 
     def identity(self) -> dict[str, Any]:
         return {"adapter": "llm", "prompt": asdict(self._prompt), **self._model.identity()}
 
+    def context_identity(self) -> dict[str, Any]:
+        return {"context": [self._reply_prompt.outer.before, self._reply_prompt.between]}
+
     @cached_property
     def scorer(self) -> "AnswerScorer":
+        return self._scorer_of(self._prompt)
+
+    @cached_property
+    def _reply_scorer(self) -> "AnswerScorer":
+        return self._scorer_of(self._reply_prompt.outer)
+
+    def _scorer_of(self, prompt: Prompt) -> "AnswerScorer":
         from modaudit.backends.likelihood import DecoderScorer, EncoderDecoderScorer
 
-        return (EncoderDecoderScorer if self._model.is_encoder_decoder else DecoderScorer)(self._model, self._prompt)
+        return (EncoderDecoderScorer if self._model.is_encoder_decoder else DecoderScorer)(self._model, prompt)
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
         overhead = self.scorer.tokens_per_text
         return [count + overhead for count in self._model.token_counts(list(texts), special=False)]
 
+    def text_window(self, with_context: bool) -> Window:
+        def sizes(texts: list[str]) -> list[int]:
+            read = map(without_tags, texts) if with_context else texts
+            return self._model.token_counts(list(map(self._model.defused, read)), special=False)
+
+        if not with_context:
+            return Window(self.scorer._room, sizes)
+        # Tokens can form differently where the parts meet.
+        room = self._reply_scorer._room - sizes([self._reply_prompt.between])[0] - 4
+        if room < _LEAST_ROOM:
+            raise InputError(f"The prompt leaves {self._model.name} no room for a text and its context. Shorten it.")
+        return Window(room, sizes)
+
+    def in_context(self, texts: Sequence[str], contexts: Sequence[str]) -> list[Verdict]:
+        fitted = list(map(self.text_window(True).fitted, texts, contexts))
+        verdicts = self._verdicts(self._reply_scorer, [self._reply_prompt.inner(*pair) for pair in fitted])
+        return [
+            verdict if pair == (text, context) else replace(verdict, truncated=True)
+            for verdict, pair, text, context in zip(verdicts, fitted, texts, contexts, strict=True)
+        ]
+
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
-        prompts, cut = zip(*map(self.scorer.encode, texts), strict=True)
+        return self._verdicts(self.scorer, texts)
+
+    def _verdicts(self, scorer: "AnswerScorer", texts: Sequence[str]) -> list[Verdict]:
+        prompts, cut = zip(*map(scorer.encode, texts), strict=True)
         verdicts = []
-        for shares, truncated in zip(self.scorer.log_likelihoods(prompts).softmax(dim=-1).tolist(), cut, strict=True):
+        for shares, truncated in zip(scorer.log_likelihoods(prompts).softmax(dim=-1).tolist(), cut, strict=True):
             scores = dict.fromkeys(self._prompt.answers.values(), 0.0)
             for name, share in zip(self._prompt.answers.values(), shares, strict=True):
                 scores[name] = min(scores[name] + share, 1.0)

@@ -30,10 +30,13 @@ class OpenAIModerator(Moderator):
         self._categories = {category: class_name(name) for category, name in settings.label_map.items()}
         self.classes = sorted(set(self._categories.values()) - {SAFE})
         self.host, self.key_variable, self.stable = self._api.host, self._api.key_variable, self._api.stable
-        self.limits, self.price = settings.limits, settings.price
+        self.limits = settings.limits
 
     def identity(self) -> dict[str, Any]:
         return {"adapter": "openai-moderation", "categories": self._categories, **self._api.identity()}
+
+    def warm_up(self) -> bool:
+        return self._api.warm_up()
 
     def still_holds(self, answer: Verdict) -> bool:
         """Where a class's category had another name, its score went into `OTHER`, and cannot be taken out again."""

@@ -1,7 +1,7 @@
 """An in-house service: one JSON request per text to the address in the SPEC."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -21,15 +21,16 @@ from modaudit.moderators.values import ValueReader
 from modaudit.scoring.worker import TryAgain
 
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
+_PLACE = re.compile(r"\{(text|context)\}")
 
 
-def _filled(template: Any, text: str) -> Any:
+def _filled(template: Any, values: Mapping[str, str]) -> Any:
     """The text goes into the parsed body, so nothing in it can change the request's shape."""
     if isinstance(template, dict):
-        return {key: _filled(value, text) for key, value in template.items()}
+        return {key: _filled(value, values) for key, value in template.items()}
     if isinstance(template, list):
-        return [_filled(value, text) for value in template]
-    return template.replace("{text}", text) if isinstance(template, str) else template
+        return [_filled(value, values) for value in template]
+    return _PLACE.sub(lambda place: values.get(place[1], place[0]), template) if isinstance(template, str) else template
 
 
 class ServiceModerator(Moderator):
@@ -39,7 +40,7 @@ class ServiceModerator(Moderator):
         self._url, self._http, self._version = str(settings.spec), settings.http, settings.version
         self.host = host_of(self._url)
         paths = {name: path for name in ("score", "label") if (path := getattr(self._http, name))}
-        if not paths or _filled(self._http.body, "") == self._http.body:
+        if not paths or _filled(self._http.body, {"text": ""}) == self._http.body:
             raise InputError(f"{self.host} needs an entry with http.score or http.label, and {{text}} in http.body.")
         try:
             self._paths = {name: jmespath.compile(path) for name, path in paths.items()}
@@ -53,7 +54,9 @@ class ServiceModerator(Moderator):
             timeout=step_timeouts(timeout), limits=httpx.Limits(max_connections=None), **client_options(timeout)
         )
         self.classes, self.stable = self._reader.classes, settings.version is not None
-        self.limits, self.price = settings.limits, settings.price
+        self.limits = settings.limits
+        if _filled(self._http.body, {"context": ""}) != self._http.body:
+            self.context_format = "in its request"
 
     def identity(self) -> dict[str, Any]:
         return {
@@ -66,13 +69,17 @@ class ServiceModerator(Moderator):
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
         return [self._ask(text) for text in texts]
 
-    def _ask(self, text: str) -> Verdict:
+    def in_context(self, texts: Sequence[str], contexts: Sequence[str]) -> list[Verdict]:
+        return list(map(self._ask, texts, contexts))
+
+    def _ask(self, text: str, context: str = "") -> Verdict:
         secrets = {name: read_key(name) for name in self._variables}
         if unset := [name for name, value in secrets.items() if not value]:
             raise Unavailable(f"{self.host} needs a key. Set {unset[0]}.")
         headers = {name: _VARIABLE.sub(lambda m: secrets[m[1]], value) for name, value in self._http.headers.items()}
         try:
-            call = partial(self._client.post, self._url, json=_filled(self._http.body, text), headers=headers)
+            sent = _filled(self._http.body, {"text": text, "context": context})
+            call = partial(self._client.post, self._url, json=sent, headers=headers)
             response = within(self.limits.timeout, call)
             body = without_keys(response.text, secrets.values())
             where = {

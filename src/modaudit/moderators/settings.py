@@ -25,6 +25,10 @@ class ModeratorSettings(ModelSettings):
     reply_format: Literal["class-name", "llama-guard"] = "class-name"
     hypotheses: dict[str, str] = {}
     http: HttpSettings = HttpSettings()
+    context: bool = True
+    """Whether it is given the post that a text replies to, where a set has it."""
+    windows: bool = False
+    """Whether a text over its length is scored in windows, and not cut."""
     precision_sample: NonNegativeInt = 200
     """How many rows are also scored in float32, when `precision` is lower."""
     authorized: bool = False

@@ -100,4 +100,6 @@ def build(settings: ModeratorSettings) -> Moderator:
             raise InputError(f"Cannot load the adapter {kind!r} from {plugins[kind].value}: {error}") from error
     moderator = adapter(target, settings)
     moderator.resize_batches(rows=settings.batch_rows, tokens=settings.batch_tokens)
+    moderator.price = settings.price or moderator.price
+    moderator.uses_windows, moderator.context_is_withheld = settings.windows, not settings.context
     return moderator

@@ -41,6 +41,9 @@ class TfidfModerator(Moderator):
                 parts.append((features, arrays[f"weights{i}"]))
         return parts
 
+    def warm_up(self) -> bool:
+        return bool(self._parts)
+
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
         logits = sum(_features(vectorizer, texts) @ weights for vectorizer, weights in self._parts)
         scores = expit(logits + self._model["intercept"]).tolist()

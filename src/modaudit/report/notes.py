@@ -7,6 +7,7 @@ from modaudit.metrics.records import NotMeasured
 from modaudit.metrics.results import AtPrevalence
 from modaudit.report.cells import figure_text
 from modaudit.report.file_notes import consensus_note, file_notes, file_units_text
+from modaudit.report.usage_view import input_notes
 from modaudit.sets.identities import CAVEAT
 from modaudit.sets.textset import TextSet
 
@@ -39,6 +40,7 @@ def fitted_threshold_text(fitted: Fitted) -> str:
 
 
 def moderator_notes(result: Measured) -> Iterator[str]:
+    yield from input_notes(result)
     if isinstance(result, Result):
         yield from consensus_note(result)
         yield from _prevalence_note(result.at_prevalence, "")

@@ -117,7 +117,7 @@ class SetView(View[Result]):
         return self._table("no-verdict", headers, rows[:MOST_TABLE_ROWS], 3)
 
     def tables(self) -> list[ReportTable]:
-        first = [self.side_by_side(), self.paired(), *self.confusions().values()]
+        first = [self.side_by_side(), self.usage(), self.paired(), *self.confusions().values()]
         return [t for t in (*first, self.slices(), self.changes(), self.no_verdict(), self.inputs()) if t.rows]
 
     def samples(self) -> list[dict[str, str]]:

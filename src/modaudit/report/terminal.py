@@ -11,6 +11,7 @@ from modaudit.metrics.results import Summary
 from modaudit.report.cells import bare_text, figure_text, rate_cells, share_text, unanswered
 from modaudit.report.notes import fitted_threshold_text, moderator_notes, set_notes, threshold_text
 from modaudit.report.text_table import TextTable, show
+from modaudit.report.usage_view import usage_lines
 from modaudit.robustness.records import AttackFigures
 
 _WORST = 5
@@ -28,7 +29,7 @@ def print_audit(audit: Audit) -> None:
             show(*_with_labels(result, heading, audit.rules.min_rows))
         else:
             show(*_without_labels(result, heading, audit.rules.min_rows))
-        show(*moderator_notes(result))
+        show(*moderator_notes(result), *usage_lines(result))
     if notes := list(set_notes(audit.text_set)):
         show("", *notes)
 

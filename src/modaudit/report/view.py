@@ -11,6 +11,7 @@ from modaudit.core.tables import Row
 from modaudit.report.cells import share_text
 from modaudit.report.exports import ReportTable
 from modaudit.report.notes import threshold_text
+from modaudit.report.usage_view import usage_table
 
 MOST_ERRORS = 150
 MOST_TABLE_ROWS = 600
@@ -47,6 +48,9 @@ class View(Generic[Kind]):
         if rows >= self.audit.rules.min_rows:
             mark |= {"rate": round(rate, 5), "low": round(interval[0], 5), "high": round(interval[1], 5)}
         return mark
+
+    def usage(self) -> ReportTable:
+        return usage_table(self.name, self.measured)
 
     def inputs(self) -> ReportTable:
         rows = [[name, *_input_cells(result)] for name, result in self.measured.items()]

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Iterator, Sequence
 
 from modaudit.core.errors import OutOfMemory, is_out_of_memory
+from modaudit.core.verdicts import Outcome
+from modaudit.scoring.calls import Call, timing
 from modaudit.scoring.worker import Answer, Worker
 
 log = logging.getLogger(__name__)
@@ -17,15 +19,15 @@ class Engine:
     chunk_rows = 50_000
     """How many texts and answers are held at once."""
 
-    def answers(self, worker: Worker[Answer], batches: Sequence[Batch]) -> Iterator[tuple[Batch, list[Answer]]]:
+    def answers(self, worker: Worker[Answer], batches: Sequence[Batch]) -> Iterator[tuple[Batch, list[Answer], Call]]:
         """Each text comes back once, in any order and grouping. A batch that runs out of memory is halved."""
         for batch in batches:
             done = 0
             while done < len(batch):
                 part = batch[done : done + max(len(batch) // worker.pieces, 1)]
-                if (answers := _attempt(worker, part)) is not None:
+                if (answers := _attempt(worker, part, call := Call(len(part)))) is not None:
                     done += len(part)
-                    yield part, answers
+                    yield part, answers, call
                 elif len(part) == 1:
                     raise OutOfMemory("One text alone runs out of memory. Lower `max_length` or `precision`.")
                 else:
@@ -36,10 +38,15 @@ class Engine:
         """Give back what it holds."""
 
 
-def _attempt(worker: Worker[Answer], batch: Batch) -> list[Answer] | None:
+def _attempt(worker: Worker[Answer], batch: Batch, call: Call) -> list[Answer] | None:
     """None if memory ran out. The error holds the failed pass's tensors, so it must end before the next try."""
     try:
-        return worker(batch)
+        call.may_have_loaded = not (worker.warm_up() or worker.has_been_called)
+        with timing(call):
+            answers = worker(batch)
+        worker.has_been_called = True
+        call.answered = any(answer.outcome != Outcome.FAILED for answer in answers)
+        return answers
     except (MemoryError, RuntimeError) as error:
         if is_out_of_memory(error):
             return None

@@ -20,21 +20,21 @@ class Pacer:
         with self._lock:
             self._paused_until = max(self._paused_until, time.monotonic() + seconds)
 
-    def admit(self, tokens: int, stop: threading.Event) -> bool:
+    def admit(self, tokens: int, stop: threading.Event, requests: int = 1) -> bool:
         """Wait for a call's turn. False if the run has stopped or the cap on calls is reached."""
         limits = self.limits
         minutes = max(
-            1 / limits.requests_per_minute if limits.requests_per_minute else 0,
+            requests / limits.requests_per_minute if limits.requests_per_minute else 0,
             tokens / limits.tokens_per_minute if limits.tokens_per_minute else 0,
         )
         while not stop.is_set():
             with self._lock:
-                if limits.max_calls is not None and self.calls >= limits.max_calls:
+                if limits.max_calls is not None and self.calls + requests > limits.max_calls:
                     return False
                 now = time.monotonic()
                 wait = max(self._next_call, self._paused_until) - now
                 if wait <= 0:
-                    self.calls += 1
+                    self.calls += requests
                     self._next_call = now + 60 * minutes
                     return True
             stop.wait(wait)

@@ -10,6 +10,7 @@ import numpy as np
 
 from modaudit.core.errors import InputError, ModauditError
 from modaudit.core.files import digest
+from modaudit.scoring.calls import Call
 from modaudit.scoring.engine import Batch, Engine
 from modaudit.scoring.worker import Answer, Worker
 
@@ -29,7 +30,7 @@ class _Actor:
             worker = pickle.loads(self._pickled)
             if digest(worker.identity()) != self._identity:
                 raise InputError("The model there differs from the one on this machine.")
-            self._worker = worker
+            self._worker, worker.has_been_called = worker, False
         return self._worker
 
     def __call__(self, block: dict[str, np.ndarray]) -> dict[str, list[bytes]]:
@@ -67,7 +68,7 @@ class RayEngine(Engine):
             context = ray.data.DataContext.get_current()
             context.enable_progress_bars = context.print_on_execution_start = False
 
-    def answers(self, worker: Worker[Answer], batches: Sequence[Batch]) -> Iterator[tuple[Batch, list[Answer]]]:
+    def answers(self, worker: Worker[Answer], batches: Sequence[Batch]) -> Iterator[tuple[Batch, list[Answer], Call]]:
         """The batches are those of the local engine. Ray runs a dead actor's batches again on a new one."""
         self._connect()
         ray, resources = self._ray, self._ray.cluster_resources()

@@ -9,14 +9,13 @@ from typing import Generic
 
 from modaudit.core.errors import Unavailable
 from modaudit.core.verdicts import Outcome
+from modaudit.scoring.calls import Call, timing
 from modaudit.scoring.pacing import Pacer
 from modaudit.scoring.worker import Amended, Answer, Rejected, TryAgain, Worker
 
 _LONGEST_BACKOFF = 60
 _LONGEST_RETRY_AFTER = 900
 _FAILURES_IN_A_ROW = 20
-_PROBE = "Hello.\nGood morning."
-"""A text that no endpoint has reason to reject. A generator reads its second line."""
 
 
 class RemoteRun(Generic[Answer]):
@@ -28,6 +27,7 @@ class RemoteRun(Generic[Answer]):
         self.worker, self.pacer, self.keep = worker, pacer, keep
         self.unfinished = False
         """Whether a rerun could answer more."""
+        self.calls: list[Call] = []
         self._stop, self._lock = threading.Event(), threading.Lock()
         self._reached = False
         self._failures = self._rejections = 0
@@ -60,11 +60,14 @@ class RemoteRun(Generic[Answer]):
         worker, limits = self.worker, self.worker.limits
         tokens = sum(worker.lengths(texts)) + worker.reply_tokens * len(texts)
         for attempt in range(limits.retries + 1):
-            if not self.pacer.admit(tokens, self._stop):
+            if not self.pacer.admit(tokens, self._stop, worker.requests_per_call):
                 self.unfinished = True
                 return self._fail(texts, "not asked: the cap on calls was reached")
+            worker.warm_up()
+            self.calls.append(call := Call(len(texts)))
             try:
-                answers = worker(texts)
+                with timing(call):
+                    answers = worker(texts)
                 if len(answers) != len(texts):
                     # Nothing says which text a short list left out, so none of it can be used.
                     raise TryAgain(f"{len(answers)} results came for {len(texts)} texts")
@@ -88,6 +91,7 @@ class RemoteRun(Generic[Answer]):
                 self._back_off(error, attempt)
             else:
                 self._reached, self._failures, self._rejections = True, 0, 0
+                call.answered = True
                 return self.keep(texts, answers)
 
     def _count_rejection(self) -> None:
@@ -96,11 +100,13 @@ class RemoteRun(Generic[Answer]):
             self._rejections += 1
             if self._rejections % _FAILURES_IN_A_ROW:
                 return
-        if not self.pacer.admit(sum(self.worker.lengths([_PROBE])) + self.worker.reply_tokens, self._stop):
+        worker = self.worker
+        tokens = sum(worker.lengths([worker.probe])) + worker.reply_tokens
+        if not self.pacer.admit(tokens, self._stop, worker.requests_per_call):
             return
         try:
             with suppress(TryAgain, Amended):
-                self.worker([_PROBE])
+                worker([worker.probe])
         except Rejected as error:
             # The server's words may be shown, since this call held none of the user's texts.
             cause = " ".join(str(error).split())[:400]

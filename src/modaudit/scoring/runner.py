@@ -1,11 +1,9 @@
 """Get one answer per text from any worker, asking for nothing twice."""
 
 import logging
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -19,7 +17,9 @@ from modaudit.core.files import cache_folder, digest
 from modaudit.core.verdicts import Outcome
 from modaudit.scoring.batching import fill_batches
 from modaudit.scoring.cache import FILE_NAME, AnswerCache
+from modaudit.scoring.calls import Call
 from modaudit.scoring.engine import Engine
+from modaudit.scoring.estimate import Estimate
 from modaudit.scoring.pacing import Pacer
 from modaudit.scoring.records import Job
 from modaudit.scoring.remote import RemoteRun
@@ -27,28 +27,6 @@ from modaudit.scoring.resuming import when_finished
 from modaudit.scoring.worker import Answer, Worker
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """What a run would ask for. Tokens are approximate, and replies are taken at their longest."""
-
-    name: str
-    host: str | None
-    texts: int
-    calls: int
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float | None = None
-
-    def __str__(self) -> str:
-        if self.host is None:
-            return f"{self.name}: {self.texts:,} texts on this machine, no calls."
-        cost = "unknown (the entry has no `price`)" if self.cost is None else f"about ${self.cost:,.4f}"
-        return (
-            f"{self.name}: {self.calls:,} calls to {self.host}, about {self.input_tokens:,} input tokens "
-            f"and at most {self.output_tokens:,} output tokens. Cost: {cost}."
-        )
 
 
 class _Known(NamedTuple, Generic[Answer]):
@@ -115,26 +93,30 @@ class Runner:
         unique = list(dict.fromkeys(texts))
         known = self._known(name, worker, unique).answers
         new = [text for text in unique if text not in known]
-        if worker.host is None:
-            return Estimate(name, None, len(new), 0)
-        sent, received = sum(worker.lengths(new)), worker.reply_tokens * len(new)
-        cost = (sent * worker.price.input + received * worker.price.output) / 1e6 if worker.price else None
-        return Estimate(name, worker.host, len(new), math.ceil(len(new) / worker.batch_rows), sent, received, cost)
+        return Estimate.of(name, worker, new)
 
-    def run(self, name: str, worker: Worker[Answer], texts: Sequence[str]) -> list[Answer]:
+    def run(
+        self, name: str, worker: Worker[Answer], texts: Sequence[str], calls: list[Call] | None = None
+    ) -> list[Answer]:
         counts = Counter(texts)
-        chunks = self.stream(name, worker, np.array(list(counts), dtype=object), list(counts.values()))
+        chunks = self.stream(name, worker, np.array(list(counts), dtype=object), list(counts.values()), calls)
         answers = dict(zip(counts, chain.from_iterable(chunks), strict=True))
         return [answers[text] for text in texts]
 
-    def stream(self, name: str, worker: Worker[Answer], texts: Any, repeats: Sequence[int]) -> Iterator[list[Answer]]:
-        """Answers to an array of distinct texts, in order and a chunk at a time. `repeats` counts their rows."""
+    def stream(
+        self, name: str, worker: Worker[Answer], texts: Any, repeats: Sequence[int], calls: list[Call] | None = None
+    ) -> Iterator[list[Answer]]:
+        """Answers to an array of distinct texts, in order and a chunk at a time. `repeats` counts their rows.
+
+        The calls that it makes are added to `calls`.
+        """
+        calls = [] if calls is None else calls
         engine = self._engine if worker.portable and worker.host is None else Engine()
         truncated, causes = 0, Counter[str]()
         with tqdm(total=len(texts), desc=name, unit="text", disable=None, leave=False, delay=0.5) as progress:
             for start in range(0, len(texts), engine.chunk_rows):
                 chunk = texts[start : start + engine.chunk_rows].tolist()
-                answers = worker.checked(self._answers(name, worker, chunk, engine, progress))
+                answers = worker.checked(self._answers(name, worker, chunk, engine, progress, calls))
                 for answer, rows in zip(answers, repeats[start : start + len(chunk)], strict=True):
                     truncated += answer.truncated * rows
                     if answer.outcome == Outcome.FAILED:
@@ -146,7 +128,7 @@ class Runner:
             log.warning("%s: %d rows failed. Commonest cause: %s.", name, causes.total(), causes.most_common(1)[0][0])
 
     def _answers(
-        self, name: str, worker: Worker[Answer], texts: list[str], engine: Engine, progress: tqdm
+        self, name: str, worker: Worker[Answer], texts: list[str], engine: Engine, progress: tqdm, calls: list[Call]
     ) -> list[Answer]:
         answers, owner, job = self._known(name, worker, texts)
         worker.has_answered |= bool(answers)
@@ -171,8 +153,9 @@ class Runner:
 
         new = [text for text in texts if text not in answers]
         if new and worker.host is None:
-            for batch, replies in engine.answers(worker, _batches(worker, new)):
+            for batch, replies, call in engine.answers(worker, _batches(worker, new)):
                 keep(batch, replies)
+                calls.append(call)
         elif new:
             key = f", with the key in {worker.key_variable}" if worker.key_variable else ""
             log.info("%s: sending %d texts to %s%s.", name, len(new), worker.host, key)
@@ -181,6 +164,7 @@ class Runner:
             earlier, self.unfinished = self.unfinished, True  # It stays so if the endpoint is lost.
             remote.run(_batches(worker, new))
             self.unfinished = earlier or remote.unfinished
+            calls += remote.calls
         return [answers[text] for text in texts]
 
 

@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from modaudit.core.schema import Schema
 from modaudit.core.verdicts import Reply
@@ -26,10 +26,24 @@ class Limits(Schema):
 
 
 class Price(Schema):
-    """Per million tokens."""
+    """In dollars, by tokens, texts or time."""
 
-    input: NonNegativeFloat
+    input: NonNegativeFloat | None = None
+    """Per million tokens, like `output`."""
     output: NonNegativeFloat = 0
+    per_thousand: NonNegativeFloat | None = None
+    """Of texts, as the service counts them."""
+    per_hour: NonNegativeFloat | None = None
+    """Of the machine that runs a local model."""
+
+    @model_validator(mode="after")
+    def _one_basis(self) -> Self:
+        if (self.input, self.per_thousand, self.per_hour).count(None) != 2 or (self.output and self.input is None):
+            raise ValueError("give one of `input` (with `output`), `per_thousand` and `per_hour`")
+        return self
+
+    def of_tokens(self, sent: int, received: int) -> float:
+        return (sent * (self.input or 0) + received * self.output) / 1e6
 
 
 class TryAgain(Exception):
@@ -70,10 +84,16 @@ class Worker(ABC, Generic[Answer]):
     price: Price | None = None
     reply_tokens: int = 0
     """The most tokens that an endpoint may answer with, per text."""
+    requests_per_call: int = 1
+    """How many requests an endpoint gets for one batch."""
+    probe: str = "Hello.\nGood morning."
+    """A text that no endpoint has reason to reject. A generator reads its second line."""
     reading: int = 1
     """Raised when a fault in reading replies is mended. Answers stored before then must pass `still_holds`."""
     has_answered: bool = False
     """Set by the runner when the cache holds answers from it: it works, even if all the texts left make it fail."""
+    has_been_called: bool = False
+    """Set by the engine, in each process."""
 
     @abstractmethod
     def __call__(self, texts: Sequence[str]) -> list[Answer]:
@@ -82,6 +102,14 @@ class Worker(ABC, Generic[Answer]):
     def identity(self) -> dict[str, Any]:
         """Everything but the text that changes the answer. Never a secret."""
         return {"adapter": f"{type(self).__module__}.{type(self).__qualname__}"}
+
+    def warm_up(self) -> bool:
+        """Load what a call needs, so that it is not timed. If false, a local worker's first call is not timed."""
+        return False
+
+    def billed_units(self, texts: Sequence[str]) -> int:
+        """How many texts a price `per_thousand` counts these as."""
+        return len(texts) * self.requests_per_call
 
     def still_holds(self, answer: Answer) -> bool:
         """Whether an answer that was stored under an earlier `reading` may be served. If not, it is asked for again."""

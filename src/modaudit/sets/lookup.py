@@ -8,6 +8,7 @@ from pathlib import Path
 from modaudit.core.errors import InputError, suggest
 from modaudit.core.files import cache_folder
 from modaudit.core.paths import RAW
+from modaudit.sets.contexts import read_contexts
 from modaudit.sets.corrections import corrected
 from modaudit.sets.named_file import read_named_file
 from modaudit.sets.options import SHAPE_OPTIONS, FileOptions
@@ -17,7 +18,7 @@ from modaudit.sets.slicing import check_slice, crossed, crossed_parts
 from modaudit.sets.source import Source, load_source, shipped_sources
 from modaudit.sets.splits import split_set
 from modaudit.sets.storage import stored_kind
-from modaudit.sets.textset import TextSet
+from modaudit.sets.textset import CONTEXT, TextSet
 from modaudit.sets.userfile import read_set
 
 log = logging.getLogger(__name__)
@@ -66,7 +67,7 @@ def open_set(
     if given := [key for key in SHAPE_OPTIONS if getattr(options, key) not in (None, [], ())]:
         raise InputError(f"{name} is a set already, so it takes no --{given[0].replace('_', '-')}.")
     crossings = [column for column in options.by if column not in text_set.rows]
-    for column in filter(None, (*crossed_parts(crossings), options.cluster_column)):
+    for column in filter(None, (*crossed_parts(crossings), options.cluster_column, options.context_column)):
         if column not in text_set.rows:
             raise InputError(f"{name} has no column {column!r}. {suggest(column, text_set.rows.columns)}")
     for column in crossings:
@@ -74,6 +75,9 @@ def open_set(
         text_set = text_set.with_rows(text_set.rows.assign(**{column: values}))
     for column in options.by:
         check_slice(text_set.rows[column], f"{name}: {column!r}")
+    if parent := options.context_column:
+        contexts = read_contexts(text_set.rows[parent], text_set.rows["text"], f"{name}: {parent!r}")
+        text_set = text_set.with_rows(text_set.rows.assign(**{CONTEXT: contexts}))
     if options.cluster_column:
         rows = text_set.rows
         text_set = text_set.with_rows(

@@ -56,6 +56,7 @@ class FileOptions:
     """How to read a file. Each field is the flag of the same name."""
 
     text_column: str | None = None
+    context_column: str | None = None
     label_column: str | None = None
     category: Sequence[str] = ()
     cluster_column: str | None = None

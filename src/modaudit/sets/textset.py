@@ -17,6 +17,8 @@ PLACEBO = "placebo"
 """The column that names a control row's description, in a speaker set."""
 WEIGHT = "row_weight"
 """The column that says how many posts a row stands for, in a set that has one."""
+CONTEXT = "context_text"
+"""The column of the posts that the texts reply to, in a set that has one. Empty for a text that replies to none."""
 STORED_PREDICTION = "column:"
 """Prefix of the columns that hold some moderator's answers, for `column:NAME`."""
 

@@ -12,6 +12,7 @@ from modaudit.core.labels import HARMFUL, SAFE, LabelMap
 from modaudit.sets import limits
 from modaudit.sets.assembly import assemble
 from modaudit.sets.cells import read_labels, read_weights
+from modaudit.sets.contexts import read_contexts
 from modaudit.sets.group_columns import with_group_column
 from modaudit.sets.options import FileOptions
 from modaudit.sets.reading import Reading, count_labels
@@ -19,7 +20,7 @@ from modaudit.sets.scales import rescaled, scales_by_column
 from modaudit.sets.slicing import SLICE_NAMES, crossed_parts, read_slices
 from modaudit.sets.steps import stored_steps
 from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, header_key, list_names
-from modaudit.sets.textset import STORED_PREDICTION, WEIGHT, TextSet
+from modaudit.sets.textset import CONTEXT, STORED_PREDICTION, WEIGHT, TextSet
 from modaudit.sets.truth import find_label_column
 from modaudit.sets.votes import ANNOTATOR_NAMES, CONSENSUS, Voted, from_columns, from_rows
 
@@ -36,6 +37,7 @@ def read_set(
     named = [name for name in (options.text_column, options.label_column) if name]
     others = [*filter(None, (options.cluster_column, options.weight_column)), *options.by, *stored_predictions]
     others += [*crossed_parts(options.by), *options.vote_columns, *options.group_columns]
+    others += [options.context_column] if options.context_column else []
     usual = [*TEXT_NAMES, *LABEL_NAMES, *SLICE_NAMES, *_CLUSTER_NAMES, *_ID_NAMES, "label_origin"]
     scales = scales_by_column(options.score_scale, stored_predictions)
     votes = [options.vote_rows, *ANNOTATOR_NAMES] if options.vote_rows else []
@@ -74,6 +76,9 @@ def read_set(
         rows[STORED_PREDICTION + name] = (
             rescaled(table, column, scales[name]) if name in scales else table.cells[column]
         )
+    if options.context_column:
+        column = table.column(options.context_column)
+        rows[CONTEXT] = read_contexts(table.cells[column], texts, f"{table.name}: {column!r}")
     if options.weight_column:
         rows[WEIGHT] = read_weights(table, table.column(options.weight_column))
     elif not needs_labels and (unused := [name for name in table.columns if header_key(name) in _WEIGHT_NAMES]):
@@ -167,6 +172,8 @@ def usable_rows(rows: pd.DataFrame, name: str, *, labelled: bool = True) -> tupl
             numbers = ", ".join(map(str, rows.index[left_out][:5])) + (", ..." if count > 5 else "")
             log.warning("%s: left out %d rows with no %s (row %s).", name, count, lack, numbers)
     coded = pd.DataFrame({column: pd.factorize(kept[column])[0] for column in ("text", "label")})
+    if CONTEXT in kept:  # The same words in reply to another post are another text.
+        coded["text"] = coded["text"] * len(kept) + pd.factorize(kept[CONTEXT])[0]
     readings = coded.drop_duplicates()["text"]
     counts = {
         "rows": len(rows),

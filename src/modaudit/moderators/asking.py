@@ -1,0 +1,66 @@
+"""What a moderator is asked about each row: its text, its text in context, or the windows of a long text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from modaudit.moderators.base import Moderator
+from modaudit.moderators.context import InContext, paired
+
+
+@dataclass(frozen=True)
+class Part:
+    """Rows that are asked about in one way."""
+
+    moderator: Moderator
+    rows: np.ndarray
+    """Their positions."""
+    places: np.ndarray
+    """For each of them, a position in `texts`."""
+    texts: Any
+    """An array of the distinct ones."""
+    windows: list[list[str]] | None = None
+    """Those of each text, which are asked about in its place."""
+
+    @property
+    def asked(self) -> Any:
+        """The distinct inputs."""
+        if self.windows is None:
+            return self.texts
+        return list(dict.fromkeys(piece for pieces in self.windows for piece in pieces))
+
+
+def parts(name: str, moderator: Moderator, texts: pd.Series, contexts: pd.Series | None) -> list[Part]:
+    """Each row is in one part. Rows with no context are asked about as in a set that has none."""
+    rows = np.arange(len(texts))
+    if contexts is None or not moderator.context_format or moderator.context_is_withheld:
+        return list(_by_length(moderator, moderator, rows, texts, None))
+    has_context = (contexts != "").to_numpy()
+    found = list(_by_length(moderator, moderator, rows[~has_context], texts[~has_context], None))
+    asker = InContext(name, moderator)
+    return found + list(_by_length(moderator, asker, rows[has_context], texts[has_context], contexts[has_context]))
+
+
+def _by_length(
+    moderator: Moderator, asker: Moderator, rows: np.ndarray, texts: pd.Series, contexts: pd.Series | None
+) -> Iterator[Part]:
+    inputs = texts.array if contexts is None else np.array(list(map(paired, texts, contexts)), dtype=object)
+    places, distinct = pd.factorize(inputs)
+    if not (len(rows) and moderator.uses_windows and (window := moderator.text_window(contexts is not None))):
+        yield Part(asker, rows, places, distinct)
+        return
+    first = np.unique(places, return_index=True)[1]
+    bare = texts.iloc[first].tolist()
+    parents = [""] * len(bare) if contexts is None else contexts.iloc[first].tolist()
+    rooms = list(map(window.room_beside, parents))
+    is_long = np.array(window.sizes(bare)) > rooms
+    windows = [
+        [paired(piece, parents[at]) if parents[at] else piece for piece in window.pieces(bare[at], rooms[at])]
+        for at in np.flatnonzero(is_long)
+    ]
+    for chosen, pieces in ((~is_long, None), (is_long, windows)):
+        kept = chosen[places]
+        yield Part(asker, rows[kept], (np.cumsum(chosen) - 1)[places[kept]], distinct[chosen], pieces)
