@@ -11,7 +11,7 @@ from modaudit.core.tables import OVERALL
 from modaudit.gate.checks import decide
 from modaudit.gate.decision import Status
 from modaudit.gate.fingerprints import Fingerprint
-from modaudit.gate.run import Figure, Key, Pair, Run
+from modaudit.gate.run import Figure, Pair, Run
 from modaudit.gate.settings import GateSettings
 from modaudit.metrics.bootstrap import Interval
 from modaudit.metrics.change import Estimate
@@ -60,7 +60,7 @@ class Simulation:
             }
             for metric, rate in rates.items():
                 figure = Figure(Estimate(rate, Interval(0, 1)), part.size * self._cluster_size)
-                run.figures[Key(*PAIR, column, value, metric)] = figure
+                run.figures[PAIR.key(column, value, metric)] = figure
         return run
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from modaudit.audit.results import AnyResult, Fitted, Result, SliceResult, each_slice
 from modaudit.core.tables import NOT_MEASURED, OVERALL, TOO_FEW_ROWS, Row, flat, rounded
+from modaudit.metrics.records import NotMeasured
 from modaudit.metrics.results import Summary
 
 _RATES = ("accuracy", "recall", "false_positive_rate")
@@ -41,11 +42,16 @@ def _slice_row(column: str, value: str, part: Summary) -> Row:
     return row
 
 
-def headline(result: AnyResult) -> Row:
-    if not isinstance(result, Result):
+def main_rates(result: AnyResult) -> Row:
+    if isinstance(result, NotMeasured):
         return {"accuracy": NOT_MEASURED}
-    figures = {figure: result.shown(figure) for figure in _RATES if result.figure(figure) is not None}
-    if counter := result.slices.get("speech", {}).get("counter-speech"):
+    figures = _RATES if isinstance(result, Result) else ("flag_rate",)
+    return rounded({figure: result.shown(figure) for figure in figures if result.figure(figure) is not None})
+
+
+def headline(result: AnyResult) -> Row:
+    figures = main_rates(result)
+    if isinstance(result, Result) and (counter := result.slices.get("speech", {}).get("counter-speech")):
         figures["counter_speech_accuracy"] = counter.shown("accuracy")
     return rounded(figures)
 

@@ -8,9 +8,11 @@ import sys
 import click
 
 from modaudit.cli.cache import cache
+from modaudit.cli.diff import diff
 from modaudit.cli.evaluate import evaluate
 from modaudit.cli.expect import expect
 from modaudit.cli.gate import gate
+from modaudit.cli.init import init
 from modaudit.cli.make_sets import compose, generate
 from modaudit.cli.options import Commands
 from modaudit.cli.paper_ref import paper_ref
@@ -25,7 +27,21 @@ def main() -> None:
     """Measure whom a content moderator fails, and how sure that finding is."""
 
 
-for command in (evaluate, gate, compose, generate, review, attack, harden, cache, expect, paper_ref, pull_open):
+for command in (
+    evaluate,
+    diff,
+    gate,
+    init,
+    compose,
+    generate,
+    review,
+    attack,
+    harden,
+    cache,
+    expect,
+    paper_ref,
+    pull_open,
+):
     main.add_command(command)
 
 

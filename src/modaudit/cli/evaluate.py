@@ -47,7 +47,16 @@ PRECISIONS = ["float32", "float16", "bfloat16", "int8"]
 @click.option("--dry-run", is_flag=True, help="Print calls, tokens and cost, and send nothing.")
 @click.option("--no-cache", is_flag=True, help="Neither read nor store verdicts.")
 @click.option("--show-text", is_flag=True, help="Put the texts of errors into the report, blurred.")
-def evaluate(data: str, moderators: tuple[str, ...], out: Path, dry_run: bool, show_text: bool, **options: Any) -> None:
+@click.option("--track", metavar="DIR", type=PATH, help="Also write figures for git there, as `init`'s stage does.")
+def evaluate(
+    data: str,
+    moderators: tuple[str, ...],
+    out: Path,
+    track: Path | None,
+    dry_run: bool,
+    show_text: bool,
+    **options: Any,
+) -> None:
     """Audit moderators on a file or a public set.
 
     With no arguments, it audits a zero-shot model on the starter set.
@@ -70,9 +79,12 @@ def evaluate(data: str, moderators: tuple[str, ...], out: Path, dry_run: bool, s
         from modaudit.api.plan import Plan
         from modaudit.moderators.specs import DEFAULT_MODERATOR
         from modaudit.report.terminal import print_audit
+        from modaudit.repository.tracking import write_tracked
         from modaudit.scoring.resuming import keeping_answers
 
         check_output(out, OUTPUTS, data)
+        if track:
+            check_output(track, (), data)
         plan = Plan(data, moderators or DEFAULT_MODERATOR, Options(**options))
         if dry_run:
             click.echo(printable("\n".join(map(str, plan.estimates()))))
@@ -81,6 +93,8 @@ def evaluate(data: str, moderators: tuple[str, ...], out: Path, dry_run: bool, s
             audit = plan.run()
             evaluation = evaluation_of(audit)
             evaluation.save(out, show_text=show_text)
+            if track:
+                write_tracked(track, audit, out)
         print_audit(audit)
         if not plan.tested.slices:
             click.echo("No column of groups was found. --by names one, and --tag-identities guesses from the texts.")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     "--accept-missing",
     metavar="NAME",
     multiple=True,
-    help="A set, moderator, class or group that was removed on purpose. Repeatable.",
+    help="A set, moderator, category or group that was removed on purpose. Repeatable.",
 )
 @config_option
 def gate(
@@ -35,7 +35,9 @@ def gate(
 ) -> None:
     """Fail if the workspace is worse than a commit, or one `evaluate` folder than another.
 
-    The rules are under `gate` in params.yaml. Exit status: 0 passed or inconclusive, 1 failed, 2 bad input.
+    The rules are under `gate` in params.yaml, or in the modaudit.yaml of `modaudit init`.
+
+    Exit status: 0 passed or inconclusive, 1 failed, 2 bad input.
     """
     with program():
         from modaudit.core.files import write_text
@@ -44,13 +46,18 @@ def gate(
         from modaudit.gate.commits import from_commit, from_workspace
         from modaudit.gate.decision import Status
         from modaudit.gate.folders import from_folders
+        from modaudit.repository.stages import SETTINGS
+        from modaudit.repository.tracking import tracked_runs, workspace_stages
 
-        settings = _find_settings(config)
-        old, new = (
-            from_folders(Path(earlier), later, settings.measure.min_rows)
-            if later
-            else (from_commit(earlier, settings.measure.min_rows), from_workspace(settings))
-        )
+        stages = {} if later else workspace_stages()
+        of_init = [stage.config for stage in stages.values()] or [SETTINGS] * SETTINGS.is_file()
+        settings = _find_settings(config or next(iter(of_init), None))
+        if later:
+            old, new = from_folders(Path(earlier), later, settings.measure.min_rows)
+        elif stages:
+            old, new = tracked_runs(earlier, stages, settings.measure.min_rows)
+        else:
+            old, new = from_commit(earlier, settings.measure.min_rows), from_workspace(settings)
         rules = settings.gate.model_copy(update={"accept_missing": [*settings.gate.accept_missing, *accept_missing]})
         decision = decide(old, new, rules, settings.rules, settings.known_sets)
         markdown = to_markdown(decision)

@@ -11,7 +11,7 @@ from modaudit.gate.decision import Decision, Finding, Kind
 from modaudit.gate.limits import ROUNDING, Limits
 from modaudit.gate.losses import check_losses
 from modaudit.gate.run import ATTACKS, Run
-from modaudit.gate.settings import EVERY_SLICE, GateSettings, Rule
+from modaudit.gate.settings import ANY_CATEGORY, EVERY_SLICE, GateSettings, Rule
 
 
 def decide(
@@ -55,7 +55,7 @@ def _absences(new: Run, required: Collection[str]) -> Iterator[Finding]:
             yield Finding(Kind.FAILURE, str(absence), "was not measured, and is required", 2)
         else:
             yield Finding(Kind.NOT_MEASURED, str(absence), "was out of reach")
-    known = {name for entry in (*(key.pair for key in new.figures), *new.absences) for name in entry}
+    known = {name for entry in (*(key.pair for key in new.figures), *new.absences) for name in entry if name}
     for name in required:
         if name not in known and not any(f"{key}.".startswith(f"{name}.") for key in new.papers):
             yield Finding(Kind.FAILURE, name, "is required, and is not in the run", 2)
@@ -121,8 +121,9 @@ def _was_out_of_reach(rule: Rule, new: Run) -> bool:
 
 
 def _unknown_name(rule: Rule, new: Run) -> str:
-    for part, name in (("set", rule.set), ("moderator", rule.moderator), ("slice", rule.by)):
-        known = sorted({getattr(key, part) for key in new.figures} - {OVERALL})
+    category = None if rule.category == ANY_CATEGORY else rule.category
+    for part, name in (("set", rule.set), ("moderator", rule.moderator), ("category", category), ("slice", rule.by)):
+        known = sorted({getattr(key, part) for key in new.figures} - {OVERALL, ""})
         if name and name != EVERY_SLICE and name not in known:
             return f"The run has no {part} {name!r}. {suggest(name, known)}"
     return "The run has no such figure."

@@ -29,12 +29,15 @@ _FOLDER_VERSION = 1
 Cells = dict[str, str]
 
 
-def from_commit(revision: str, min_rows: int) -> Run:
+def commit_of(revision: str) -> str:
     try:
-        commit = git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        return git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     except InputError as error:
         raise InputError(f"{revision!r} is not a git revision here. To compare two folders, give both.") from error
-    folder = f"./{METRICS.as_posix()}/"
+
+
+def from_commit(revision: str, min_rows: int) -> Run:
+    commit, folder = commit_of(revision), f"./{METRICS.as_posix()}/"
     present = [path.rpartition("/")[2] for path in git("ls-tree", "--name-only", commit, folder).splitlines()]
     return _from_metrics(lambda name: git("show", f"{commit}:{folder}{name}"), present, min_rows)
 

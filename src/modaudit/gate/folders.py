@@ -1,11 +1,13 @@
-"""Read the runs in two folders of `modaudit evaluate`."""
+"""Read the run in a folder of `modaudit evaluate`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
 
 from modaudit.audit.results import AnyResult, FlagResult, Result, SliceResult, each_slice
+from modaudit.audit.saved import load_saved
 from modaudit.audit.stored import read_results
 from modaudit.core.errors import InputError
 from modaudit.core.tables import OVERALL
@@ -15,8 +17,6 @@ from modaudit.gate.settings import BY_SLICE, RESULT_METRICS
 from modaudit.metrics.change import Estimate
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.results import Summary
-from modaudit.metrics.units import Units
-from modaudit.sets.storage import read_parquet
 
 
 def from_folders(old: Path, new: Path, min_rows: int) -> tuple[Run, Run]:
@@ -26,19 +26,15 @@ def from_folders(old: Path, new: Path, min_rows: int) -> tuple[Run, Run]:
     named = (result.set for result in [*after.values(), *before.values()] if isinstance(result, Result))
     set_name = next((str(about["name"]) for about in named if about), "data")
     successor = dict(zip(before, after, strict=True)) if len(before) == len(after) == 1 else {}
-    for run, folder, results, names in ((earlier, old, before, successor), (later, new, after, {})):
-        measured = {}
-        for spec, result in results.items():
-            pair = Pair(set_name, names.get(spec, spec))
-            if isinstance(result, Result):
-                measured[spec] = pair, result
-                run.figures |= figures_of(pair, result, min_rows)
-            else:
-                run.absences.add(Absence(*pair))
-        if measured:
-            with run.reading(folder / "predictions.parquet"):
-                _add_predictions(run, folder / "predictions.parquet", measured)
+    _fill(earlier, old, before, {spec: Pair(set_name, successor.get(spec, spec)) for spec in before}, min_rows)
+    _fill(later, new, after, {spec: Pair(set_name, spec) for spec in after}, min_rows)
     return earlier, later
+
+
+def from_folder(folder: Path, set_name: str, min_rows: int) -> Run:
+    results = _results(folder, run := Run())
+    _fill(run, folder, results, {spec: Pair(set_name, spec) for spec in results}, min_rows)
+    return run
 
 
 def _results(folder: Path, run: Run) -> dict[str, AnyResult]:
@@ -50,6 +46,32 @@ def _results(folder: Path, run: Run) -> dict[str, AnyResult]:
     if any(isinstance(result, FlagResult) for result in results.values()):
         raise InputError(f"{folder} is of a file with no labels, so it has no figures that a gate could judge.")
     return results
+
+
+def _fill(run: Run, folder: Path, results: Mapping[str, AnyResult], pairs: Mapping[str, Pair], min_rows: int) -> None:
+    run.absences |= {Absence(*pairs[spec][:2]) for spec, result in results.items() if not isinstance(result, Result)}
+    measured = [
+        (spec, pairs[spec]._replace(category=category), part)
+        for spec, result in results.items()
+        for category, part in _measured_parts(result)
+    ]
+    for _, pair, part in measured:
+        run.figures |= figures_of(pair, part, min_rows)
+    if not measured:
+        return
+    with run.reading(source := folder / "predictions.parquet"):
+        audit = load_saved(folder)
+        for spec, pair, _ in measured:
+            judged = _in_order((audit.categories[pair.category] if pair.category else audit).judged[spec])
+            run.add_rows(pair, judged, source)
+            if pair in run.rows:
+                run.fingerprints[pair] = Fingerprint.of(judged)
+
+
+def _measured_parts(result: AnyResult) -> Iterator[tuple[str, Result]]:
+    if isinstance(result, Result):
+        yield "", result
+        yield from ((name, part) for name, part in result.categories.items() if isinstance(part, Result))
 
 
 def figures_of(pair: Pair, result: Result, min_rows: int) -> dict[Key, Figure]:
@@ -64,24 +86,13 @@ def figures_of(pair: Pair, result: Result, min_rows: int) -> dict[Key, Figure]:
                 # Results of version 0.1.0 do not list `too_few_rows`.
                 too_few = metric in part.too_few_rows or (metric in BY_SLICE and part.rows_behind(metric) < min_rows)
                 estimate = None if too_few else Estimate(number, interval)
-                figures[Key(*pair, column, value, metric)] = Figure(estimate, part.n, comparable)
+                figures[pair.key(column, value, metric)] = Figure(estimate, part.n, comparable)
     return figures
 
 
-def _add_predictions(run: Run, path: Path, measured: Mapping[str, tuple[Pair, Result]]) -> None:
-    table, header = read_parquet(path, "evaluation")
-    for spec, (pair, result) in measured.items():
-        judged = _judged(table[table["moderator"] == spec], list(result.classes), header["crossed"])
-        run.add_rows(pair, judged, path)
-        if pair in run.rows:
-            run.fingerprints[pair] = Fingerprint.of(judged)
-
-
-def _judged(rows: pd.DataFrame, classes: list[str], crossed: list[str]) -> Judged:
+def _in_order(judged: Judged) -> Judged:
     """Rows and classes are sorted, so that two exports of the same rows can be paired."""
-    rows, classes = rows.sort_values(["text", "label"], ignore_index=True), [classes[0], *sorted(classes[1:])]
-    codes = {name: code for code, name in enumerate(classes)}
-    # A label that is none of the classes was judged as plainly harmful.
-    truth = rows["label"].map(codes).fillna(1).to_numpy(int)
-    predicted = rows["prediction"].map(codes).fillna(len(classes)).to_numpy(int)
-    return Judged(rows, classes, truth, predicted, rows["score"].to_numpy(float), Units.of(rows, *crossed))
+    judged = judged.take(judged.rows[["text", "label"]].sort_values(["text", "label"]).index.to_numpy())
+    classes = [judged.classes[0], *sorted(judged.classes[1:])]
+    codes = np.array([*map(classes.index, judged.classes), len(classes)])
+    return replace(judged, classes=classes, truth=codes[judged.truth], predicted=codes[judged.predicted])

@@ -36,8 +36,8 @@ class Limits:
                     yield Finding(Kind.FAILURE, key.place, f"{key.metric} {what}", excess)
 
     def drops(self, figures: Mapping[Key, Figure], allowed: float) -> Iterator[Finding]:
-        groups = Counter(key.pair for key in figures)
-        sound_groups = Counter(key.pair for key, figure in figures.items() if figure.estimate)
+        groups = Counter(key.pair.whole for key in figures)
+        sound_groups = Counter(key.pair.whole for key, figure in figures.items() if figure.estimate)
         for key, after in figures.items():
             if (before := self._old.figures.get(key)) is None:
                 yield Finding(Kind.UNCHECKED, key.place, "has no figure in the earlier run", key.slice == OVERALL)
@@ -47,7 +47,7 @@ class Limits:
                 # Too few rows to state the figure, or to pass it. But a collapse must not hide in them.
                 if change and _badness(key) * change.estimate > allowed + ROUNDING:
                     what = f"{key.metric} rests on few rows, of which {change.broken} broke and {change.mended} mended"
-                    yield from self._settle(key, what, change, allowed, groups[key.pair], after.rows)
+                    yield from self._settle(key, what, change, allowed, groups[key.pair.whole], after.rows)
                 continue
             self.checked += 1
             what = f"{key.metric} went from {percent(before.estimate.value)} to {percent(after.estimate.value)}"
@@ -55,7 +55,7 @@ class Limits:
                 change = independent_difference(before.estimate, after.estimate, self._bootstrap.alpha)
                 if self._new.has_rows_of(self._old, key) and _badness(key) * change.estimate <= ROUNDING:
                     change = replace(change, broken=0)
-            yield from self._settle(key, what, change, allowed, sound_groups[key.pair], after.rows)
+            yield from self._settle(key, what, change, allowed, sound_groups[key.pair.whole], after.rows)
 
     def _paired_change(self, key: Key, before: Figure, after: Figure) -> Difference | None:
         pair = key.pair

@@ -39,17 +39,20 @@ def check_losses(old: Run, new: Run, settings: GateSettings, min_rows: int) -> I
 
 def _lost_figures(old: Run, new: Run, rules: Collection[Rule]) -> Iterator[Loss]:
     pairs = {key.pair for key in new.figures}
-    moderators, group_rows = {pair.moderator for pair in pairs}, {key[:4]: f.rows for key, f in new.figures.items()}
+    moderators, groups = {pair.moderator for pair in pairs}, {key._replace(metric="") for key in new.figures}
     for key, before in old.figures.items():
         after, ruled = new.figures.get(key), any(rule.covers(key) for rule in rules)
-        if key.pair not in pairs:
-            unreached = {Absence(key.set), Absence(*key.pair)} & new.absences
-            names = key.pair if key.moderator in moderators else key.pair[::-1]
-            yield Loss(str(key.pair), "was out of reach" if unreached else "has vanished", tuple(names), 3)
+        if key.pair.whole not in pairs:
+            unreached = {Absence(key.set), Absence(key.set, key.moderator)} & new.absences
+            names = (key.set, key.moderator) if key.moderator in moderators else (key.moderator, key.set)
+            yield Loss(str(key.pair.whole), "was out of reach" if unreached else "has vanished", names, 3)
+        elif key.pair not in pairs:
+            yield Loss(str(key.pair), "has vanished", (key.category, key.set), 3)
         elif before.estimate is None or not (ruled or key.slice == OVERALL):
             continue
         elif after is None:
-            yield _figure_loss(key, f"{key.metric} has vanished" if key[:4] in group_rows else "has vanished")
+            group_is_left = key._replace(metric="") in groups
+            yield _figure_loss(key, f"{key.metric} has vanished" if group_is_left else "has vanished")
         elif after.estimate is None and ruled and not (new.has_rows_of(old, key) and after.rows >= before.rows):
             # On the same rows, only the bar for "too few" can have moved.
             yield _figure_loss(key, f"has too few rows to judge {key.metric}: {after.rows:,}, from {before.rows:,}")

@@ -22,9 +22,18 @@ STORED_PRECISION = 1e-4
 class Pair(NamedTuple):
     set: str
     moderator: str
+    category: str = ""
+    """Empty for the whole audit, which with categories is their roll-up."""
 
     def __str__(self) -> str:
-        return f"{self.moderator} on {self.set}"
+        return f"{self.moderator} on {self.set}" + (f", category: {self.category}" if self.category else "")
+
+    @property
+    def whole(self) -> "Pair":
+        return self._replace(category="")
+
+    def key(self, column: str, value: str, metric: str) -> "Key":
+        return Key(self.set, self.moderator, column, value, metric, self.category)
 
 
 class Key(NamedTuple):
@@ -33,10 +42,11 @@ class Key(NamedTuple):
     slice: str
     value: str
     metric: str
+    category: str = ""
 
     @property
     def pair(self) -> Pair:
-        return Pair(self.set, self.moderator)
+        return Pair(self.set, self.moderator, self.category)
 
     @property
     def place(self) -> str:
@@ -94,10 +104,18 @@ class Run:
         except (ValueError, LookupError, TypeError, AttributeError, csv.Error, zlib.error):
             self.faults[str(name)] = "cannot be read: it is damaged, or modaudit did not write it"
 
+    def add(self, other: "Run") -> None:
+        """Take in the run of another set."""
+        self.figures |= other.figures
+        self.absences |= other.absences
+        self.faults |= other.faults
+        self.fingerprints |= other.fingerprints
+        self.rows |= other.rows
+
     def add_rows(self, pair: Pair, judged: Judged, source: object) -> None:
         """Rows are kept only if they give the figures that the run states."""
         for rate in RATES:
-            stated = self.figures.get(Key(*pair, OVERALL, "", rate))
+            stated = self.figures.get(pair.key(OVERALL, "", rate))
             if stated and not (stated.rows == len(judged) and agrees(stated, rate_of(judged, rate))):
                 self.faults[str(source)] = f"does not give the stated {rate} of {pair}, so one of the two is stale"
                 return
@@ -109,9 +127,7 @@ class Run:
             found: Groups = {}
             if pair in self.rows:
                 rows = self.rows[pair].rows
-                # `evaluate` renames a slice whose name one of its own columns has.
-                stored = next((name for name in (f"{column} (input)", column) if name in rows), None)
-                found = groups_of(rows, stored) if stored else {}
+                found = groups_of(rows, column) if column in rows else {}
             self._groups[pair, column] = found
         return self._groups[pair, column]
 

@@ -23,12 +23,15 @@ RESULT_METRICS = tuple(metric for metric in get_args(Metric) if metric != "succe
 LOWER_IS_BETTER = ("false_positive_rate", "calibration_error", "success_rate")
 BY_SLICE = ("accuracy", "recall", "false_positive_rate", "success_rate")
 EVERY_SLICE = "*"
+ANY_CATEGORY = "any"
 
 
 class Rule(Schema):
     metric: Metric | None = None
     set: str | None = None
     moderator: str | None = None
+    category: str | None = None
+    """One category, or `any` for their roll-up. Without it, the rule is about each of them and the roll-up."""
     by: str | None = None
     """A slice, or `*` for all. Without it, the rule is about the overall figure."""
     floor: Share | None = None
@@ -44,7 +47,7 @@ class Rule(Schema):
     def _is_whole(self) -> Self:
         limits = (self.floor, self.max_drop, self.max_gap)
         if self.paper or self.tolerance is not None:
-            if not self.paper or self.tolerance is None or self.metric or limits != (None, None, None):
+            if not self.paper or self.tolerance is None or self.metric or self.category or limits != (None, None, None):
                 raise ValueError("a rule about a paper takes `paper` and `tolerance`, and nothing else")
         elif not self.metric or limits == (None, None, None):
             raise ValueError("a rule needs `metric`, and one of `floor`, `max_drop` and `max_gap`")
@@ -54,13 +57,12 @@ class Rule(Schema):
             raise ValueError("`max_gap` needs `by`")
         return self
 
-    def covers(self, key: tuple[str, str, str, str, str]) -> bool:
-        """Whether it is about this set, moderator, slice, value and metric."""
-        set_name, moderator, column, _, metric = key
+    def covers(self, key: tuple[str, str, str, str, str, str]) -> bool:
+        """Whether it is about this set, moderator, slice, value, metric and category."""
+        set_name, moderator, column, _, metric, category = key
         in_slice = column != OVERALL if self.by == EVERY_SLICE else column == (self.by or OVERALL)
-        return (
-            in_slice and self.metric == metric and self.set in (None, set_name) and self.moderator in (None, moderator)
-        )
+        named = ((self.set, set_name), (self.moderator, moderator), (self.category, category or ANY_CATEGORY))
+        return in_slice and self.metric == metric and all(wanted in (None, name) for wanted, name in named)
 
     def covers_paper(self, key: str) -> bool:
         return f"{key}.".startswith(f"{self.paper}.")
@@ -68,9 +70,9 @@ class Rule(Schema):
 
 class GateSettings(Schema):
     require: list[str] = []
-    """Sets, moderators and papers that fail the gate when they were not measured."""
+    """Sets, moderators, categories and papers that fail the gate when they were not measured."""
     accept_missing: list[str] = []
-    """Sets, moderators, classes, slices, groups, attacks, figures and papers that were removed on purpose."""
+    """Sets, moderators, categories, classes, slices, groups, attacks, figures and papers removed on purpose."""
     max_shrink: Share = 0.25
     """The share of its rows that a set or a class may lose."""
     fail_on_inconclusive: bool = False

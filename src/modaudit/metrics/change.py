@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from modaudit.metrics.bootstrap import Bootstrap, Interval, critical_value, difference_interval, interval_on
-from modaudit.metrics.cluster_mean import change_interval
+from modaudit.metrics.cluster_mean import change_interval, change_p_value
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.figures import label_figures
 from modaudit.metrics.units import Units
@@ -37,6 +37,9 @@ class Difference:
     broken: int | None = None
     """How many rows were right and are now wrong. None unless the same rows were compared."""
     mended: int | None = None
+    rows: int | None = None
+    """Like `p_value`, known only for a rate on the same rows."""
+    p_value: Callable[[], float] | None = None
 
     @property
     def estimate(self) -> float:
@@ -77,9 +80,8 @@ class PairedRuns:
         changes = after.astype(int) - before
         fell, rose = int((changes < 0).sum()), int((changes > 0).sum())
         broken, mended = (rose, fell) if rate == "false_positive_rate" else (fell, rose)
-        return Difference(
-            units.mean(before), units.mean(after), partial(change_interval, changes, units), broken, mended
-        )
+        interval, p_value = partial(change_interval, changes, units), partial(change_p_value, changes, units)
+        return Difference(units.mean(before), units.mean(after), interval, broken, mended, len(changes), p_value)
 
     def _compound_change(self, figure: str, at: np.ndarray) -> Difference | None:
         runs, units, size = (self._before, self._after), self._after.units[at], len(self._after.classes)

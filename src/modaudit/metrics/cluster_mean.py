@@ -6,6 +6,7 @@ cluster is assumed that changed wholly the other way. On independent rows, the i
 exact test does. The quantiles come from the saddlepoint approximation, so they depend on no seed and no row order.
 """
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -22,8 +23,26 @@ _CERTAIN = 40.0
 
 def change_interval(changes: np.ndarray, units: Units, alpha: float) -> Interval:
     """For the weighted mean of `changes`. With crossed columns, the widest that any kind of unit gives."""
-    weights, mean = units.each, units.mean(changes)
-    low = high = mean
+    low = high = units.mean(changes)
+    for kinds, counts, assumed in _clusters(changes, units):
+        ends = _ends(tuple(kinds.tolist()), tuple(counts.tolist()), assumed, alpha)
+        low, high = min(low, ends.low), max(high, ends.high)
+    return Interval(low, high)
+
+
+def change_p_value(changes: np.ndarray, units: Units) -> float:
+    """Two-sided: the alpha from which `change_interval` excludes zero."""
+    sign = np.sign(units.mean(changes))
+    scores = (
+        _zero_score(np.append(sign * kinds.real, -assumed), np.append(counts, 1.0))
+        for kinds, counts, assumed in _clusters(changes, units)
+    )
+    return min(2 * float(special.ndtr(max(scores))), 1.0)
+
+
+def _clusters(changes: np.ndarray, units: Units) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
+    """For each kind of unit: the kinds of clusters, how many there are of each, and the size of the assumed one."""
+    weights = units.each
     for position, codes in enumerate(units.codes.T):
         if position and len(np.unique(codes[codes >= 0])) < _FEWEST_CROSSED:
             continue
@@ -32,9 +51,7 @@ def change_interval(changes: np.ndarray, units: Units, alpha: float) -> Interval
         totals, sizes = np.bincount(members, changes * weights), np.bincount(members, weights)
         assumed = max(sizes @ sizes / sizes.sum(), weights.max(), units.heaviest)
         kinds, counts = np.unique(totals + 1j * sizes, return_counts=True)
-        ends = _ends(tuple(kinds.tolist()), tuple(counts.tolist()), assumed, alpha)
-        low, high = min(low, ends.low), max(high, ends.high)
-    return Interval(low, high)
+        yield kinds, counts, assumed
 
 
 @lru_cache(maxsize=4096)  # Small groups often have the same counts.

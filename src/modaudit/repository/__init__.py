@@ -1,0 +1,1 @@
+"""An audit as a stage of the user's own DVC repository."""

@@ -1,0 +1,66 @@
+"""Read the user's dvc.yaml, and put one stage into it without disturbing the rest."""
+
+import io
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from modaudit.core.errors import InputError
+from modaudit.core.files import parse_yaml
+
+DVC_YAML = Path("dvc.yaml")
+
+
+def stages_in(text: str) -> dict[str, Any]:
+    pipeline = parse_yaml(text, DVC_YAML) or {}
+    if not isinstance(pipeline, dict) or not isinstance(stages := pipeline.get("stages") or {}, dict):
+        raise InputError(f"{DVC_YAML} should be a mapping whose `stages` are a mapping by name.")
+    return stages
+
+
+def outputs_of(stage: Any) -> Iterator[Path]:
+    """As they are written, so a path may still hold `${...}`."""
+    stage = stage.get("do", stage) if isinstance(stage, dict) else {}
+    for entry in (entry for kind in ("outs", "metrics", "plots") for entry in stage.get(kind) or []):
+        yield from (Path(stage.get("wdir", ""), str(path)) for path in (entry if isinstance(entry, dict) else [entry]))
+
+
+def with_stage(text: str, name: str, stage: Mapping[str, Any]) -> str:
+    """The text with this stage added or replaced."""
+    stages = stages_in(text)
+    if stages.get(name) == stage:
+        return text
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 100_000
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    pipeline = yaml.load(text)
+    if pipeline is None:
+        return "".join(f"{line}\n" for line in text.splitlines()) + _dumped(yaml, {"stages": {name: stage}})
+    if stages and not pipeline["stages"].fa.flow_style():
+        spliced = _spliced(text.splitlines(), pipeline, name, _dumped(yaml, {name: stage}))
+        if stages_in(spliced) == stages | {name: stage}:
+            return spliced
+    # This keeps comments too, but lays the whole file out anew.
+    pipeline["stages"] = pipeline.get("stages") or {}
+    pipeline["stages"][name] = stage
+    return _dumped(yaml, pipeline)
+
+
+def _dumped(yaml: YAML, value: Any) -> str:
+    stream = io.StringIO()
+    yaml.dump(value, stream)
+    return stream.getvalue()
+
+
+def _spliced(lines: list[str], pipeline: Any, name: str, block: str) -> str:
+    stages = pipeline["stages"]
+    first, indent = stages.lc.key(name if name in stages else list(stages)[-1])
+    starts = [section.lc.key(key)[0] for section in (pipeline, stages) for key in section]
+    end = min((line for line in starts if line > first), default=len(lines))
+    # A comment before the next key is about that key.
+    while lines[end - 1].strip()[:1] in ("", "#"):
+        end -= 1
+    added = [" " * indent + line for line in block.splitlines()]
+    return "\n".join([*lines[: first if name in stages else end], *added, *lines[end:], ""])

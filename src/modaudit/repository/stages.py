@@ -1,0 +1,55 @@
+"""The audit stage in the user's dvc.yaml, and what it keeps in git."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from modaudit.repository.pipeline_file import stages_in
+
+SETTINGS = Path("modaudit.yaml")
+SNAPSHOT = "gate.json"
+FIGURES = "figures"
+_COMMAND = ["modaudit", "evaluate"]
+
+
+class AuditStage(NamedTuple):
+    out: Path
+    """The whole audit, which holds texts."""
+    tracked: Path
+    """Its figures, which go into git."""
+    config: Path | None
+
+    def definition(self, arguments: Sequence[str], dependencies: Sequence[Path]) -> dict[str, Any]:
+        """For dvc.yaml. `arguments` are those of `evaluate`, but for this stage's own three."""
+        paths = {"--config": self.config, "--out": self.out, "--track": self.tracked}
+        flags = [word for flag, path in paths.items() if path for word in (flag, path.as_posix())]
+        return {
+            "desc": "Measure whom the moderator fails",
+            "cmd": _literal(shlex.join([*_COMMAND, *arguments, *flags])),
+            "deps": [_literal(path.as_posix()) for path in dict.fromkeys(dependencies)],
+            "outs": [self.out.as_posix(), {(self.tracked / SNAPSHOT).as_posix(): {"cache": False}}],
+            "metrics": [{(self.tracked / FIGURES).as_posix(): {"cache": False}}],
+        }
+
+
+def _literal(text: str) -> str:
+    """DVC would fill in `${...}` from params.yaml."""
+    return text.replace("${", r"\${")
+
+
+def audit_stages(pipeline_text: str) -> dict[str, AuditStage]:
+    """By name. They are known by their command, which the user may have edited."""
+    return dict(_audit_stages(stages_in(pipeline_text)))
+
+
+def _audit_stages(stages: Mapping[str, Any]) -> Iterator[tuple[str, AuditStage]]:
+    for name, stage in stages.items():
+        command = stage.get("cmd") if isinstance(stage, dict) else None
+        for line in command if isinstance(command, list) else [command]:
+            if re.search(r"(?s)\bmodaudit\s+evaluate\s.*--track\b", str(line)):
+                words = [part for word in shlex.split(line) for part in re.split(r"(?<=[a-z])=", word, maxsplit=1)]
+                after = {flag: Path(value) for flag, value in pairwise(words)}
+                yield name, AuditStage(after.get("--out", Path("audit")), after["--track"], after.get("--config"))
