@@ -1,4 +1,4 @@
-"""A finished evaluation, and its three files."""
+"""A finished evaluation, and its files."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from modaudit.core.files import read_json, replacing, to_json
 from modaudit.metrics.records import NotMeasured
 from modaudit.sets.storage import write_parquet
 
-OUTPUTS = ("predictions.parquet", "metrics.json", "report.html")
+OUTPUTS = ("predictions.parquet", "metrics.json", "report.html", "record.md")
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,18 @@ class Evaluation:
         return not any(isinstance(result, NotMeasured) or result.outcomes["failed"] for result in results)
 
     def save(self, folder: str | Path, *, show_text: bool = False) -> None:
-        """Write the three outputs. None replaces an earlier one until all are written."""
+        """Write the outputs. None replaces an earlier one until all are written."""
         from modaudit.report.page import Report
+        from modaudit.report.record import render_record
 
         page = Report.of(self._audit).render(show_text=show_text)
         with ExitStack() as stack:
-            predictions, metrics, report = (stack.enter_context(replacing(Path(folder, file))) for file in OUTPUTS)
+            scratch = (stack.enter_context(replacing(Path(folder, file))) for file in OUTPUTS)
+            predictions, metrics, report, record = scratch
             write_parquet(predictions, self.predictions, "evaluation", table_header(self._audit))
             metrics.write_text(to_json(self.metrics), encoding="utf-8")
             report.write_text(page, encoding="utf-8")
+            record.write_text(render_record(self._audit), encoding="utf-8")
 
 
 def evaluation_of(audit: Audit) -> Evaluation:

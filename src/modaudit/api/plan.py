@@ -10,6 +10,7 @@ from modaudit.api.evaluation import Evaluation, evaluation_of
 from modaudit.api.options import Options
 from modaudit.api.parts import read_parts
 from modaudit.api.scales import as_share, scale_in_use
+from modaudit.audit.model_versions import with_version
 from modaudit.audit.precision import with_precision_check
 from modaudit.audit.predict import Meter, estimate, predict
 from modaudit.audit.rules import Rules
@@ -148,6 +149,8 @@ class Plan:
     def _predict(self, runner: Runner, name: str, moderator: Moderator) -> Predictions:
         self._meters[name] = []
         predictions = predict(runner, name, moderator, self.tested, self._meters[name])
-        if not (entry := self.entries.get(name)):
+        entry = self.entries.get(name)
+        predictions = with_version(predictions, moderator, entry.spec if entry else None)
+        if not entry:
             return predictions
         return with_precision_check(runner, name, entry, self.tested, predictions, self.rules.thresholds.get(name))
