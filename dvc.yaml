@@ -345,8 +345,9 @@ stages:
       - metrics/kumar.json: {cache: false}
       - metrics/decisions.json: {cache: false}
       - metrics/provenance.json: {cache: false}
-    metrics:
       - metrics/summary.json: {cache: false}
+    metrics:
+      - metrics/headline: {cache: false}
 
   analyse:
     desc: The persona analyses and their pictures

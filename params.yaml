@@ -211,6 +211,7 @@ measure:
   thresholds: {tfidf: 0.5, minilm: 0.5, hardened: 0.5} # without one, a moderator's own label counts
   fit_thresholds: {zero-shot: f1, smollm: f1} # f1, or a rate such as fpr=0.05
   filtered_is_flagged: false
+  headline_sets: [hatecheck, starter] # those that `dvc metrics diff` shows
 
 # `make study` alone reads this section. See docs/study.md.
 study:

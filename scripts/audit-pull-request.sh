@@ -29,7 +29,7 @@ status=0
 printf '## modaudit gate: FAILED\n\nThe gate could not run. The log of the run says why.\n' > "$comment"
 modaudit gate "$base" --out "$comment" || status=$?
 {
-  metrics_diff "Against the base branch" "$base"
+  metrics_diff "Against the base branch" "$base" --targets metrics/summary.json metrics/papers.json
   metrics_diff "Against the papers, where we differ" paper --targets metrics/papers.json
 } >> "$comment"
 exit "$status"

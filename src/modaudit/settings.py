@@ -58,6 +58,7 @@ class Settings(
             "attack.moderators": (self.attack.moderators, self.moderators),
             "attack.sets": (self.attack.sets, [*self.sets, *shipped_sources()]),
             "surrogate.moderator": (filter(None, [self.surrogate.moderator]), self.moderators),
+            "measure.headline_sets": (self.measure.headline_sets, self.known_sets),
             "measure.thresholds": (self.measure.thresholds, self.moderators),
             "measure.fit_thresholds": (self.measure.fit_thresholds, self.moderators),
             **{f"moderators.{name}.sets": (m.sets or (), every_set) for name, m in self.moderators.items()},

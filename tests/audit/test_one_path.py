@@ -66,6 +66,7 @@ def test_the_pipelines_files_give_no_figure_from_too_few_rows():
     run_pipeline(text_set.with_rows(text_set.rows.assign(label=["HATE"] * 4 + ["SAFE"] * 126)))
     headline = read_json(Path("metrics/summary.json"))["posts"]["mine"]
     assert headline["recall"] == "too few rows" and 0 < headline["false_positive_rate"] < 1
+    assert read_json(Path("metrics/headline/posts/mine.json")) == headline
     table = pd.read_csv("metrics/slices/posts.csv").set_index("value")
     assert table.loc["few", ["n", "n_harmful", "accuracy"]].tolist() == [3, 3, "too few rows"]
     assert np.isnan(table.loc["few", "accuracy_low"]) and table.loc["north", "accuracy_low"] > 0

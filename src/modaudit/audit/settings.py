@@ -35,6 +35,7 @@ class MeasureSettings(Schema):
     thresholds: dict[str, Share] = {}
     fit_thresholds: dict[str, Annotated[str, AfterValidator(_goal)]] = {}
     filtered_is_flagged: bool = False
+    headline_sets: list[Name] = ["hatecheck", "starter"]
 
 
 class AuditParams(Params):

@@ -1,12 +1,12 @@
 """Apply the thresholds, and compute every figure with its interval."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from modaudit.audit.fitting import held_out_rows, validation_rows
 from modaudit.audit.run import Audit, audit
 from modaudit.audit.settings import AuditParams
 from modaudit.audit.stored import save_results
-from modaudit.audit.tables import change_rows, headline, slice_rows
+from modaudit.audit.tables import change_rows, headline, main_rates, slice_rows
 from modaudit.core.files import plain, write_json, write_text
 from modaudit.core.paths import METRICS, RESULTS
 from modaudit.core.tables import NOT_MEASURED, Row, rounded, to_csv
@@ -46,6 +46,7 @@ def run(settings: AuditParams) -> None:
     write_json(METRICS / "kumar.json", rounded({data: kumar.paper_layout(found) for data, found in tables.items()}))
     write_json(METRICS / "decisions.json", {"format_version": fingerprints.FORMAT_VERSION, "sets": decisions})
     write_json(METRICS / "summary.json", summary)
+    _write_headlines(audits, settings.measure.headline_sets)
     write_json(METRICS / "provenance.json", _provenance(audits, settings.size))
 
 
@@ -56,6 +57,15 @@ def _write_slices(done: Audit) -> None:
     if done.text_set.varied:
         changes = change_rows(done.results, done.rules.min_rows)
         write_text(METRICS / "slices" / f"{done.name}-changes.csv", to_csv(changes))
+
+
+def _write_headlines(audits: Mapping[str, Audit], wanted: Sequence[str]) -> None:
+    """DVC shows a line for each file and a column for each key, so summary.json would not fit on a screen."""
+    measured = [name for name, done in audits.items() if done.judged]
+    (folder := METRICS / "headline").mkdir(parents=True, exist_ok=True)
+    for name in [name for name in wanted if name in measured] or measured[:1]:
+        for moderator, result in audits[name].results.items():
+            write_json(folder / name / f"{moderator}.json", main_rates(result))
 
 
 def _headlines(done: Audit) -> Row | str:
