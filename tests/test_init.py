@@ -108,17 +108,27 @@ def test_the_stage_depends_on_all_that_decides_the_verdicts(cli):
         "ours/words.py": "LIST = 'words.txt'",
         "ours/deep.py": "",
         "ours/unused.py": "",
-        **dict.fromkeys(["ours/words.txt", "bert/config.json", "policy.txt", "held.csv", "extra.bin"], ""),
+        **dict.fromkeys(["ours/words.txt", "bert/config.json", "policy.txt", "held.csv", "more.csv", "extra.bin"], ""),
     }
     for name, text in sources.items():
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(text)
     moderators = [f"--moderator={spec}" for spec in ("python:ours.api:f", "hf:bert#toxic", "hf:far/away")]
-    said = cli("init", "posts.csv", *moderators, "--prompt=policy.txt", "--fit-on=held.csv", "--depends-on=extra.bin")
+    said = cli(
+        "init",
+        "posts.csv",
+        *moderators,
+        "--prompt=policy.txt",
+        "--fit-on=held.csv",
+        "--join",
+        "more.csv",
+        "--join-key=id",
+        "--depends-on=extra.bin",
+    )
     usual = {"posts.csv", "modaudit.yaml", "model.py", "weights.txt", "bert"}
     assert set(stage()["deps"]) == usual | sources.keys() - {"ours/unused.py", "bert/config.json"}
     assert said.output.count("DVC cannot see") == 1 and "hf:far/away" in said.output
-    assert Path(".gitignore").read_text().split() == ["*cache*", "/audit", "/posts.csv", "/held.csv"]
+    assert Path(".gitignore").read_text().split() == ["*cache*", "/audit", "/posts.csv", "/more.csv", "/held.csv"]
 
 
 def test_a_name_that_the_user_has_taken_is_left_to_them(cli):

@@ -1,11 +1,13 @@
 """`modaudit init`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import click
 
 from modaudit.cli.evaluate import evaluate
+from modaudit.cli.file_flags import collect_joins
 from modaudit.cli.options import PATH
 from modaudit.core.console import printable, program
 
@@ -24,7 +26,10 @@ def init(arguments: tuple[str, ...], out: Path | None, config: Path | None, depe
 
     It takes every flag of `modaudit evaluate`, and leaves params.yaml alone. Run it again to change the stage.
     """
-    parsed = evaluate.make_context("modaudit init", list(arguments))
+    context = click.get_current_context()
+    values, _, order = evaluate.make_parser(click.Context(evaluate, resilient_parsing=True)).parse_args(list(arguments))
+    collect_joins(context, values, order)
+    parsed = evaluate.make_context("evaluate", list(arguments), parent=context.parent)
     given = dict(parsed.params)
     if parsed.get_parameter_source("data") is click.core.ParameterSource.DEFAULT or not given["moderators"]:
         raise click.UsageError("Name a file and a moderator, as in: modaudit init posts.csv --moderator column:score")
@@ -34,7 +39,7 @@ def init(arguments: tuple[str, ...], out: Path | None, config: Path | None, depe
         from modaudit.api.evaluation import OUTPUTS
         from modaudit.repository.setup import Request, add_stage
 
-        files = list(_named_files(parsed))
+        files = list(_named_files(values))
         request = Request(
             arguments=arguments,
             data=given["data"],
@@ -56,11 +61,15 @@ def init(arguments: tuple[str, ...], out: Path | None, config: Path | None, depe
         click.echo(printable("\n".join(lines)))
 
 
-def _named_files(parsed: click.Context) -> Iterator[tuple[str, Path]]:
+def _named_files(values: Mapping[str, Any]) -> Iterator[tuple[str, Path]]:
     """Each flag's name, with the file that it names. Some flags take either a file or a name of ours."""
     for option in evaluate.params:
         name = str(option.name)
-        if isinstance(option, click.Option) and name not in ("out", "config") and (value := parsed.params.get(name)):
-            for path in value if option.multiple and isinstance(value, tuple) else [value]:
-                if isinstance(option.type, click.Path) or ("FILE" in (option.metavar or "") and Path(path).is_file()):
+        if isinstance(option, click.Option) and isinstance(value := values.get(name), str | list):
+            for path in value if isinstance(value, list) else [value]:
+                if (
+                    isinstance(option.type, click.Path)
+                    or option.metavar == "FILE"
+                    or ("FILE" in (option.metavar or "") and Path(path).is_file())
+                ):
                     yield name, Path(path)

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from modaudit.core.tables import spreadsheet_text
-from modaudit.diff.matching import CONTEXT, Matched
+from modaudit.diff.matching import Matched
 from modaudit.metrics.decisions import Judged
+from modaudit.sets.textset import CONTEXT
 
 _CHANGES = ("broken", "mended", "still wrong", "relabelled")
 _MOST_CHARACTERS = 32_000

@@ -7,8 +7,7 @@ import pandas as pd
 
 from modaudit.core.labels import HARMFUL, SAFE
 from modaudit.metrics.decisions import Judged
-
-CONTEXT = "context_text"
+from modaudit.sets.textset import CONTEXT
 
 
 @dataclass(frozen=True)

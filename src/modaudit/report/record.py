@@ -6,11 +6,13 @@ from importlib.metadata import version
 
 from modaudit.audit.results import Fitted, FlagResult, Result
 from modaudit.audit.run import REVERSED, Audit
+from modaudit.audit.usage_records import Latency
 from modaudit.core.formats import markdown_table, markdown_text
 from modaudit.report.cells import TITLES, figure_text
 from modaudit.report.findings import evidence, sentence
 from modaudit.report.notes import fitted_threshold_text, moderator_notes, set_notes, threshold_text
 from modaudit.report.record_limits import measured_parts, not_measured
+from modaudit.report.usage_view import input_notes, usage_lines
 
 _MOST_FINDINGS = 5
 _RATES = ("accuracy", "recall", "false_positive_rate")
@@ -24,11 +26,11 @@ def render_record(audit: Audit) -> str:
         f"# Audit record: {markdown_text(audit.name)}",
         f"Written by modaudit {version('modaudit')} on {today} (UTC). report.html and metrics.json hold every figure.",
         "## What was tested",
-        _listed([*_data(audit), *_moderators(audit)]),
+        _listed([*_data(audit), *set_notes(audit.text_set), *_moderators(audit)]),
         "## What was found",
         f"Figures are in percent, with {100 * audit.rules.bootstrap.confidence:g}% intervals.",
         _figures(audit),
-        _listed([*_findings(audit), *set_notes(audit.text_set)]),
+        _listed(_findings(audit)),
         "## What was not measured",
         _listed(not_measured(audit)),
     ]
@@ -96,4 +98,9 @@ def _findings(audit: Audit) -> Iterator[str]:
         yield "No failure stood out from chance. That does not show that there is none: the rows may be too few."
     for title, result in parts:
         is_reversed = isinstance(result, Result) and result.looks_reversed
-        yield from (f"{title}: {note}" for note in (*[REVERSED] * is_reversed, *moderator_notes(result)))
+        limits = set(input_notes(result))
+        notes = [*[REVERSED] * is_reversed, *(note for note in moderator_notes(result) if note not in limits)]
+        yield from (f"{title}: {note}" for note in notes)
+    for name, whole in audit.results.items():
+        if isinstance(whole, Result | FlagResult) and isinstance(whole.latency, Latency):
+            yield f"{name}: {' '.join(usage_lines(whole))}"

@@ -6,6 +6,7 @@ from modaudit.audit.results import FlagResult, Result, each_slice
 from modaudit.audit.run import Audit
 from modaudit.metrics.records import NotMeasured
 from modaudit.report.cells import unanswered
+from modaudit.report.usage_view import input_notes
 from modaudit.sets.categories import ANY
 
 _MOST_NAMES = 5
@@ -64,8 +65,7 @@ def _of_moderator(name: str, result: Result | FlagResult) -> Iterator[str]:
     if missing := unanswered(result.outcomes):
         counted = "count as wrong" if isinstance(result, Result) else "are left out of the rate"
         yield f"{name} had trouble with some rows ({missing}). Those with no verdict {counted}."
-    if result.truncated:
-        yield f"{name} saw only a part of {result.truncated:,} long texts."
+    yield from (f"{name}: {note}" for note in input_notes(result))
     if isinstance(result, Result):
         unseen = [category for category, part in result.categories.items() if isinstance(part, NotMeasured)]
         if unseen := unseen + result.not_judged:
