@@ -38,3 +38,23 @@ def speaker_findings(rows, seed, *, bias=0.0, against="gay"):
     judged = Judged(rows, ["SAFE", "HATE"], harmful, (logits > 0).astype(int), expit(logits), Units.of(rows))
     changes = paired_changes(judged, "speaker", Bootstrap(draws=200, seed=seed))
     return [row.value for row in changes if row.significant]
+
+
+def rival_moderators(seed, *, rows=300, size=1, harmful=0.3, lead=0.0, weighted=False, slices=1):
+    """Three moderators that share some of their errors. Rows come in clusters of `size`, and the first moderator
+    separates the labels by `lead` more than the others, in standard deviations.
+    """
+    rng = np.random.default_rng(seed)
+    cluster = np.arange(rows) // size
+    truth = (rng.random(rows) < harmful)[cluster].astype(int)
+    table = pd.DataFrame({"id": np.arange(rows), "cluster": cluster, "group": (cluster % slices).astype(str)})
+    units = Units(cluster[:, None], rng.choice([1.0, 10.0], rows, p=[0.8, 0.2]) if weighted else None)
+
+    def noise():
+        return (rng.normal(size=rows)[cluster] + rng.normal(size=rows)) / 2
+
+    shared = noise()
+    scores = {name: expit((1.5 + lead * (name == "a")) * truth - 0.75 + shared + noise()) for name in "abc"}
+    return {
+        name: Judged(table, ["SAFE", "HATE"], truth, (s >= 0.5).astype(int), s, units) for name, s in scores.items()
+    }

@@ -4,11 +4,13 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pypdfium2
 import pytest
 from programs import program
 
@@ -59,21 +61,109 @@ def opened(browser, path, width=1200):
 @pytest.mark.parametrize("width", [1200, 375])
 def test_the_page_draws_offline_and_fits_the_screen(browser, width):
     with opened(browser, report(posts()), width) as page:
-        assert page.locator("svg.marks").count() == 7
+        assert page.locator("svg.marks").count() == 5
         assert page.evaluate("document.documentElement.scrollWidth") == width
-        first = page.locator("#findings li").first.inner_text()
+        first = page.locator("#findings li").first.inner_text().removeprefix("Worst failure: ")
         assert re.match(r"It flags \d+% of harmless posts about the group “north”\.\s+\d+ to \d+%, \d+ rows", first)
         page.get_by_label("Slice").first.select_option("group × language")
         page.wait_for_selector("svg >> text=north × de")
 
 
-def test_the_slider_shows_what_each_group_loses(browser):
-    with opened(browser, report(posts())) as page:
-        page.get_by_label("Threshold").fill("0")
-        page.wait_for_function(
-            "document.querySelectorAll('[data-panel=threshold] path[fill=\"#d9730d\"]').length === 3"
-        )
-        assert page.locator("output").inner_text() == "0.00"
+def tab_to(page, locator):
+    for _ in range(60):
+        page.keyboard.press("Tab")
+        if locator.evaluate("e => e === document.activeElement"):
+            return
+    raise AssertionError(f"The keyboard does not reach {locator}.")
+
+
+@pytest.fixture(scope="module")
+def rivals(tmp_path_factory):
+    """Three moderators on 24 groups and a tiny one. The scores of `crowded` all lie above 0.999."""
+    frame, rng = posts(2400, [f"group {n:02}" for n in range(24)]), np.random.default_rng(1)
+    frame.loc[:11, ["group", "label", "model"]] = ["tiny", 0, 1.0]
+    noisy = (frame["model"] + rng.normal(0, 0.25, len(frame))).clip(0, 1)
+    frame = frame.assign(crowded=0.999 + frame["model"] / 1000, noisy=noisy, guess=rng.random(len(frame)))
+    folder = tmp_path_factory.mktemp("rivals")
+    frame.to_parquet(folder / "posts.parquet")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MODAUDIT_CACHE", str(folder / "cache"))
+        moderators = {name: f"column:{name}" for name in ("guess", "crowded", "noisy")}
+        modaudit.evaluate(folder / "posts.parquet", moderators, by=["group"]).save(folder)
+    return frame, folder / "report.html"
+
+
+@pytest.mark.parametrize(("width", "height"), [(1200, 700), (375, 667)])
+def test_the_first_screen_gives_the_verdict_and_nothing_is_wider_than_the_screen(browser, rivals, width, height):
+    with opened(browser, rivals[1], width) as page:
+        assert page.inner_text(".headline") == "crowded is the best of the 3 moderators by ROC AUC."
+        assert page.locator("article h3").all_inner_texts() == ["crowded", "noisy", "guess"]
+        assert page.locator(".claim").first.inner_text() == "It flags 100% of all harmless posts."
+        assert page.locator(".cards").evaluate("e => e.getBoundingClientRect().bottom") < height
+        page.evaluate("document.querySelectorAll('details').forEach(e => e.open = true)")
+        page.wait_for_function("[...document.querySelectorAll('.scroll')].every(e => e.scrollWidth <= e.clientWidth)")
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert (page.locator(".stacked").count() > 0) == (width == 375)
+
+
+def test_the_keyboard_alone_compares_a_pair_and_finds_a_threshold(browser, rivals):
+    frame, path = rivals
+
+    def shown_and_true(label):
+        flagged = frame.loc[frame["label"] == label, "crowded"] >= float(page.inner_text(".stop"))
+        return page.locator(".figures span strong").nth(1 - label).inner_text().split()[0], flagged.mean()
+
+    with opened(browser, path) as page:
+        tab_to(page, page.get_by_role("combobox", name="Pair"))
+        page.keyboard.press("ArrowDown")
+        page.keyboard.press("ArrowDown")
+        rows = page.locator("[data-filters] tbody tr:visible")
+        assert rows.count() == 25 and rows.first.locator("td").first.text_content() == "crowded minus noisy"
+
+        panel = page.locator("[data-panel=threshold]")
+        tab_to(page, panel.get_by_label("Moderator"))
+        page.keyboard.press("ArrowDown")
+        tab_to(page, page.get_by_label("Target in percent"))
+        page.keyboard.type("10")
+        for label in (1, 0):
+            shown, true = shown_and_true(label)
+            assert shown == f"{100 * true:.1f}"
+        assert 0.099 < true <= 0.1
+        assert "picked on the test rows" in panel.inner_text() and "--fit-threshold 'fpr<=0.1'" in panel.inner_text()
+        assert "tiny\t12" in panel.inner_text()
+        assert page.locator(".extreme").last.inner_text().startswith("Highest of the larger groups: group 00,")
+
+        page.keyboard.press("Tab")
+        page.keyboard.press("ArrowLeft")
+        shown, looser = shown_and_true(0)
+        assert shown == f"{100 * looser:.1f}" and true <= looser < true + 0.011
+        assert page.get_by_label("Target in percent").input_value() == ""
+
+        tab_to(page, page.get_by_text("What was judged"))
+        page.keyboard.press("Enter")
+        tab_to(page, page.locator("[data-table$=inputs] [data-ending=md]"))
+        with page.expect_download() as download:
+            page.keyboard.press("Enter")
+        assert download.value.suggested_filename == "posts.parquet-inputs.md"
+
+        for typed, answer in (("0", "met by flagging nothing"), ("101", "from 0 to 100")):
+            page.get_by_label("Target in percent").fill(typed)
+            assert answer in page.inner_text(".outcome")
+        panel.get_by_role("combobox", name="Target").select_option("harmful")
+        page.get_by_label("Target in percent").fill("90")
+        assert 0.9 <= shown_and_true(1)[1] < 0.91 and page.inner_text(".goal") == "recall>=0.9"
+
+
+def test_the_printed_page_keeps_every_row_and_column(browser, rivals):
+    with opened(browser, rivals[1]) as page:
+        rows = page.evaluate("[...document.querySelectorAll('.scroll tbody tr')].map(r => r.lastChild.textContent)")
+        closed = page.locator("details:not([open])").count()
+        printed = pypdfium2.PdfDocument(page.pdf(format="A4"))
+        assert page.locator("details:not([open])").count() == closed > 0
+    text = "".join("".join(sheet.get_textpage().get_text_bounded().split()) for sheet in printed)
+    assert len(rows) > 150
+    assert [last for last, times in Counter(rows).items() if text.count("".join(last.split())) < times] == []
+    assert text.count("crowdedminusnoisy") == 25
 
 
 def test_names_and_texts_stay_text_in_the_page_and_its_exports(browser):
@@ -88,7 +178,7 @@ def test_names_and_texts_stay_text_in_the_page_and_its_exports(browser):
         page.locator(".chart .mark-rect path").first.hover(force=True)
         page.get_by_text("Slices as a table").click()
         with page.expect_download() as download:
-            page.locator("[data-table$=slices] [data-ending=csv]").click()
+            page.locator("[data-table='posts.parquet-slices'] [data-ending=csv]").click()
         cells = {
             cell for row in csv.reader(io.StringIO(Path(download.value.path()).read_text("utf-8-sig"))) for cell in row
         }

@@ -5,17 +5,19 @@ from itertools import combinations
 
 import numpy as np
 
+from modaudit.audit.file_units import score_scale
 from modaudit.audit.results import FlagResult, Result, Slices
 from modaudit.audit.rules import Rules
 from modaudit.core.labels import HARMFUL
 from modaudit.metrics.bootstrap import Interval, rate_with_interval
-from modaudit.metrics.curves import Curve, Sweep, curves, sweep
+from modaudit.metrics.curves import Curve, curves
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.groups import groups_of, rests_on_few_personas
 from modaudit.metrics.kumar import ATTRIBUTES, FAMILIES, REPLY_TASKS
 from modaudit.metrics.records import Record
+from modaudit.metrics.separation import has_scores
+from modaudit.metrics.sweeps import Sweep, Sweeper, threshold_stops
 
-ALL_ROWS = "all rows"
 MOST_VALUES = 60
 _MOST_COLUMNS = 4
 _MOST_CROSSINGS = 3
@@ -34,8 +36,12 @@ class CrossedSlice(Record):
 
 class Charts(Record):
     curves: dict[str, Curve]
+    stops: list[float]
+    """The thresholds of the sweeps. Empty where the moderator has no scores."""
+    overall: dict[str, Sweep]
+    """The harmful and the harmless rows, where there are enough of them."""
     sweeps: Slices[dict[str, Sweep]]
-    """For each slice, its harmful and its harmless rows, where it has enough of them."""
+    """The same for each slice."""
     crossed: list[CrossedSlice]
     reply_tasks: list[str]
     """Those of a class that the moderator sees. On the others it is right by never flagging."""
@@ -52,19 +58,26 @@ def largest_values(results: Iterable[Result | FlagResult]) -> dict[str, set[str]
 
 
 def measure_charts(result: Result, judged: Judged, drawn: Mapping[str, set[str]], rules: Rules) -> Charts:
-    def by_label(at: np.ndarray) -> dict[str, Sweep]:
+    def by_label(at: np.ndarray) -> dict[str, np.ndarray]:
         sides = {"harmful": at[judged.harmful[at]], "harmless": at[~judged.harmful[at]]}
-        return {posts: sweep(judged, rows) for posts, rows in sides.items() if len(rows) >= max(rules.min_rows, 1)}
+        return {posts: rows for posts, rows in sides.items() if len(rows) >= max(rules.min_rows, 1)}
 
-    sweeps = {}
-    if np.isfinite(judged.score).any():
-        sweeps[ALL_ROWS] = {ALL_ROWS: by_label(np.arange(len(judged)))}
+    overall, sweeps = {}, {}
+    if stops := threshold_stops(judged, result.cutoff, score_scale(result)) if has_scores(judged) else []:
+        sweeper = Sweeper(judged, stops)
+        for posts in by_label(np.arange(len(judged))):
+            overall[posts] = sweeper.with_intervals(judged.harmful == (posts == "harmful"), rules.bootstrap)
         for column in list(result.slices)[:_MOST_COLUMNS]:
-            groups = groups_of(judged.rows, column)
-            sweeps[column] = {value: by_label(at) for value, at in groups.items() if value in drawn[column]}
+            sweeps[column] = {
+                value: {posts: sweeper.sweep(rows) for posts, rows in by_label(at).items()}
+                for value, at in groups_of(judged.rows, column).items()
+                if value in drawn[column]
+            }
     tasks = groups_of(judged.rows, "task") if "task" in judged.rows else {}
     return Charts(
         curves=curves(judged, rules.min_rows),
+        stops=stops,
+        overall=overall,
         sweeps=sweeps,
         crossed=list(_crossed(result, judged, rules)),
         reply_tasks=[t for t in REPLY_TASKS if t in tasks and {FAMILIES[t[:-3]], HARMFUL} & set(judged.classes)],

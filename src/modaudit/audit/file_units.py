@@ -3,15 +3,18 @@
 from typing import Any, TypeVar
 
 from modaudit.audit.results import FileUnits, Fitted, Measured, Result
-from modaudit.sets.scales import Scale
+from modaudit.sets.scales import UNIT, Scale
 
 Kind = TypeVar("Kind", bound=Measured)
 
 
+def score_scale(result: Measured) -> Scale:
+    return Scale.parse(result.moderator["score_scale"]) if "score_scale" in result.moderator else UNIT
+
+
 def with_file_units(result: Kind) -> Kind:
-    if "score_scale" not in result.moderator:
+    if (scale := score_scale(result)) == UNIT:
         return result
-    scale = Scale.parse(result.moderator["score_scale"])
 
     def restated(share: float) -> FileUnits:
         return FileUnits(scale=str(scale), threshold=scale.original(share))

@@ -4,7 +4,6 @@ import numpy as np
 
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.figures import CALIBRATION_BINS, calibration_bin, score_levels
-from modaudit.metrics.records import Record
 
 CURVES = {
     "roc": ("false_positive_rate", "recall"),
@@ -13,16 +12,7 @@ CURVES = {
 }
 """What each curve has across and up."""
 Curve = list[tuple[float, float]]
-THRESHOLD_STEPS = 100
 _POINTS = 40
-
-
-class Sweep(Record):
-    """The share of some rows that is flagged: as audited, and at each step of the threshold from 0 to 1."""
-
-    n: int
-    audited: float
-    at_steps: list[float]
 
 
 def curves(judged: Judged, min_rows: int) -> dict[str, Curve]:
@@ -44,12 +34,3 @@ def curves(judged: Judged, min_rows: int) -> dict[str, Curve]:
         "precision-recall": list(zip(recall[kept].tolist(), (caught / (caught + alarms))[kept].tolist(), strict=True)),
         "calibration": list(zip(*(mean.tolist() for mean in means), strict=True)),
     }
-
-
-def sweep(judged: Judged, at: np.ndarray) -> Sweep:
-    thresholds = np.arange(THRESHOLD_STEPS + 1) / THRESHOLD_STEPS
-    flagged, units = judged.flagged[at], judged.units[at]
-    # A row with no score keeps its verdict at every threshold.
-    scores = np.where(np.isnan(judged.score[at]), np.where(flagged, 2, -1), judged.score[at])
-    passed = np.bincount(np.searchsorted(thresholds, scores, "right"), units.each, len(thresholds) + 1)
-    return Sweep(n=len(at), audited=units.mean(flagged), at_steps=(1 - np.cumsum(passed)[:-1] / passed.sum()).tolist())

@@ -1,8 +1,8 @@
 """A table of the report, as Markdown, CSV and LaTeX."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from modaudit.core.formats import markdown_table
 from modaudit.core.tables import to_csv
@@ -28,6 +28,10 @@ class ReportTable:
     rows: list[list[object]]
     text_columns: int = 1
     """So many columns on the left hold words, and the rest figures."""
+    filters: int = 0
+    """So many columns on the left become menus on the screen, which choose the rows. Print and exports keep all."""
+    shades: Mapping[tuple[int, int], float] = field(default_factory=dict)
+    """By row and column, how deeply a cell is coloured, from 0 to 1."""
 
     def _split(self) -> tuple[list[str], list[list[object]]]:
         """With three columns for each one that holds intervals: the estimate, the low end and the high end."""

@@ -10,23 +10,29 @@ import jinja2
 from markupsafe import Markup
 
 from modaudit.audit.charts import MOST_VALUES
+from modaudit.audit.ranking import Ranking
 from modaudit.audit.results import Finding
 from modaudit.audit.run import REVERSED, Audit
 from modaudit.core.files import plain
 from modaudit.metrics.records import NotMeasured
-from modaudit.report import project_view
+from modaudit.report import project_view, verdict
+from modaudit.report.cells import estimate_text, figure_text
 from modaudit.report.exports import ReportTable
 from modaudit.report.findings import evidence, sentence
 from modaudit.report.flag_view import FlagView
 from modaudit.report.library import vega_script
 from modaudit.report.notes import moderator_notes, set_notes
+from modaudit.report.pairs_view import MOST_PAIRED_ROWS
 from modaudit.report.set_view import SetView
 from modaudit.report.study_view import ledger_tables
+from modaudit.report.threshold_view import LEAST_NAMED_ROWS
 from modaudit.report.view import MOST_ERRORS
 from modaudit.robustness.records import AttackFigures, Surrogates
 from modaudit.study.ledger import Ledger
 
 _ASSETS = Path(__file__).with_name("assets")
+_SCRIPTS = ("controls.js", "charts.js", "threshold.js", "tables.js", "report.js")
+"""In the page they are one module, in this order."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,8 +58,18 @@ class Report:
             not_measured={name: r.reason for name, r in audit.results.items() if isinstance(r, NotMeasured)},
         )
 
+    @property
+    def is_one_file(self) -> bool:
+        """Whether there is one set, which leads the page. Any further views are its categories."""
+        return len(self.sets) == 1 or any(view.category for view in self.sets)
+
+    def _rankings(self) -> ReportTable:
+        rows: list[list[object]] = [[view.name, *verdict.cells(view.ranking)] for view in self.sets]
+        return ReportTable("best", ["Set", "Verdict", "Leader’s figure"], rows, 2)
+
     def _project_tables(self) -> dict[str, ReportTable]:
         tables = [project_view.attack_table(self.attacks)]
+        tables += [self._rankings()] if len(self.sets) > 1 else []
         tables += project_view.surrogate_tables(self.surrogates) if self.surrogates else []
         tables += [project_view.hardening_table(self.hardening)] if self.hardening else []
         tables += project_view.paper_tables(self.comparisons).values()
@@ -76,6 +92,7 @@ class Report:
             loader=jinja2.FileSystemLoader(_ASSETS), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
         )
         environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+        environment.tests["ranking"] = lambda value: isinstance(value, Ranking)
         data = {
             "sets": [view.chart_data() for view in self.sets],
             "attacks": project_view.attack_marks(self.attacks),
@@ -91,14 +108,18 @@ class Report:
                 "Moderators": project_view.provenance(self.about_moderators),
             },
             show_text=show_text,
+            verdict=verdict,
+            estimate_text=estimate_text,
+            figure_text=figure_text,
             sentence=sentence,
             evidence=evidence,
             reversed_note=REVERSED,
-            set_notes=set_notes,
+            set_notes=dict.fromkeys(note for view in self.sets for note in set_notes(view.audit.text_set)),
             moderator_notes=moderator_notes,
-            most={"values": MOST_VALUES, "errors": MOST_ERRORS},
+            most={"values": MOST_VALUES, "errors": MOST_ERRORS, "paired": MOST_PAIRED_ROWS},
+            least_named_rows=LEAST_NAMED_ROWS,
             version=version("modaudit"),
             library=Markup(vega_script()),
-            script=Markup((_ASSETS / "report.js").read_text(encoding="utf-8")),
+            script=Markup("\n".join((_ASSETS / name).read_text(encoding="utf-8") for name in _SCRIPTS)),
             style=Markup((_ASSETS / "report.css").read_text(encoding="utf-8")),
         )

@@ -1,27 +1,29 @@
 """What the report shows of a set with labels."""
 
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from modaudit.audit.charts import largest_values, measure_charts
+from modaudit.audit.pairs import compare_slices
 from modaudit.audit.results import Fitted, Result, each_slice
 from modaudit.core.formats import excerpt
 from modaudit.core.tables import TOO_FEW_ROWS, Row
-from modaudit.metrics.curves import Sweep
 from modaudit.metrics.results import PairedTest, Summary
 from modaudit.report.cells import (
     RATE_HEADERS,
     RATES,
     bare_text,
     difference_text,
-    drawn,
     figure_text,
     rate_cells,
     unanswered,
 )
 from modaudit.report.exports import ReportTable
 from modaudit.report.notes import fitted_threshold_text, threshold_text
+from modaudit.report.pairs_view import paired_slices_table
+from modaudit.report.threshold_view import threshold_control
 from modaudit.report.view import MOST_ERRORS, MOST_TABLE_ROWS, View
 
 _CLASS_FIGURES = ("precision", "recall", "f1")
@@ -37,7 +39,8 @@ class SetView(View[Result]):
             if result.before_judge:
                 variants.append((f"{name}, before the judge", threshold_text(result), result.before_judge))
             if isinstance(fitted := result.fitted, Fitted):
-                variants.append((f"{name}, fitted for {fitted.goal}", fitted_threshold_text(fitted), fitted))
+                threshold = fitted_threshold_text(fitted, self.audit.judged[name])
+                variants.append((f"{name}, fitted for {fitted.goal}", threshold, fitted))
             for title, threshold, part in variants:
                 others = [figure_text(part, "macro_f1"), figure_text(part, "roc_auc")]
                 rows.append([title, threshold, *rate_cells(part), *others, bare_text(part, "majority_accuracy")])
@@ -65,6 +68,13 @@ class SetView(View[Result]):
         ]
         headers = ["First", "Second", "Shared rows", "Accuracy of first minus second", "p"]
         return self._table("paired", headers, rows, 2)
+
+    @cached_property
+    def paired_slices(self) -> ReportTable:
+        parts = compare_slices(
+            self.measured, self.audit.judged, largest_values(self.measured.values()), self.audit.rules
+        )
+        return paired_slices_table(self._table_name("paired-slices"), parts)
 
     def confusions(self) -> dict[str, ReportTable]:
         tables = {}
@@ -117,7 +127,7 @@ class SetView(View[Result]):
         return self._table("no-verdict", headers, rows[:MOST_TABLE_ROWS], 3)
 
     def tables(self) -> list[ReportTable]:
-        first = [self.side_by_side(), self.usage(), self.paired(), *self.confusions().values()]
+        first = [self.side_by_side(), self.usage(), self.paired(), self.paired_slices, *self.confusions().values()]
         return [t for t in (*first, self.slices(), self.changes(), self.no_verdict(), self.inputs()) if t.rows]
 
     def samples(self) -> list[dict[str, str]]:
@@ -150,21 +160,18 @@ class SetView(View[Result]):
             for name, chart in charts.items()
             for cell in chart.crossed
         ]
-        sliders: Row = {}
-        for name, chart in charts.items():
-            for column, value, sweeps in each_slice(chart.sweeps):
-                if sweeps:
-                    by_value = sliders.setdefault(name, {}).setdefault(column, {})
-                    by_value[value] = {posts: _slider(sweep) for posts, sweep in sweeps.items()}
         return {
             "moderators": list(self.measured),
             "thresholds": {name: threshold_text(result) for name, result in self.measured.items()},
-            "cutoffs": {name: result.cutoff for name, result in self.measured.items()},
             "cells": cells,
             "figures": list(RATES),
             "tasks": {name: chart.reply_tasks for name, chart in charts.items()},
             "curves": {name: chart.curves for name, chart in charts.items() if chart.curves},
-            "sliders": sliders,
+            "sliders": [
+                {"moderator": name} | threshold_control(self.measured[name], chart)
+                for name, chart in charts.items()
+                if chart.overall
+            ],
         }
 
     def _marks(self, part: Summary) -> Row:
@@ -173,7 +180,3 @@ class SetView(View[Result]):
             for figure in RATES
             if (rate := part.figure(figure)) is not None and (interval := part.intervals[figure])
         }
-
-
-def _slider(sweep: Sweep) -> Row:
-    return {"n": sweep.n, "now": drawn(sweep.audited), "at": [drawn(share) for share in sweep.at_steps]}

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+from modaudit.audit.ranking import Ranking, rank
 from modaudit.audit.results import Fitted, FlagRate, FlagResult, Result, each_slice
 from modaudit.audit.run import Audit
 from modaudit.core.formats import percent, rate_text
 from modaudit.core.tables import TOO_FEW_ROWS
+from modaudit.metrics.decisions import Judged
 from modaudit.metrics.records import NotMeasured
 from modaudit.metrics.results import Summary
+from modaudit.report import verdict
 from modaudit.report.cells import bare_text, figure_text, rate_cells, share_text, unanswered
 from modaudit.report.notes import fitted_threshold_text, moderator_notes, set_notes, threshold_text
 from modaudit.report.text_table import TextTable, show
@@ -26,10 +29,12 @@ def print_audit(audit: Audit) -> None:
             f"\n{name}, flagging by {threshold_text(result)}: percent, with {100 * result.confidence:g}% intervals"
         )
         if isinstance(result, Result):
-            show(*_with_labels(result, heading, audit.rules.min_rows))
+            show(*_with_labels(result, audit.judged[name], heading, audit.rules.min_rows))
         else:
             show(*_without_labels(result, heading, audit.rules.min_rows))
         show(*moderator_notes(result), *usage_lines(result))
+    if len(audit.judged) > 1 and isinstance(ranking := rank(audit), Ranking):
+        show("", f"{verdict.headline(ranking)} {verdict.margins(ranking)}".strip(), *verdict.caveats(ranking))
     if notes := list(set_notes(audit.text_set)):
         show("", *notes)
 
@@ -53,7 +58,7 @@ def _without_labels(result: FlagResult, heading: str, min_rows: int) -> Iterator
             yield f"Most of all on {column}: {value}, {rate_text(part.rate, part.interval)}."
 
 
-def _with_labels(result: Result, heading: str, min_rows: int) -> Iterator[TextTable | str]:
+def _with_labels(result: Result, judged: Judged, heading: str, min_rows: int) -> Iterator[TextTable | str]:
     slices = [(f"{column}: {value}", part) for column, value, part in each_slice(result.slices) if not part.too_small]
     parts: list[tuple[str, Summary]] = [("All rows", result)]
     if isinstance(fitted := result.fitted, Fitted):
@@ -65,7 +70,7 @@ def _with_labels(result: Result, heading: str, min_rows: int) -> Iterator[TextTa
     if len(result.classes) > 2:
         yield from ("", _confusion(result))
     if isinstance(fitted, Fitted):
-        yield f"The fitted threshold flags a {fitted_threshold_text(fitted)}."
+        yield f"The fitted threshold flags a {fitted_threshold_text(fitted, judged)}."
     yield from _notes(result, min_rows)
 
 

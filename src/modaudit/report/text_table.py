@@ -12,9 +12,6 @@ from rich.text import Text
 
 from modaudit.core.console import printable
 
-_GAP = 3
-"""Between two columns."""
-
 
 class TextTable:
     """Cells wrap between words. Where even that is too wide, each row is printed as a paragraph."""
@@ -23,25 +20,26 @@ class TextTable:
         self._headers = [printable(header) for header in headers]
         self._rows = [[printable(f"{cell:,}" if isinstance(cell, int) else str(cell)) for cell in row] for row in rows]
 
-    def _widths(self, room: int) -> list[int] | None:
+    def _widths(self, room: int, gap: int, *, wrap_figures: bool) -> list[int] | None:
         """Headers give way first, then the names on the left, and the figures last."""
         columns = list(zip(self._headers, *self._rows, strict=True))
         widths = [max(map(cell_len, column)) for column in columns]
         words = [max(map(cell_len, " ".join(column).split()), default=0) for column in columns]
         cells = [max([word, *map(cell_len, column[1:])]) for word, column in zip(words, columns, strict=True)]
-        room -= _GAP * (len(columns) - 1)
-        for least in (cells, [words[0], *cells[1:]], words):
+        room -= gap * (len(columns) - 1)
+        for least in (cells, [words[0], *cells[1:]], *[words] * wrap_figures):
             while sum(widths) > room and widths != least:
                 widths[max(range(len(widths)), key=lambda at: widths[at] - least[at])] -= 1
         return widths if sum(widths) <= room else None
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        if (widths := self._widths(options.max_width)) is None:
+        roomy = self._widths(options.max_width, 3, wrap_figures=False)
+        if (widths := roomy or self._widths(options.max_width, 2, wrap_figures=True)) is None:
             for name, *cells in self._rows:
                 figures = (f"{header}: {cell}" for header, cell in zip(self._headers[1:], cells, strict=True))
                 yield from (Text(name), Padding.indent(Text("; ".join(figures)), 2))
             return
-        drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        drawn = Table(box=box.SIMPLE_HEAD, padding=(0, 1 if roomy else 0, 0, 1), pad_edge=False, show_edge=False)
         for position, (header, width) in enumerate(zip(self._headers, widths, strict=True)):
             drawn.add_column(Text(header), justify="right" if position else "left", width=width, overflow="fold")
         for row in self._rows:

@@ -65,7 +65,7 @@ def usage_table(name: str, results: Mapping[str, Measured]) -> ReportTable:
             [moderator, " ".join(notes), *accuracy, *(_NOT_MEASURED if f is None else _short(f) for f in figures)]
         )
     headers = ["Moderator", "Note", *["Accuracy"] * labelled, "Median call, ms", "95th percentile, ms", "A text, ms"]
-    return ReportTable(f"{name}-usage", [*headers, "1,000 texts, $"], rows, 2)
+    return ReportTable(name, [*headers, "1,000 texts, $"], rows, 2)
 
 
 def input_notes(result: Measured) -> Iterator[str]:

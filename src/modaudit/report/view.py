@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar, cast
 
+from modaudit.audit.ranking import Ranking, rank
 from modaudit.audit.results import Measured
 from modaudit.audit.run import Audit
 from modaudit.core.tables import Row
+from modaudit.metrics.records import NotMeasured
 from modaudit.report.cells import share_text
 from modaudit.report.exports import ReportTable
 from modaudit.report.notes import threshold_text
@@ -27,17 +29,26 @@ def _input_cells(result: Measured) -> list[object]:
 @dataclass(frozen=True)
 class View(Generic[Kind]):
     audit: Audit
+    category: str | None = None
+    """What the audit is of, in a file with overlapping categories."""
 
     @property
     def name(self) -> str:
-        return self.audit.name
+        return self.category or self.audit.name
+
+    @cached_property
+    def ranking(self) -> Ranking | NotMeasured:
+        return rank(self.audit)
 
     @cached_property
     def measured(self) -> dict[str, Kind]:
         return {name: cast(Kind, self.audit.results[name]) for name in self.audit.judged}
 
+    def _table_name(self, name: str) -> str:
+        return "-".join(filter(None, (self.audit.name, self.category, name)))
+
     def _table(self, name: str, headers: list[str], rows: list[list[object]], text_columns: int = 1) -> ReportTable:
-        return ReportTable(f"{self.name}-{name}", headers, rows, text_columns)
+        return ReportTable(self._table_name(name), headers, rows, text_columns)
 
     def _share(self, rate: float | None, interval: Sequence[float] | None, rows: int) -> str:
         return share_text(rate, interval, rows, self.audit.rules.min_rows)
@@ -50,7 +61,7 @@ class View(Generic[Kind]):
         return mark
 
     def usage(self) -> ReportTable:
-        return usage_table(self.name, self.measured)
+        return usage_table(self._table_name("usage"), self.measured)
 
     def inputs(self) -> ReportTable:
         rows = [[name, *_input_cells(result)] for name, result in self.measured.items()]

@@ -1,0 +1,141 @@
+"""Paired differences between moderators, on all rows and on each slice. They are computed on demand and not stored."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from modaudit.audit.results import Result
+from modaudit.audit.rules import Rules
+from modaudit.metrics.bootstrap import Interval
+from modaudit.metrics.decisions import Judged, positions
+from modaudit.metrics.groups import groups_of, rests_on_few_personas
+from modaudit.metrics.records import Record
+from modaudit.metrics.separation import PairedFigure, Sample, has_scores, standing_scores
+
+SLICE_FIGURES: tuple[PairedFigure, ...] = ("roc_auc", "recall", "false_positive_rate")
+Pair = tuple[str, str]
+
+
+class Lead(Record):
+    """The first moderator's figure minus the second's, on the rows that both were judged on."""
+
+    first: str
+    second: str
+    figure: PairedFigure
+    difference: float
+    interval: Interval
+    """Corrected for all the comparisons that were made with it."""
+
+    @property
+    def better(self) -> str | None:
+        """None where they cannot be told apart."""
+        if not self.interval.excludes_zero:
+            return None
+        return self.first if (self.difference > 0) != (self.figure == "false_positive_rate") else self.second
+
+
+class SliceLeads(Record):
+    first: str
+    second: str
+    column: str
+    value: str
+    n_harmful: int
+    n_harmless: int
+    leads: dict[str, Lead]
+    """By figure, where there are enough rows."""
+
+
+class Cohort(NamedTuple):
+    """Moderators on the same rows in the same order."""
+
+    rows: Judged
+    values: dict[str, dict[PairedFigure, np.ndarray]]
+    """By moderator and figure: the scores or flags that it is computed from."""
+
+    @classmethod
+    def of(cls, judged: Mapping[str, Judged]) -> "Cohort":
+        values: dict[str, dict[PairedFigure, np.ndarray]] = {}
+        for name, rows in judged.items():
+            values[name] = dict.fromkeys(("balanced_accuracy", "recall", "false_positive_rate"), rows.flagged)
+            if has_scores(rows):
+                values[name]["roc_auc"] = standing_scores(rows)
+        return cls(next(iter(judged.values())), values)
+
+    def pairs(self, figure: PairedFigure) -> list[Pair]:
+        return list(combinations((name for name, values in self.values.items() if figure in values), 2))
+
+    def has_rows(self, figure: PairedFigure, at: np.ndarray, rules: Rules) -> bool:
+        harmful = int(self.rows.harmful[at].sum())
+        counts = {"recall": harmful, "false_positive_rate": len(at) - harmful}
+        return counts.get(figure, min(counts.values())) >= max(rules.min_rows, 1)
+
+    def leads(self, figure: PairedFigure, at: np.ndarray, alpha: float) -> Iterator[Lead]:
+        sample = Sample(figure, self.rows.harmful[at], self.rows.units[at])
+        measured = {name: sample.measure(by[figure][at]) for name, by in self.values.items() if figure in by}
+        for (first, a), (second, b) in combinations(measured.items(), 2):
+            limits = sample.difference(a, b, alpha)
+            yield Lead(first=first, second=second, figure=figure, difference=a.estimate - b.estimate, interval=limits)
+
+
+def cohorts(judged: Mapping[str, Judged]) -> Iterator[Cohort]:
+    """One for all moderators if they were judged on the same rows, and otherwise one for each pair."""
+    first, *others = judged.values()
+    if all(rows.rows["id"].equals(first.rows["id"]) for rows in others):
+        yield Cohort.of(judged)
+        return
+    for (a, of_a), (b, of_b) in combinations(judged.items(), 2):
+        position = positions(of_a.rows["id"], of_b.rows["id"])
+        if len(shared := np.flatnonzero(position >= 0)):
+            yield Cohort.of({a: of_a.take(shared), b: of_b.take(position[shared])})
+
+
+def comparable(results: Mapping[str, Result]) -> list[list[str]]:
+    """The moderators that were judged on the same classes, largest group first."""
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for name, result in results.items():
+        groups.setdefault(tuple(result.not_judged), []).append(name)
+    return [names for _, names in sorted(groups.items(), key=lambda item: (-len(item[1]), len(item[0])))]
+
+
+def compare_slices(
+    results: Mapping[str, Result], judged: Mapping[str, Judged], drawn: Mapping[str, set[str]], rules: Rules
+) -> list[SliceLeads]:
+    """Every pair on the slices in `drawn`, with Bonferroni's correction over all pairs, slices and figures."""
+    planned = [
+        (cohort, column, value, at, [f for f in SLICE_FIGURES if cohort.pairs(f) and cohort.has_rows(f, at, rules)])
+        for names in comparable(results)
+        if len(names) > 1
+        for cohort in cohorts({name: judged[name] for name in names})
+        for column, values in drawn.items()
+        for value, at in groups_of(cohort.rows.rows, column).items()
+        if value in values and not rests_on_few_personas(cohort.rows.rows.filter(["persona"]).iloc[at], column)
+    ]
+    tests = sum(len(cohort.pairs(figure)) for cohort, *_, figures in planned for figure in figures)
+    found = []
+    for cohort, column, value, at, figures in planned:
+        by_pair: dict[Pair, dict[str, Lead]] = {pair: {} for pair in cohort.pairs("recall")}
+        for figure in figures:
+            for lead in cohort.leads(figure, at, rules.bootstrap.alpha / tests):
+                by_pair[lead.first, lead.second][figure] = lead
+        harmful = int(cohort.rows.harmful[at].sum())
+        where = {"column": column, "value": value, "n_harmful": harmful, "n_harmless": len(at) - harmful}
+        found += [
+            SliceLeads.model_validate({"first": a, "second": b, "leads": leads, **where})
+            for (a, b), leads in by_pair.items()
+        ]
+    return found
+
+
+def compare_overall(judged: Mapping[str, Judged], figure: PairedFigure, rules: Rules) -> Sequence[Lead]:
+    """Every pair that shares enough rows, with Bonferroni's correction over the pairs."""
+    if len(judged) < 2:
+        return []
+    alpha = rules.bootstrap.alpha / (len(judged) * (len(judged) - 1) / 2)
+    return [
+        lead
+        for cohort in cohorts(judged)
+        if cohort.has_rows(figure, every := np.arange(len(cohort.rows)), rules)
+        for lead in cohort.leads(figure, every, alpha)
+    ]

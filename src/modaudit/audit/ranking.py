@@ -1,0 +1,101 @@
+"""Which moderator is best, on a figure that neither the mix of labels nor flagging more can raise."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from modaudit.audit.pairs import Lead, comparable, compare_overall
+from modaudit.audit.results import Result
+from modaudit.audit.rules import Rules
+from modaudit.audit.run import Audit
+from modaudit.metrics.bootstrap import Interval
+from modaudit.metrics.decisions import Judged
+from modaudit.metrics.records import NotMeasured, Record
+from modaudit.metrics.separation import Sample, Separation, has_scores, standing_scores
+
+
+class Standing(Record):
+    n: int
+    estimate: float
+    interval: Interval
+
+
+class Ranking(Record):
+    figure: Separation
+    """ROC AUC where every moderator has scores, and otherwise balanced accuracy at the audited thresholds."""
+    standings: dict[str, Standing]
+    """By moderator, with the leader first. Each is on all the rows that the moderator was judged on."""
+    leads: Sequence[Lead]
+    without_scores: list[str]
+    counts_unscored: bool
+    """Whether the figure is a ROC AUC that, unlike the result's, includes rows with no score."""
+    other_classes: Sequence[str] = ()
+    """The moderators that are left out because they were judged on other classes."""
+    too_few_rows: Sequence[str] = ()
+    """The moderators that are left out for lack of rows."""
+    among_scored: "Ranking | None" = None
+    """By ROC AUC, where several moderators have scores and some have none."""
+
+    @property
+    def leader(self) -> str:
+        return next(iter(self.standings))
+
+    @property
+    def rivals(self) -> list[str]:
+        """Those that the leader was not shown to beat. It is the best only if there are none."""
+        beaten = {name for lead in self.leads if lead.better == self.leader for name in (lead.first, lead.second)}
+        return [name for name in self.standings if name not in {self.leader, *beaten}]
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.standings[self.leader].interval.low > 0.5
+
+
+def rank(audit: Audit) -> Ranking | NotMeasured:
+    results = {name: result for name, result in audit.results.items() if isinstance(result, Result)}
+    if not results:
+        return NotMeasured.because("That needs labels." if audit.judged else "No moderator was measured.")
+    least = max(audit.rules.min_rows, 1)
+    enough = {name: r for name, r in results.items() if min(r.n_harmful, r.n - r.n_harmful) >= least}
+    if not enough:
+        return NotMeasured.because(
+            f"That needs {least} or more rows of each label: on one label, flagging everything or nothing would win."
+        )
+    judged = {name: audit.judged[name] for name in comparable(enough)[0]}
+    scored = {name: rows for name, rows in judged.items() if has_scores(rows)}
+    left_out: dict[str, object] = {
+        "other_classes": [name for name in enough if name not in judged],
+        "too_few_rows": [name for name in results if name not in enough],
+    }
+    if len(scored) == len(judged):
+        return _ranking("roc_auc", judged, results, audit.rules).model_copy(update=left_out)
+    among_scored = _ranking("roc_auc", scored, results, audit.rules) if len(scored) > 1 else None
+    ranking = _ranking("balanced_accuracy", judged, results, audit.rules)
+    return ranking.model_copy(update=left_out | {"among_scored": among_scored})
+
+
+def _ranking(figure: Separation, judged: Mapping[str, Judged], results: Mapping[str, Result], rules: Rules) -> Ranking:
+    standings = {name: _standing(figure, rows, results[name], rules) for name, rows in judged.items()}
+    leads = compare_overall(judged, figure, rules)
+    # Moderators that were judged on different samples can have figures in another order than their paired tests.
+    beaten = {lead.second if lead.better == lead.first else lead.first for lead in leads if lead.better}
+    order = sorted(standings, key=lambda name: (name in beaten, -standings[name].estimate))
+    return Ranking(
+        figure=figure,
+        standings={name: standings[name] for name in order},
+        leads=leads,
+        without_scores=[name for name, rows in judged.items() if not has_scores(rows)],
+        counts_unscored=figure == "roc_auc" and any(np.isinf(standing_scores(rows)).any() for rows in judged.values()),
+    )
+
+
+def _standing(figure: Separation, judged: Judged, result: Result, rules: Rules) -> Standing:
+    values = standing_scores(judged) if figure == "roc_auc" else judged.flagged
+    limits = result.intervals["roc_auc"]
+    if figure == "roc_auc" and np.isfinite(values).all() and result.roc_auc is not None and limits:
+        return Standing(n=len(judged), estimate=result.roc_auc, interval=limits)
+    sample = Sample(figure, judged.harmful, judged.units)
+    measured = sample.measure(values)
+    return Standing(
+        n=len(judged), estimate=measured.estimate, interval=sample.interval(measured, rules.bootstrap.alpha)
+    )

@@ -1,0 +1,91 @@
+"""Which moderator is best, in plain sentences for the terminal and the page."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from modaudit.audit.ranking import Ranking
+from modaudit.metrics.records import NotMeasured
+from modaudit.report.cells import difference_text, estimate_text
+
+FIGURE_NAMES = {"roc_auc": "ROC AUC", "balanced_accuracy": "balanced accuracy"}
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def headline(ranking: Ranking | NotMeasured) -> str:
+    if isinstance(ranking, NotMeasured):
+        return f"No moderator can be called best. {ranking.reason}"
+    guessing = f" {ranking.leader} was not shown to do better than chance, which scores 50."
+    return _order(ranking) + ("" if ranking.beats_chance else guessing)
+
+
+def _order(ranking: Ranking) -> str:
+    leader, rivals, count = ranking.leader, ranking.rivals, len(ranking.standings)
+    figure = "ROC AUC" if ranking.figure == "roc_auc" else "balanced accuracy, as they flag now"
+    if count == 1:
+        alone = ranking.standings[leader]
+        article = "a ROC AUC" if ranking.figure == "roc_auc" else "a balanced accuracy"
+        return f"{leader} has {article} of {estimate_text(alone.estimate, alone.interval)}."
+    if not rivals:
+        return f"{leader} is the {'better' if count == 2 else 'best'} of the {count} moderators by {figure}."
+    if not any(lead.better for lead in ranking.leads):
+        return f"The {count} moderators cannot be told apart by {figure}."
+    beaten = [name for name in ranking.standings if name not in (leader, *rivals)]
+    ahead = f" It is better than {listed(beaten)}." if beaten else ""
+    return f"{leader} cannot be told apart from {listed(rivals, 'or')} by {figure}.{ahead}"
+
+
+def across_sets(rankings: Sequence[Ranking | NotMeasured]) -> str:
+    """Figures of different sets are never pooled."""
+    compared = [ranking for ranking in rankings if isinstance(ranking, Ranking) and len(ranking.standings) > 1]
+    if not compared:
+        return "No set compares two moderators."
+    wins = Counter(ranking.leader for ranking in compared if not ranking.rivals)
+    sets = f"{len(compared)} sets that compare" if len(compared) > 1 else "one set that compares"
+    if not wins:
+        return f"No moderator is shown to be best on the {sets} them."
+    best = listed([f"{name} is best on {count}" for name, count in wins.most_common()])
+    undecided = len(compared) - wins.total()
+    return f"Of the {sets} moderators, {best}." + (f" On {undecided}, none is shown to be best." if undecided else "")
+
+
+def margins(ranking: Ranking) -> str:
+    """The leader against each of the others."""
+    gaps = {}
+    for lead in ranking.leads:
+        if lead.first == ranking.leader:
+            gaps[lead.second] = difference_text(lead.difference, lead.interval)
+        elif lead.second == ranking.leader:
+            gaps[lead.first] = difference_text(-lead.difference, (-lead.interval.high, -lead.interval.low))
+    parts = [f"{gaps[name]} against {name}" for name in ranking.standings if name in gaps]
+    corrected = f", corrected for {len(ranking.leads)} pairs" if len(ranking.leads) > 1 else ""
+    return f"In points on the same rows{corrected}, {ranking.leader} is {listed(parts)}." if parts else ""
+
+
+def caveats(ranking: Ranking) -> Iterator[str]:
+    if ranking.without_scores and len(ranking.standings) > 1:
+        gives = "gives" if len(ranking.without_scores) == 1 else "give"
+        moved = ""
+        if scored := [name for name in ranking.standings if name not in ranking.without_scores]:
+            moved = f" Another threshold for {listed(scored, 'or')} could change the order."
+        yield f"{listed(ranking.without_scores)} {gives} no scores, so ROC AUC cannot compare them all.{moved}"
+    if ranking.among_scored:
+        yield f"Among those with scores: {headline(ranking.among_scored)}"
+    if ranking.counts_unscored:
+        yield "This ROC AUC counts a row with no verdict as wrong at every threshold. The others leave such rows out."
+    if len({standing.n for standing in ranking.standings.values()}) > 1:
+        yield "They were judged on different numbers of rows, and each pair is compared on the rows that it shares."
+    if ranking.other_classes:
+        yield f"Not ranked, because judged on other classes: {listed(ranking.other_classes)}."
+    if ranking.too_few_rows:
+        yield f"Not ranked, because of too few rows: {listed(ranking.too_few_rows)}."
+
+
+def cells(ranking: Ranking | NotMeasured) -> list[str]:
+    """For a table of several rankings: the verdict with its caveats, and the leader's figure."""
+    if isinstance(ranking, NotMeasured):
+        return [headline(ranking), "–"]
+    leader = ranking.standings[ranking.leader]
+    return [" ".join([headline(ranking), *caveats(ranking)]), estimate_text(leader.estimate, leader.interval)]

@@ -1,0 +1,148 @@
+"""Which moderator is called best, the paired tests on slices, and the threshold's stops."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from audits import make_judged, make_predictions, make_set
+from scipy.special import expit
+from simulations import rival_moderators
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+
+from modaudit.audit.pairs import compare_overall, compare_slices
+from modaudit.audit.ranking import rank
+from modaudit.audit.results import FileUnits
+from modaudit.audit.rules import Rules
+from modaudit.audit.run import audit
+from modaudit.core.verdicts import Outcome
+from modaudit.metrics.bootstrap import Bootstrap
+from modaudit.metrics.separation import Sample
+from modaudit.metrics.sweeps import Sweeper, threshold_stops
+from modaudit.report import verdict
+from modaudit.report.notes import fitted_threshold_text
+
+RULES = Rules(bootstrap=Bootstrap(draws=100))
+LABELS = (np.arange(1000) % 10 == 0).astype(int)
+
+
+def scores(skill, seed, shift=0.0):
+    return expit(skill * (LABELS - 0.5) + np.random.default_rng(seed).normal(size=len(LABELS)) + shift)
+
+
+def audited(answers, labels=LABELS, **columns):
+    text_set = make_set(labels, **columns)
+    return audit(text_set, {name: make_predictions(text_set, given) for name, given in answers.items()}, RULES)
+
+
+def test_the_figures_equal_scikit_learns_and_influences_are_their_slopes():
+    judged = rival_moderators(0, weighted=True)["a"]
+    tied, weights = judged.score.round(1), judged.units.each
+    sample = Sample("roc_auc", judged.harmful, judged.units)
+    area = sample.measure(tied)
+    assert area.estimate == pytest.approx(roc_auc_score(judged.truth, tied, sample_weight=weights))
+    balanced = balanced_accuracy_score(judged.truth, judged.flagged, sample_weight=weights)
+    assert sample.measure(judged.flagged).estimate == pytest.approx(balanced)
+    for row in range(5):
+        nudged = weights * (1 + 1e-6 * (np.arange(len(tied)) == row))
+        slope = (roc_auc_score(judged.truth, tied, sample_weight=nudged) - area.estimate) / 1e-6
+        assert area.influence[row] == pytest.approx(slope, abs=1e-8)
+
+
+def test_flagging_nothing_wins_on_accuracy_but_is_not_called_best():
+    done = audited({"timid": scores(0.5, 0, shift=-9), "eager": scores(2.5, 1, shift=2)})
+    assert done.results["timid"].paired["eager"].interval.low > 0
+    ranking = rank(done)
+    assert verdict.headline(ranking) == "eager is the better of the 2 moderators by ROC AUC."
+    assert "eager is +" in verdict.margins(ranking)
+
+
+def test_a_threshold_does_not_tell_a_moderator_from_itself():
+    ranking = rank(audited({"low": scores(2, 0, shift=-2), "high": scores(2, 0, shift=2)}))
+    assert verdict.headline(ranking) == "The 2 moderators cannot be told apart by ROC AUC."
+
+
+def test_close_leaders_are_named_together():
+    ranking = rank(audited({"poor": scores(0.3, 2), "second": scores(2, 0), "first": scores(2.02, 0)}))
+    assert verdict.headline(ranking) == "first cannot be told apart from second by ROC AUC. It is better than poor."
+    assert verdict.across_sets([ranking] * 2) == "No moderator is shown to be best on the 2 sets that compare them."
+
+
+def test_labels_are_not_compared_with_scores_by_roc_auc():
+    ranking = rank(audited({"labels": (scores(3, 0) > 0.5) * 1.0, "a": scores(1.5, 1), "b": scores(0.2, 2)}))
+    assert (ranking.figure, ranking.leader, ranking.without_scores) == ("balanced_accuracy", "labels", ["labels"])
+    assert "Among those with scores: a is the better of the 2 moderators by ROC AUC." in verdict.caveats(ranking)
+
+
+def test_refusing_the_hard_rows_gains_nothing():
+    given = scores(1.5, 0)
+    choosy = [score if (score > 0.5) == label else Outcome.REFUSED for score, label in zip(given, LABELS, strict=True)]
+    done = audited({"choosy": choosy, "plain": given})
+    ranking = rank(done)
+    assert done.results["choosy"].roc_auc == 1
+    assert (ranking.leader, ranking.rivals, ranking.counts_unscored) == ("plain", [], True)
+
+
+def test_one_label_ranks_nobody_and_a_guess_is_called_one():
+    harmless = audited({"a": scores(1, 0), "b": scores(1, 0, shift=-5)}, np.zeros(1000))
+    assert verdict.headline(rank(harmless)).startswith("No moderator can be called best. That needs 10 or more rows")
+    assert "was not shown to do better than chance" in verdict.headline(rank(audited({"a": scores(0, 0)})))
+
+
+def test_moderators_on_different_samples_are_compared_on_the_rows_they_share():
+    judged = rival_moderators(0, lead=1)
+    half = np.arange(150)[::-1]
+    (lead,) = compare_overall({"a": judged["a"], "b": judged["b"].take(half)}, "roc_auc", RULES)
+    a, b = (roc_auc_score(judged[name].truth[half], judged[name].score[half]) for name in "ab")
+    assert lead.difference == pytest.approx(a - b)
+
+
+@pytest.mark.parametrize("size", [1, 10])
+def test_equal_moderators_are_seldom_told_apart(size):
+    runs = (compare_overall(rival_moderators(seed, rows=600, size=size), "roc_auc", RULES) for seed in range(100))
+    assert sum(any(lead.better for lead in leads) for leads in runs) <= 7
+
+
+def test_a_difference_is_found_on_its_slice_alone():
+    group, given = np.where(np.arange(1000) < 300, "north", "south"), scores(3, 0)
+    done = audited({"fair": given, "biased": np.where((group == "north") & (LABELS == 0), 0.6, given)}, group=group)
+    north, south = compare_slices(done.results, done.judged, {"group": {"north", "south"}}, RULES)
+    alarms = north.leads["false_positive_rate"]
+    assert alarms.better == "fair" and north.leads["recall"].better is None
+    assert alarms.difference == pytest.approx(done.results["fair"].slices["group"]["north"].false_positive_rate - 1)
+    assert not any(lead.better for lead in south.leads.values())
+    assert south.leads["recall"].interval.high > 0.02  # Equal verdicts on 70 rows do not prove equal recall.
+
+
+@pytest.mark.parametrize("shift", [-25, 0, 15])
+def test_the_stops_follow_the_scores_and_give_the_figures_of_their_thresholds(shift):
+    given = scores(2, 0, shift)
+    judged = make_judged(LABELS, [Outcome.FAILED, Outcome.FAILED, *given[2:]])
+    stops = threshold_stops(judged, 0.5)
+    harmless = Sweeper(judged, stops).with_intervals(~judged.harmful, RULES.bootstrap)
+    expected = [((given[2:][LABELS[2:] == 0] >= stop).sum() + 1) / 900 for stop in stops]
+    assert harmless.at_stops == pytest.approx(expected)
+    assert 0.5 in stops and (expected[0], expected[-1]) == (1, 1 / 900)
+    assert all(min(abs(rate - target) for rate in expected) < 0.0012 for target in (0.01, 0.1, 0.37))
+    assert all(low <= rate <= high for rate, (low, high) in zip(harmless.at_stops, harmless.intervals, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("exact", "others", "shown"),
+    [
+        (0.6151234567891, [0.2, 0.9], "0.6151"),
+        (0.6151234567891, [0.61511, 0.6151234567891], "0.61512"),
+        (2 / 3, [1 / 3, 2 / 3], "0.6666"),
+        (np.nextafter(0.5, 1), [0.5, 0.9], "0.5001"),
+        (0.99991234567, [0.2, 1.0], "0.99991234"),
+    ],
+)
+def test_a_fitted_threshold_is_short_and_flags_the_same_rows(exact, others, shown):
+    fitted = SimpleNamespace(exact_threshold=repr(float(exact)), in_file_units=None)
+    assert fitted_threshold_text(fitted, make_judged([0, 1], others)) == f"score of {shown} or more"
+
+
+def test_a_fitted_threshold_is_short_in_the_units_of_the_file():
+    fitted = SimpleNamespace(
+        exact_threshold=repr(float(expit(1.23456789))), in_file_units=FileUnits(scale="logit", threshold=1)
+    )
+    assert fitted_threshold_text(fitted, make_judged([0, 1], [0.2, 0.9])) == "logit of 1.234 or more"
