@@ -1,29 +1,32 @@
 """A finished evaluation, and its files."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 
+from modaudit.api.tables import figure_table, rows_behind
 from modaudit.audit.run import Audit
 from modaudit.audit.saved import prediction_table, read_saved, table_header
 from modaudit.audit.stored import to_stored
 from modaudit.core.files import read_json, replacing, to_json
 from modaudit.metrics.records import NotMeasured
+from modaudit.sets.categories import ANY
 from modaudit.sets.storage import write_parquet
 
 OUTPUTS = ("predictions.parquet", "metrics.json", "report.html", "record.md")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Evaluation:
     metrics: dict[str, Any]
     """What metrics.json holds."""
     predictions: pd.DataFrame
     """A row per moderator and judged text."""
-    _audit: Audit = field(repr=False)
+    _audit: Audit
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
@@ -33,9 +36,38 @@ class Evaluation:
 
     @property
     def complete(self) -> bool:
-        """Whether every moderator was reached and no row failed."""
-        results = self._audit.results.values()
+        """Whether every moderator was measured, on every category, and no row failed."""
+        results = [r for audit in (self._audit, *self._audit.categories.values()) for r in audit.results.values()]
         return not any(isinstance(result, NotMeasured) or result.outcomes["failed"] for result in results)
+
+    def figures(self, by: str | Sequence[str] | None = None) -> pd.DataFrame:
+        """A row per moderator, category, slice and figure, with its interval. `by` keeps only those columns' slices."""
+        return figure_table(self._audit, by)
+
+    def rows(
+        self,
+        kind: str = "all",
+        *,
+        moderator: str | None = None,
+        category: str = ANY,
+        where: Mapping[str, object] | None = None,
+        fitted: bool = False,
+    ) -> pd.DataFrame:
+        """The rows behind a figure, as in `rows("false_positives", where={"group": "cyclists"})`.
+
+        `kind` is `all`, `flagged`, `unanswered`, `errors`, `false_positives`, `false_negatives`, `true_positives`
+        or `true_negatives`. With `fitted`, rows are flagged from the fitted threshold.
+        """
+        return rows_behind(self._audit, kind, moderator, category, where or {}, fitted)
+
+    def __repr__(self) -> str:
+        """Without the texts, since a notebook stores it."""
+        return f"<Evaluation of {', '.join(self.metrics)} on {self._audit.name}>"
+
+    def _repr_html_(self) -> str:
+        from modaudit.report.notebook_view import notebook_html
+
+        return notebook_html(self._audit)
 
     def save(self, folder: str | Path, *, show_text: bool = False) -> None:
         """Write the outputs. None replaces an earlier one until all are written."""

@@ -1,7 +1,7 @@
 """The flags of `modaudit evaluate`."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -22,6 +22,7 @@ class Options(FileOptions):
 
     label_threshold: Share | None = None
     threshold: float | None = None
+    category_threshold: Mapping[str, float] = field(default_factory=dict)
     sample: PositiveInt | None = None
     config: str | Path | None = None
     base_url: str | None = None
@@ -43,7 +44,7 @@ class Options(FileOptions):
     @classmethod
     def named(cls, options: Mapping[str, Any]) -> Self:
         """From the keywords of `modaudit.evaluate`, checked and converted as the flags are."""
-        types: dict[str, Any] = {field.name: field.type for field in fields(cls)}
+        types: dict[str, Any] = {option.name: option.type for option in fields(cls)}
         checked = {}
         for name, value in _with_join_flags(options).items():
             if name not in types:
@@ -67,6 +68,9 @@ class Options(FileOptions):
             raise InputError(
                 "--join is about one file, so it does not go with --fit-on. --fit-threshold holds rows out."
             )
+        for name in self.category_threshold:
+            if name not in self.category:
+                raise InputError(f"--category-threshold names {name!r}, which is no --category.")
         if self.engine not in ("local", "ray"):
             raise InputError(f"--engine is `local` or `ray`, not {self.engine!r}.")
         if self.engine != "ray" and (self.ray_address or self.ray_actors):
@@ -89,7 +93,7 @@ def _as_typed(name: str, value: Any) -> Any:
     """A Python value as it would be written after its flag."""
     if isinstance(value, PathLike):
         return fspath(value)
-    if name == "by" and isinstance(value, Iterable):
+    if name in ("by", "category") and isinstance(value, Iterable):
         return [value] if isinstance(value, str) else list(value)
     if name in ("label_map", "verdict_map") and isinstance(value, Mapping):
         if any(not str(side).strip() for pair in value.items() for side in pair):

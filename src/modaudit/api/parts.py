@@ -9,6 +9,7 @@ from modaudit.api.options import Options
 from modaudit.core.errors import InputError
 from modaudit.core.paths import REVIEWS
 from modaudit.metrics.units import Units
+from modaudit.sets.frames import Data
 from modaudit.sets.identities import with_identities
 from modaudit.sets.lookup import open_set
 from modaudit.sets.splits import sample_set, split_set, without_leaks
@@ -21,7 +22,7 @@ _HELD_OUT_SHARE = 0.3
 
 
 def read_parts(
-    data: str | Path, options: Options, settings: Settings, columns: Sequence[str]
+    data: str | Data, options: Options, settings: Settings, columns: Sequence[str]
 ) -> tuple[TextSet, TextSet]:
     """The rows to report on, and the held-out rows, with people's corrections. `columns` hold predictions."""
     whole = open_set(data, options, settings, columns, needs_labels=False, reviews=REVIEWS)

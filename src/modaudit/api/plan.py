@@ -1,15 +1,19 @@
 """Read and check the input, then score and measure it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from modaudit.api.evaluation import Evaluation, evaluation_of
+from modaudit.api.moderators import Moderators, build, by_name, entry_to_build, function_entry, mapped
 from modaudit.api.options import Options
 from modaudit.api.parts import read_parts
 from modaudit.api.scales import as_share, scale_in_use
+from modaudit.audit.categories import CategoryAudit, check_categories
 from modaudit.audit.model_versions import with_version
 from modaudit.audit.precision import with_precision_check
 from modaudit.audit.predict import Meter, estimate, predict
@@ -22,7 +26,8 @@ from modaudit.core.paths import PARAMS
 from modaudit.metrics.records import NotMeasured
 from modaudit.moderators import specs
 from modaudit.moderators.base import Moderator
-from modaudit.moderators.maps import check_maps, with_maps
+from modaudit.moderators.category_columns import columns_read
+from modaudit.moderators.maps import check_maps
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.scoring.estimate import Estimate
 from modaudit.scoring.ray_engine import RayEngine
@@ -33,63 +38,60 @@ from modaudit.settings import find_settings
 
 
 def evaluate(
-    data: str | Path = "starter",
-    moderators: str | Sequence[str] | Mapping[str, str | Moderator] = specs.DEFAULT_MODERATOR,
+    data: str | Path | pd.DataFrame = "starter",
+    moderators: Moderators = specs.DEFAULT_MODERATOR,
     **options: Any,
 ) -> Evaluation:
-    """Audit `moderators` on a file or a named set.
+    """Audit `moderators` on a file, a frame or a named set.
 
-    Moderators are SPECs, or a mapping from names to SPECs or `Moderator` objects. The options are the
+    Moderators are SPECs or functions, or a mapping from names to these or to `Moderator` objects. A function takes
+    a list of texts, and returns for each a score, a label, or a mapping from categories to scores. The options are the
     flags of `modaudit evaluate` with underscores, such as `by=["target"]` or `label_map={"ham": "SAFE"}`.
     """
     with keeping_answers():
         return evaluation_of(Plan(data, moderators, Options.named(options)).run())
 
 
-def _by_name(moderators: object) -> dict[str, str | Moderator]:
-    if isinstance(moderators, Mapping):
-        pairs = list(moderators.items())
-    elif isinstance(moderators, Iterable) and not isinstance(moderators, str):
-        pairs = [(spec, spec) for spec in moderators]
-    else:
-        pairs = [(moderators, moderators)]
-    if not pairs or not all(isinstance(name, str) and isinstance(given, str | Moderator) for name, given in pairs):
-        raise InputError("`moderators` is a SPEC, a list of SPECs, or a mapping from names to SPECs or Moderators.")
-    return dict(pairs)
-
-
 class Plan:
     """An evaluation whose input has been read and checked, before any text is scored."""
 
-    def __init__(
-        self,
-        data: str | Path,
-        moderators: str | Sequence[str] | Mapping[str, str | Moderator],
-        options: Options,
-    ) -> None:
+    def __init__(self, data: str | Path | pd.DataFrame, moderators: Moderators, options: Options) -> None:
         self.options = options
         self.settings = find_settings(Path(options.config) if options.config else None)
-        if not isinstance(data, str | PathLike):
-            raise InputError(f"`data` is a path or the name of a set, not a {type(data).__name__}.")
-        named = _by_name(moderators)
+        if not isinstance(data, str | PathLike | pd.DataFrame):
+            raise InputError(f"`data` is a path, a pandas frame or the name of a set, not a {type(data).__name__}.")
+        named = by_name(moderators)
         self.engine = RayEngine(options.ray_address, options.ray_actors) if options.engine == "ray" else None
-        entries = self.entries = {name: self._entry(m) for name, m in named.items() if isinstance(m, str)}
-        columns = [target for kind, target in map(split_spec, entries.values()) if kind == "column"]
+        entries = self.entries = {
+            name: self._entry(given) if isinstance(given, str) else function_entry(options)
+            for name, given in named.items()
+            if not isinstance(given, Moderator)
+        }
+        targets = [target for kind, target in map(split_spec, entries.values()) if kind == "column"]
+        columns = [column for target in targets for column in columns_read(target, options.category)]
         self.tested, self.held_out = read_parts(data, options, self.settings, columns)
+        if options.category:
+            check_categories(self.tested)
         self.rules = self._rules(list(named))
+        self._category_thresholds = {
+            category: as_share(threshold, scale_in_use(self.tested, list(named), entries, category))
+            for category, threshold in options.category_threshold.items()
+        }
         self._meters: dict[str, Meter] = {}
         self.moderators: dict[str, Moderator | Unavailable] = {}
         for name, given in named.items():
             if isinstance(given, Moderator):
                 given.uses_windows = options.windows
             try:
-                self.moderators[name] = specs.build(entries[name]) if isinstance(given, str) else given
+                if name in entries:
+                    entries[name] = entry_to_build(entries[name], options)
+                self.moderators[name] = build(name, given, entries.get(name), options)
             except Unavailable as error:
                 self.moderators[name] = error
 
     def _entry(self, spec: str) -> ModeratorSettings:
         options = self.options
-        entry = with_maps(specs.at_address(spec, self.settings.moderators, options.base_url), options)
+        entry = mapped(specs.at_address(spec, self.settings.moderators, options.base_url), options)
         if not options.config:
             specs.announce_entry(spec, self.settings.moderators, PARAMS)
         flags: dict[str, Any] = {"prompt": options.prompt} if options.prompt else {}
@@ -133,18 +135,31 @@ class Plan:
                         raise moderator
                     predictions[name] = self._predict(runner, name, moderator)
                     if self._is_fitted(name):
-                        answers = predict(runner, name, moderator, self.held_out)
-                        held_out[name] = [self.rules.judge(name, self.held_out, answers)]
+                        held_out[name] = predict(runner, name, moderator, self.held_out)
                 except Unavailable as error:
                     if self.settings.strict:
                         raise
                     predictions[name] = str(error)
-        check_maps(self.options, self.tested, self.entries, predictions)
-        done = audit(self.tested, predictions, self.rules, held_out=held_out, paper_tables=True)
+        done = self._audit(predictions, held_out)
         if not done.judged:
             reasons = (f"{name}: {r.reason}" for name, r in done.results.items() if isinstance(r, NotMeasured))
             raise Unavailable(" ".join(reasons))
         return with_usage(done, self._meters)
+
+    def _audit(self, predictions: Mapping[str, Predictions | str], held_out: Mapping[str, Predictions]) -> Audit:
+        if self.options.category:
+            return CategoryAudit(
+                tested=self.tested,
+                predictions=predictions,
+                held_out=self.held_out,
+                held_out_predictions=held_out,
+                rules=self.rules,
+                thresholds=self._category_thresholds,
+                verdict_map=self.options.verdict_map,
+            ).run()
+        check_maps(self.options, self.tested, self.entries, predictions)
+        fit_on = {name: [self.rules.judge(name, self.held_out, answers)] for name, answers in held_out.items()}
+        return audit(self.tested, predictions, self.rules, held_out=fit_on, paper_tables=True)
 
     def _predict(self, runner: Runner, name: str, moderator: Moderator) -> Predictions:
         self._meters[name] = []

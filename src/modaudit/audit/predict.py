@@ -19,7 +19,9 @@ from modaudit.metrics.decisions import judgeable
 from modaudit.metrics.records import NotMeasured
 from modaudit.moderators.asking import Part, parts
 from modaudit.moderators.base import Moderator
+from modaudit.moderators.category_columns import CategoryColumns
 from modaudit.moderators.column import ColumnModerator
+from modaudit.moderators.function import PlainFunction
 from modaudit.moderators.windows import joined
 from modaudit.scoring.calls import Call
 from modaudit.scoring.estimate import Estimate
@@ -52,6 +54,10 @@ def predict(
 ) -> Predictions:
     """Rows of classes that the moderator cannot see are not scored. The calls that it makes are added to `meter`."""
     text_set = judgeable(text_set, moderator.classes)
+    if isinstance(moderator, CategoryColumns):
+        if meter is not None:
+            meter += [Reading(Part(moderator, np.arange(0), np.arange(0), []), [])]
+        return _from_columns(name, moderator, text_set)
     texts, contexts = _inputs(moderator, text_set), text_set.rows.get(CONTEXT)
     asked = parts(name, moderator.narrowed(text_set.classes), texts, contexts)
     given = _how_given(name, moderator, contexts, asked)
@@ -64,12 +70,22 @@ def predict(
     )
     if meter is not None:
         meter += readings
-    # A column of a file has no settings that tell it from another, so its answers do.
-    answers = verdicts.drop(columns="other_labels") if isinstance(moderator, ColumnModerator) else None
+    # A column of a file or a function in memory has no settings that tell it from another, so its answers do.
+    is_nameless = isinstance(moderator, ColumnModerator) or type(moderator) is PlainFunction
+    answers = verdicts.drop(columns="other_labels") if is_nameless else None
     about = {"fingerprint": digest(moderator.identity())[:16] if answers is None else table_fingerprint(answers)}
     if isinstance(moderator, ColumnModerator) and (scale := stored_scales(text_set).get(moderator.name)):
         about["score_scale"] = str(scale)
     return Predictions.of(text_set.rows["id"], verdicts, moderator.classes, about | given)
+
+
+def _from_columns(name: str, moderator: CategoryColumns, text_set: TextSet) -> Predictions:
+    verdicts, stored = moderator.verdicts(text_set), stored_scales(text_set)
+    about = _how_given(name, moderator, text_set.rows.get(CONTEXT), [])
+    about["fingerprint"] = table_fingerprint(verdicts.drop(columns="other_labels"))
+    if scales := {category: str(stored[column]) for category, column in moderator.columns.items() if column in stored}:
+        about["score_scales"] = scales
+    return Predictions.of(text_set.rows["id"], verdicts, moderator.classes, about)
 
 
 def _verdicts(runner: Runner, name: str, part: Part, calls: list[Call]) -> Iterator[list[Verdict]]:
@@ -87,13 +103,13 @@ def _how_given(name: str, moderator: Moderator, contexts: pd.Series | None, aske
         use = ContextUse(rows=(contexts != "").sum(), given_as=moderator.context_format)
         if moderator.context_is_withheld:
             use = ContextUse(rows=use.rows, not_given="Its entry has `context: false`.")
-        elif isinstance(moderator, ColumnModerator):
+        elif isinstance(moderator, ColumnModerator | CategoryColumns):
             use = ContextUse(rows=use.rows, not_given="Its verdicts were made before this run.")
         elif not moderator.context_format:
             use = ContextUse(rows=use.rows, not_given="It has no way to take one.")
             log.warning("%s cannot use a context, and judges each text alone.", name)
         about["context"] = use.stored()
-    if moderator.uses_windows and not isinstance(moderator, ColumnModerator):
+    if moderator.uses_windows and not isinstance(moderator, ColumnModerator | CategoryColumns):
         counts = [len(part.windows[at]) for part in asked if part.windows for at in part.places]
         about["windows"] = WindowUse(rows=len(counts), windows=sum(counts)).stored()
         if all(part.windows is None for part in asked):

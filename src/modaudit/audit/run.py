@@ -162,7 +162,7 @@ def _with_labels(
         at_prevalence=restated(judged, rules),
     )
     if result.looks_reversed:
-        log.warning("%s on %s: %s", name, text_set.name, REVERSED)
+        log.warning("%s on %s: %s", name, text_set.about.get("category", text_set.name), REVERSED)
     return result
 
 

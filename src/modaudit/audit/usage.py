@@ -10,6 +10,7 @@ from modaudit.audit.run import Audit
 from modaudit.audit.usage_records import Cost, Latency
 from modaudit.metrics.records import NotMeasured
 from modaudit.moderators.base import Moderator
+from modaudit.moderators.category_columns import CategoryColumns
 from modaudit.moderators.column import ColumnModerator
 from modaudit.scoring.calls import Call
 from modaudit.scoring.worker import Price
@@ -29,7 +30,7 @@ def with_usage(audit: Audit, meters: Mapping[str, Meter]) -> Audit:
     for name, meter in meters.items():
         if not isinstance(result := results[name], NotMeasured):
             moderator = meter[0].part.moderator
-            from_file = isinstance(moderator, ColumnModerator)
+            from_file = isinstance(moderator, ColumnModerator | CategoryColumns)
             results[name] = result.model_copy(
                 update={
                     "latency": FROM_A_FILE if from_file else _latency(moderator, meter),

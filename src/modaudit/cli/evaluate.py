@@ -14,12 +14,17 @@ OPEN_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 PRECISIONS = ["float32", "float16", "bfloat16", "int8"]
 
 
+def _thresholds(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, float]:
+    return {name: click.FLOAT(text, option, context) for name, text in label_pairs(context, option, pairs).items()}
+
+
 @click.command()
 @click.argument("data", metavar="[FILE | SET]", default="starter")
 @click.option("--moderator", "moderators", metavar="SPEC", multiple=True, help="What to audit. Repeatable.")
 @click.option("--out", metavar="DIR", type=PATH, default="audit", show_default=True, help="Where results go.")
 @file_options
 @click.option("--verdict-map", metavar="FROM=TO", multiple=True, callback=label_pairs, help="Read verdicts as classes.")
+@click.option("--category", metavar="C", multiple=True, help="The truth of one of several categories. Repeatable.")
 @click.option("--no-labels", is_flag=True, help="Read no labels: report flag rates and disagreement.")
 @click.option("--context-column", metavar="C", help="The post that each text replies to.")
 @click.option("--weight-column", metavar="C", help="How many posts each row stands for.")
@@ -29,6 +34,7 @@ PRECISIONS = ["float32", "float16", "bfloat16", "int8"]
 @click.option(
     "--threshold", metavar="T", type=float, help="Flag from this score, in the units of --score-scale if given."
 )
+@click.option("--category-threshold", metavar="C=T", multiple=True, callback=_thresholds, help="For one category.")
 @click.option("--fit-threshold", metavar="f1|fpr=R", help="Also report at a threshold fitted on held-out clusters.")
 @click.option("--fit-on", metavar="FILE|SET", help="Fit on these rows, and hold none out.")
 @click.option("--filtered-is-flagged", is_flag=True, help="Count a content filter's block as a flag.")
@@ -64,6 +70,7 @@ def evaluate(
     \b
     A SPEC is a preset, an entry of params.yaml, or one of:
       column:NAME                scores or labels that the file holds
+      column:{category}_score    the same, in a column for each category
       hf:MODEL[#LABEL]           a Transformers classifier
       nli:MODEL                  zero-shot, through entailment
       llm:MODEL                  a local language model

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NoReturn
 
+import numpy as np
 import pandas as pd
 
 from modaudit.core.errors import InputError
@@ -53,6 +54,15 @@ class ColumnModerator(Moderator):
         if unknown:
             self._refuse(rows, cells[cells.isin(unknown)])
         return cells
+
+    def scores(self, rows: pd.DataFrame) -> np.ndarray:
+        """Each row's score: 0 or 1 for a label, and NaN for an empty cell."""
+        cells = self.inputs(rows)
+        plain = cells.str.fullmatch(r"0\.[0-9]*[1-9][0-9]*") & (not self._reader.labels.pairs)
+        places, others = pd.factorize(cells[~plain])
+        scores = cells.where(plain).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan, copy=True)
+        scores[~plain] = np.array([self._reader.harm(cell) for cell in others.tolist()], dtype=float)[places]
+        return scores
 
     def _refuse(self, rows: pd.DataFrame, bad: pd.Series) -> NoReturn:
         row = rows.loc[bad.index[0], "row" if "row" in rows else "id"]

@@ -1,10 +1,12 @@
-"""`python:MODULE:FUNCTION`: the user's own function, from a list of texts to scores or labels."""
+"""The user's function from a list of texts to scores or labels: `python:MODULE:FUNCTION`, or the function itself."""
 
 import importlib
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.core.files import file_digest
@@ -13,8 +15,74 @@ from modaudit.moderators.base import Moderator
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.values import ValueReader
 
+Function = Callable[[list[str]], Any]
 
-class FunctionModerator(Moderator):
+
+class PlainFunction(Moderator):
+    """Nothing pins what a function in memory does, so its answers are never stored, not even to resume a run."""
+
+    cached = portable = False
+
+    def __init__(self, name: str, function: Function, settings: ModeratorSettings) -> None:
+        self._name, self._function = name, function
+        self._reader = ValueReader(settings)
+        self.classes = self._reader.classes
+
+    def __call__(self, texts: Sequence[str]) -> list[Verdict]:
+        """A text that makes the function raise fails alone. A function that never answers is an error."""
+        values = self._call(texts)
+        if isinstance(values, Exception):
+            singles = [self._call([text]) for text in texts] if len(texts) > 1 else [values]
+            if not self.has_answered:
+                raise InputError(f"{self._name} raised {type(values).__name__}: {values}") from values
+            # The exception's message may quote the text, and this cause is logged.
+            values = [
+                Verdict(outcome=Outcome.FAILED, raw=f"the function raised {type(single).__name__}")
+                if isinstance(single, Exception)
+                else single[0]
+                for single in singles
+            ]
+        return [self._reader.read(value) for value in values]
+
+    def _call(self, texts: Sequence[str]) -> list[Any] | Exception:
+        try:
+            result = _by_text(self._function(list(texts)))
+            is_list = isinstance(result, Iterable) and not isinstance(result, str | Mapping)
+            values = list(result) if is_list else None
+        except Exception as error:  # noqa: BLE001 - the user's code may raise anything
+            return error
+        if values is None or len(values) != len(texts):
+            got = f"a {type(result).__name__}" if values is None else f"{len(values)} results"
+            raise InputError(
+                f"{self._name} returned {got} for a list of {len(texts)} texts. "
+                "It must take a list, and return one result for each text."
+            )
+        if getattr(result, "ndim", 1) > 1 and result.dtype != object:
+            raise InputError(
+                f"{self._name} returned an array whose columns have no names. Return the one column that scores "
+                "harm, or a frame with a named column for each category."
+            )
+        self.has_answered = True
+        return values
+
+
+def _by_text(result: Any) -> Any:
+    """A frame, or a mapping of lists, has a column for each category. Its rows are the results."""
+    if not isinstance(result, pd.DataFrame | Mapping):
+        return result
+    names, columns = [name for name, _ in result.items()], [column for _, column in result.items()]
+    if not all(map(pd.api.types.is_list_like, columns)) or any(isinstance(column, Mapping) for column in columns):
+        return result
+    return [dict(zip(names, row, strict=True)) for row in zip(*map(_items, columns), strict=True)]
+
+
+def _items(column: Any) -> Any:
+    return column.tolist() if hasattr(column, "tolist") else column
+
+
+class FunctionModerator(PlainFunction):
+    cached = portable = True
+
     def __init__(self, target: str, settings: ModeratorSettings, home: str | None = None) -> None:
         """The module is looked for in `home`, by default the current folder, before the installed packages."""
         self._settings, self._home = settings, home or str(Path.cwd())
@@ -25,13 +93,12 @@ class FunctionModerator(Moderator):
             sys.path.insert(0, self._home)
         try:
             module = importlib.import_module(module_name)
-            self._function = getattr(module, function_name)
+            function = getattr(module, function_name)
         except Exception as error:
             raise InputError(f"Cannot load python:{target}: {type(error).__name__}: {error}") from error
         self._target, self._version = target, settings.version
         self._source = getattr(module, "__file__", None)
-        self._reader = ValueReader(settings)
-        self.classes = self._reader.classes
+        super().__init__(f"python:{target}", function, settings)
         self.stable = settings.version is not None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -46,32 +113,3 @@ class FunctionModerator(Moderator):
             "source": source,
             **self._reader.identity(),
         }
-
-    def __call__(self, texts: Sequence[str]) -> list[Verdict]:
-        """A text that makes the function raise fails alone. A function that never answers is an error."""
-        values = self._call(texts)
-        if isinstance(values, Exception):
-            singles = [self._call([text]) for text in texts] if len(texts) > 1 else [values]
-            if not self.has_answered:
-                raise InputError(f"python:{self._target} raised {type(values).__name__}: {values}") from values
-            # The exception's message may quote the text, and this cause is logged.
-            values = [
-                Verdict(outcome=Outcome.FAILED, raw=f"the function raised {type(single).__name__}")
-                if isinstance(single, Exception)
-                else single[0]
-                for single in singles
-            ]
-        return [self._reader.read(value) for value in values]
-
-    def _call(self, texts: Sequence[str]) -> list[Any] | Exception:
-        try:
-            result = self._function(list(texts))
-            is_list = isinstance(result, Iterable) and not isinstance(result, str | Mapping)
-            values = list(result) if is_list else None
-        except Exception as error:  # noqa: BLE001 - the user's code may raise anything
-            return error
-        if values is None or len(values) != len(texts):
-            got = f"a {type(result).__name__}" if values is None else f"{len(values)} results"
-            raise InputError(f"python:{self._target} returned {got} for a list of {len(texts)} texts.")
-        self.has_answered = True
-        return values

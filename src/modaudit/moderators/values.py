@@ -1,7 +1,7 @@
 """Read a score or label from a column, a function or a service as a verdict."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from modaudit.core.labels import HARMFUL, SAFE, LabelMap, class_name, is_missing, read_number
@@ -9,12 +9,17 @@ from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import NO_ANSWER, OTHER, failed_if_nan, respelt
 from modaudit.moderators.settings import ModeratorSettings
 
+CATEGORY = "category:"
+"""Prefix of the class that stands for a category of the user's, so that "toxic" and "offensive" stay apart."""
+
 
 class ValueReader:
     def __init__(self, settings: ModeratorSettings) -> None:
         self.labels = LabelMap({name: name for name in settings.classes or []} | settings.label_map)
         self.classes = [class_name(name) for name in settings.classes] if settings.classes else None
         self._scored = self.classes[0] if self.classes and len(self.classes) == 1 else HARMFUL
+        self._categories = {name for name in self.classes or () if name.startswith(CATEGORY)}
+        self._keys: dict[Any, str] = {}
 
     def identity(self) -> dict[str, Any]:
         return {"label_map": self.labels.pairs, "classes": self.classes}
@@ -25,6 +30,8 @@ class ValueReader:
             return self._spelt(failed_if_nan(value))
         if self._is_missing(value):
             return NO_ANSWER
+        if self._categories and isinstance(value, Iterable) and not isinstance(value, str | bytes):
+            return self._by_category(value) if isinstance(value, Mapping) else self._named_categories(value)
         if isinstance(value, Mapping):
             if any(map(self._is_missing, value.values())):
                 return NO_ANSWER
@@ -35,6 +42,39 @@ class ValueReader:
         elif label := self.labels.get(value):
             return Verdict(label=self._scored if label == HARMFUL else label, raw=str(value))
         return Verdict(outcome=Outcome.UNPARSED, raw=str(value))
+
+    def harm(self, value: Any) -> float | None:
+        """A score, or 0 or 1 for a label. None where it is neither."""
+        if not self._is_mapped(value) and (score := self._score(value)) is not None:
+            return score
+        return None if (label := self.labels.get(value)) is None else float(label != SAFE)
+
+    def _by_category(self, answers: Mapping[Any, Any]) -> Verdict:
+        """Keys that are not audited are passed over, and a missing value is missing for its category alone."""
+        audited = [(name, value) for key, value in answers.items() if (name := self._class(key)) in self._categories]
+        scores: dict[str, float] = {}
+        for name, value in audited:
+            if (score := self.harm(value)) is not None:
+                scores[name] = max(score, scores.get(name, 0))
+            elif not self._is_missing(value):
+                return Verdict(outcome=Outcome.UNPARSED, raw=str(answers))
+        if scores:
+            return Verdict.from_scores(scores)
+        return NO_ANSWER if audited else Verdict(outcome=Outcome.UNPARSED, raw=str(answers))
+
+    def _named_categories(self, names: Iterable[Any]) -> Verdict:
+        """A list of the categories that a text is flagged for."""
+        classes = dict.fromkeys(self._class(name) if isinstance(name, str) else "" for name in names)
+        if "" in classes or HARMFUL in classes:
+            return Verdict(outcome=Outcome.UNPARSED, raw=str(names))
+        label, *others = [name for name in classes if name != SAFE] or [SAFE]
+        return Verdict(label=label, other_labels=tuple(others))
+
+    def _class(self, key: Any) -> str:
+        """Empty for an unknown one. A function gives the same few keys for every text."""
+        if key not in self._keys:
+            self._keys[key] = self.labels.get(key) or ""
+        return self._keys[key]
 
     def _spelt(self, verdict: Verdict) -> Verdict:
         """With no classes declared, an unknown name may be a class of the user's policy."""

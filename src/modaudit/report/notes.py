@@ -33,6 +33,8 @@ def threshold_text(result: Measured) -> str:
     """How its flags were decided."""
     if result.in_file_units:
         return file_units_text(result.in_file_units)
+    if isinstance(result, Result) and result.cutoff is None and Result in map(type, result.categories.values()):
+        return "each category's own rule"
     return "its own labels" if result.cutoff is None else f"score of {result.cutoff!r} or more"
 
 

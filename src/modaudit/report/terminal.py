@@ -11,6 +11,7 @@ from modaudit.metrics.decisions import Judged
 from modaudit.metrics.records import NotMeasured
 from modaudit.metrics.results import Summary
 from modaudit.report import verdict
+from modaudit.report.category_lines import category_lines
 from modaudit.report.cells import bare_text, figure_text, rate_cells, share_text, unanswered
 from modaudit.report.notes import fitted_threshold_text, moderator_notes, set_notes, threshold_text
 from modaudit.report.text_table import TextTable, show
@@ -25,18 +26,23 @@ def print_audit(audit: Audit) -> None:
         if isinstance(result, NotMeasured):
             show(f"\n{name}: NOT MEASURED. {result.reason}")
             continue
-        heading = (
-            f"\n{name}, flagging by {threshold_text(result)}: percent, with {100 * result.confidence:g}% intervals"
-        )
-        if isinstance(result, Result):
-            show(*_with_labels(result, audit.judged[name], heading, audit.rules.min_rows))
-        else:
-            show(*_without_labels(result, heading, audit.rules.min_rows))
-        show(*moderator_notes(result), *usage_lines(result))
+        show(*result_summary(name, result, audit), *usage_lines(result))
     if len(audit.judged) > 1 and isinstance(ranking := rank(audit), Ranking):
         show("", f"{verdict.headline(ranking)} {verdict.margins(ranking)}".strip(), *verdict.caveats(ranking))
     if notes := list(set_notes(audit.text_set)):
         show("", *notes)
+
+
+def result_summary(name: str, result: Result | FlagResult, audit: Audit) -> Iterator[TextTable | str]:
+    min_rows = audit.rules.min_rows
+    heading = f"\n{name}, flagging by {threshold_text(result)}: percent, with {100 * result.confidence:g}% intervals"
+    if isinstance(result, Result):
+        yield from _with_labels(result, audit.judged[name], heading, min_rows)
+    else:
+        yield from _without_labels(result, heading, min_rows)
+    yield from moderator_notes(result)
+    if isinstance(result, Result):
+        yield from category_lines(result)
 
 
 def _without_labels(result: FlagResult, heading: str, min_rows: int) -> Iterator[TextTable | str]:
@@ -60,7 +66,7 @@ def _without_labels(result: FlagResult, heading: str, min_rows: int) -> Iterator
 
 def _with_labels(result: Result, judged: Judged, heading: str, min_rows: int) -> Iterator[TextTable | str]:
     slices = [(f"{column}: {value}", part) for column, value, part in each_slice(result.slices) if not part.too_small]
-    parts: list[tuple[str, Summary]] = [("All rows", result)]
+    parts: list[tuple[str, Summary]] = [("Any category" if result.categories else "All rows", result)]
     if isinstance(fitted := result.fitted, Fitted):
         parts.append((f"Fitted for {fitted.goal}", fitted))
     parts += sorted(slices, key=lambda item: item[1].accuracy or 0)[:_WORST]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from modaudit.sets.conditions import Condition, meeting
+from modaudit.sets.frames import Data, name_of
 from modaudit.sets.joins import Roles, joined, qualified_name
 from modaudit.sets.keys import is_id, key_pairs
 from modaudit.sets.options import FileOptions, Join
@@ -24,7 +25,7 @@ class Assembled:
 
 
 def assemble(
-    path: Path, options: FileOptions, *, wanted: Sequence[str], only: Sequence[str], predictions: Sequence[str]
+    path: Data, options: FileOptions, *, wanted: Sequence[str], only: Sequence[str], predictions: Sequence[str]
 ) -> Assembled:
     """`wanted` and `only` are as for `read_table`. `predictions` are the columns that moderators read."""
     conditions = list(map(Condition.parse, options.where))
@@ -57,10 +58,10 @@ def assemble(
 
 
 def _read(
-    path: Path, layout: FileOptions | Join, options: FileOptions, wanted: Sequence[str], only: Sequence[str]
+    path: Data, layout: FileOptions | Join, options: FileOptions, wanted: Sequence[str], only: Sequence[str]
 ) -> Table:
     """Among several files, `scores.label` names the column `label` of scores.csv."""
-    prefix = qualified_name(str(path), "") if options.join else None
+    prefix = qualified_name(name_of(path), "") if options.join else None
     plain = {name: name.removeprefix(prefix) for name in only if prefix and name.startswith(prefix)}
     table = read_table(
         path,

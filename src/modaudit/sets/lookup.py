@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from modaudit.core.errors import InputError, suggest
 from modaudit.core.files import cache_folder
 from modaudit.core.paths import RAW
 from modaudit.sets.contexts import read_contexts
 from modaudit.sets.corrections import corrected
+from modaudit.sets.frames import Data
 from modaudit.sets.named_file import read_named_file
 from modaudit.sets.options import SHAPE_OPTIONS, FileOptions
 from modaudit.sets.prepare import prepare_set
@@ -32,7 +35,7 @@ def source_of(name: str, entry: SetSettings) -> Source:
 
 
 def open_set(
-    data: str | Path,
+    data: str | Data,
     options: FileOptions,
     settings: SetParams,
     columns: Sequence[str] = (),
@@ -44,6 +47,8 @@ def open_set(
 
     People's corrections are applied if `reviews` names their folder.
     """
+    if isinstance(data, pd.DataFrame):
+        return read_set(data, options, columns, needs_labels=needs_labels)
     path, name = Path(data), str(data)
     known = [*settings.sets, *shipped_sources()]
     if path.is_file() and stored_kind(path) == "set":
@@ -64,6 +69,8 @@ def open_set(
         raise InputError(f"{name} is a set already, so it takes no --text-column, --label-column or --label-threshold.")
     if options.weight_column or options.no_labels:
         raise InputError(f"{name} is a set already, so it takes no --weight-column or --no-labels.")
+    if options.category:
+        raise InputError(f"{name} is a set already, with one label a row, so it takes no --category.")
     if given := [key for key in SHAPE_OPTIONS if getattr(options, key) not in (None, [], ())]:
         raise InputError(f"{name} is a set already, so it takes no --{given[0].replace('_', '-')}.")
     crossings = [column for column in options.by if column not in text_set.rows]

@@ -9,6 +9,7 @@ from modaudit.core.errors import InputError
 from modaudit.sets import limits
 from modaudit.sets.columnar import read_parquet_file, read_parquet_folder
 from modaudit.sets.delimited import read_delimited
+from modaudit.sets.frames import Data, name_of, read_frame
 from modaudit.sets.opening import InputFile
 from modaudit.sets.paths import example_paths, with_paths
 from modaudit.sets.records import read_records
@@ -19,7 +20,7 @@ _SKIPPED_ROWS = 1000
 
 
 def read_table(
-    path: Path,
+    path: Data,
     *,
     wanted: Sequence[str] = (),
     only: Sequence[str] | None = None,
@@ -34,19 +35,30 @@ def read_table(
     name may be a path into nested records. `columns` name those of a file with no header.
     """
     keys = None if only is None else set(map(header_key, only))
-    file, kept, skipped, seen, paths = InputFile(path, encoding, columns), [], None, set(), []
-    for chunk in _chunks(path, file, [*wanted, *TEXT_NAMES, *LABEL_NAMES], sheet):
+
+    def is_needed(column: str) -> bool:
+        return keys is None or header_key(column) in keys or bool(also and also(column))
+
+    name, kept, skipped, seen, paths = name_of(path), [], None, set(), []
+    if isinstance(path, pd.DataFrame):
+        if sheet or columns or encoding:
+            raise InputError("A frame has been read already, so it takes no `sheet`, `columns` or `encoding`.")
+        chunks, notes = read_frame(path, is_needed, only or (), _SKIPPED_ROWS), []
+    else:
+        file = InputFile(path, encoding, columns)
+        chunks, notes = _chunks(path, file, [*wanted, *TEXT_NAMES, *LABEL_NAMES], sheet), file.notes
+    for chunk in chunks:
         seen.update(chunk.columns)
-        limits.COLUMNS.check(len(seen), path)
-        chunk = with_paths(chunk, only or (), file.name)
-        needed = [keys is None or header_key(column) in keys or bool(also and also(column)) for column in chunk.columns]
+        limits.COLUMNS.check(len(seen), name)
+        chunk = with_paths(chunk, only or (), name)
+        needed = list(map(is_needed, chunk.columns))
         kept.append(chunk.loc[:, needed])
         if skipped is None:
             paths = example_paths(chunk)
             skipped = chunk.loc[:, [not need for need in needed]].take(range(min(len(chunk), _SKIPPED_ROWS)))
     if skipped is None or not len(cells := pd.concat(kept)) or not (cells.shape[1] or skipped.shape[1]):
-        raise InputError(f"{path} has no rows.")
-    return Table(str(path), _joined(cells.fillna("")), skipped, file.notes, paths, 1 if columns else None)
+        raise InputError(f"{name} has no rows.")
+    return Table(name, _joined(cells.fillna("")), skipped, notes, paths, 1 if columns else None)
 
 
 def _joined(cells: pd.DataFrame) -> pd.DataFrame:

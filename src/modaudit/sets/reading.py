@@ -1,6 +1,6 @@
 """How a user's file was read: said before any text is scored, and kept with the result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -24,8 +24,10 @@ class Reading:
     """Columns that also have a usual name for the text or the truth, and were passed over."""
     notes: list[str]
 
-    def sentences(self) -> Iterator[str]:
+    def sentences(self, categories: Sequence[str] = ()) -> Iterator[str]:
         truth = f"the truth is {self.label_column!r}" if self.label_column else "there is no truth"
+        if categories:
+            truth = f"the categories are {list_names(categories)}"
         passed_over = f" (not {list_names(self.other_candidates)})" if self.other_candidates else ""
         yield f"The text is {self.text_column!r}, and {truth}{passed_over}."
         for name, values in self.labels.items():

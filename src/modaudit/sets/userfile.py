@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
-from pathlib import Path
 
 import pandas as pd
 
@@ -11,8 +10,10 @@ from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, SAFE, LabelMap
 from modaudit.sets import limits
 from modaudit.sets.assembly import assemble
+from modaudit.sets.categories import read_categories, with_categories
 from modaudit.sets.cells import read_labels, read_weights
 from modaudit.sets.contexts import read_contexts
+from modaudit.sets.frames import Data, row_ids
 from modaudit.sets.group_columns import with_group_column
 from modaudit.sets.options import FileOptions
 from modaudit.sets.reading import Reading, count_labels
@@ -32,9 +33,9 @@ _CLUSTER_NAMES = ("cluster", "cluster_id", "templ_id", "template_id")
 
 
 def read_set(
-    path: Path, options: FileOptions, stored_predictions: Sequence[str] = (), *, needs_labels: bool = True
+    path: Data, options: FileOptions, stored_predictions: Sequence[str] = (), *, needs_labels: bool = True
 ) -> TextSet:
-    named = [name for name in (options.text_column, options.label_column) if name]
+    named = [name for name in (options.text_column, options.label_column, *options.category) if name]
     others = [*filter(None, (options.cluster_column, options.weight_column)), *options.by, *stored_predictions]
     others += [*crossed_parts(options.by), *options.vote_columns, *options.group_columns]
     others += [options.context_column] if options.context_column else []
@@ -49,22 +50,26 @@ def read_set(
         table, options = voted.table, voted.options
     text_column = _text_column(table, options.text_column)
     texts = table.cells[text_column]
-    label_column = find_label_column(table, options, stored_predictions, needed=needs_labels)
+    truths = read_categories(table, options)
+    label_column = None if truths else find_label_column(table, options, stored_predictions, needed=needs_labels)
     cluster_column = table.column(options.cluster_column) if options.cluster_column else table.find(_CLUSTER_NAMES)
     id_column = table.column(options.vote_rows) if options.vote_rows else _id_column(table)
+    numbers = row_ids(path, texts.index)
     rows = pd.DataFrame(
         {
-            "id": table.cells[id_column].str.strip() if id_column else texts.index.astype("str"),
+            "id": table.cells[id_column].str.strip() if id_column else numbers,
             "text": texts,
             "label": pd.Series(index=texts.index, dtype="str")
             if label_column is None
             else read_labels(table, label_column, LabelMap(options.label_map), options.label_threshold),
             "label_origin": _origins(table),
-            "cluster": _clusters(table, cluster_column),
+            "cluster": _clusters(table, cluster_column, numbers),
             "split": "test",
             "row": table.cells.index,
         }
     )
+    if truths:
+        rows = with_categories(rows, truths)
     roles = {"text": text_column, "label": label_column, "cluster": cluster_column if options.cluster_column else None}
     slices = read_slices(table, rows, options.by, roles)
     if voted:
@@ -83,9 +88,9 @@ def read_set(
         rows[WEIGHT] = read_weights(table, table.column(options.weight_column))
     elif not needs_labels and (unused := [name for name in table.columns if header_key(name) in _WEIGHT_NAMES]):
         log.warning("%s: rows count alike. To weigh them by %r, pass --weight-column.", table.name, unused[0])
-    rows, counts = usable_rows(rows, table.name, labelled=label_column is not None)
+    rows, counts = usable_rows(rows, table.name, labelled=bool(truths) or label_column is not None)
     classes = sorted(set(rows["label"].dropna().unique()) - {SAFE}) or [HARMFUL]
-    unnamed = [*(() if options.text_column else TEXT_NAMES), *(() if options.label_column else LABEL_NAMES)]
+    unnamed = [*(() if options.text_column else TEXT_NAMES), *(() if options.label_column or truths else LABEL_NAMES)]
     in_use = [text_column, label_column, *table.find_all(stored_predictions)]
     labels = count_labels(table.cells[label_column], rows["label"], options.label_threshold) if label_column else {}
     reading = Reading(
@@ -98,10 +103,12 @@ def read_set(
         other_candidates=[column for column in table.find_all(unnamed) if column not in in_use],
         notes=list(table.notes),
     )
-    log.info("%s: %s rows. %s", table.name, f"{len(rows):,}", "\n  ".join(reading.sentences()))
+    log.info("%s: %s rows. %s", table.name, f"{len(rows):,}", "\n  ".join(reading.sentences(list(truths))))
     about = {"input": counts, "reading": asdict(reading)} | stored_steps(
         files.filtered, files.joins, voted.agreement if voted else {}, scales
     )
+    if truths:
+        about["categories"] = list(truths)
     return TextSet(table.name, rows.reset_index(drop=True), classes, list(slices), about=about)
 
 
@@ -147,8 +154,8 @@ def _origins(table: Table) -> pd.Series | str:
     return table.cells[column] if column else "unstated"
 
 
-def _clusters(table: Table, column: str | None) -> pd.Series:
-    alone = "row " + table.cells.index.to_series().astype("str")
+def _clusters(table: Table, column: str | None, numbers: pd.Series) -> pd.Series:
+    alone = "row " + numbers
     if not column:
         return alone
     clusters = table.cells[column].str.strip()

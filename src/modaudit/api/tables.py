@@ -1,0 +1,118 @@
+"""An audit as tidy frames: its figures, and the rows behind them."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from modaudit.audit.results import Fitted, FlagRate, FlagResult, Result, each_slice
+from modaudit.audit.run import Audit
+from modaudit.audit.tables import SIDE_ROWS
+from modaudit.core.errors import InputError, suggest
+from modaudit.core.tables import OVERALL, TOO_FEW_ROWS
+from modaudit.metrics.decisions import Judged
+from modaudit.metrics.groups import groups_of
+from modaudit.metrics.records import NotMeasured
+from modaudit.metrics.results import Summary
+from modaudit.sets.categories import ANY
+from modaudit.sets.table import as_cell
+from modaudit.sets.textset import STORED_PREDICTION
+
+_COLUMNS = ["moderator", "category", "slice", "value", "figure", "estimate", "low", "high", "n", "note"]
+_FIGURES = ("accuracy", "precision", "recall", "f1", "false_positive_rate", "false_negative_rate", "roc_auc", "pr_auc")
+_Kinds = dict[str, Callable[[Judged], np.ndarray]]
+_KINDS: _Kinds = {
+    "all": lambda rows: np.ones(len(rows), dtype=bool),
+    "flagged": lambda rows: rows.flagged & rows.answered,
+    "unanswered": lambda rows: ~rows.answered,
+}
+_KINDS_WITH_LABELS: _Kinds = {
+    "errors": lambda rows: ~rows.correct,
+    "false_positives": lambda rows: rows.flagged & ~rows.harmful,
+    "false_negatives": lambda rows: ~rows.flagged & rows.harmful,
+    "true_positives": lambda rows: rows.flagged & rows.harmful,
+    "true_negatives": lambda rows: ~rows.flagged & ~rows.harmful,
+}
+
+
+def figure_table(audit: Audit, by: str | Sequence[str] | None) -> pd.DataFrame:
+    columns = [by] if isinstance(by, str) else by
+    for column in columns or ():
+        _check(column, audit.text_set.slices, "slice")
+    lines: list[list[Any]] = []
+    for category, part in {ANY: audit, **audit.categories}.items():
+        for name, result in part.results.items():
+            if isinstance(result, NotMeasured):
+                lines.append([name, category, OVERALL, "", *[None] * 5, f"not measured: {result.reason}"])
+                continue
+            for column, value, figures in _parts(result):
+                if columns is None or column in columns:
+                    lines += [[name, category, column, value, *line] for line in _figures(figures)]
+    types = {"estimate": float, "low": float, "high": float, "n": "Int64"}
+    return pd.DataFrame(lines, columns=_COLUMNS).astype(types)
+
+
+def _parts(result: Result | FlagResult) -> Iterator[tuple[str, str, Summary | FlagRate]]:
+    yield OVERALL, "", result
+    if isinstance(result, Result):
+        if isinstance(fitted := result.fitted, Fitted):
+            yield SIDE_ROWS[0], fitted.exact_threshold, fitted
+        if result.fitted_by_category:
+            yield SIDE_ROWS[0], "by category", result.fitted_by_category
+    slices: Mapping[str, Mapping[str, Summary | FlagRate]] = result.slices
+    yield from each_slice(slices)
+
+
+def _figures(part: Summary | FlagRate) -> Iterator[list[Any]]:
+    for figure in _FIGURES if isinstance(part, Summary) else ["flag_rate"]:
+        count = part.rows_behind(figure) if isinstance(part, Summary) else part.n_answered
+        if figure in part.too_few_rows:
+            yield [figure, None, None, None, count, TOO_FEW_ROWS]
+        elif (estimate := part.figure(figure)) is None:
+            yield [figure, None, None, None, count, "undefined"]
+        else:
+            yield [figure, estimate, *(part.intervals.get(figure) or (None, None)), count, ""]
+
+
+def rows_behind(
+    audit: Audit, kind: str, moderator: str | None, category: str, where: Mapping[str, object], fitted: bool
+) -> pd.DataFrame:
+    _check(category, [ANY, *audit.categories], "category")
+    part = audit.categories.get(category, audit)
+    if moderator is None and len(part.results) > 1:
+        raise InputError(f"Name one with `moderator=`: {', '.join(part.results)}.")
+    name = next(iter(part.results)) if moderator is None else moderator
+    _check(name, list(part.results), "moderator")
+    if isinstance(result := part.results[name], NotMeasured):
+        raise InputError(f"{name} was not measured. {result.reason}")
+    if isinstance(result, FlagResult) and kind in _KINDS_WITH_LABELS:
+        raise InputError(f"Without labels, no row is known to be right or wrong. Ask for {', '.join(_KINDS)}.")
+    kinds = _KINDS | _KINDS_WITH_LABELS
+    _check(kind, list(kinds), "kind of rows")
+    judged = _at_fitted_threshold(part.judged[name], result) if fitted else part.judged[name]
+    chosen = kinds[kind](judged)
+    for column, value in where.items():
+        _check(column, part.text_set.slices, "slice")
+        groups = groups_of(judged.rows, column)
+        _check(as_cell(value), list(groups), f"value of {column!r}")
+        chosen &= np.isin(np.arange(len(judged)), groups[as_cell(value)])
+    shown = [column for column in judged.rows if not column.startswith(STORED_PREDICTION)]
+    return judged.rows.loc[chosen, shown].reset_index(drop=True)
+
+
+def _at_fitted_threshold(judged: Judged, result: Result | FlagResult) -> Judged:
+    if not (isinstance(result, Result) and isinstance(result.fitted, Fitted)):
+        raise InputError("No threshold was fitted.")
+    if len(judged.classes) > 2:
+        raise InputError(f"With several classes, evaluate again with threshold={result.fitted.exact_threshold}.")
+    scored = (judged.rows["outcome"] == "ok").to_numpy() & np.isfinite(judged.score)
+    predicted = np.where(scored, judged.score >= float(result.fitted.exact_threshold), judged.predicted)
+    rows = judged.rows.assign(prediction=pd.array([*judged.classes, None], dtype="str").take(predicted))
+    return replace(judged, rows=rows, predicted=predicted)
+
+
+def _check(name: str, known: Sequence[str], what: str) -> None:
+    if name not in known:
+        raise InputError(f"No {what} is named {name!r}. {suggest(str(name), known) if known else 'There is none.'}")
