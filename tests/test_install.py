@@ -27,7 +27,7 @@ def test_a_wheel_and_a_git_address_each_run_evaluate(tmp_path):
         run(*install, "--quiet", "--constraint", ROOT / "constraints.txt", cwd=home, env=env)
         run(modaudit, "evaluate", "--sample", 5, cwd=home, env=env)
         assert json.loads((home / "audit/metrics.json").read_text())["zero-shot"]["outcomes"]["ok"] == 5
-        assert "Findings" in (home / "audit/report.html").read_text()
+        assert "Moderation audit" in (home / "audit/report.html").read_text()
         assert "extra `attack`" in run(modaudit, "attack", "starter", "--moderator=x", "--out=x", cwd=home, status=2)
         run(*uv, "pip", "uninstall", "--python", python, "modaudit", cwd=home, env=env)
         shutil.rmtree(home / "audit")

@@ -66,7 +66,7 @@ def test_a_weight_counts_as_so_many_copies_in_every_estimate():
         page = Path("out/report.html").read_text()
         drawn = json.loads(page.split('type="application/json">')[1].split("</script>")[0])["sets"][0]
         return [
-            *drawn["sliders"]["column:a"]["group"]["north"]["harmless"]["at"],
+            *(share for group in drawn["sliders"][0]["groups"] for share in group["at"]),
             *np.ravel(drawn["curves"]["column:a"]["calibration"]),
         ]
 

@@ -73,11 +73,11 @@ def _moderators(audit: Audit) -> Iterator[str]:
 def _figures(audit: Audit) -> str:
     labelled, rows = audit.text_set.labelled, []
     figures = _RATES if labelled else ("flag_rate",)
-    for title, result in measured_parts(audit):
+    for title, result, judged in measured_parts(audit):
         is_roll_up = isinstance(result, Result) and bool(result.categories)
         lines = [("a flag in any category" if is_roll_up else threshold_text(result), result)]
         if isinstance(result, Result) and isinstance(fitted := result.fitted, Fitted):
-            lines.append((f"{fitted_threshold_text(fitted)}, fitted for {fitted.goal}", fitted))
+            lines.append((f"{fitted_threshold_text(fitted, judged)}, fitted for {fitted.goal}", fitted))
         for decided_by, part in lines:
             count = f"{part.n_answered:,}" if isinstance(part, FlagResult) else f"{part.n:,} ({part.n_harmful:,})"
             rows.append([title, decided_by, count, *(figure_text(part, figure) for figure in figures)])
@@ -86,7 +86,7 @@ def _figures(audit: Audit) -> str:
 
 
 def _findings(audit: Audit) -> Iterator[str]:
-    parts = list(measured_parts(audit))
+    parts = [(title, result) for title, result, _ in measured_parts(audit)]
     # Every moderator and category has its worst finding told before any has its second.
     found = [(rank, title, finding) for title, result in parts for rank, finding in enumerate(result.findings)]
     found.sort(key=lambda item: (item[0], -item[2].interval.low))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from modaudit.audit.results import FlagResult, Result, each_slice
 from modaudit.audit.run import Audit
+from modaudit.metrics.decisions import Judged
 from modaudit.metrics.records import NotMeasured
 from modaudit.report.cells import unanswered
 from modaudit.report.usage_view import input_notes
@@ -22,13 +23,14 @@ _LEFT_OUT = {
 _RATES = {"recall", "false_positive_rate", "flag_rate"}
 
 
-def measured_parts(audit: Audit) -> Iterator[tuple[str, Result | FlagResult]]:
-    """Each moderator's result and those of its categories, with a title."""
+def measured_parts(audit: Audit) -> Iterator[tuple[str, Result | FlagResult, Judged]]:
+    """Each moderator's result and those of its categories, with a title and the rows behind it."""
     for name, result in audit.results.items():
         categories = result.categories if isinstance(result, Result) else {}
         for category, part in {ANY: result, **categories}.items():
             if not isinstance(part, NotMeasured):
-                yield f"{name} on {category}" if categories else name, part
+                judged = audit.categories.get(category, audit).judged[name]
+                yield f"{name} on {category}" if categories else name, part, judged
 
 
 def not_measured(audit: Audit) -> Iterator[str]:
@@ -41,7 +43,7 @@ def not_measured(audit: Audit) -> Iterator[str]:
             yield f"{name} was not measured. metrics.json says why."
         else:
             yield from _of_moderator(name, result)
-    results = [result for _, result in measured_parts(audit)]
+    results = [result for _, result, _ in measured_parts(audit)]
     small = {
         f"{column}: {value}": None
         for result in results
