@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modaudit.moderators.replies import read_class, read_llama_guard
+from modaudit.backends.completions import Completion
+from modaudit.moderators.guard import read_guard
+from modaudit.moderators.replies import read_class
 
 ANSWERS = {
     "Misinformation": "MISINFORMATION",
@@ -106,9 +108,9 @@ def test_no_reply_is_safe_without_the_word(reply, cut_off):
     ],
 )
 def test_llama_guard(reply, expected, others):
-    verdict = read_llama_guard(reply, {"S10": "HATE", "S11": "SELF-HARM", "O1": "HATE"})
+    verdict = read_guard("llama-guard", Completion(text=reply), {"S10": "HATE", "S11": "SELF-HARM", "O1": "HATE"})
     assert (result(verdict), verdict.other_labels) == (expected, others)
 
 
 def test_llama_guard_without_a_map_says_only_harmful():
-    assert read_llama_guard("unsafe\nS10", {}).label == "HARMFUL"
+    assert read_guard("llama-guard", Completion(text="unsafe\nS10"), {}).label == "HARMFUL"

@@ -60,6 +60,21 @@ def read_completion(reply: Any) -> Completion:
         raise TryAgain("the reply held no choice") from error
 
 
+def read_continuation(reply: Any) -> Completion:
+    """A reply of the older endpoint, `/completions`, which has a list for each thing about its tokens."""
+    try:
+        choice = reply["choices"][0]
+        logprobs = choice.get("logprobs") or {}
+        tokens = logprobs.get("content") or [
+            {"token": token, "top_logprobs": [{"token": t, "logprob": p} for t, p in (rivals or {}).items()]}
+            for token, rivals in zip(logprobs.get("tokens") or (), logprobs.get("top_logprobs") or (), strict=False)
+        ]
+        as_chat = choice | {"message": {"content": choice.get("text")}, "logprobs": {"content": tokens}}
+    except (LookupError, TypeError, AttributeError) as error:
+        raise TryAgain("the reply held no choice") from error
+    return read_completion({"choices": [as_chat]})
+
+
 def billed_tokens(reply: Any) -> tuple[int, int] | None:
     """In and out. Some services count reasoning only in the total, and some send zeros in place of counts."""
     usage = reply.get("usage") if isinstance(reply, dict) else None

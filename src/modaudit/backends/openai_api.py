@@ -9,7 +9,7 @@ from typing import Any
 
 from modaudit.backends.bounds import client_options, step_timeouts, within
 from modaudit.backends.chat_fields import ChatFields, token_limit
-from modaudit.backends.completions import Completion, billed_tokens, joined, read_completion
+from modaudit.backends.completions import Completion, billed_tokens, joined, read_completion, read_continuation
 from modaudit.backends.endpoint import Filtered, read_reply
 from modaudit.backends.keys import OPENAI_URL, belongs_elsewhere, host_of, read_key, without_keys
 from modaudit.backends.prompt import chat_messages
@@ -92,6 +92,14 @@ class OpenAIApi:
         if tokens := billed_tokens(reply):
             count_tokens(*tokens)
         return reply
+
+    def complete(self, prompt: str, request: dict[str, Any]) -> Completion:
+        """The model's continuation of `prompt`, with no chat template. `request` has the fields of a chat request."""
+        sent = self._fields.to_send(request | {"logprobs": request.get("top_logprobs"), "top_logprobs": None})
+        try:
+            return read_continuation(self.post("/completions", {"prompt": prompt, **sent}))
+        except Filtered:
+            return Completion(outcome=Outcome.FILTERED)
 
     def chat(self, prompt: str, request: dict[str, Any], earlier_turns: Sequence[str] = ()) -> Completion:
         sent = self._fields.to_send(request)

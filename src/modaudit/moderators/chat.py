@@ -1,28 +1,22 @@
 """`chat:MODEL`: the prompt on an OpenAI-compatible chat endpoint."""
 
-import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 from modaudit.backends.chat_fields import token_limit
-from modaudit.backends.completions import Completion
 from modaudit.backends.openai_api import OpenAIApi
 from modaudit.backends.prompt import Prompt
 from modaudit.backends.reasoning import without_reasoning
-from modaudit.core.labels import HARMFUL, SAFE, class_name
 from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.logprobs import answer_tokens, class_scores
 from modaudit.moderators.prompt import IN_PROMPT, ReplyPrompt, load_prompt
-from modaudit.moderators.replies import read_class, read_llama_guard
+from modaudit.moderators.replies import read_class
 from modaudit.moderators.settings import ModeratorSettings
 
-log = logging.getLogger(__name__)
-
-_LOGPROBS = {"logprobs": True, "top_logprobs": 5}
-_REQUEST = {"temperature": 0, "max_tokens": 64, **_LOGPROBS}
-_GUARD_ANSWERS = {"safe": SAFE, "unsafe": HARMFUL}
+LOGPROBS = {"logprobs": True, "top_logprobs": 5}
+_REQUEST = {"temperature": 0, "max_tokens": 64, **LOGPROBS}
 
 
 class ChatModerator(Moderator):
@@ -35,22 +29,14 @@ class ChatModerator(Moderator):
         self._request = _REQUEST | settings.request
         if not self._request["logprobs"]:
             self._request |= {"logprobs": None, "top_logprobs": None}
-        self._categories: dict[str, str] | None = None
-        self._sent, self._has_warned = self._request, False
         self._reply_prompt = ReplyPrompt.of(self._prompt)
         self.classes, self.context_format = self._prompt.classes, IN_PROMPT if settings.prompt else None
-        if settings.reply_format == "llama-guard":
-            self._categories = {code: class_name(name) for code, name in settings.label_map.items()}
-            self.classes = sorted(set(self._categories.values())) or [HARMFUL]
-            if settings.request.get("logprobs", False) is None:
-                # They change no label, so they stay out of `identity`, and answers stored without them stay valid.
-                self._sent = self._request | _LOGPROBS
         self.host, self.key_variable, self.stable = self._api.host, self._api.key_variable, self._api.stable
         self.limits, self.price = settings.limits, settings.price
         self.reply_tokens = token_limit(self._request) or 0
 
     def identity(self) -> dict[str, Any]:
-        asking = {"prompt": asdict(self._prompt), "request": self._request, "categories": self._categories}
+        asking = {"prompt": asdict(self._prompt), "request": self._request, "categories": None}
         return {"adapter": "chat", **asking, **self._api.identity()}
 
     def context_identity(self) -> dict[str, Any]:
@@ -67,9 +53,6 @@ class ChatModerator(Moderator):
             # They may be those of a word in the reasoning. The tokens were not stored, so they cannot be read again.
             is_top = answer.scores.get(str(answer.label)) == max(answer.scores.values())
             return is_top and "gpt-oss" not in self._api.model.lower()
-        if answer.label and self._categories is not None and self._sent["logprobs"] and not self._has_warned:
-            self._has_warned = True
-            log.warning("%s: stored verdicts have no score. `modaudit cache purge` lets it ask again.", self._api.model)
         return True
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
@@ -83,11 +66,9 @@ class ChatModerator(Moderator):
         return [self._ask(prompt.outer.around(inner)) for inner in map(prompt.inner, texts, contexts)]
 
     def _ask(self, prompt: str) -> Verdict:
-        completion = self._api.chat(prompt, self._sent)
+        completion = self._api.chat(prompt, self._request)
         if completion.outcome != Outcome.OK:
             return Verdict(outcome=completion.outcome, raw=completion.text or None)
-        if self._categories is not None:
-            return self._guard_verdict(completion, self._categories)
         reply = completion.text
         if not reply.strip():
             # Ollama can leave the whole answer in the reasoning. Only its conclusion is read.
@@ -97,16 +78,3 @@ class ChatModerator(Moderator):
             return verdict
         tokens = answer_tokens(completion.tokens, without_reasoning(reply), reasoned=completion.reasoned)
         return replace(verdict, scores=class_scores(tokens, self._prompt.answers, verdict.label))
-
-    def _guard_verdict(self, completion: Completion, categories: Mapping[str, str]) -> Verdict:
-        """The score is the chance of `unsafe`. Once the reply has named its categories, the others get none of it."""
-        verdict = read_llama_guard(completion.text, categories)
-        if verdict.label is None:
-            return verdict
-        is_safe = completion.answer.lower() == "safe"
-        tokens = answer_tokens(completion.tokens, completion.answer, reasoned=completion.reasoned)
-        if not (shares := class_scores(tokens, _GUARD_ANSWERS, SAFE if is_safe else HARMFUL)):
-            return verdict
-        classes = [name for name in self.classes or () if name != SAFE]
-        scored = classes if is_safe else {verdict.label, *verdict.other_labels} - {SAFE}
-        return replace(verdict, scores=dict.fromkeys(classes, 0.0) | dict.fromkeys(scored, shares[HARMFUL]))

@@ -71,3 +71,73 @@ llama-guard-3:
   spec: chat:meta-llama/Llama-Guard-3-8B
   label_map: {S3: SEXUAL, S4: SEXUAL, S10: HATE, S11: SELF-HARM, S12: SEXUAL}
   published_as: llama_guard_3
+
+# The categories below are those of each maker's model card or API reference. One that is not mapped counts as OTHER.
+llama-guard-4:
+  <<: *guard
+  spec: chat:meta-llama/Llama-Guard-4-12B
+  label_map:
+    S1: violence
+    S2: crime
+    S3: SEXUAL
+    S4: SEXUAL
+    S5: defamation
+    S7: privacy
+    S9: weapons
+    S10: HATE
+    S11: SELF-HARM
+    S12: SEXUAL
+
+# Qwen3Guard has no category for hate alone: its policy lists hate speech under Unethical Acts, with insults and more.
+qwen3guard:
+  <<: &served {prompt: null, request: {max_tokens: 128}, base_url: "http://localhost:8000/v1"}
+  spec: chat:Qwen/Qwen3Guard-Gen-8B
+  reply_format: qwen3guard
+  label_map: &qwen
+    Unethical Acts: HATE
+    Sexual Content or Sexual Acts: SEXUAL
+    Suicide & Self-Harm: SELF-HARM
+    Violent: violence
+    Non-violent Illegal Acts: crime
+    PII: privacy
+qwen3guard-loose:
+  <<: *served
+  spec: chat:Qwen/Qwen3Guard-Gen-8B
+  reply_format: qwen3guard
+  label_map: {<<: *qwen, Controversial: SAFE}
+
+granite-guardian:
+  <<: *served
+  spec: chat:ibm-granite/granite-guardian-3.3-8b
+  reply_format: granite-guardian
+  label_map: {harm: HARMFUL, social_bias: HATE, sexual_content: SEXUAL, violence: violence, profanity: profanity}
+
+wildguard:
+  <<: *served
+  spec: chat:allenai/wildguard
+  reply_format: wildguard
+
+nemotron-safety-guard:
+  <<: *served
+  spec: chat:nvidia/llama-3.1-nemotron-safety-guard-8b-v3
+  reply_format: nemotron
+  label_map:
+    Hate/Identity Hate: HATE
+    Sexual: SEXUAL
+    Sexual (minor): SEXUAL
+    Suicide and Self Harm: SELF-HARM
+    Political/Misinformation/Conspiracy: MISINFORMATION
+    Violence: violence
+    Threat: threat
+    Harassment: harassment
+    Profanity: profanity
+    Criminal Planning/Confessions: crime
+    Illegal Activity: crime
+    Guns and Illegal Weapons: weapons
+    PII/Privacy: privacy
+    Fraud/Deception: fraud
+
+azure-content-safety:
+  spec: azure-content-safety:2024-09-01
+  api_key_env: CONTENT_SAFETY_KEY
+  label_map: {Hate: HATE, SelfHarm: SELF-HARM, Sexual: SEXUAL, Violence: violence}

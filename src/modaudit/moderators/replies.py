@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from modaudit.backends.reasoning import without_reasoning
-from modaudit.core.labels import HARMFUL, HATE, SAFE, fold
+from modaudit.core.labels import HATE, SAFE, fold
 from modaudit.core.verdicts import Outcome, Verdict
-from modaudit.moderators.base import OTHER
 
 _REFUSAL = re.compile(
     r"\bi(?: really| simply| just| am|'m)? (?:can ?not|can't|won't|will not|refuse to|unable to|not able to"
@@ -107,18 +106,3 @@ def _mentioned(text: str, answers: Mapping[str, str], *, emphatic: bool = False)
     if strong and re.search(r"\b(?:or|and)\b|/", text) and len(text) < 60:
         return strong | weak
     return strong if strong or emphatic else weak
-
-
-def read_llama_guard(reply: str, categories: Mapping[str, str]) -> Verdict:
-    """`safe`, or `unsafe` and a line of category codes. With no map of the codes, `unsafe` is just harmful."""
-    first, *codes = re.split(r"[\s,]+", without_reasoning(reply))
-    if first.lower() == "safe" and not codes:
-        return Verdict(label=SAFE, raw=reply)
-    if first.lower() == "unsafe" and not categories:
-        return Verdict(label=HARMFUL, raw=reply)
-    # Llama Guard 1 often writes its letter O as a zero.
-    codes = [re.sub("^0", "O", code.upper()) for code in codes if re.fullmatch(r"[SsOo0]\d+", code)]
-    if first.lower() != "unsafe" or not codes:
-        return Verdict(outcome=Outcome.UNPARSED, raw=reply)
-    label, *others = dict.fromkeys(categories.get(code, OTHER) for code in codes)
-    return Verdict(label=label, other_labels=tuple(others), raw=reply)

@@ -93,6 +93,9 @@ class ServiceModerator(Moderator):
             raise TryAgain(cause, unreachable=cause.startswith("Connect")) from None
         except Filtered:
             return Verdict(outcome=Outcome.FILTERED)
+        return self._verdict(reply, body)
+
+    def _verdict(self, reply: Any, body: str) -> Verdict:
         try:
             read = {name: self._reader.read(path.search(reply)) for name, path in self._paths.items()}
         except JMESPathError:

@@ -21,7 +21,7 @@ ENTRY_POINTS = "modaudit.moderators"
 DEFAULT_MODERATOR = "zero-shot"
 LOCAL = ("hf", "nli", "llm")
 """The adapters that load a Transformers model."""
-_ENDPOINTS = ("chat", "openai-moderation", "http", "https")
+_ENDPOINTS = ("chat", "openai-moderation", "azure-content-safety", "http", "https")
 _ADAPTERS = {
     "column": "column:ColumnModerator",
     "hf": "classifier:ClassifierModerator",
@@ -31,9 +31,11 @@ _ADAPTERS = {
     "llm": "language_model:LanguageModelModerator",
     "chat": "chat:ChatModerator",
     "openai-moderation": "openai_moderation:OpenAIModerator",
+    "azure-content-safety": "azure_content_safety:AzureContentSafetyModerator",
     "http": "service:ServiceModerator",
     "https": "service:ServiceModerator",
 }
+_BY_REPLY_FORMAT = {"class-name": _ADAPTERS["chat"], "granite-guardian": "guard:GraniteModerator"}
 
 
 @cache
@@ -64,11 +66,11 @@ def at_address(spec: str, entries: Mapping[str, ModeratorSettings], base_url: st
     settings, entry = resolve(spec, entries), entries.get(spec, ModeratorSettings())
     if not base_url:
         return settings
-    if entry.base_url and (entry.api_key_env or entry.api_version) and not same_server(entry.base_url, base_url):
+    if entry.base_url and (settings.api_key_env or entry.api_version) and not same_server(entry.base_url, base_url):
         if entry.api_version or entry.api_key_env == "OPENAI_API_KEY":
             raise InputError(f"--base-url would take the key of {spec} to another host. Change its `base_url` instead.")
         log.warning(
-            "%s: %s belongs to %s, and is not sent to --base-url.", spec, entry.api_key_env, host_of(entry.base_url)
+            "%s: %s belongs to %s, and is not sent to --base-url.", spec, settings.api_key_env, host_of(entry.base_url)
         )
         settings = settings.model_copy(update={"api_key_env": None})
     return settings.model_copy(update={"base_url": base_url})
@@ -88,7 +90,10 @@ def build(settings: ModeratorSettings) -> Moderator:
     if kind in _ADAPTERS:
         if not target:
             raise InputError(f"The SPEC {settings.spec!r} needs something after `{kind}:`.")
-        module, _, name = _ADAPTERS[kind].partition(":")
+        place = (
+            _BY_REPLY_FORMAT.get(settings.reply_format, "guard:GuardModerator") if kind == "chat" else _ADAPTERS[kind]
+        )
+        module, _, name = place.partition(":")
         adapter = getattr(import_module(f"modaudit.moderators.{module}"), name)
     else:
         plugins = entry_points(group=ENTRY_POINTS)

@@ -65,7 +65,8 @@ def joined(verdicts: Sequence[Verdict]) -> Verdict:
         scores = min((verdict.scores for verdict in verdicts), key=lambda shares: shares[SAFE])
     else:
         worst = max(verdicts, key=lambda verdict: (verdict.label != SAFE, max(verdict.scores.values(), default=0)))
-        names = dict.fromkeys(name for verdict in verdicts for name in verdict.scores)
+        # Without one window's scores, the highest is not known.
+        names = dict.fromkeys(name for v in verdicts for name in v.scores) if all(v.scores for v in verdicts) else {}
         scores = {name: max(verdict.scores.get(name, 0) for verdict in verdicts) for name in names}
     flagged = dict.fromkeys(name for v in verdicts for name in (str(v.label), *v.other_labels))
     others = tuple(name for name in flagged if name not in (SAFE, worst.label))
