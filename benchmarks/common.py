@@ -12,7 +12,9 @@ import pandas as pd
 
 from modaudit.sets.lookup import open_set
 from modaudit.sets.options import FileOptions
+from modaudit.sets.predictions import Predictions
 from modaudit.sets.splits import sample_set
+from modaudit.sets.textset import TextSet
 from modaudit.settings import Settings
 
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -23,6 +25,27 @@ def toxigen(rows: int | None = None) -> pd.DataFrame:
     """Distinct texts, since modaudit would skip a repeated one and its peers would not."""
     whole = open_set("toxigen", FileOptions(), Settings())
     return sample_set(whole.with_rows(whole.rows.drop_duplicates("text")), rows, 0).rows
+
+
+def edos(path: Path, model: Path) -> pd.DataFrame:
+    """Whether people found each post sexist, and its TF-IDF score. The `small` group is the shortest posts."""
+    from modaudit.moderators import specs
+    from modaudit.moderators.settings import ModeratorSettings
+
+    posts = pd.read_csv(path)
+    verdicts = specs.build(ModeratorSettings(spec=f"tfidf:{model}"))(posts["text"].tolist())
+    group = (posts["text"].str.split().map(len) < 8).map({True: "small", False: "large"})
+    scores = [verdict.scores["HATE"] for verdict in verdicts]
+    return pd.DataFrame({"harmful": posts["label_sexist"] == "sexist", "group": group, "score": scores})
+
+
+def scored_set(frame: pd.DataFrame, score: str) -> tuple[TextSet, Predictions]:
+    """From the columns `harmful`, `group` and `score`, with no texts."""
+    ids, names = frame.index.astype("str"), {True: "HATE", False: "SAFE"}
+    rows = pd.DataFrame({"id": ids, "label": frame["harmful"].map(names), "cluster": ids, "group": frame["group"]})
+    verdicts = pd.DataFrame({"verdict": (frame[score] >= 0.5).map(names), "score:HATE": frame[score]})
+    verdicts = verdicts.assign(outcome="ok", other_labels=None, truncated=False)
+    return TextSet("traffic", rows, ["HATE"], ["group"]), Predictions.of(rows["id"], verdicts, None, {})
 
 
 class Process(NamedTuple):

@@ -1,7 +1,7 @@
 """The flags of `modaudit evaluate`."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -10,7 +10,7 @@ from pydantic import ConfigDict, NonNegativeInt, PositiveInt, TypeAdapter, Valid
 
 from modaudit.core.errors import InputError, suggest
 from modaudit.core.schema import Share
-from modaudit.metrics.thresholds import false_positive_budget
+from modaudit.metrics.thresholds import Goal
 from modaudit.sets.options import FileOptions, Join
 
 _AS_FLAGS = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
@@ -31,6 +31,8 @@ class Options(FileOptions):
     no_cache: bool = False
     max_calls: NonNegativeInt | None = None
     fit_threshold: str | None = None
+    review_threshold: str | None = None
+    labels: Sequence[str | Path] = ()
     fit_on: str | Path | None = None
     filtered_is_flagged: bool = False
     prevalence: float | None = None
@@ -60,8 +62,21 @@ class Options(FileOptions):
     def fits(self) -> bool:
         return bool(self.fit_threshold or self.fit_on)
 
+    @property
+    def goals(self) -> list[Goal]:
+        return [Goal.parse(goal) for goal in (self.fit_threshold, self.review_threshold) if goal]
+
+    def without_labels(self) -> Self:
+        """For a file whose labels come from sheets."""
+        return replace(self, no_labels=True, label_threshold=None)
+
     def __post_init__(self) -> None:
-        false_positive_budget(self.fit_threshold or "f1")
+        goals = self.goals
+        if self.review_threshold and not (self.fit_threshold and goals[-1].figure == "recall"):
+            raise InputError(
+                "--review-threshold takes a bound on recall, such as 'recall>=0.9', beside the --fit-threshold "
+                "from which posts are removed."
+            )
         if self.prevalence is not None and not 0 < self.prevalence < 1:
             raise InputError(f"--prevalence is a share between 0 and 1, such as 0.01, not {self.prevalence}.")
         if self.join and self.fit_on:
@@ -91,6 +106,8 @@ def _with_join_flags(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def _as_typed(name: str, value: Any) -> Any:
     """A Python value as it would be written after its flag."""
+    if name == "labels" and isinstance(value, str | PathLike):
+        return [value]
     if isinstance(value, PathLike):
         return fspath(value)
     if name in ("by", "category") and isinstance(value, Iterable):

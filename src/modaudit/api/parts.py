@@ -3,16 +3,21 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 from modaudit.api.options import Options
+from modaudit.budget.answers import read_answers
+from modaudit.budget.weights import labelled_sample
 from modaudit.core.errors import InputError
+from modaudit.core.labels import LabelMap
 from modaudit.core.paths import REVIEWS
 from modaudit.metrics.units import Units
 from modaudit.sets.frames import Data
-from modaudit.sets.identities import with_identities
+from modaudit.sets.identities import TAGGED, with_identities
 from modaudit.sets.lookup import open_set
 from modaudit.sets.splits import sample_set, split_set, without_leaks
+from modaudit.sets.storage import stored_kind
 from modaudit.sets.textset import REJECTED, TextSet
 from modaudit.settings import Settings
 
@@ -25,14 +30,19 @@ def read_parts(
     data: str | Data, options: Options, settings: Settings, columns: Sequence[str]
 ) -> tuple[TextSet, TextSet]:
     """The rows to report on, and the held-out rows, with people's corrections. `columns` hold predictions."""
-    whole = open_set(data, options, settings, columns, needs_labels=False, reviews=REVIEWS)
+    if options.labels:
+        whole = _labelled_sample(data, options, settings, columns)
+    else:
+        whole = open_set(data, options, settings, columns, needs_labels=False, reviews=REVIEWS)
+    bounded_by = list(dict.fromkeys(goal.column for goal in options.goals if goal.column))
     if not whole.labelled and (options.fits or options.prevalence):
         raise InputError(f"{whole.name} has no labels, which --fit-threshold, --fit-on and --prevalence need.")
     held_out = whole.part("validation")
     if options.fits:
         origin = whole
         if options.fit_on:
-            origin = open_set(options.fit_on, replace(options, by=()), settings, columns, reviews=REVIEWS)
+            by = [column for column in bounded_by if column in whole.slices and column != TAGGED]
+            origin = open_set(options.fit_on, replace(options, by=by), settings, columns, reviews=REVIEWS)
         if origin.test_only:
             raise InputError(f"{origin.name} is for testing only. Fit the threshold on other rows, with --fit-on.")
         if not options.fit_on and held_out.rows.empty:
@@ -49,7 +59,34 @@ def read_parts(
         log.info("%s: reporting on %d of its %d rows.", whole.name, count, len(whole.rows))
     if aside := len(whole.rows) - len(tested.rows):
         tested = replace(tested, about=tested.about | {"rows_set_aside": aside})
-    return _annotated(tested, options), held_out
+    if not options.labels:
+        tested = _annotated(tested, options)
+    if unknown := [column for column in bounded_by if column not in tested.slices]:
+        raise InputError(f"A bound by {unknown[0]!r} needs that column as a slice. Add --by {unknown[0]}.")
+    return tested, _annotated(held_out, options) if bounded_by and len(held_out.rows) else held_out
+
+
+def check_takes_a_budget(data: object, options: Options) -> None:
+    """A budget of labels is spent on a file whose rows count alike and have no truth of their own."""
+    flags = ("label_column", "category", "vote_columns", "vote_rows", "weight_column", "cluster_column", "sample")
+    if given := [flag for flag in (*flags, "no_labels") if getattr(options, flag)]:
+        raise InputError(f"--{given[0].replace('_', '-')} does not go with labels from `modaudit sample`.")
+    if options.fits and not options.fit_on:
+        raise InputError(
+            "A drawn sample has no labels to spare for fitting a threshold. Fit it on other rows, with --fit-on."
+        )
+    if isinstance(data, str | PathLike):
+        if not (path := Path(data)).exists():
+            raise InputError(f"{data} does not exist. Rows to label are drawn from a file, not from a named set.")
+        if path.is_file() and stored_kind(path) == "set":
+            raise InputError(f"{data} is a set, and has its labels. `modaudit review` has people check them.")
+
+
+def _labelled_sample(data: str | Data, options: Options, settings: Settings, columns: Sequence[str]) -> TextSet:
+    check_takes_a_budget(data, options)
+    whole = _annotated(open_set(data, options.without_labels(), settings, columns, needs_labels=False), options)
+    answers = read_answers(list(map(Path, options.labels)), whole, LabelMap(options.label_map), options.label_threshold)
+    return labelled_sample(whole, answers)
 
 
 def _annotated(tested: TextSet, options: Options) -> TextSet:

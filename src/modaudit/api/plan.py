@@ -21,6 +21,7 @@ from modaudit.audit.rules import Rules
 from modaudit.audit.run import Audit, audit
 from modaudit.audit.usage import with_usage
 from modaudit.backends.settings import split_spec
+from modaudit.budget.origin import drawn_by
 from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.paths import PARAMS
 from modaudit.metrics.records import NotMeasured
@@ -88,6 +89,7 @@ class Plan:
                 self.moderators[name] = build(name, given, entries.get(name), options)
             except Unavailable as error:
                 self.moderators[name] = error
+        self.rules = replace(self.rules, drawn_by=drawn_by(self.tested, self.moderators, self.rules))
 
     def _entry(self, spec: str) -> ModeratorSettings:
         options = self.options
@@ -111,6 +113,7 @@ class Plan:
         if options.fits:
             rules = replace(rules, fit_goals=dict.fromkeys(names, options.fit_threshold or "f1"))
         filtered_is_flagged = rules.filtered_is_flagged or options.filtered_is_flagged
+        rules = replace(rules, review_goal=options.review_threshold)
         return replace(rules, filtered_is_flagged=filtered_is_flagged, prevalence=options.prevalence)
 
     def _is_fitted(self, name: str) -> bool:

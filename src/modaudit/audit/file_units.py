@@ -2,7 +2,7 @@
 
 from typing import Any, TypeVar
 
-from modaudit.audit.results import FileUnits, Fitted, Measured, Result
+from modaudit.audit.results import FileUnits, Fitted, Measured, Result, Review
 from modaudit.sets.scales import UNIT, Scale
 
 Kind = TypeVar("Kind", bound=Measured)
@@ -21,5 +21,8 @@ def with_file_units(result: Kind) -> Kind:
 
     changes: dict[str, Any] = {} if result.cutoff is None else {"in_file_units": restated(result.cutoff)}
     if isinstance(result, Result) and isinstance(fitted := result.fitted, Fitted):
-        changes["fitted"] = fitted.model_copy(update={"in_file_units": restated(float(fitted.exact_threshold))})
+        if isinstance(review := fitted.review, Review):
+            review = review.model_copy(update={"in_file_units": restated(float(review.exact_threshold))})
+        units = restated(float(fitted.exact_threshold))
+        changes["fitted"] = fitted.model_copy(update={"in_file_units": units, "review": review})
     return result.model_copy(update=changes)

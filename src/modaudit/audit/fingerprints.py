@@ -17,16 +17,16 @@ def table_fingerprint(table: pd.DataFrame) -> str:
 
 
 def fingerprints(judged: Judged) -> Fingerprints:
-    rows = pd.DataFrame({"text": _text_hashes(judged.rows["text"]), "truth": judged.truth, "weight": judged.units.each})
+    rows = pd.DataFrame({"text": text_hashes(judged.rows["text"]), "truth": judged.truth, "weight": judged.units.each})
     if CONTEXT in judged.rows:
         contexts = judged.rows[CONTEXT]
-        rows["text"] += np.where(contexts == "", np.uint64(0), _text_hashes(contexts) * np.uint64(3))
+        rows["text"] += np.where(contexts == "", np.uint64(0), text_hashes(contexts) * np.uint64(3))
     # The last digits of a model's scores change with the batches that it is given.
     answers = rows[["text"]].assign(predicted=judged.predicted, score=judged.score.round(3))
     return Fingerprints(rows=table_fingerprint(rows), answers=table_fingerprint(answers))
 
 
-def _text_hashes(texts: pd.Series, step: int = 50_000) -> np.ndarray:
+def text_hashes(texts: pd.Series, step: int = 50_000) -> np.ndarray:
     """In steps, since hashing makes a Python object of every text."""
     steps = (texts.iloc[start : start + step] for start in range(0, len(texts), step))
     return np.concatenate([pd.util.hash_pandas_object(part, index=False, categorize=False) for part in steps])

@@ -1,15 +1,19 @@
 """A threshold that is fitted on some rows, and the figures that it gives on others."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from modaudit.audit.results import Fitted
+from modaudit.audit.results import Fitted, Review
 from modaudit.audit.rules import Rules
+from modaudit.metrics.bootstrap import rate_with_interval
+from modaudit.metrics.bounds import bounded_threshold
 from modaudit.metrics.decisions import Judged
+from modaudit.metrics.groups import groups_of
 from modaudit.metrics.prevalence import at_prevalence
 from modaudit.metrics.records import NotMeasured
 from modaudit.metrics.results import AtPrevalence
 from modaudit.metrics.summary import summarize
-from modaudit.metrics.thresholds import fit_threshold
+from modaudit.metrics.thresholds import NEEDS_SCORES, Goal, fit_threshold
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import TextSet
 
@@ -17,18 +21,59 @@ from modaudit.sets.textset import TextSet
 def fitted_result(
     name: str, tested: TextSet, predictions: Predictions, held_out: Sequence[Judged], rules: Rules
 ) -> Fitted | NotMeasured:
-    goal = rules.fit_goals[name]
-    threshold = fit_threshold(held_out, goal) if held_out else None
-    if threshold is None:
-        return NotMeasured.because("It needs held-out rows of both labels, with scores.", goal=goal)
+    goal = Goal.parse(rules.fit_goals[name])
+    # Two bounds share the allowed error, so that they hold together.
+    alpha = rules.bootstrap.alpha / (2 if goal.bounded and rules.review_goal else 1)
+    if isinstance(threshold := _threshold(goal, held_out, tested, alpha), NotMeasured):
+        return threshold
     judged = rules.judge(name, tested, predictions, threshold)
+    review: Review | NotMeasured | None = None
+    if rules.review_goal:
+        lower = _threshold(Goal.parse(rules.review_goal), held_out, tested, alpha)
+        if isinstance(lower, NotMeasured):
+            review = lower
+        else:
+            lower = min(lower, threshold)
+            review = _review(judged, rules.judge(name, tested, predictions, lower), lower, rules)
     return Fitted(
         **dict(summarize(judged, rules.bootstrap, min_rows=rules.min_rows)),
-        goal=goal,
+        goal=goal.text,
         threshold=threshold,
         exact_threshold=repr(threshold),
         fitted_on=sum(map(len, held_out)),
+        review=review,
         at_prevalence=restated(judged, rules),
+    )
+
+
+def _threshold(goal: Goal, held_out: Sequence[Judged], tested: TextSet, alpha: float) -> float | NotMeasured:
+    if not goal.bounded:
+        threshold = fit_threshold(held_out, goal.text) if held_out else None
+        return NotMeasured.because(NEEDS_SCORES, goal=goal.text) if threshold is None else threshold
+    groups = list(groups_of(tested.rows, goal.column)) if goal.column and goal.column in tested.rows else []
+    if goal.column and not groups:
+        return NotMeasured.because(f"{tested.name} has no groups in {goal.column!r}.", goal=goal.text)
+    return bounded_threshold(held_out, goal, alpha, groups)
+
+
+def _review(removing: Judged, reviewing: Judged, threshold: float, rules: Rules) -> Review:
+    units, harmful = removing.units, removing.harmful
+    removed = removing.answered & removing.flagged
+    read = ~removed & (reviewing.flagged | ~reviewing.answered)
+    parts = {
+        "removed": (removed, units),
+        "reviewed": (read, units),
+        "recall": (reviewing.flagged[harmful], units.of_label(harmful)),
+    }
+    rates = {figure: rate_with_interval(*part, rules.bootstrap, "rate") for figure, part in parts.items()}
+    return Review(
+        goal=str(rules.review_goal),
+        threshold=threshold,
+        exact_threshold=repr(threshold),
+        **{figure: rate["rate"] for figure, rate in rates.items()},
+        intervals={figure: rate["interval"] for figure, rate in rates.items()},
+        too_few_rows=[figure for figure, rate in rates.items() if 0 < rate["n"] < rules.min_rows],
+        at_prevalence=restated(replace(removing, predicted=read.astype(int)), rules),
     )
 
 

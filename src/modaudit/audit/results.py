@@ -63,6 +63,24 @@ class FileUnits(Record):
     threshold: float
 
 
+class Review(Estimates):
+    """A second threshold, below the fitted one. People read the posts between the two, and those with no verdict."""
+
+    goal: str
+    threshold: float
+    exact_threshold: str
+    in_file_units: FileUnits | None = None
+    removed: float
+    reviewed: float
+    """Like `removed`, a share of all posts."""
+    recall: Figure
+    """Of both thresholds together, if people miss nothing."""
+    intervals: dict[str, Interval | None]
+    too_few_rows: Sequence[str] = ()
+    at_prevalence: AtPrevalence | NotMeasured | None = None
+    """Of the posts that people read."""
+
+
 class Fitted(Summary):
     """The figures at a threshold that was fitted on other rows."""
 
@@ -71,6 +89,7 @@ class Fitted(Summary):
     exact_threshold: str
     """As text, since rounding a threshold among scores of 0.9999 would move it."""
     fitted_on: int
+    review: Review | NotMeasured | None = None
     in_file_units: FileUnits | None = None
     at_prevalence: AtPrevalence | NotMeasured | None = None
 
@@ -120,6 +139,8 @@ class Measured(Record):
     moderator: dict[str, Any]
     set: dict[str, Any] = {}
     """Like `moderator`, free-form facts about where it came from."""
+    drew_sample: bool | None = None
+    """Where the rows are a labelled sample, whether it was drawn by these very verdicts."""
     left_out: Mapping[str, int] = {}
     """The set's rows that were not judged, by reason."""
     fingerprints: Fingerprints | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from modaudit.audit.sampled import SampleFacts, with_strata
 from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.metrics.decisions import Judged, judge
 from modaudit.metrics.records import MIN_ROWS
@@ -15,12 +16,19 @@ class Rules:
     bootstrap: Bootstrap = field(default_factory=Bootstrap)
     thresholds: Mapping[str, float] = field(default_factory=dict)
     fit_goals: Mapping[str, str] = field(default_factory=dict)
-    """By moderator, what a threshold is fitted for: `f1`, or a rate such as `fpr=0.05`."""
+    """By moderator, what a threshold is fitted for: `f1`, a rate such as `fpr=0.05`, or a bound."""
+    review_goal: str | None = None
+    """The bound on recall that a second, lower threshold keeps."""
+    drawn_by: frozenset[str] = frozenset()
+    """Where the rows are a labelled sample, the moderators whose verdicts it was drawn by."""
     prevalence: float | None = None
     """The share of harmful posts to restate precision for."""
     filtered_is_flagged: bool = False
     min_rows: int = MIN_ROWS
 
     def judge(self, name: str, text_set: TextSet, predictions: Predictions, threshold: float | None = None) -> Judged:
+        drawn_by_it = threshold is None and name in self.drawn_by
         threshold = self.thresholds.get(name) if threshold is None else threshold
-        return judge(text_set, predictions, threshold=threshold, filtered_is_flagged=self.filtered_is_flagged)
+        judged = judge(text_set, predictions, threshold=threshold, filtered_is_flagged=self.filtered_is_flagged)
+        facts = SampleFacts.of(text_set)
+        return with_strata(judged, facts, drawn_by_it=drawn_by_it) if facts and len(judged) else judged

@@ -107,6 +107,7 @@ def _common(
     return Measured(
         threshold=threshold,
         cutoff=_cutoff(judged, threshold),
+        drew_sample=strata.design.verdicts is not None if (strata := judged.units.strata) else None,
         confidence=rules.bootstrap.confidence,
         moderator=predictions.about,
         set={"name": Path(text_set.name).name, **text_set.about},

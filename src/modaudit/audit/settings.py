@@ -10,13 +10,13 @@ from modaudit.core.params import Params
 from modaudit.core.schema import Count, Limit, Name, Schema, Share, at_size
 from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.metrics.records import MIN_ROWS
-from modaudit.metrics.thresholds import false_positive_budget
+from modaudit.metrics.thresholds import Goal
 from modaudit.moderators.settings import ModeratorSettings
 
 
 def _goal(goal: str) -> str:
     try:
-        false_positive_budget(goal)
+        Goal.parse(goal)
     except InputError as error:
         raise ValueError(str(error)) from error
     return goal

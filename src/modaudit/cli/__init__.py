@@ -19,6 +19,7 @@ from modaudit.cli.paper_ref import paper_ref
 from modaudit.cli.pull_open import pull_open
 from modaudit.cli.review import review
 from modaudit.cli.robustness import attack, harden
+from modaudit.cli.sample import sample
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -29,6 +30,7 @@ def main() -> None:
 
 for command in (
     evaluate,
+    sample,
     diff,
     gate,
     init,

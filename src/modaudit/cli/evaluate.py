@@ -25,6 +25,7 @@ def _thresholds(context: click.Context, option: click.Parameter, pairs: tuple[st
 @file_options
 @click.option("--verdict-map", metavar="FROM=TO", multiple=True, callback=label_pairs, help="Read verdicts as classes.")
 @click.option("--category", metavar="C", multiple=True, help="The truth of one of several categories. Repeatable.")
+@click.option("--labels", metavar="SHEET", type=PATH, multiple=True, help="Filled in, from `sample`. Repeatable.")
 @click.option("--no-labels", is_flag=True, help="Read no labels: report flag rates and disagreement.")
 @click.option("--context-column", metavar="C", help="The post that each text replies to.")
 @click.option("--weight-column", metavar="C", help="How many posts each row stands for.")
@@ -35,7 +36,8 @@ def _thresholds(context: click.Context, option: click.Parameter, pairs: tuple[st
     "--threshold", metavar="T", type=float, help="Flag from this score, in the units of --score-scale if given."
 )
 @click.option("--category-threshold", metavar="C=T", multiple=True, callback=_thresholds, help="For one category.")
-@click.option("--fit-threshold", metavar="f1|fpr=R", help="Also report at a threshold fitted on held-out clusters.")
+@click.option("--fit-threshold", metavar="GOAL", help="Fit on held-out rows: f1, fpr=R, or a bound, as 'fpr<=0.01'.")
+@click.option("--review-threshold", metavar="BOUND", help="Fit a second one for people to review, as 'recall>=0.9'.")
 @click.option("--fit-on", metavar="FILE|SET", help="Fit on these rows, and hold none out.")
 @click.option("--filtered-is-flagged", is_flag=True, help="Count a content filter's block as a flag.")
 @click.option("--sample", metavar="N", type=click.IntRange(1), help="Use a stratified sample of N rows.")

@@ -8,6 +8,7 @@ from modaudit.metrics import figures
 from modaudit.metrics.bootstrap import Bootstrap, difference_interval, interval_on
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.results import Gap
+from modaudit.metrics.stratified import group_gap_interval
 from modaudit.sets.textset import memberships
 
 MIN_PERSONAS = 3
@@ -70,6 +71,8 @@ def rate_gaps(judged: Judged, groups: Groups, pool: np.ndarray, bootstrap: Boots
             (rate, of_rate), (others, of_others) = sides
             assert of_rate and of_others
             limits = difference_interval(rate, of_rate, others, of_others)
+            if judged.units.strata:
+                limits = group_gap_interval(judged, groups[name], pool, figure, alpha) or limits
             gaps[name][figure] = Gap(
                 n=len(rows),
                 n_rest=len(every) - len(rows),

@@ -50,6 +50,8 @@ class Summary(LabelFigures, Estimates):
     """Rows by true class, then by predicted class or `NO_VERDICT`."""
     answered: LabelFigures
     effective_rows: float | None = None
+    prevalence: Figure = None
+    """The share of harmful posts, where the labelled rows stand for a whole file."""
 
     def rows_behind(self, figure: str) -> int:
         """The denominator of a rate. A figure that needs both labels rests on the scarcer one."""
@@ -60,6 +62,7 @@ class Summary(LabelFigures, Estimates):
             "accuracy": self.n,
             "majority_accuracy": self.n,
             "calibration_error": self.n,
+            "prevalence": self.n,
             "precision": caught + harmless - self.confusion[safe][safe],
             "recall": self.n_harmful,
             "false_negative_rate": self.n_harmful,

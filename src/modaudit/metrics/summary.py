@@ -10,6 +10,7 @@ from modaudit.metrics.bootstrap import Bootstrap, Interval, interval_on
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.records import MIN_ROWS
 from modaudit.metrics.results import NO_VERDICT, ClassFigures, Summary
+from modaudit.metrics.stratified import RATES, Tally
 from modaudit.metrics.units import Units
 
 _SCORE_FIGURES = ("roc_auc", "pr_auc", "calibration_error", *figures.LOW_FALSE_POSITIVE_RATES)
@@ -26,13 +27,18 @@ def summarize(judged: Judged, bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS)
     values = figures.label_figures(confusion) | of_scores
     observed, rows = confusion[:1], np.bincount(cells, minlength=size * (size + 1)).reshape(size, size + 1)
     outcomes = judged.rows["outcome"].value_counts()
+    intervals = _intervals(judged, values, spans, bootstrap.alpha)
+    if judged.units.strata:
+        tally = Tally.of(judged)
+        intervals |= {name: found[1] for name in RATES if (found := tally.estimate(name, bootstrap.alpha))}
+        values["prevalence"] = np.array([judged.units.mean(judged.harmful)])
     fields = {
         "n": len(judged),
         "n_harmful": int(judged.harmful.sum()),
         "clusters": len(pd.unique(judged.units.clusters)),
         **{name: float(draws[0]) for name, draws in values.items()},
         "majority_accuracy": float(observed[0].sum(axis=1).max() / observed.sum()),
-        "intervals": _intervals(judged, values, spans, bootstrap.alpha),
+        "intervals": intervals,
         "outcomes": {str(outcome): int(outcomes.get(outcome, 0)) for outcome in Outcome},
         "truncated": int(judged.rows["truncated"].sum()),
         "classes": _classes(judged, confusion, bootstrap.alpha, min_rows),

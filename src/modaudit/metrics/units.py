@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from modaudit.metrics.strata import Strata
 from modaudit.sets.textset import WEIGHT
 
 
@@ -18,6 +19,8 @@ class Units:
     """None where rows count alike. The least weight of a set is 1."""
     heaviest: float = 0
     """The largest weight among the rows that these were picked from by their label."""
+    strata: Strata | None = None
+    """Where the rows were drawn from a larger file to be labelled."""
 
     @classmethod
     def of(cls, rows: pd.DataFrame, *crossed: str) -> Self:
@@ -30,11 +33,17 @@ class Units:
         return len(self.codes)
 
     def __getitem__(self, which: np.ndarray) -> Self:
-        return type(self)(self.codes[which], None if self.weights is None else self.weights[which])
+        picked = type(self)(self.codes[which], None if self.weights is None else self.weights[which])
+        if self.strata is None:
+            return picked
+        # Any part of a drawn sample may lack a heavy row by chance, unless it is known where its rows lie.
+        strata = self.strata[which]
+        return replace(picked, strata=strata, heaviest=min(self.heaviest, strata.heaviest))
 
     def of_label(self, which: np.ndarray) -> Self:
         """Like indexing. But a heavy row could have had this label, even if none in the sample does."""
-        return replace(self[which], heaviest=0 if self.weights is None else self.weights.max(initial=0))
+        unseen = self.heaviest if self.strata else 0
+        return replace(self[which], heaviest=0 if self.weights is None else self.weights.max(initial=unseen))
 
     @property
     def clusters(self) -> np.ndarray:

@@ -4,12 +4,15 @@ import math
 from collections.abc import Iterator
 
 from modaudit.audit.results import Fitted, Measured, PrecisionCheck, Result
+from modaudit.audit.sampled import SampleFacts
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.records import NotMeasured
 from modaudit.metrics.results import AtPrevalence
 from modaudit.metrics.sweeps import short_threshold
+from modaudit.report.bound_notes import threshold_notes
 from modaudit.report.cells import figure_text
 from modaudit.report.file_notes import consensus_note, file_notes, file_units_text
+from modaudit.report.sample_view import ANOTHER_MODERATOR, sample_notes
 from modaudit.report.usage_view import input_notes
 from modaudit.sets.identities import CAVEAT
 from modaudit.sets.scales import UNIT, Scale
@@ -24,6 +27,8 @@ def set_notes(text_set: TextSet) -> Iterator[str]:
             f"Rates are weighted by “{weights['column']}”, and tell as much as {weights['effective_rows']:,.0f} "
             "rows of equal weight would. Counts of rows are not weighted."
         )
+    if facts := SampleFacts.of(text_set):
+        yield from sample_notes(facts)
     if "identity_tags" in text_set.about:
         yield CAVEAT
     yield from file_notes(text_set)
@@ -52,7 +57,10 @@ def moderator_notes(result: Measured) -> Iterator[str]:
     if isinstance(result, Result):
         yield from consensus_note(result)
         yield from _prevalence_note(result.at_prevalence, "")
+        if result.drew_sample is False:
+            yield ANOTHER_MODERATOR
         if isinstance(result.fitted, Fitted):
+            yield from threshold_notes(result.fitted, result.confidence)
             yield from _prevalence_note(result.fitted.at_prevalence, " and the fitted threshold")
         elif result.fitted:
             yield f"No threshold was fitted. {result.fitted.reason}"

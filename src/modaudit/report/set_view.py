@@ -8,9 +8,11 @@ import numpy as np
 from modaudit.audit.charts import largest_values, measure_charts
 from modaudit.audit.pairs import compare_slices
 from modaudit.audit.results import Fitted, Result, each_slice
+from modaudit.audit.sampled import SampleFacts
 from modaudit.core.formats import excerpt
 from modaudit.core.tables import TOO_FEW_ROWS, Row
 from modaudit.metrics.results import PairedTest, Summary
+from modaudit.report import sample_view
 from modaudit.report.cells import (
     RATE_HEADERS,
     RATES,
@@ -46,6 +48,10 @@ class SetView(View[Result]):
                 rows.append([title, threshold, *rate_cells(part), *others, bare_text(part, "majority_accuracy")])
         headers = ["Moderator", "Flags by", *RATE_HEADERS, "Macro F1", "ROC AUC", "Commonest label"]
         return self._table("moderators", headers, rows, 2)
+
+    def whole_file(self) -> ReportTable:
+        rows = sample_view.page_rows(self.measured, SampleFacts.of(self.audit.text_set), self.audit.rules.min_rows)
+        return self._table("whole-file", ["Moderator", "Rows", *sample_view.HEADERS], rows[:MOST_TABLE_ROWS], 2)
 
     def unseen(self) -> dict[str, list[str]]:
         """Moderators by the classes that they are not judged on."""
@@ -127,7 +133,8 @@ class SetView(View[Result]):
         return self._table("no-verdict", headers, rows[:MOST_TABLE_ROWS], 3)
 
     def tables(self) -> list[ReportTable]:
-        first = [self.side_by_side(), self.usage(), self.paired(), self.paired_slices, *self.confusions().values()]
+        first = [self.side_by_side(), self.whole_file(), self.usage(), self.paired(), self.paired_slices]
+        first += self.confusions().values()
         return [t for t in (*first, self.slices(), self.changes(), self.no_verdict(), self.inputs()) if t.rows]
 
     def samples(self) -> list[dict[str, str]]:

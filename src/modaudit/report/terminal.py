@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from modaudit.audit.ranking import Ranking, rank
 from modaudit.audit.results import Fitted, FlagRate, FlagResult, Result, each_slice
 from modaudit.audit.run import Audit
+from modaudit.audit.sampled import SampleFacts
 from modaudit.core.formats import percent, rate_text
 from modaudit.core.tables import TOO_FEW_ROWS
 from modaudit.metrics.decisions import Judged
@@ -14,6 +15,7 @@ from modaudit.report import verdict
 from modaudit.report.category_lines import category_lines
 from modaudit.report.cells import bare_text, figure_text, rate_cells, share_text, unanswered
 from modaudit.report.notes import fitted_threshold_text, moderator_notes, set_notes, threshold_text
+from modaudit.report.sample_view import estimate_table
 from modaudit.report.text_table import TextTable, show
 from modaudit.report.usage_view import usage_lines
 from modaudit.robustness.records import AttackFigures
@@ -38,6 +40,8 @@ def result_summary(name: str, result: Result | FlagResult, audit: Audit) -> Iter
     heading = f"\n{name}, flagging by {threshold_text(result)}: percent, with {100 * result.confidence:g}% intervals"
     if isinstance(result, Result):
         yield from _with_labels(result, audit.judged[name], heading, min_rows)
+        if facts := SampleFacts.of(audit.text_set):
+            yield from ("\nEstimates for the whole file", estimate_table(result, facts, min_rows))
     else:
         yield from _without_labels(result, heading, min_rows)
     yield from moderator_notes(result)

@@ -19,6 +19,8 @@ WEIGHT = "row_weight"
 """The column that says how many posts a row stands for, in a set that has one."""
 CONTEXT = "context_text"
 """The column of the posts that the texts reply to, in a set that has one. Empty for a text that replies to none."""
+STRATUM = "row_stratum"
+"""The column that says which stratum a row was drawn from, in a labelled sample of a file."""
 STORED_PREDICTION = "column:"
 """Prefix of the columns that hold some moderator's answers, for `column:NAME`."""
 

@@ -1,0 +1,52 @@
+"""`modaudit sample`: score a file, and draw the rows that are worth labelling."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from modaudit.api.options import Options
+from modaudit.api.parts import check_takes_a_budget
+from modaudit.api.plan import Plan
+from modaudit.audit.predict import predict
+from modaudit.budget.answers import read_answers
+from modaudit.budget.draw import Round, draw_round
+from modaudit.budget.forecast import Forecast, forecast
+from modaudit.budget.origin import moderator_hash, rule_hash
+from modaudit.core.errors import Unavailable
+from modaudit.core.labels import LabelMap
+from modaudit.metrics.groups import groups_of
+from modaudit.scoring.runner import Runner
+
+log = logging.getLogger(__name__)
+
+
+class Sampling:
+    """A round of sampling whose input has been read and checked, before any text is scored."""
+
+    def __init__(self, data: str | Path, spec: str, options: Options, sheets: Sequence[Path] = ()) -> None:
+        check_takes_a_budget(data, options)
+        self.name, self.plan = spec, Plan(data, spec, options.without_labels())
+        labels = LabelMap(options.label_map)
+        self.earlier = read_answers(sheets, self.plan.tested, labels, options.label_threshold) if sheets else None
+
+    def draw(self, budget: int) -> tuple[Round, list[Forecast]]:
+        plan, whole = self.plan, self.plan.tested
+        if isinstance(moderator := plan.moderators[self.name], Unavailable):
+            raise moderator
+        with Runner(use_cache=not plan.options.no_cache) as runner:
+            judged = plan.rules.judge(self.name, whole, predict(runner, self.name, moderator, whole))
+        if not judged.answered.any():
+            raise Unavailable(f"{self.name} gave no verdict on any row, so there is nothing to draw by.")
+        if unanswered := int((~judged.answered).sum()):
+            log.warning("%s gave no verdict on %d rows. They are drawn too, as errors.", self.name, unanswered)
+        columns = {column: groups for column in whole.slices if (groups := groups_of(judged.rows, column))}
+        drawn = draw_round(
+            judged,
+            columns,
+            budget,
+            moderator=moderator_hash(moderator, whole),
+            rule=rule_hash(self.name, plan.rules),
+            seed=plan.settings.seed,
+            earlier=self.earlier,
+        )
+        return drawn, forecast(drawn, columns, plan.rules.bootstrap.alpha)

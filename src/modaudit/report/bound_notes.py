@@ -1,0 +1,36 @@
+"""What a fitted threshold promises, and what a second one sends to people."""
+
+from collections.abc import Iterator
+
+from modaudit.audit.results import Fitted, Review
+from modaudit.metrics.results import AtPrevalence
+from modaudit.metrics.thresholds import Goal
+from modaudit.report.cells import figure_text
+from modaudit.report.file_notes import file_units_text
+
+
+def threshold_notes(fitted: Fitted, confidence: float) -> Iterator[str]:
+    review = fitted.review
+    goals = [fitted.goal, *([review.goal] if isinstance(review, Review) else [])]
+    if kept := [f"`{goal}`" for goal in goals if Goal.parse(goal).bounded]:
+        yield (
+            f"With {100 * confidence:g}% confidence, {' and '.join(kept)} {'both hold' if kept[1:] else 'holds'} "
+            f"on traffic like the {fitted.fitted_on:,} held-out rows."
+        )
+    if isinstance(review, Review):
+        yield from _review_notes(review)
+    elif review:
+        yield f"No review threshold was fitted. {review.reason}"
+
+
+def _review_notes(review: Review) -> Iterator[str]:
+    units = review.in_file_units
+    start = file_units_text(units) if units else f"score of {review.exact_threshold} or more"
+    removed, reviewed, recall = (figure_text(review, figure) for figure in ("removed", "reviewed", "recall"))
+    yield (
+        f"Remove from the fitted threshold, and review the rest with a {start}. In percent of all posts, that removes "
+        f"{removed} and gives people {reviewed} to read. Together they reach a recall of {recall}."
+    )
+    if isinstance(restated := review.at_prevalence, AtPrevalence):
+        reviewed = figure_text(restated, "flag_rate")
+        yield f"With {100 * restated.prevalence:g}% of posts harmful, people would read {reviewed}."

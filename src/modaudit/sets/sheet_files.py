@@ -1,0 +1,46 @@
+"""Write a sheet for people to fill in, with every cell kept as text."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from modaudit.core.errors import InputError
+from modaudit.core.files import replacing, write_text
+from modaudit.core.tables import spreadsheet_text
+
+_WIDTHS = {"text": 90, "context": 60, "choices": 70}
+
+
+def check_new_sheet(path: Path) -> None:
+    if path.suffix.lower() not in (".csv", ".xlsx"):
+        raise InputError(f"{path}: a sheet's name must end in .csv or .xlsx.")
+    if path.exists():
+        raise InputError(f"{path} exists, and may hold someone's answers. Choose another name.")
+
+
+def write_sheet(sheet: pd.DataFrame, path: Path) -> None:
+    if path.suffix.lower() == ".xlsx":
+        _write_workbook(sheet, path)
+    else:
+        # The mark tells Excel that the file is UTF-8. With CRLF, either line break in a text is quoted.
+        write_text(path, "\ufeff" + sheet.map(spreadsheet_text).to_csv(index=False, lineterminator="\r\n"))
+
+
+def _write_workbook(sheet: pd.DataFrame, path: Path) -> None:
+    import openpyxl
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.styles import Alignment
+    from openpyxl.utils import get_column_letter
+
+    book = openpyxl.Workbook()
+    page = book.active
+    for row, values in enumerate([list(sheet), *sheet.to_numpy().tolist()], 1):
+        for column, value in enumerate(values, 1):
+            cell = page.cell(row, column, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+            cell.data_type, cell.quotePrefix = "s", True
+            cell.alignment = Alignment(wrap_text=sheet.columns[column - 1] in _WIDTHS, vertical="top")
+    for column, name in enumerate(sheet, 1):
+        page.column_dimensions[get_column_letter(column)].width = _WIDTHS.get(name, 20)
+    page.freeze_panes = "A2"
+    with replacing(path) as scratch:
+        book.save(scratch)
