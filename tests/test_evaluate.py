@@ -38,7 +38,12 @@ def metrics(spec="column:score"):
 
 def test_the_three_outputs(run):
     assert "too few rows" in run("--moderator", "column:OLD")
-    assert sorted(path.name for path in Path("out").iterdir()) == ["metrics.json", "predictions.parquet", "report.html"]
+    assert sorted(path.name for path in Path("out").iterdir()) == [
+        "metrics.json",
+        "predictions.parquet",
+        "record.md",
+        "report.html",
+    ]
     result = metrics()
     expected = {"accuracy": 0.6, "macro_f1": 7 / 12, "f1": 0.5, "precision": 0.5, "recall": 0.5, "roc_auc": 5 / 6}
     for name, value in (expected | {"false_positive_rate": 1 / 3}).items():

@@ -14,13 +14,20 @@ from modaudit.metrics.decisions import Judged
 FORMAT_VERSION = 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fingerprint:
     data: str
     """A digest of the texts, labels and weights, in their order."""
     decisions: np.ndarray
     class_rows: Mapping[str, int]
     """Empty in files of version 0.1.0."""
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Fingerprint)
+            and self.data == other.data
+            and np.array_equal(self.decisions, other.decisions)
+        )
 
     @classmethod
     def of(cls, judged: Judged) -> Self:

@@ -96,7 +96,7 @@ def _add_rows(run: Run, stage: AuditStage, set_name: str, min_rows: int) -> None
         return
     saved = from_folder(stage.out, set_name, min_rows)
     run.faults |= saved.faults
-    if saved.figures == run.figures:
+    if saved.fingerprints == run.fingerprints:
         run.rows = saved.rows
     elif not saved.faults:
         run.faults[str(stage.out)] = f"is not the audit that {stage.tracked / SNAPSHOT} is of. Run dvc repro"
