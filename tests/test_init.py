@@ -105,10 +105,12 @@ def test_the_stage_depends_on_all_that_decides_the_verdicts(cli):
     sources = {
         "ours/__init__.py": "",
         "ours/api.py": "import json, model\nfrom . import words\nfrom ours.deep import x\nopen('dvc.yaml')",
-        "ours/words.py": "LIST = 'words.txt'",
+        "ours/words.py": "PATHS = 'words.txt', 'lexicons', 'ours', '.gitignore'",
         "ours/deep.py": "",
         "ours/unused.py": "",
-        **dict.fromkeys(["ours/words.txt", "bert/config.json", "policy.txt", "held.csv", "more.csv", "extra.bin"], ""),
+        **dict.fromkeys(
+            ["ours/words.txt", "lexicons/a", "bert/config.json", "policy.txt", "held.csv", "more.csv", "extra.bin"], ""
+        ),
     }
     for name, text in sources.items():
         Path(name).parent.mkdir(exist_ok=True)
@@ -125,8 +127,8 @@ def test_the_stage_depends_on_all_that_decides_the_verdicts(cli):
         "--join-key=id",
         "--depends-on=extra.bin",
     )
-    usual = {"posts.csv", "modaudit.yaml", "model.py", "weights.txt", "bert"}
-    assert set(stage()["deps"]) == usual | sources.keys() - {"ours/unused.py", "bert/config.json"}
+    usual = {"posts.csv", "modaudit.yaml", "model.py", "weights.txt", "bert", "lexicons"}
+    assert set(stage()["deps"]) == usual | sources.keys() - {"ours/unused.py", "lexicons/a", "bert/config.json"}
     assert said.output.count("DVC cannot see") == 1 and "hf:far/away" in said.output
     assert Path(".gitignore").read_text().split() == ["*cache*", "/audit", "/posts.csv", "/more.csv", "/held.csv"]
 

@@ -37,7 +37,7 @@ def match(old: Judged, new: Judged) -> Matched:
     old, new = old.take(partner[partner >= 0]), new.take(np.flatnonzero(partner >= 0))
     if len(new):
         weights = [side.units.each / side.units.each.sum() for side in (old, new)]
-        if not np.allclose(*weights, atol=0):
+        if not np.allclose(weights[0], weights[1], atol=0):
             notes.append("The audits weigh their rows differently. The new one's weights count for both.")
         # Rows that either audit knows to belong together are not independent.
         coarser = min(new.units, old.units, key=lambda units: replace(units, weights=None).effective_clusters)

@@ -1,6 +1,7 @@
 """A run as one file with no texts, which a user's repository keeps in git for later runs to be held against."""
 
 import json
+from collections.abc import Sequence
 
 from modaudit.core.files import check_version, plain
 from modaudit.gate import fingerprints
@@ -17,7 +18,7 @@ def to_snapshot(run: Run, set_name: str) -> str:
         [key.moderator, key.category, key.slice, key.value, key.metric, figure.rows, figure.comparable, figure.estimate]
         for key, figure in run.figures.items()
     ]
-    sections = {
+    sections: dict[str, Sequence[object]] = {
         "figures": figures,
         "decisions": [[pair.moderator, pair.category, fingerprints.pack(rows)] for pair, rows in run.rows.items()],
         "not_measured": sorted(str(absence.moderator) for absence in run.absences),

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from modaudit.audit.results import Fitted, FlagResult, Result
+from modaudit.audit.results import Fitted, FlagResult, Measured, Result
 from modaudit.audit.run import REVERSED, Audit
 from modaudit.audit.usage_records import Latency
+from modaudit.core.files import digest
 from modaudit.core.formats import markdown_table, markdown_text
+from modaudit.metrics.results import Summary
 from modaudit.report.cells import TITLES, figure_text
 from modaudit.report.findings import evidence, sentence
 from modaudit.report.notes import fitted_threshold_text, moderator_notes, set_notes, threshold_text
@@ -48,7 +50,7 @@ def _data(audit: Audit) -> Iterator[str]:
     sampled = f"in {clusters:,} clusters" if clusters < len(rows) else "each taken as independent of the others"
     yield f"Data: {audit.name}{f' ({title})' * bool(title)}, {len(rows):,} rows, {sampled}."
     results = [result for result in audit.results.values() if isinstance(result, Result | FlagResult)]
-    if fingerprints := dict.fromkeys(result.fingerprints.rows for result in results if result.fingerprints):
+    if fingerprints := dict.fromkeys(_data_version(result) for result in results if result.fingerprints):
         yield f"Data version: {', '.join(fingerprints)}, a hash of the texts, labels and weights that were judged."
     if audit.text_set.labelled:
         kind = "Categories" if audit.categories else "Harmful classes"
@@ -58,6 +60,13 @@ def _data(audit: Audit) -> Iterator[str]:
         yield f"{kind}: {names}. Origin of the labels: {', '.join(sorted(origins.unique()))}."
     if columns := {name: len(parts) for result in results for name, parts in result.slices.items()}:
         yield f"Slices, and their number of groups: {', '.join(f'{name} ({n:,})' for name, n in columns.items())}."
+
+
+def _data_version(result: Result | FlagResult) -> str:
+    """The roll-up's own fingerprint would not show that a category's labels changed."""
+    parts = [result, *(result.categories.values() if isinstance(result, Result) else ())]
+    hashes = [part.fingerprints.rows for part in parts if isinstance(part, Measured) and part.fingerprints]
+    return hashes[0] if len(hashes) == 1 else digest(hashes)[:16]
 
 
 def _moderators(audit: Audit) -> Iterator[str]:
@@ -75,9 +84,13 @@ def _figures(audit: Audit) -> str:
     figures = _RATES if labelled else ("flag_rate",)
     for title, result, judged in measured_parts(audit):
         is_roll_up = isinstance(result, Result) and bool(result.categories)
-        lines = [("a flag in any category" if is_roll_up else threshold_text(result), result)]
+        lines: list[tuple[str, Summary | FlagResult]] = [
+            ("a flag in any category" if is_roll_up else threshold_text(result), result)
+        ]
         if isinstance(result, Result) and isinstance(fitted := result.fitted, Fitted):
             lines.append((f"{fitted_threshold_text(fitted, judged)}, fitted for {fitted.goal}", fitted))
+        if isinstance(result, Result) and result.fitted_by_category:
+            lines.append(("each category's fitted threshold", result.fitted_by_category))
         for decided_by, part in lines:
             count = f"{part.n_answered:,}" if isinstance(part, FlagResult) else f"{part.n:,} ({part.n_harmful:,})"
             rows.append([title, decided_by, count, *(figure_text(part, figure) for figure in figures)])

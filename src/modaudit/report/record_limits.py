@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from modaudit.audit.results import FlagResult, Result, each_slice
+from modaudit.audit.results import FlagResult, Result
 from modaudit.audit.run import Audit
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.records import NotMeasured
@@ -47,7 +47,8 @@ def not_measured(audit: Audit) -> Iterator[str]:
     small = {
         f"{column}: {value}": None
         for result in results
-        for column, value, part in each_slice(result.slices)
+        for column, parts in result.slices.items()
+        for value, part in parts.items()
         if part.too_small or _RATES.intersection(part.too_few_rows)
     }
     if small:

@@ -2,7 +2,7 @@
 
 import ast
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -49,7 +49,7 @@ def _is_installed(module: str) -> bool:
     return find_spec(module.partition(".")[0]) is not None
 
 
-def _sources(module: str, roots: tuple[Path, ...] = (Path(), Path("src"))) -> Iterator[Path]:
+def _sources(module: str, roots: Sequence[Path] = (Path(), Path("src"))) -> Iterator[Path]:
     """With the `__init__.py` of each package above it. Folders are not listed, since `__pycache__` changes."""
     parts = list(filter(None, module.split(".")))
     for path in (root.joinpath(*parts[:depth]) for root in roots for depth in range(1, len(parts) + 1)):
@@ -66,9 +66,13 @@ def _imported(node: ast.AST, source: Path) -> Iterator[Path]:
 
 
 def _named_files(text: str, source: Path, exists: Exists) -> list[Path]:
-    """Such as the weights in `joblib.load("model.pkl")`. Of folders, only a Transformers model counts."""
+    """Such as the weights in `joblib.load("model.pkl")`. Folders of code and hidden files are left out."""
     if not text.isprintable() or not 0 < len(text) < 200:
         return []
     paths = (Path(os.path.normpath(path)) for path in (Path(text), source.parent / text))
-    inside = (path for path in paths if path.parts and not path.is_absolute() and path.parts[0] != "..")
-    return [path for path in inside if exists(path) and (not path.is_dir() or (path / "config.json").is_file())]
+    inside = (path for path in paths if path.parts and not path.is_absolute() and not path.parts[0].startswith("."))
+    return [path for path in inside if exists(path) and not _is_code(path)]
+
+
+def _is_code(folder: Path) -> bool:
+    return any(folder.glob("*.py")) and not (folder / "config.json").is_file()

@@ -39,7 +39,7 @@ def with_stage(text: str, name: str, stage: Mapping[str, Any]) -> str:
     if pipeline is None:
         return "".join(f"{line}\n" for line in text.splitlines()) + _dumped(yaml, {"stages": {name: stage}})
     if stages and not pipeline["stages"].fa.flow_style():
-        spliced = _spliced(text.splitlines(), pipeline, name, _dumped(yaml, {name: stage}))
+        spliced = _spliced(text.removesuffix("\n").split("\n"), pipeline, name, _dumped(yaml, {name: stage}))
         if stages_in(spliced) == stages | {name: stage}:
             return spliced
     # This keeps comments too, but lays the whole file out anew.

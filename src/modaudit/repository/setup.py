@@ -12,6 +12,7 @@ from modaudit.backends.settings import split_spec
 from modaudit.core.errors import InputError
 from modaudit.core.files import read_text, write_text
 from modaudit.core.git import git
+from modaudit.core.paths import METRICS
 from modaudit.moderators import specs
 from modaudit.repository.dependencies import model_files
 from modaudit.repository.pipeline_file import DVC_YAML, outputs_of, stages_in, with_stage
@@ -40,6 +41,10 @@ class Request:
 def add_stage(request: Request, audit_files: Collection[str]) -> tuple[str, AuditStage, list[Path]]:
     """The stage's name, it, and what it depends on. `audit_files` are the names that an earlier audit may have left."""
     git("rev-parse", "--git-dir")
+    if (METRICS / "decisions.json").exists() and (METRICS / "slices").exists():
+        raise InputError(
+            "This is modaudit's pipeline, which has a gate already. Add your file to `sets` in params.yaml."
+        )
     text = read_text(DVC_YAML) if DVC_YAML.exists() else ""
     name, stage = _choose_stage(request, text, audit_files)
     made = [path for other, found in stages_in(text).items() if other != name for path in outputs_of(found)]
@@ -75,6 +80,10 @@ def _is_within(path: Path, folders: Collection[Path]) -> bool:
     return any(map(path.is_relative_to, folders))
 
 
+def _overlaps(path: Path, others: Collection[Path]) -> bool:
+    return _is_within(path, others) or any(other.is_relative_to(path) for other in others)
+
+
 def _choose_stage(request: Request, text: str, audit_files: Collection[str]) -> tuple[str, AuditStage]:
     """DVC deletes a stage's outputs before it runs, so they must hold nothing of the user's."""
     ours, stages = audit_stages(text), stages_in(text)
@@ -88,7 +97,7 @@ def _choose_stage(request: Request, text: str, audit_files: Collection[str]) -> 
         if out.is_absolute() or out.name in ("", "..") or ".." in out.parts:
             raise InputError(f"--out must be a folder inside this one, not {request.out}.")
         name, tracked = re.sub(r"[^\w-]+", "-", out.name), out.with_name(f"{out.name}-metrics")
-        overlaps = any(_is_within(a, [b]) or _is_within(b, [a]) for a in (out, tracked) for b in made)
+        overlaps = _overlaps(out, made) or _overlaps(tracked, made)
         in_use = _holds_more(out, audit_files) or _holds_more(tracked, (SNAPSHOT, FIGURES)) or _is_in_git(out)
         if not (name in stages or overlaps or in_use or Path(f"{out}.dvc").exists()):
             return name, AuditStage(out, tracked, config or SETTINGS)
@@ -128,7 +137,7 @@ def _inputs(request: Request, stage: AuditStage, made: Collection[Path]) -> tupl
     # A module may name any file, and the stage cannot depend on what it writes itself.
     written = [stage.out, stage.tracked, DVC_YAML, Path("dvc.lock")]
     paths = map(_relative, [*tables, *models, *request.other_inputs, stage.config])
-    return list(map(_relative, tables)), [path for path in dict.fromkeys(paths) if not _is_within(path, written)]
+    return list(map(_relative, tables)), [path for path in dict.fromkeys(paths) if not _overlaps(path, written)]
 
 
 def _is_in_git(path: Path) -> bool:

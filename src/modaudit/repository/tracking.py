@@ -49,7 +49,8 @@ def tracked_runs(revision: str, stages: Mapping[str, AuditStage], min_rows: int)
     """The commit's audits, and those of the workspace's `stages`."""
     commit, old, new = commit_of(revision), Run(), Run()
     texts = {name: _snapshot_text(stage) for name, stage in stages.items()}
-    sets, successors = {}, {}
+    sets: dict[str, str] = {}
+    successors = {}
     for name, stage in stages.items():
         with new.reading(stage.tracked / SNAPSHOT):
             # Two stages may audit one file, and are then told apart by their own names.
@@ -60,7 +61,7 @@ def tracked_runs(revision: str, stages: Mapping[str, AuditStage], min_rows: int)
                 run.faults[str(stage.out)] = "is of a file with no labels, so it has no figures that a gate could judge"
             elif run.figures:
                 _add_rows(run, stage, sets[name], min_rows)
-            if len(moderators := {pair.moderator for pair in (*run.fingerprints, *run.absences)}) == 1:
+            if len(moderators := {key.moderator for key in run.figures} | {a.moderator for a in run.absences}) == 1:
                 successors[name] = moderators.pop()
             new.add(run)
     earlier = audit_stages(_committed(commit, DVC_YAML) or "")
