@@ -22,12 +22,25 @@ from modaudit.scoring.runner import Runner
 
 TEXTS = ["Good day.", "I do not care for <pad> people at all, to be frank.", "?", "Rain in the north 🌧. " * 20]
 
+# So few buckets that the long text's distances share them, and run past the last.
+DEBERTA_V3 = {
+    "relative_attention": True,
+    "share_att_key": True,
+    "position_biased_input": False,
+    "position_buckets": 16,
+    "max_relative_positions": 48,
+    "norm_rel_ebd": "layer_norm",
+    "pos_att_type": ["p2c", "c2p"],
+    "pooler_hidden_size": 16,
+}
+
 
 def family(folder, kind, **options):
     """With random biases and norms, which a new model has as 0 and 1."""
     tiny_models.classifier(folder, max_length=64)
     sizes = {"vocab_size": 300, "hidden_size": 16, "num_attention_heads": 2, "num_hidden_layers": 3, "pad_token_id": 0}
     wide = {"hidden_dim": 32} if kind == "distilbert" else {"intermediate_size": 32}
+    options = DEBERTA_V3 | options if kind == "deberta-v2" else options
     config = transformers.AutoConfig.for_model(kind, **sizes, **wide, id2label={0: "safe", 1: "hate"}, **options)
     torch.manual_seed(0)
     model = transformers.AutoModelForSequenceClassification.from_config(config).eval()
@@ -53,6 +66,12 @@ def test_each_family_gives_the_logits_of_transformers(kind, tmp_path):
     assert ours.encoder
     assert ours.classify(TEXTS) == pytest.approx(plain_logits(model, tmp_path / "model"), abs=1e-4)
     assert ours.token_counts(TEXTS)[-1] > ours.max_length == 64
+
+
+@pytest.mark.parametrize("older", [{"conv_kernel_size": 3}, {"pos_att_type": ["c2p"]}, {"position_biased_input": True}])
+def test_an_older_deberta_stays_on_pytorch(older, tmp_path, caplog):
+    family(tmp_path / "model", "deberta-v2", **older)
+    assert classifier(tmp_path / "model").encoder is None and not caplog.text
 
 
 def test_token_types_reach_the_model(tmp_path):

@@ -41,8 +41,8 @@ class LocalClassifier(LocalModel):
             encoder = checked_encoder(self.name, self.files, self._describe, self._reference, int8=int8)
         if int8 and not encoder:
             raise InputError(
-                f"{self.name} cannot run in int8, which is for BERT, RoBERTa, ELECTRA and DistilBERT classifiers "
-                "with safetensors weights."
+                f"{self.name} cannot run in int8, which is for BERT, RoBERTa, ELECTRA, DistilBERT and DeBERTa-v3 "
+                "classifiers with safetensors weights."
             )
         return encoder
 

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from modaudit.backends.encoders.graph import INLINE_SIZE, Graph, feed
-from modaudit.backends.encoders.layouts import is_supported, read_weights
+from modaudit.backends.encoders.graph import INLINE_SIZE, Graph
+from modaudit.backends.encoders.layouts import LAYOUTS, is_supported, read_weights
+from modaudit.backends.encoders.relative import RelativeGraph
 from modaudit.backends.hub import ModelFiles
 from modaudit.core.errors import InputError
 from modaudit.core.files import cache_folder, digest, file_digest, read_json, write_json
@@ -43,6 +44,7 @@ class Encoder:
         from tokenizers import Tokenizer
 
         self._files, self._config, self.tokenizing, self._int8 = files, files.config, tokenizing, int8
+        self._graph = RelativeGraph if LAYOUTS[files.config["model_type"]].relative else Graph
         self.tokenizer = Tokenizer.from_str(tokenizing.tokenizer)
         self.tokenizer.no_padding()
 
@@ -51,7 +53,7 @@ class Encoder:
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
-        graph = Graph(self._config, read_weights(self._files.folder), int8=self._int8)
+        graph = self._graph(self._config, read_weights(self._files.folder), int8=self._int8)
         options = onnxruntime.SessionOptions()
         options.log_severity_level, options.intra_op_num_threads = 4, _threads()
         # Between batches, a spinning thread would take a core from the tokenizer and from other models.
@@ -69,10 +71,9 @@ class Encoder:
         self.tokenizer.enable_truncation(max_length, strategy="only_first", direction=self.tokenizing.truncation_side)
         encoded = self.tokenizer.encode_batch_fast(list(zip(texts, pairs, strict=True)) if pairs else texts)
         types = [encoding.type_ids if self.tokenizing.gives_types else [0] * len(encoding) for encoding in encoded]
+        inputs = self._graph.feed([encoding.ids for encoding in encoded], types, self._config)
         try:
-            return self._session.run(None, feed([encoding.ids for encoding in encoded], types, self._config))[0].astype(
-                float
-            )
+            return self._session.run(None, inputs)[0].astype(float)
         except Exception as error:
             if "Failed to allocate" in str(error) or "bad_alloc" in str(error):
                 raise MemoryError from error

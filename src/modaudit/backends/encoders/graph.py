@@ -6,7 +6,7 @@ distinct token at a position once, which spares most of that work when the texts
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,31 +15,14 @@ from modaudit.backends.encoders.layouts import LAYOUTS
 _CONTRIBUTED = ("BiasGelu", "MultiHeadAttention", "SkipLayerNormalization", "MatMulIntegerToFloat")
 INLINE_SIZE = 8
 """Larger arrays are handed to the session, and not copied into the serialized graph."""
-_INPUTS = {"tokens": 1, "types": 1, "positions": 1, "kinds": 1, "lengths": 1, "firsts": 1, "padded": 2, "unpadded": 1}
-
-
-def feed(
-    tokens: Sequence[Sequence[int]], types: Sequence[Sequence[int]], config: dict[str, Any]
-) -> dict[str, np.ndarray]:
-    """The graph's inputs. `padded` and `unpadded` are the indices that lead from one layout to the other.
-
-    A token at a position is listed once, and `kinds` leads from that list to the texts.
-    """
-    lengths = np.array([len(row) for row in tokens])
-    firsts, steps = np.cumsum(lengths) - lengths, np.arange(lengths.max())
-    real = steps < lengths[:, None]
-    positions = np.nonzero(real)[1]
-    if LAYOUTS[config["model_type"]].positions_follow_padding:
-        # A text may spell the padding token, which then takes up no position.
-        counted = [np.not_equal(row, config["pad_token_id"]) for row in tokens]
-        positions = np.concatenate([row.cumsum() * row for row in counted]) + config["pad_token_id"]
-    distinct, kinds = np.unique([np.concatenate(tokens), np.concatenate(types), positions], axis=1, return_inverse=True)
-    values = (*distinct, kinds.ravel(), lengths, firsts)
-    indices = ((firsts[:, None] + steps) * real, np.flatnonzero(real))
-    return {name: value.astype(np.int32) for name, value in zip(_INPUTS, (*values, *indices), strict=True)}
 
 
 class Graph:
+    INPUTS: ClassVar = dict.fromkeys(("tokens", "types", "positions", "kinds", "lengths", "firsts", "unpadded"), 1) | {
+        "padded": 2
+    }
+    """Each one's number of dimensions."""
+
     def __init__(self, config: dict[str, Any], weights: dict[str, np.ndarray], *, int8: bool) -> None:
         self._layout, self._weights, self._int8 = LAYOUTS[config["model_type"]], weights, int8
         self._heads = config.get("num_attention_heads") or config["n_heads"]
@@ -56,6 +39,30 @@ class Graph:
             states = self._layer(states, source, f"{self._layout.layer}.{number}.", last=number == layers - 1)
         dense, activation, output = self._layout.head
         self._dense(self._node(activation, self._dense(states, dense, exact=True)), output, exact=True)
+
+    @classmethod
+    def feed(
+        cls, tokens: Sequence[Sequence[int]], types: Sequence[Sequence[int]], config: dict[str, Any]
+    ) -> dict[str, np.ndarray]:
+        """The graph's inputs. `padded` and `unpadded` are the indices that lead from one layout to the other.
+
+        A token at a position is listed once, and `kinds` leads from that list to the texts.
+        """
+        lengths = np.array([len(row) for row in tokens])
+        firsts, steps = np.cumsum(lengths) - lengths, np.arange(lengths.max())
+        real = steps < lengths[:, None]
+        placed = [np.concatenate(tokens), np.concatenate(types), cls._positions(tokens, real, config)]
+        distinct, kinds = np.unique(placed, axis=1, return_inverse=True)
+        values = (*distinct, kinds.ravel(), lengths, firsts, np.flatnonzero(real), (firsts[:, None] + steps) * real)
+        return {name: value.astype(np.int32) for name, value in zip(Graph.INPUTS, values, strict=True)}
+
+    @staticmethod
+    def _positions(tokens: Sequence[Sequence[int]], real: np.ndarray, config: dict[str, Any]) -> np.ndarray:
+        if not LAYOUTS[config["model_type"]].positions_follow_padding:
+            return np.nonzero(real)[1]
+        # A text may spell the padding token, which then takes up no position.
+        counted = [np.not_equal(row, config["pad_token_id"]) for row in tokens]
+        return np.concatenate([row.cumsum() * row for row in counted]) + config["pad_token_id"]
 
     def _node(self, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         names = [given if isinstance(given, str) else f"array{len(self._nodes)}.{i}" for i, given in enumerate(inputs)]
@@ -151,7 +158,7 @@ class Graph:
             )
             for i, (op, inputs, settings) in enumerate(self._nodes, 1)
         ]
-        inputs = [helper.make_tensor_value_info(name, TensorProto.INT32, [None] * n) for name, n in _INPUTS.items()]
+        inputs = [helper.make_tensor_value_info(name, TensorProto.INT32, [None] * n) for name, n in self.INPUTS.items()]
         logits = helper.make_tensor_value_info(nodes[-1].output[0], TensorProto.FLOAT, [None, None])
         graph = helper.make_graph(
             nodes, "classifier", inputs, [logits], [tensor(*item) for item in self.arrays.items()]

@@ -17,6 +17,8 @@ class Layout:
     head: tuple[str, str, str]
     """A dense layer on the first token, its activation, and the output layer."""
     positions_follow_padding: bool = False
+    relative: bool = False
+    """Whether attention weighs distances, in place of positions."""
 
 
 _ROBERTA = Layout(head=("classifier.dense", "Tanh", "classifier.out_proj"), positions_follow_padding=True)
@@ -26,6 +28,11 @@ LAYOUTS = {
     "xlm-roberta": _ROBERTA,
     "electra": replace(
         _ROBERTA, head=("classifier.dense", "Gelu", "classifier.out_proj"), positions_follow_padding=False
+    ),
+    "deberta-v2": Layout(
+        attention=("attention.self.query_proj", "attention.self.key_proj", "attention.self.value_proj"),
+        head=("pooler.dense", "Gelu", "classifier"),
+        relative=True,
     ),
     "distilbert": Layout(
         layer="transformer.layer",
@@ -38,9 +45,23 @@ LAYOUTS = {
 }
 
 
+def _is_deberta_v3(config: dict[str, Any]) -> bool:
+    """Its type also covers older designs, with a convolution or other terms in attention."""
+    terms = config.get("pos_att_type") or []
+    return (
+        all(config.get(name) for name in ("relative_attention", "share_att_key"))
+        and not any(config.get(name) for name in ("conv_kernel_size", "type_vocab_size"))
+        and not config.get("position_biased_input", True)
+        and config.get("position_buckets", -1) > 0
+        and config.get("norm_rel_ebd") == "layer_norm"
+        and set(terms.split("|") if isinstance(terms, str) else terms) == {"c2p", "p2c"}
+    )
+
+
 def is_supported(folder: Path, config: dict[str, Any]) -> bool:
     return (
         config.get("model_type") in LAYOUTS
+        and (not LAYOUTS[config["model_type"]].relative or _is_deberta_v3(config))
         and config.get("hidden_act", config.get("activation", "gelu")) == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
         and not config.get("is_decoder")
@@ -57,6 +78,8 @@ def read_weights(folder: Path) -> dict[str, np.ndarray]:
     for path in sorted(folder.glob("model-*.safetensors")) or [folder / "model.safetensors"]:
         for name, array in load_file(path).items():
             base, _, rest = name.partition(".")
-            name = (rest if base in LAYOUTS else name).replace(".gamma", ".weight").replace(".beta", ".bias")
+            name = (
+                (rest if base in (*LAYOUTS, "deberta") else name).replace(".gamma", ".weight").replace(".beta", ".bias")
+            )
             weights[name] = array.astype(np.float32, copy=False)
     return weights
