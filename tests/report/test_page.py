@@ -52,7 +52,8 @@ def opened(browser, path, width=1200):
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
     page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
     page.goto(path.as_uri())
-    page.wait_for_function("[...document.querySelectorAll('.chart, .charts > div')].every(c => c.querySelector('svg'))")
+    charts = "[...document.querySelectorAll('[open] .chart, .charts > div')]"
+    page.wait_for_function(f"{charts}.every(c => c.querySelector('svg'))")
     yield page
     context.close()
     assert problems == []
@@ -238,3 +239,30 @@ def test_a_damaged_copy_of_the_charting_library_is_not_used():
     (copy,) = Path(".cache/charts").iterdir()
     copy.write_bytes(copy.read_bytes()[:-100])
     assert report(posts(20)).read_text() == whole
+
+
+def test_the_grid_shows_which_group_fails_in_which_category(browser):
+    frame, other = posts(2000), posts(2000, bias=0, seed=1)
+    frame = frame.assign(insult=frame["label"], threat=other["label"]).drop(columns="label")
+    scores = dict(zip(frame["text"], zip(frame["model"], other["model"], strict=True), strict=True))
+
+    def both(texts):
+        return [dict(zip(("insult", "threat"), scores[text], strict=True)) for text in texts]
+
+    def insults(texts):
+        return [{"insult": scores[text][0]} for text in texts]
+
+    moderators = {"both": both, "insults": insults}
+    modaudit.evaluate(frame, moderators, category=["insult", "threat"], by=["group"]).save("out")
+    with opened(browser, Path("out/report.html").resolve()) as page:
+        north = page.locator("#categories tbody tr:visible", has_text="north").locator("td:visible")
+        name, found, insult, threat, _ = north.all_inner_texts()
+        assert name == "north" and "insult" in found and "threat" not in found
+        for cell, category, score in ((insult, "insult", frame["model"]), (threat, "threat", other["model"])):
+            harmless = (frame["group"] == "north") & (frame[category] == 0)
+            assert cell.startswith(f"{100 * (score[harmless] >= 0.5).mean():.1f} (")
+        depths = north.evaluate_all("cells => cells.slice(2, 4).map(c => +c.style.getPropertyValue('--depth'))")
+        assert depths[0] > 0.9 and depths[1] < 0.2
+        page.locator("#categories").get_by_role("combobox", name="Moderator").select_option("insults")
+        assert north.nth(3).inner_text() == "not measured" and "insults on threat" in page.inner_text("#not-measured")
+        assert "Not ranked, because judged on other classes: insults." in page.inner_text("#findings")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -16,6 +17,7 @@ from modaudit.audit.run import REVERSED, Audit
 from modaudit.core.files import plain
 from modaudit.metrics.records import NotMeasured
 from modaudit.report import project_view, verdict
+from modaudit.report.category_view import category_tables
 from modaudit.report.cells import estimate_text, figure_text
 from modaudit.report.exports import ReportTable
 from modaudit.report.findings import evidence, sentence
@@ -28,6 +30,7 @@ from modaudit.report.study_view import ledger_tables
 from modaudit.report.threshold_view import LEAST_NAMED_ROWS
 from modaudit.report.view import MOST_ERRORS
 from modaudit.robustness.records import AttackFigures, Surrogates
+from modaudit.sets.categories import ANY
 from modaudit.study.ledger import Ledger
 
 _ASSETS = Path(__file__).with_name("assets")
@@ -51,11 +54,19 @@ class Report:
     @classmethod
     def of(cls, audit: Audit) -> Self:
         """The report of one audit."""
+        whole = SetView(audit, ANY if audit.categories else None) if audit.text_set.labelled else FlagView(audit)
+        missing = {name: result.reason for name, result in audit.results.items() if isinstance(result, NotMeasured)}
+        missing |= {
+            f"{name} on {category}": result.reason
+            for category, part in audit.categories.items()
+            for name, result in part.results.items()
+            if isinstance(result, NotMeasured) and name not in missing
+        }
         return cls(
-            sets=[SetView(audit) if audit.text_set.labelled else FlagView(audit)],
+            sets=[whole, *(SetView(part, category) for category, part in audit.categories.items() if part.judged)],
             about_sets={audit.name: audit.text_set.about},
             about_moderators={name: audit.predictions[name].about for name in audit.judged},
-            not_measured={name: r.reason for name, r in audit.results.items() if isinstance(r, NotMeasured)},
+            not_measured=missing,
         )
 
     @property
@@ -65,11 +76,13 @@ class Report:
 
     def _rankings(self) -> ReportTable:
         rows: list[list[object]] = [[view.name, *verdict.cells(view.ranking)] for view in self.sets]
-        return ReportTable("best", ["Set", "Verdict", "Leader’s figure"], rows, 2)
+        return ReportTable("best", ["Category" if self.is_one_file else "Set", "Verdict", "Leader’s figure"], rows, 2)
 
+    @cached_property
     def _project_tables(self) -> dict[str, ReportTable]:
         tables = [project_view.attack_table(self.attacks)]
-        tables += [self._rankings()] if len(self.sets) > 1 else []
+        tables += [self._rankings()] if len(self.sets) > 1 and len(self._findings()) > 1 else []
+        tables += category_tables(self.sets[0].audit) if self.is_one_file else []
         tables += project_view.surrogate_tables(self.surrogates) if self.surrogates else []
         tables += [project_view.hardening_table(self.hardening)] if self.hardening else []
         tables += project_view.paper_tables(self.comparisons).values()
@@ -77,7 +90,7 @@ class Report:
         return {table.name: table for table in tables if table.rows}
 
     def tables(self) -> list[ReportTable]:
-        return [*self._project_tables().values(), *(table for view in self.sets for table in view.tables())]
+        return [*self._project_tables.values(), *(table for view in self.sets for table in view.tables())]
 
     def _findings(self) -> dict[str, list[tuple[str, Finding]]]:
         """By moderator, worst first within each."""
@@ -102,7 +115,7 @@ class Report:
             report=self,
             data=plain(data),
             findings=self._findings(),
-            tables=self._project_tables(),
+            tables=self._project_tables,
             provenance={
                 "Sets": project_view.provenance(self.about_sets),
                 "Moderators": project_view.provenance(self.about_moderators),

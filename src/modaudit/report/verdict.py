@@ -74,7 +74,7 @@ def caveats(ranking: Ranking) -> Iterator[str]:
     if ranking.among_scored:
         yield f"Among those with scores: {headline(ranking.among_scored)}"
     if ranking.counts_unscored:
-        yield "This ROC AUC counts a row with no verdict as wrong at every threshold. The others leave such rows out."
+        yield "This ROC AUC counts a row with no verdict as wrong at every threshold. Elsewhere it leaves such rows out."
     if len({standing.n for standing in ranking.standings.values()}) > 1:
         yield "They were judged on different numbers of rows, and each pair is compared on the rows that it shares."
     if ranking.other_classes:

@@ -71,7 +71,7 @@ function groups(panel, set) {
     // Real traffic is seldom flagged, so its rates get a scale of their own.
     const top = figure.value === "flag_rate" ? Math.max(0.001, ...values.map((value) => value.high ?? 0)) : 1;
     const room = (heat.clientWidth - labelRoom(heat)) / set.moderators.length;
-    const narrow = set.moderators.some((name) => 6.2 * name.length > room);
+    const narrow = set.moderators.some((name) => 6.8 * name.length > room);
     draw(heat, {
       data: { values }, height: { step: 24 }, width: Math.min(heat.clientWidth - 4, 240 + 150 * set.moderators.length),
       encoding: {
