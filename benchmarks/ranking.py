@@ -3,11 +3,10 @@
 import argparse
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 
-from modaudit.audit.pairs import compare_overall, compare_slices
+from modaudit.audit.pairs import cohorts, compare_overall, compare_slices
 from modaudit.audit.rules import Rules
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -29,8 +28,7 @@ def winners(seed: int, figure: str, **options: float) -> list[str | None]:
 
 def differs_on_a_slice(seed: int, **options: float) -> bool:
     judged = rival_moderators(seed, slices=SLICES, **options)
-    results = dict.fromkeys(judged, SimpleNamespace(not_judged=[]))
-    parts = compare_slices(results, judged, {"group": set(map(str, range(SLICES)))}, Rules())
+    parts = compare_slices(cohorts(judged), {"group": set(map(str, range(SLICES)))}, Rules())
     return any(lead.better for part in parts for lead in part.leads.values())
 
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 from simulations import rival_moderators
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from modaudit.audit.pairs import compare_overall, compare_slices
+from modaudit.audit.pairs import compare_overall, slice_leads
 from modaudit.audit.ranking import rank
 from modaudit.audit.results import FileUnits
 from modaudit.audit.rules import Rules
@@ -91,9 +91,17 @@ def test_one_label_ranks_nobody_and_a_guess_is_called_one():
 def test_moderators_on_different_samples_are_compared_on_the_rows_they_share():
     judged = rival_moderators(0, lead=1)
     half = np.arange(150)[::-1]
-    (lead,) = compare_overall({"a": judged["a"], "b": judged["b"].take(half)}, "roc_auc", RULES)
-    a, b = (roc_auc_score(judged[name].truth[half], judged[name].score[half]) for name in "ab")
-    assert lead.difference == pytest.approx(a - b)
+    leads = compare_overall(judged | {"b": judged["b"].take(half)}, "roc_auc", RULES)
+
+    def area(name, at=slice(None)):
+        return roc_auc_score(judged[name].truth[at], judged[name].score[at])
+
+    expected = {
+        "ab": area("a", half) - area("b", half),
+        "bc": area("b", half) - area("c", half),
+        "ac": area("a") - area("c"),
+    }
+    assert {lead.first + lead.second: lead.difference for lead in leads} == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("size", [1, 10])
@@ -105,7 +113,7 @@ def test_equal_moderators_are_seldom_told_apart(size):
 def test_a_difference_is_found_on_its_slice_alone():
     group, given = np.where(np.arange(1000) < 300, "north", "south"), scores(3, 0)
     done = audited({"fair": given, "biased": np.where((group == "north") & (LABELS == 0), 0.6, given)}, group=group)
-    north, south = compare_slices(done.results, done.judged, {"group": {"north", "south"}}, RULES)
+    north, south = slice_leads(done.results, done.judged, RULES)
     alarms = north.leads["false_positive_rate"]
     assert alarms.better == "fair" and north.leads["recall"].better is None
     assert alarms.difference == pytest.approx(done.results["fair"].slices["group"]["north"].false_positive_rate - 1)

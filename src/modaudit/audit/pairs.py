@@ -1,16 +1,17 @@
 """Paired differences between moderators, on all rows and on each slice. They are computed on demand and not stored."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from modaudit.audit.results import Result
+from modaudit.audit.charts import largest_values
+from modaudit.audit.results import Result, each_slice
 from modaudit.audit.rules import Rules
 from modaudit.metrics.bootstrap import Interval
 from modaudit.metrics.decisions import Judged, positions
-from modaudit.metrics.groups import groups_of, rests_on_few_personas
+from modaudit.metrics.groups import groups_of
 from modaudit.metrics.records import Record
 from modaudit.metrics.separation import PairedFigure, Sample, has_scores, standing_scores
 
@@ -53,18 +54,19 @@ class Cohort(NamedTuple):
     rows: Judged
     values: dict[str, dict[PairedFigure, np.ndarray]]
     """By moderator and figure: the scores or flags that it is computed from."""
+    compared: list[Pair]
 
     @classmethod
-    def of(cls, judged: Mapping[str, Judged]) -> "Cohort":
+    def of(cls, judged: Mapping[str, Judged], compared: list[Pair]) -> "Cohort":
         values: dict[str, dict[PairedFigure, np.ndarray]] = {}
         for name, rows in judged.items():
             values[name] = dict.fromkeys(("balanced_accuracy", "recall", "false_positive_rate"), rows.flagged)
             if has_scores(rows):
                 values[name]["roc_auc"] = standing_scores(rows)
-        return cls(next(iter(judged.values())), values)
+        return cls(next(iter(judged.values())), values, compared)
 
     def pairs(self, figure: PairedFigure) -> list[Pair]:
-        return list(combinations((name for name, values in self.values.items() if figure in values), 2))
+        return [pair for pair in self.compared if all(figure in self.values[name] for name in pair)]
 
     def has_rows(self, figure: PairedFigure, at: np.ndarray, rules: Rules) -> bool:
         harmful = int(self.rows.harmful[at].sum())
@@ -74,21 +76,27 @@ class Cohort(NamedTuple):
     def leads(self, figure: PairedFigure, at: np.ndarray, alpha: float) -> Iterator[Lead]:
         sample = Sample(figure, self.rows.harmful[at], self.rows.units[at])
         measured = {name: sample.measure(by[figure][at]) for name, by in self.values.items() if figure in by}
-        for (first, a), (second, b) in combinations(measured.items(), 2):
+        for first, second in self.pairs(figure):
+            a, b = measured[first], measured[second]
             limits = sample.difference(a, b, alpha)
             yield Lead(first=first, second=second, figure=figure, difference=a.estimate - b.estimate, interval=limits)
 
 
 def cohorts(judged: Mapping[str, Judged]) -> Iterator[Cohort]:
-    """One for all moderators if they were judged on the same rows, and otherwise one for each pair."""
-    first, *others = judged.values()
-    if all(rows.rows["id"].equals(first.rows["id"]) for rows in others):
-        yield Cohort.of(judged)
-        return
-    for (a, of_a), (b, of_b) in combinations(judged.items(), 2):
-        position = positions(of_a.rows["id"], of_b.rows["id"])
-        if len(shared := np.flatnonzero(position >= 0)):
-            yield Cohort.of({a: of_a.take(shared), b: of_b.take(position[shared])})
+    """Each pair is in one, unless it shares no row. Usually all were judged on the same rows, and there is one."""
+    ids = {name: rows.rows["id"] for name, rows in judged.items()}
+    first_alike = {name: next(other for other in ids if ids[other].equals(ids[name])) for name in ids}
+    by_rows: dict[tuple[str, ...], list[Pair]] = {}
+    for pair in combinations(judged, 2):
+        by_rows.setdefault(tuple(sorted(first_alike[name] for name in pair)), []).append(pair)
+    for (a, b), pairs in by_rows.items():
+        members = {name: judged[name] for pair in pairs for name in pair}
+        if a != b:
+            position = positions(ids[a], ids[b])
+            shared = {a: np.flatnonzero(position >= 0), b: position[position >= 0]}
+            members = {name: rows.take(shared[first_alike[name]]) for name, rows in members.items()}
+        if all(map(len, members.values())):
+            yield Cohort.of(members, pairs)
 
 
 def comparable(results: Mapping[str, Result]) -> list[list[str]]:
@@ -99,23 +107,30 @@ def comparable(results: Mapping[str, Result]) -> list[list[str]]:
     return [names for _, names in sorted(groups.items(), key=lambda item: (-len(item[1]), len(item[0])))]
 
 
-def compare_slices(
-    results: Mapping[str, Result], judged: Mapping[str, Judged], drawn: Mapping[str, set[str]], rules: Rules
-) -> list[SliceLeads]:
-    """Every pair on the slices in `drawn`, with Bonferroni's correction over all pairs, slices and figures."""
+def slice_leads(results: Mapping[str, Result], judged: Mapping[str, Judged], rules: Rules) -> list[SliceLeads]:
+    """On the slices that are drawn, and that are not too small for every moderator."""
+    drawn = largest_values(results.values())
+    sound: dict[str, set[str]] = {}
+    for column, value, part in (item for result in results.values() for item in each_slice(result.slices)):
+        if value in drawn[column] and not part.too_small:
+            sound.setdefault(column, set()).add(value)
+    rivals = [cohort for names in comparable(results) for cohort in cohorts({name: judged[name] for name in names})]
+    return compare_slices(rivals, sound, rules)
+
+
+def compare_slices(rivals: Iterable[Cohort], slices: Mapping[str, set[str]], rules: Rules) -> list[SliceLeads]:
+    """With Bonferroni's correction over all pairs, slices and figures."""
     planned = [
         (cohort, column, value, at, [f for f in SLICE_FIGURES if cohort.pairs(f) and cohort.has_rows(f, at, rules)])
-        for names in comparable(results)
-        if len(names) > 1
-        for cohort in cohorts({name: judged[name] for name in names})
-        for column, values in drawn.items()
+        for cohort in rivals
+        for column, values in slices.items()
         for value, at in groups_of(cohort.rows.rows, column).items()
-        if value in values and not rests_on_few_personas(cohort.rows.rows.filter(["persona"]).iloc[at], column)
+        if value in values
     ]
     tests = sum(len(cohort.pairs(figure)) for cohort, *_, figures in planned for figure in figures)
     found = []
     for cohort, column, value, at, figures in planned:
-        by_pair: dict[Pair, dict[str, Lead]] = {pair: {} for pair in cohort.pairs("recall")}
+        by_pair: dict[Pair, dict[str, Lead]] = {pair: {} for pair in cohort.compared}
         for figure in figures:
             for lead in cohort.leads(figure, at, rules.bootstrap.alpha / tests):
                 by_pair[lead.first, lead.second][figure] = lead

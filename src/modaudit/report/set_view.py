@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from modaudit.audit.charts import largest_values, measure_charts
-from modaudit.audit.pairs import compare_slices
+from modaudit.audit.pairs import slice_leads
 from modaudit.audit.results import Fitted, Result, each_slice
 from modaudit.audit.sampled import SampleFacts
 from modaudit.core.formats import excerpt
@@ -77,9 +77,7 @@ class SetView(View[Result]):
 
     @cached_property
     def paired_slices(self) -> ReportTable:
-        parts = compare_slices(
-            self.measured, self.audit.judged, largest_values(self.measured.values()), self.audit.rules
-        )
+        parts = slice_leads(self.measured, self.audit.judged, self.audit.rules)
         return paired_slices_table(self._table_name("paired-slices"), parts)
 
     def confusions(self) -> dict[str, ReportTable]:
