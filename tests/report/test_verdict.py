@@ -64,7 +64,7 @@ def test_a_threshold_does_not_tell_a_moderator_from_itself():
 def test_close_leaders_are_named_together():
     ranking = rank(audited({"poor": scores(0.3, 2), "second": scores(2, 0), "first": scores(2.02, 0)}))
     assert verdict.headline(ranking) == "first cannot be told apart from second by ROC AUC. It is better than poor."
-    assert verdict.across_sets([ranking] * 2) == "No moderator is shown to be best on the 2 sets that compare them."
+    assert verdict.across_sets([ranking] * 2) == "No moderator is shown to be best on the 2 sets that can rank them."
 
 
 def test_labels_are_not_compared_with_scores_by_roc_auc():

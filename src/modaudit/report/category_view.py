@@ -56,7 +56,9 @@ def _standing_out(parts: Mapping[str, Result], column: str, value: str, figure: 
     """The categories that have a finding about this group and figure."""
     wanted = (column, value, _POSTS[figure])
     return ", ".join(
-        category for category, part in parts.items() if wanted in ((f.column, f.value, f.posts) for f in part.findings)
+        category
+        for category, part in parts.items()
+        if any((f.column, f.value, f.posts) == wanted for f in part.findings)
     )
 
 

@@ -41,9 +41,9 @@ def across_sets(rankings: Sequence[Ranking | NotMeasured]) -> str:
     """Figures of different sets are never pooled."""
     compared = [ranking for ranking in rankings if isinstance(ranking, Ranking) and len(ranking.standings) > 1]
     if not compared:
-        return "No set compares two moderators."
+        return "No set can rank two moderators."
     wins = Counter(ranking.leader for ranking in compared if not ranking.rivals)
-    sets = f"{len(compared)} sets that compare" if len(compared) > 1 else "one set that compares"
+    sets = f"{len(compared)} sets that can rank" if len(compared) > 1 else "one set that can rank"
     if not wins:
         return f"No moderator is shown to be best on the {sets} them."
     best = listed([f"{name} is best on {count}" for name, count in wins.most_common()])
@@ -74,7 +74,7 @@ def caveats(ranking: Ranking) -> Iterator[str]:
     if ranking.among_scored:
         yield f"Among those with scores: {headline(ranking.among_scored)}"
     if ranking.counts_unscored:
-        yield "This ROC AUC counts a row with no verdict as wrong at every threshold. Elsewhere it leaves such rows out."
+        yield "Here ROC AUC counts a row with no verdict as wrong at every threshold. Elsewhere it leaves it out."
     if len({standing.n for standing in ranking.standings.values()}) > 1:
         yield "They were judged on different numbers of rows, and each pair is compared on the rows that it shares."
     if ranking.other_classes:
