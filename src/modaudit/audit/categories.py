@@ -15,7 +15,7 @@ from modaudit.metrics.decisions import Judged
 from modaudit.metrics.results import Summary
 from modaudit.metrics.summary import summarize
 from modaudit.metrics.units import Units
-from modaudit.sets.categories import TRUTH, categories_of, one_category, rolled_up
+from modaudit.sets.categories import TRUTH, categories_of, fully_labelled, one_category, rolled_up
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import TextSet
 
@@ -24,7 +24,7 @@ def check_categories(tested: TextSet) -> None:
     """Before any text is scored."""
     if "reviewed_rows" in tested.about:
         raise InputError(f"People's corrections to {tested.name} name no category, so they do not go with --category.")
-    if rolled_up(tested).rows.empty:
+    if not fully_labelled(tested).any():
         raise InputError(f"{tested.name}: none of the rows that are reported on is labelled for every category.")
 
 

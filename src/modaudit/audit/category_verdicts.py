@@ -31,11 +31,7 @@ class CategoryVerdicts:
     def of(cls, whole: Predictions, categories: Sequence[str], verdict_map: Mapping[str, str]) -> Self:
         rows = whole.rows
         labels = pd.concat([rows["verdict"].dropna(), rows["other_labels"].dropna().explode().dropna().astype("str")])
-        scored = {column.removeprefix(SCORE) for column in rows if column.startswith(SCORE)}
-        given = (scored | set(labels.unique())) - {SAFE, OTHER}
-        # A class that it declares but never scores, beside others that it scores, was not looked for.
-        unread = (rows["outcome"] == Outcome.UNPARSED).all()
-        looked_for = given if scored or unread or given == {HARMFUL} else given | set(whole.classes or ())
+        looked_for = _looked_for(whole, set(labels.unique()))
         parts: dict[str, Predictions | str] = {}
         for category in categories:
             if classes := classes_for(category, sorted(looked_for), verdict_map):
@@ -73,6 +69,16 @@ class CategoryVerdicts:
                 log.warning("%s: %d rows have no score for %r. They count as failed there.", name, count, category)
 
 
+def _looked_for(whole: Predictions, labels: set[str]) -> set[str]:
+    """The classes that it scored or named. Those that it declares count too, where silence can mean "not flagged"."""
+    scored = {column.removeprefix(SCORE) for column in whole.rows if column.startswith(SCORE)}
+    given, declared = (scored | labels) - {SAFE, OTHER}, set(whole.classes or ())
+    speaks_otherwise = given == {HARMFUL} or given - declared - {HARMFUL}
+    if scored or speaks_otherwise or (whole.rows["outcome"] == Outcome.UNPARSED).all():
+        return given
+    return given | declared
+
+
 def _on_scale(part: Predictions, categories: Sequence[str]) -> Predictions:
     """With the units of the file's columns, if these categories share them."""
     first, *others = {part.about.get("score_scales", {}).get(category) for category in categories}
@@ -94,9 +100,10 @@ def _one_category(whole: Predictions, classes: Sequence[str], labels: pd.Series)
     scores = rows.filter([SCORE + name for name in classes])
     if not scores.shape[1]:
         return _two_class(whole, flagged, np.zeros_like(flagged), None)
-    # Shares of one choice add up. Of separate scores the highest counts.
-    score = scores.sum(axis=1, min_count=1).clip(upper=1) if SCORE + SAFE in rows else scores.max(axis=1)
-    lacking = (score.isna() & rows.filter(regex=f"^{SCORE}").notna().any(axis=1)).to_numpy() & ~flagged
+    has_scores = rows.filter(regex=f"^{SCORE}").notna().any(axis=1)
+    # Shares of one choice add up, and one that is left out is 0. Of separate scores the highest counts.
+    score = scores.sum(axis=1).clip(upper=1).where(has_scores) if SCORE + SAFE in rows else scores.max(axis=1)
+    lacking = (score.isna() & has_scores).to_numpy() & ~flagged
     # Only 0 and 1 are labels, which have no AUC and no calibration.
     are_labels = classes[0].startswith(CATEGORY) and score.dropna().isin([0, 1]).all()
     return _two_class(whole, flagged, lacking, None if are_labels else score.to_numpy(float))

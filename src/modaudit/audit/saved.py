@@ -1,6 +1,6 @@
 """An audit as the table of `predictions.parquet`, and the audit that a folder of `modaudit evaluate` holds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,6 @@ from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.metrics.decisions import Judged, positions
 from modaudit.metrics.records import MIN_ROWS
 from modaudit.metrics.units import Units
-from modaudit.sets.categories import TRUTH
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.storage import read_parquet
 from modaudit.sets.textset import STORED_PREDICTION, TextSet
@@ -54,29 +53,27 @@ def _rows_of(audit: Audit, name: str) -> pd.DataFrame:
     rows = judged.rows.drop(columns=[column for column in judged.rows if column.startswith(STORED_PREDICTION)])
     details = verdicts.drop(columns=["id", "outcome", "truncated"])
     details = details.take(positions(rows["id"], verdicts["id"])).reset_index(drop=True)
-    rows = rows.rename(columns={column: column + _INPUT for column in details})
+    clashes = {column: column + _INPUT for column in details}
     outcome = {"correct": judged.correct} if audit.text_set.labelled else {"disputed": disputed(audit.judged)}
-    table = pd.concat([rows, details], axis=1).assign(moderator=name, **outcome)
-    if not audit.categories:
-        return table
+    table = pd.concat([rows.rename(columns=clashes), details], axis=1).assign(moderator=name, **outcome)
     parts = {category: part.judged[name].rows for category, part in audit.categories.items() if name in part.judged}
-    return _with_categories(table.astype({"correct": "boolean"}), parts).assign(moderator=name)
+    if not parts:
+        return table
+    texts = _union([rows, *parts.values()]).rename(columns=clashes)
+    # A row that is outside the roll-up has none of its columns, such as `label` and `correct`.
+    answers = table.astype({"correct": "boolean"}).set_index("row").drop(columns=texts.columns, errors="ignore")
+    columns = [answers, *(part.set_index("row")[_BY_CATEGORY].add_suffix(f":{c}") for c, part in parts.items())]
+    aligned = (part.reindex(texts["row"]).reset_index(drop=True) for part in columns)
+    return pd.concat([texts, *aligned], axis=1).assign(moderator=name)
 
 
-def _with_categories(table: pd.DataFrame, parts: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """Rows that only some category was judged on are added, with no `label` and no `correct`."""
-    count = len(table)
-    for rows in parts.values():
-        if (outside := ~rows["row"].isin(table["row"])).any():
-            added = rows[outside].drop(columns=["label", "outcome", "prediction", "score"])
-            added = added.rename(columns={c.removesuffix(_INPUT): c for c in table if c.endswith(_INPUT)})
-            table = pd.concat([table, added], ignore_index=True)
-    if len(table) > count:
-        table = table.sort_values("row", ignore_index=True)
-    for category, rows in parts.items():
-        aligned = rows.set_index("row")[_BY_CATEGORY].reindex(table["row"])
-        table = table.assign(**{f"{column}:{category}": aligned[column].array for column in _BY_CATEGORY})
-    return table
+def _union(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Their rows, without truth and verdict. Where the largest holds them all, its texts are not copied."""
+    union, *others = sorted((part.drop(columns=_BY_CATEGORY) for part in parts), key=len, reverse=True)
+    for rows in others:
+        if (outside := ~rows["row"].isin(union["row"])).any():
+            union = pd.concat([union, rows[outside]]).sort_values("row", ignore_index=True)
+    return union
 
 
 def load_saved(folder: Path) -> Audit:
@@ -113,7 +110,7 @@ def _audit(table: pd.DataFrame, header: Mapping[str, Any], results: Mapping[str,
         rows = rows.assign(verdict=rows["prediction"]).drop(columns=f"score:{HARMFUL}", errors="ignore")
         categories[category] = _rebuilt(rows[rows["outcome"].notna()], header, parts, {})
     if categories:
-        shared = shared.join(table[[TRUTH + category for category in categories]])[table["correct"].notna()]
+        shared = shared[table["correct"].notna()]
     return _rebuilt(shared, header, results, categories)
 
 

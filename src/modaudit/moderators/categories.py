@@ -60,10 +60,12 @@ def for_categories(
 
 def narrowed_to(moderator: Moderator, categories: Sequence[str], verdict_map: Mapping[str, str]) -> Moderator:
     """Asks only about the categories. One that sees none of them is not worth paying for."""
-    if moderator.classes is None or HARMFUL in moderator.classes:
+    if moderator.classes is None:
         return moderator
     if needed := [name for category in categories for name in classes_for(category, moderator.classes, verdict_map)]:
         return moderator.narrowed(needed)
+    if HARMFUL in moderator.classes:
+        return moderator
     raise Unavailable(unmatched(moderator.classes, categories))
 
 

@@ -33,7 +33,11 @@ class ColumnModerator(Moderator):
             raise InputError(f"column {self.name!r}: the set holds no such predictions.")
         cells = rows[STORED_PREDICTION + self.name].fillna("").str.strip()
         labels = self._reader.labels
-        numbers = {cell: read_number(cell) for cell in cells.unique().tolist() if cell}
+        # One plain score stands for them all, since there may be a million.
+        plain = self._plain_scores(cells)
+        numbers = {
+            cell: read_number(cell) for cell in (*cells[plain].head(1), *cells[~plain].unique().tolist()) if cell
+        }
         # Among labels, Python's `None` could mean "no harm". Among numbers it cannot.
         has_numbers = any(number is not None for number in numbers.values())
         words = (cell for cell, number in numbers.items() if number is None and not labels.is_mapped(cell))
@@ -58,11 +62,15 @@ class ColumnModerator(Moderator):
     def scores(self, rows: pd.DataFrame) -> np.ndarray:
         """Each row's score: 0 or 1 for a label, and NaN for an empty cell."""
         cells = self.inputs(rows)
-        plain = cells.str.fullmatch(r"0\.[0-9]*[1-9][0-9]*") & (not self._reader.labels.pairs)
+        plain = self._plain_scores(cells)
         places, others = pd.factorize(cells[~plain])
         scores = cells.where(plain).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan, copy=True)
         scores[~plain] = np.array([self._reader.harm(cell) for cell in others.tolist()], dtype=float)[places]
         return scores
+
+    def _plain_scores(self, cells: pd.Series) -> pd.Series:
+        """Between 0 and 1, and written in the usual way. Under a map any cell may be a label."""
+        return cells.str.fullmatch(r"0\.0{0,9}[1-9][0-9]{0,30}") & (not self._reader.labels.pairs)
 
     def _refuse(self, rows: pd.DataFrame, bad: pd.Series) -> NoReturn:
         row = rows.loc[bad.index[0], "row" if "row" in rows else "id"]

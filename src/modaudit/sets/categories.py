@@ -48,8 +48,8 @@ def read_categories(table: Table, options: FileOptions) -> dict[str, pd.Series]:
 def _truth(table: Table, name: str, options: FileOptions) -> pd.Series:
     column = table.column(name)
     # A cell may say "threat" in the column of threats.
-    own_name = {} if LabelMap().get(name) else {name: HARMFUL}
-    labels, cells = LabelMap(own_name | dict(options.label_map)), table.cells[column]
+    by_name = {} if LabelMap().get(name) else {name: HARMFUL}
+    labels, cells = LabelMap(by_name | dict(options.label_map)), table.cells[column]
     blanks = [cell for cell in cells.unique() if is_missing(cell) and not labels.is_mapped(cell)]
     cells = cells.mask(cells.isin(blanks), "")
     classes = read_labels(replace(table, cells=cells.to_frame()), column, labels, options.label_threshold)
@@ -79,11 +79,8 @@ def with_categories(rows: pd.DataFrame, truths: Mapping[str, pd.Series]) -> pd.D
 def one_category(text_set: TextSet, name: str) -> TextSet:
     """The two-class set of the rows that are labelled for it."""
     truth = text_set.rows[TRUTH + name]
-    others = [column for column in text_set.rows if column.startswith(STORED_PREDICTION)]
-    others += [TRUTH + category for category in categories_of(text_set)]
     about = {key: value for key, value in text_set.about.items() if key != "categories"} | {"category": name}
-    rows = text_set.rows.drop(columns=others).assign(label=truth)
-    return replace(text_set, rows=rows, about=about).where(truth.notna())
+    return replace(text_set, rows=_common_columns(text_set).assign(label=truth), about=about).where(truth.notna())
 
 
 def rolled_up(text_set: TextSet) -> TextSet:
@@ -91,4 +88,13 @@ def rolled_up(text_set: TextSet) -> TextSet:
 
     To keep the others where they have a known harm would choose rows by their label, and so inflate precision.
     """
-    return text_set.where(text_set.rows[[TRUTH + name for name in categories_of(text_set)]].notna().all(axis=1))
+    return text_set.with_rows(_common_columns(text_set)).where(fully_labelled(text_set))
+
+
+def fully_labelled(text_set: TextSet) -> pd.Series:
+    return text_set.rows[[TRUTH + name for name in categories_of(text_set)]].notna().all(axis=1)
+
+
+def _common_columns(text_set: TextSet) -> pd.DataFrame:
+    scores = [column for column in text_set.rows if column.startswith(STORED_PREDICTION)]
+    return text_set.rows.drop(columns=[*scores, *(TRUTH + name for name in categories_of(text_set))])
