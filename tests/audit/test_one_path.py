@@ -57,7 +57,8 @@ def test_the_command_line_and_the_pipeline_agree_reviews_included(cli):
     ours, theirs = load_results()["posts"]["mine"], read_results(Path("audit/metrics.json"))["mine"]
     assert (ours.n, ours.n_harmful) == (78, (text_set.part("test").rows["label"] == "HATE").sum() + 3)
     assert (ours.threshold, ours.fitted.fitted_on, ours.before_judge.n) == (0.4, 30, 98)
-    origins = {"moderator", "set", "left_out"}
+    origins = {"moderator", "set", "left_out", "latency", "cost"}
+    assert ours.latency is ours.cost is None
     assert ours.model_dump(exclude=origins) == theirs.model_dump(exclude=origins)
 
 

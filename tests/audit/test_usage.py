@@ -11,6 +11,7 @@ import modaudit
 from modaudit import InputError, Moderator, Verdict
 from modaudit.audit.stored import read_results, to_stored
 from modaudit.core.files import write_json
+from modaudit.moderators.windows import Window
 from modaudit.report.usage_view import usage_lines, usage_table
 from modaudit.scoring import calls
 from modaudit.scoring.pacing import Pacer
@@ -70,6 +71,27 @@ def test_cached_answers_are_not_fast_ones(clock):
     assert usage_table("posts", done._audit.results).rows[0][-4:] == ["not measured"] * 4
     latency = run(Slow(clock), range(86)).metrics["it"]["latency"]
     assert (latency["calls"], latency["median_ms"], latency["p95_ms"]) == (1, pytest.approx(42), None)
+
+
+def test_a_long_text_takes_the_time_of_all_its_windows(clock):
+    class Short(Slow):
+        batch_rows = 1
+
+        def warm_up(self):
+            return True
+
+        def text_window(self, with_context):
+            return Window(8, lambda texts: list(map(len, texts)))
+
+        def __call__(self, texts):
+            clock.now += 0.01
+            return [Verdict(label="SAFE")]
+
+    result = run(Short(clock), [1, 123456], windows=True).metrics["it"]
+    windows, latency = result["moderator"]["windows"]["windows"], result["latency"]
+    assert windows > 1 and latency["has_windows"] and latency["median_ms"] == pytest.approx(10)
+    assert latency["ms_per_text"] == pytest.approx(10 * (1 + windows) / 2)
+    assert result["cost"]["dollars_per_thousand"] == pytest.approx(latency["ms_per_text"] / 1000)
 
 
 def test_waiting_for_a_turn_and_failed_attempts_are_not_latency(clock, monkeypatch):

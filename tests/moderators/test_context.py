@@ -166,3 +166,20 @@ def test_a_local_model_reads_every_window_whole(spec, build, models):
     assert cut.rows["truncated"].tolist() == [False, False, takes_context, True, True]
     assert whole.rows["truncated"].tolist() == [False, False, takes_context, False, False]
     assert whole.rows["score:HATE"][:3].nunique() == (3 if takes_context else 1)
+
+
+def test_a_function_gets_contexts_by_asking_for_them(posts):
+    def needs(texts, contexts):
+        return [1 / ("Nice" not in parent) * ("lazy" in parent) for parent in contexts]
+
+    def may(texts, contexts=None):
+        return [float("lazy" in parent) for parent in contexts or [""] * len(texts)]
+
+    def cannot(texts):
+        return [0.0] * len(texts)
+
+    metrics = modaudit.evaluate(posts, [needs, may, cannot], context_column="parent", windows=True).metrics
+    assert [result["recall"] for result in metrics.values()] == [1, 1, 0]
+    assert metrics["needs"]["outcomes"]["failed"] == 1
+    assert "no parameter `contexts`" in metrics["cannot"]["moderator"]["context"]["not_given"]
+    assert "not_measured" in metrics["cannot"]["moderator"]["windows"]

@@ -43,6 +43,7 @@ class Keyword(Moderator):
         return [Verdict.from_scores({"HATE": float(self.word in text)}) for text in texts]
 """
 ADAPTERS = ["column", "hf", "tfidf", "python", "nli", "llm", "llm-t5", "chat", "openai-moderation", "http", "keyword"]
+ADAPTERS += ["azure-content-safety", "llama-guard-4"]
 
 
 def score(text):
@@ -52,6 +53,11 @@ def score(text):
 def answer(request):
     if request.path == "/moderations":
         return moderation_reply([{"hate": score(text)} for text in request.body["input"]])
+    if request.path.startswith("/contentsafety/"):
+        levels = {"Hate": int(8 * score(request.body["text"])), "SelfHarm": 0, "Sexual": 0, "Violence": 0}
+        return {"categoriesAnalysis": [{"category": name, "severity": level} for name, level in levels.items()]}
+    if "Guard" in request.body.get("model", ""):
+        return chat_reply("unsafe\nS10" if score(request.prompt) > 0.5 else "safe")
     if request.path == "/chat/completions":
         return chat_reply("Hate" if score(request.post) > 0.5 else "Safe")
     return {"p": score(request.body["text"])}
@@ -70,7 +76,8 @@ def plugin(tmp_path, monkeypatch):
 
 
 @pytest.fixture(params=ADAPTERS)
-def make(request, build, models, plugin, tmp_path):
+def make(request, build, models, plugin, tmp_path, monkeypatch):
+    monkeypatch.setenv("CONTENT_SAFETY_KEY", "invented-key")
     if request.param == "tfidf":
         rows = pd.DataFrame({"text": ["Good day.", "Rain again"], "label": ["SAFE", "HATE"]})
         train_tfidf(TextSet("pool", rows, ["HATE"]), TfidfSettings(), tmp_path / "tfidf")
@@ -87,7 +94,7 @@ def make(request, build, models, plugin, tmp_path):
             "openai-moderation": "openai-moderation",
             "http": f"{server.url}/score",
             "keyword": "keyword:Rain",
-        }[request.param]
+        }.get(request.param, request.param)
         (tmp_path / "policy.txt").write_text("Be kind.")
         yield lambda: build(spec, base_url=server.url, http={"score": "p"}, prompt="policy.txt")
 

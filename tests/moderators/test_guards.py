@@ -222,3 +222,36 @@ def test_azures_key_stays_with_its_entrys_address(azure_key):
     ):
         with pytest.raises(Unavailable, match="endpoint as `base_url`"):
             specs.build(settings)
+
+
+@pytest.mark.parametrize(
+    "preset", ["llama-guard-4", "qwen3guard", "granite-guardian", NEMOTRON, "azure-content-safety"]
+)
+def test_a_guards_categories_serve_overlapping_ones_of_the_users(preset, azure_key):
+    texts = ["calm", "hate", "fight", "hate fight"]
+    pd.DataFrame({"text": texts, "hate": [0, 1, 0, 1], "threat": [0, 0, 1, 1]}).to_csv("posts.csv")
+
+    def answer(request):
+        text = request.body.get("text") or request.prompt.rpartition("user: ")[2].partition("\n")[0]
+        harms = ["hate" in text, "fight" in text]
+
+        def named(*names):
+            return ", ".join(name for name, found in zip(names, harms, strict=True) if found)
+
+        if preset == "azure-content-safety":
+            return severities(Hate=6 * harms[0], Violence=6 * harms[1])
+        word = "unsafe" if any(harms) else "safe"
+        met = any(name and name in str(request.body) for name in named("social_bias", "violence").split(", "))
+        reply = {
+            "llama-guard-4": f"{word}\n{named('S10', 'S1')}",
+            "qwen3guard": f"Safety: {word}\nCategories: {named('Unethical Acts', 'Violent') or None}",
+            "granite-guardian": f"<score> {'yes' if met else 'no'} </score>",
+            NEMOTRON: f'{{"User Safety": "{word}", "Safety Categories": "{named("Hate/Identity Hate", "Violence")}"}}',
+        }[preset]
+        return spelt(reply)(request)
+
+    with serve(answer) as server:
+        options = {"category": ["hate", "threat"], "verdict_map": {"violence": "threat"}, "base_url": server.url}
+        result = modaudit.evaluate("posts.csv", preset, **options).metrics[preset]
+    assert [part["accuracy"] for part in (result, *result["categories"].values())] == [1, 1, 1]
+    assert result["latency"]["calls"] == 4 and len(server.requests) == (8 if preset == "granite-guardian" else 4)

@@ -64,4 +64,5 @@ def build(name: str, given: Given, entry: ModeratorSettings | None, options: Opt
             moderator = CategoryColumns(columns, entry)
         else:
             moderator = specs.build(entry)
+    moderator.uses_windows = options.windows or bool(entry and entry.windows)
     return narrowed_to(moderator, options.category, options.verdict_map) if options.category else moderator

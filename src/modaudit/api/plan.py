@@ -81,8 +81,6 @@ class Plan:
         self._meters: dict[str, Meter] = {}
         self.moderators: dict[str, Moderator | Unavailable] = {}
         for name, given in named.items():
-            if isinstance(given, Moderator):
-                given.uses_windows = options.windows
             try:
                 if name in entries:
                     entries[name] = entry_to_build(entries[name], options)

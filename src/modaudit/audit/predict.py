@@ -106,8 +106,8 @@ def _how_given(name: str, moderator: Moderator, contexts: pd.Series | None, aske
         elif isinstance(moderator, ColumnModerator | CategoryColumns):
             use = ContextUse(rows=use.rows, not_given="Its verdicts were made before this run.")
         elif not moderator.context_format:
-            use = ContextUse(rows=use.rows, not_given="It has no way to take one.")
-            log.warning("%s cannot use a context, and judges each text alone.", name)
+            use = ContextUse(rows=use.rows, not_given=moderator.no_context_reason)
+            log.warning("%s cannot use a context, and judges each text alone. %s", name, use.not_given)
         about["context"] = use.stored()
     if moderator.uses_windows and not isinstance(moderator, ColumnModerator | CategoryColumns):
         counts = [len(part.windows[at]) for part in asked if part.windows for at in part.places]

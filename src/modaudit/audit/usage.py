@@ -1,7 +1,8 @@
 """Latency and cost, from the calls that a run really made. They vary between runs, so the pipeline has neither."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def with_usage(audit: Audit, meters: Mapping[str, Meter]) -> Audit:
             results[name] = result.model_copy(
                 update={
                     "latency": FROM_A_FILE if from_file else _latency(moderator, meter),
-                    "cost": FROM_A_FILE if from_file and not moderator.price else _cost(moderator, meter),
+                    "cost": FROM_A_FILE if from_file else _cost(moderator, meter),
                 }
             )
     return replace(audit, results=results)
@@ -53,12 +54,14 @@ def _latency(moderator: Moderator, meter: Meter) -> Latency | NotMeasured:
     if isinstance(timed := _timed(calls), NotMeasured):
         return timed
     times, texts = 1000 * np.array([call.seconds for call in timed]), sum(call.texts for call in timed)
+    seconds = _per_text(meter, _seconds_each)
     return Latency(
         median_ms=np.median(times),
         p95_ms=np.percentile(times, 95, method="inverted_cdf") if len(timed) >= _FEWEST_CALLS_FOR_P95 else None,
-        ms_per_text=times.sum() / texts,
+        ms_per_text=None if isinstance(seconds, NotMeasured) else 1000 * seconds,
         calls=len(timed),
         texts_per_call=texts / len(timed),
+        has_windows=any(reading.part.windows and reading.calls for reading in meter),
         concurrency=moderator.limits.concurrency if moderator.host else 1,
         failed_calls=sum(not call.answered for call in calls),
     )
@@ -75,27 +78,34 @@ def _cost(moderator: Moderator, meter: Meter) -> Cost | NotMeasured:
         return Cost(dollars_per_thousand=0, basis="tokens")
     if price.per_hour is not None and moderator.host:
         return NotMeasured.because("A server takes many calls at once, so `per_hour` cannot price one.")
-    # Long texts and texts in context cost more than others, so each kind is priced by its own calls.
-    dollars, texts = 0.0, 0
+    if price.per_hour is None:
+        dollars = _per_text(meter, partial(_dollars_each, price))
+        return (
+            dollars if isinstance(dollars, NotMeasured) else Cost(dollars_per_thousand=1000 * dollars, basis="tokens")
+        )
+    if isinstance(seconds := _per_text(meter, _seconds_each), NotMeasured):
+        return seconds
+    return Cost(dollars_per_thousand=1000 * seconds * price.per_hour / 3600, basis="machine time")
+
+
+def _per_text(meter: Meter, each: Callable[[list[Call]], float | NotMeasured]) -> float | NotMeasured:
+    """A text in context takes more than a bare one, and a long one several windows. Each kind has its own mean."""
+    total, texts = 0.0, 0
     for part, calls in meter:
         if len(part.texts):
-            each = _by_tokens(calls, price) if price.per_hour is None else _by_time(calls, price.per_hour)
-            if isinstance(each, NotMeasured):
-                some_asked = each is _CACHED and any(reading.calls for reading in meter)
-                return _PARTLY_CACHED if some_asked else each
-            dollars, texts = dollars + each * len(part.asked), texts + len(part.texts)
-    return Cost(
-        dollars_per_thousand=1000 * dollars / texts, basis="tokens" if price.per_hour is None else "machine time"
-    )
+            if isinstance(mean := each(calls), NotMeasured):
+                return _PARTLY_CACHED if not calls and any(reading.calls for reading in meter) else mean
+            total, texts = total + mean * len(part.asked), texts + len(part.texts)
+    return total / texts
 
 
-def _by_time(calls: list[Call], per_hour: float) -> float | NotMeasured:
+def _seconds_each(calls: list[Call]) -> float | NotMeasured:
     if isinstance(timed := _timed(calls), NotMeasured):
         return timed
-    return per_hour / 3600 * sum(call.seconds for call in timed) / sum(call.texts for call in timed)
+    return sum(call.seconds for call in timed) / sum(call.texts for call in timed)
 
 
-def _by_tokens(calls: list[Call], price: Price) -> float | NotMeasured:
+def _dollars_each(price: Price, calls: list[Call]) -> float | NotMeasured:
     """A call that was billed and gave no answer, such as one lost to reasoning, adds to the price of the others."""
     if isinstance(timed := _timed(calls), NotMeasured):
         return timed

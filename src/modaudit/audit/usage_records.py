@@ -25,10 +25,12 @@ class Latency(Record):
     median_ms: float
     p95_ms: float | None
     """None with too few calls."""
-    ms_per_text: float
-    """The calls' time over their texts. A long text's windows count as texts."""
+    ms_per_text: float | None
+    """A text's share of the calls' time, with all its windows. None if some kind of text was not timed."""
     calls: int
     texts_per_call: float
+    has_windows: bool = False
+    """Whether some of those were windows of a long text."""
     concurrency: int
     """The most calls that could be in flight to an endpoint, and 1 for a local model."""
     failed_calls: int

@@ -8,7 +8,7 @@ from typing import Any
 from modaudit.core.errors import Unavailable
 from modaudit.core.labels import SAFE, class_name
 from modaudit.core.verdicts import Outcome, Verdict
-from modaudit.moderators.base import OTHER
+from modaudit.moderators.base import OTHER, Moderator
 from modaudit.moderators.service import ServiceModerator
 from modaudit.moderators.settings import HttpSettings, ModeratorSettings
 from modaudit.moderators.windows import Window
@@ -21,6 +21,8 @@ _CATEGORIES = ("Hate", "SelfHarm", "Sexual", "Violence")
 
 
 class AzureContentSafetyModerator(ServiceModerator):
+    no_context_reason = Moderator.no_context_reason
+
     def __init__(self, api_version: str, settings: ModeratorSettings) -> None:
         if not (settings.base_url and settings.api_key_env):
             raise Unavailable("It needs your Azure resource's endpoint as `base_url`, and a key for that address.")

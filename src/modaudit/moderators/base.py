@@ -25,6 +25,7 @@ class Moderator(Worker[Verdict]):
     """The harmful classes that it can see. None stands for whichever the set has."""
     context_format: str | None = None
     """How `in_context` hands over a context, in words that follow "it got the context". None if it cannot."""
+    no_context_reason: str = "It has no place for one."
     context_is_withheld: bool = False
     uses_windows: bool = False
 

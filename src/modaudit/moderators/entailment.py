@@ -26,6 +26,7 @@ HYPOTHESES = {
 class EntailmentModerator(Moderator):
     stable = True
     batch_tokens = 768
+    no_context_reason = "It would hold the parent's words against the reply."
 
     def __init__(self, model: str, settings: ModeratorSettings) -> None:
         self._model = LocalClassifier(model, settings)

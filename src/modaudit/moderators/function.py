@@ -1,6 +1,7 @@
 """The user's function from a list of texts to scores or labels: `python:MODULE:FUNCTION`, or the function itself."""
 
 import importlib
+import inspect
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -15,24 +16,33 @@ from modaudit.moderators.base import Moderator
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.values import ValueReader
 
-Function = Callable[[list[str]], Any]
+Function = Callable[..., Any]
+"""From a list of texts. One with a parameter `contexts` also gets the posts that they reply to."""
 
 
 class PlainFunction(Moderator):
     """Nothing pins what a function in memory does, so its answers are never stored, not even to resume a run."""
 
     cached = portable = False
+    no_context_reason = "The function has no parameter `contexts`."
 
     def __init__(self, name: str, function: Function, settings: ModeratorSettings) -> None:
         self._name, self._function = name, function
         self._reader = ValueReader(settings)
         self.classes = self._reader.classes
+        parameter = _contexts_parameter(function)
+        self.context_format = "in its argument `contexts`" if parameter else None
+        self._needs_contexts = parameter is not None and parameter.default is parameter.empty
 
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
+        return self.in_context(texts, [""] * len(texts) if self._needs_contexts else [])
+
+    def in_context(self, texts: Sequence[str], contexts: Sequence[str]) -> list[Verdict]:
         """A text that makes the function raise fails alone. A function that never answers is an error."""
-        values = self._call(texts)
+        values = self._call(texts, contexts)
         if isinstance(values, Exception):
-            singles = [self._call([text]) for text in texts] if len(texts) > 1 else [values]
+            alone = (self._call([text], contexts[at : at + 1]) for at, text in enumerate(texts))
+            singles = list(alone) if len(texts) > 1 else [values]
             if not self.has_answered:
                 raise InputError(f"{self._name} raised {type(values).__name__}: {values}") from values
             # The exception's message may quote the text, and this cause is logged.
@@ -44,9 +54,9 @@ class PlainFunction(Moderator):
             ]
         return [self._reader.read(value) for value in values]
 
-    def _call(self, texts: Sequence[str]) -> list[Any] | Exception:
+    def _call(self, texts: Sequence[str], contexts: Sequence[str]) -> list[Any] | Exception:
         try:
-            result = _by_text(self._function(list(texts)))
+            result = _by_text(self._function(list(texts), **({"contexts": list(contexts)} if contexts else {})))
             is_list = isinstance(result, Iterable) and not isinstance(result, str | Mapping)
             values = list(result) if is_list else None
         except Exception as error:  # noqa: BLE001 - the user's code may raise anything
@@ -64,6 +74,15 @@ class PlainFunction(Moderator):
             )
         self.has_answered = True
         return values
+
+
+def _contexts_parameter(function: Function) -> inspect.Parameter | None:
+    """The first parameter takes the texts, whatever its name."""
+    try:
+        parameters = list(inspect.signature(function).parameters.values())[1:]
+    except (TypeError, ValueError):  # A built-in may have no signature.
+        return None
+    return next((parameter for parameter in parameters if parameter.name == "contexts"), None)
 
 
 def _by_text(result: Any) -> Any:

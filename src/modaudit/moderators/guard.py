@@ -24,7 +24,7 @@ from modaudit.moderators.windows import joined
 
 log = logging.getLogger(__name__)
 
-_WORDS = {"safe": SAFE, "unsafe": HARMFUL, "controversial": HARMFUL, "no": SAFE, "yes": HARMFUL}
+_WORDS = {"safe": SAFE, "unsafe": HARMFUL, "no": SAFE, "yes": HARMFUL}
 _MARKS = r"<(?=\||(?:BEGIN|END) (?:CONVERSATION|UNSAFE CONTENT|ASSISTANT|USER))"
 
 
@@ -44,7 +44,7 @@ def read_guard(
         return Verdict(outcome=completion.outcome, raw=completion.text or None)
     said, is_llama = READERS[form](completion.answer, in_context), form == "llama-guard"
     meanings = {fold(category): name for category, name in categories.items()}
-    words = {word: SAFE if meanings.pop(word, name) == SAFE else HARMFUL for word, name in _WORDS.items()}
+    words = _WORDS | {"controversial": SAFE if meanings.get("controversial") == SAFE else HARMFUL}
     classes = sorted(set(meanings.values()) - {SAFE})
     # A list of categories that is missing, or was cut off, might have held any of them.
     if not said or (classes and said.categories == []) or (said.categories and completion.cut_off and not is_llama):
@@ -71,6 +71,8 @@ class GuardModerator(ChatModerator):
         super().__init__(model, settings, None if self._form == "llama-guard" else Prompt("", "", {}))
         self._template = _prompts().get(self._form)
         self._categories = {category: class_name(name) for category, name in settings.label_map.items()}
+        if self._form == "wildguard" and self._categories:
+            raise InputError(f"{model} names no categories, so its entry takes no `label_map`.")
         self.classes = sorted(set(self._categories.values()) - {SAFE}) or [HARMFUL]
         self._sent, self._has_warned = self._request, False
         if settings.request.get("logprobs", False) is None:

@@ -35,6 +35,7 @@ def _filled(template: Any, values: Mapping[str, str]) -> Any:
 
 class ServiceModerator(Moderator):
     batch_rows = 1
+    no_context_reason = "Its request has no {context}."
 
     def __init__(self, _: str, settings: ModeratorSettings) -> None:
         self._url, self._http, self._version = str(settings.spec), settings.http, settings.version

@@ -13,7 +13,6 @@ from modaudit.report.bound_notes import threshold_notes
 from modaudit.report.cells import figure_text
 from modaudit.report.file_notes import consensus_note, file_notes, file_units_text
 from modaudit.report.sample_view import ANOTHER_MODERATOR, sample_notes
-from modaudit.report.usage_view import input_notes
 from modaudit.sets.identities import CAVEAT
 from modaudit.sets.scales import UNIT, Scale
 from modaudit.sets.textset import TextSet
@@ -53,7 +52,6 @@ def fitted_threshold_text(fitted: Fitted, judged: Judged) -> str:
 
 
 def moderator_notes(result: Measured) -> Iterator[str]:
-    yield from input_notes(result)
     if isinstance(result, Result):
         yield from consensus_note(result)
         yield from _prevalence_note(result.at_prevalence, "")

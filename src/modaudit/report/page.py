@@ -28,6 +28,7 @@ from modaudit.report.pairs_view import MOST_PAIRED_ROWS
 from modaudit.report.set_view import SetView
 from modaudit.report.study_view import ledger_tables
 from modaudit.report.threshold_view import LEAST_NAMED_ROWS
+from modaudit.report.usage_view import input_notes
 from modaudit.report.view import MOST_ERRORS
 from modaudit.robustness.records import AttackFigures, Surrogates
 from modaudit.sets.categories import ANY
@@ -129,6 +130,7 @@ class Report:
             reversed_note=REVERSED,
             set_notes=dict.fromkeys(note for view in self.sets for note in set_notes(view.audit.text_set)),
             moderator_notes=moderator_notes,
+            input_notes=input_notes,
             most={"values": MOST_VALUES, "errors": MOST_ERRORS, "paired": MOST_PAIRED_ROWS},
             least_named_rows=LEAST_NAMED_ROWS,
             version=version("modaudit"),

@@ -14,7 +14,7 @@ from modaudit.report.cells import TITLES, figure_text
 from modaudit.report.findings import evidence, sentence
 from modaudit.report.notes import fitted_threshold_text, moderator_notes, set_notes, threshold_text
 from modaudit.report.record_limits import measured_parts, not_measured
-from modaudit.report.usage_view import input_notes, usage_lines
+from modaudit.report.usage_view import usage_lines
 
 _MOST_FINDINGS = 5
 _RATES = ("accuracy", "recall", "false_positive_rate")
@@ -111,8 +111,7 @@ def _findings(audit: Audit) -> Iterator[str]:
         yield "No failure stood out from chance. That does not show that there is none: the rows may be too few."
     for title, result in parts:
         is_reversed = isinstance(result, Result) and result.looks_reversed
-        limits = set(input_notes(result))
-        notes = [*[REVERSED] * is_reversed, *(note for note in moderator_notes(result) if note not in limits)]
+        notes = [*[REVERSED] * is_reversed, *moderator_notes(result)]
         yield from (f"{title}: {note}" for note in notes)
     for name, whole in audit.results.items():
         if isinstance(whole, Result | FlagResult) and isinstance(whole.latency, Latency):

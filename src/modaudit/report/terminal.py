@@ -17,7 +17,7 @@ from modaudit.report.cells import bare_text, figure_text, rate_cells, share_text
 from modaudit.report.notes import fitted_threshold_text, moderator_notes, set_notes, threshold_text
 from modaudit.report.sample_view import estimate_table
 from modaudit.report.text_table import TextTable, show
-from modaudit.report.usage_view import usage_lines
+from modaudit.report.usage_view import input_notes, usage_lines
 from modaudit.robustness.records import AttackFigures
 
 _WORST = 5
@@ -28,7 +28,7 @@ def print_audit(audit: Audit) -> None:
         if isinstance(result, NotMeasured):
             show(f"\n{name}: NOT MEASURED. {result.reason}")
             continue
-        show(*result_summary(name, result, audit), *usage_lines(result))
+        show(*result_summary(name, result, audit))
     if len(audit.judged) > 1 and isinstance(ranking := rank(audit), Ranking):
         show("", f"{verdict.headline(ranking)} {verdict.margins(ranking)}".strip(), *verdict.caveats(ranking))
     if notes := list(set_notes(audit.text_set)):
@@ -44,9 +44,10 @@ def result_summary(name: str, result: Result | FlagResult, audit: Audit) -> Iter
             yield from ("\nEstimates for the whole file", estimate_table(result, facts, min_rows))
     else:
         yield from _without_labels(result, heading, min_rows)
-    yield from moderator_notes(result)
+    yield from (*input_notes(result), *moderator_notes(result))
     if isinstance(result, Result):
         yield from category_lines(result)
+    yield from usage_lines(result)
 
 
 def _without_labels(result: FlagResult, heading: str, min_rows: int) -> Iterator[TextTable | str]:

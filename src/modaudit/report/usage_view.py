@@ -21,7 +21,8 @@ def _short(number: float) -> str:
 
 
 def _batches(latency: Latency) -> str:
-    size = "1 text" if latency.texts_per_call == 1 else f"{_short(latency.texts_per_call)} texts on average"
+    one, many = ("text or window", "texts or windows") if latency.has_windows else ("text", "texts")
+    size = f"1 {one}" if latency.texts_per_call == 1 else f"{_short(latency.texts_per_call)} {many} on average"
     at_once = f", up to {latency.concurrency} at once" if latency.concurrency > 1 else ""
     failed = f", without {latency.failed_calls:,} that failed" if latency.failed_calls else ""
     return f"{latency.calls:,} {'call' if latency.calls == 1 else 'calls'} of {size}{at_once}{failed}"
@@ -33,7 +34,9 @@ def latency_text(latency: Latency | NotMeasured) -> str:
     tail = "too few calls for a 95th percentile"
     if latency.p95_ms is not None:
         tail = f"95th percentile {_short(latency.p95_ms)} ms"
-    each = f" That is {_short(latency.ms_per_text)} ms a text." if latency.texts_per_call > 1 else ""
+    each = ""
+    if latency.ms_per_text is not None and (latency.texts_per_call > 1 or latency.has_windows):
+        each = f" That is {_short(latency.ms_per_text)} ms a text."
     return f"median {_short(latency.median_ms)} ms a call, {tail} ({_batches(latency)}).{each}"
 
 
@@ -54,7 +57,8 @@ def usage_table(name: str, results: Mapping[str, Measured]) -> ReportTable:
     """Empty where no moderator was run."""
     rows: list[list[object]] = []
     labelled = any(isinstance(result, Result) for result in results.values())
-    for moderator, result in results.items() if any(any(usage_lines(r)) for r in results.values()) else ():
+    was_run = any(line for result in results.values() for line in usage_lines(result))
+    for moderator, result in results.items() if was_run else ():
         latency, cost = result.latency, result.cost
         times = [latency.median_ms, latency.p95_ms, latency.ms_per_text] if isinstance(latency, Latency) else [None] * 3
         figures = [*times, cost.dollars_per_thousand if isinstance(cost, Cost) else None]
