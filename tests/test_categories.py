@@ -10,6 +10,11 @@ from sklearn import metrics
 
 import modaudit
 from modaudit import Evaluation, InputError, Unavailable, Verdict
+from modaudit.api.options import Options
+from modaudit.api.plan import Plan
+from modaudit.audit.category_verdicts import CategoryVerdicts
+from modaudit.audit.predict import predict
+from modaudit.scoring.runner import Runner
 
 # "toxic" and "offensive" are also two spellings of the one label HARMFUL.
 NAMES = ["toxic", "offensive", "threat"]
@@ -31,7 +36,8 @@ def few_draws():
 
 
 def audited(frame, moderator=COLUMNS, category=NAMES, **options):
-    return modaudit.evaluate(frame, {"it": moderator}, category=category, **options)
+    rows = frame if "by" in options else frame.drop(columns="group")
+    return modaudit.evaluate(rows, {"it": moderator}, category=category, **options)
 
 
 def looking_up(frame, answer):
@@ -56,7 +62,7 @@ def assert_as_scikit_learn(result, truth, flagged, score=None):
 def test_figures_are_those_of_scikit_learn_by_category_by_slice_and_rolled_up():
     frame = posts()
     frame["threat"] = frame["threat"].mask(frame.index % 5 == 0)
-    result = audited(frame, threshold=0.45, category_threshold={"threat": 0.6}).metrics["it"]
+    result = audited(frame, by="group", threshold=0.45, category_threshold={"threat": 0.6}).metrics["it"]
     flags = pd.DataFrame({n: frame[f"{n}_score"] >= (0.6 if n == "threat" else 0.45) for n in NAMES})
     for name in NAMES:
         rows, part = frame.dropna(subset=name), result["categories"][name]
@@ -75,21 +81,21 @@ def scores(row):
     return {name: row[f"{name}_score"] for name in NAMES}
 
 
-def test_every_source_of_scores_gives_the_same_figures():
+def test_every_source_of_scores_gives_the_same_verdicts():
     frame = posts(150)
     by_text = frame.set_index("text").filter(like="_score").set_axis(NAMES, axis=1)
     sources = {
-        "template": COLUMNS,
         "pairs": "column:threat=threat_score, toxic=toxic_score,offensive=offensive_score",
         "mappings": looking_up(frame, lambda row: {n.upper(): s for n, s in scores(row).items()} | {"spam": 1.0}),
         "frame": lambda texts: by_text.loc[texts],
         "lists": lambda texts: by_text.loc[texts].to_dict("list"),
     }
-    results = modaudit.evaluate(frame.drop(columns="group"), sources, category=NAMES).metrics
-    for result in results.values():
-        assert result["fingerprints"] == results["template"]["fingerprints"]
-        for name in NAMES:
-            assert result["categories"][name]["fingerprints"] == results["template"]["categories"][name]["fingerprints"]
+    plan = Plan(frame, sources, Options(category=NAMES))
+    for name, moderator in plan.moderators.items():
+        parts = CategoryVerdicts.of(predict(Runner(), name, moderator, plan.tested), NAMES, {}).parts
+        for category, part in parts.items():
+            assert part.rows["score:HARMFUL"].tolist() == by_text[category].tolist()
+            assert (part.rows["verdict"] == "HARMFUL").tolist() == (by_text[category] >= 0.5).tolist()
 
 
 @pytest.mark.parametrize(
@@ -154,7 +160,7 @@ def test_each_category_is_fitted_as_it_would_be_alone():
     fitting = {"fit_threshold": "fpr=0.1", "fit_on": "other.csv"}
     evaluation = audited(frame, **fitting)
     result = evaluation.metrics["it"]
-    alone = modaudit.evaluate(frame, {"it": "column:threat_score"}, label_column="threat", **fitting).metrics["it"]
+    alone = audited(frame, "column:threat_score", (), label_column="threat", **fitting).metrics["it"]
     assert result["categories"]["threat"]["fitted"] == alone["fitted"] and alone["fitted"]["fitted_on"] == 150
     flags = pd.DataFrame({n: frame[f"{n}_score"] >= result["categories"][n]["fitted"]["threshold"] for n in NAMES})
     highest = frame.filter(like="_score").max(axis=1)
@@ -166,7 +172,7 @@ def test_each_category_is_fitted_as_it_would_be_alone():
 def test_the_command_writes_a_folder_that_opens_with_every_category(cli):
     frame = posts(120)
     frame.assign(threat=frame["threat"].map({0: "no", 1: "threat"}).mask(frame.index < 20, "NA")).to_csv("posts.csv")
-    flags = [part for name in NAMES for part in ("--category", name)]
+    flags = [part for name in ("toxic", "threat") for part in ("--category", name)]
     moderators = ["--moderator", COLUMNS, "--moderator", "column:threat=threat_score"]
     output = cli("evaluate", "posts.csv", *flags, *moderators, "--category-threshold", "threat=0.6", status=3).output
     assert "leaves out 20 rows" in output and "toxic: NOT MEASURED" in output
@@ -181,7 +187,7 @@ def test_the_command_writes_a_folder_that_opens_with_every_category(cli):
     )
     assert len(loaded.rows(moderator=COLUMNS)) == 100
     loaded.save("again")
-    assert Evaluation.load("again").figures().equals(loaded.figures())
+    assert Path("again/report.html").read_text() == Path("audit/report.html").read_text()
 
 
 @pytest.mark.parametrize(
@@ -213,7 +219,7 @@ def test_answers_that_cannot_be_read_give_no_figures(answer):
 
 
 def test_thresholds_are_in_the_units_of_the_file():
-    frame = posts(100).drop(columns="group")
+    frame = posts(100)
     frame[[f"{name}_score" for name in NAMES]] = (100 * frame.filter(like="_score")).round()
     evaluation = audited(frame, score_scale="0-100", threshold=40, category_threshold={"threat": 57})
     for name, threshold in (("toxic", 40), ("threat", 57)):

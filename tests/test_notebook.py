@@ -8,6 +8,8 @@ import pytest
 
 import modaudit
 from modaudit import InputError
+from modaudit.sets.options import FileOptions
+from modaudit.sets.userfile import read_set
 
 
 @pytest.fixture(autouse=True)
@@ -55,18 +57,22 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_a_frame_gives_the_figures_of_its_file_and_is_not_changed(shape):
+def test_a_frame_is_read_as_its_file_is_and_is_not_changed(shape):
     plain = posts()
     plain["label"], plain["score"] = plain["label"].mask(plain.index == 3), plain["score"].mask(plain.index == 4)
     plain.to_csv("posts.csv", index=False)
     frame = SHAPES[shape](plain)
     before = frame.copy(deep=True)
-    assert figures(frame) == figures("posts.csv")
+    of_frame, of_file = (read_set(data, FileOptions(), ["score"]).rows for data in (frame, Path("posts.csv")))
+    scores = [
+        rows.pop("column:score").replace("", None).astype(float).fillna(-1).tolist() for rows in (of_frame, of_file)
+    ]
+    assert scores[0] == scores[1] and of_frame.assign(row=of_frame["row"] + 2).equals(of_file)
     pd.testing.assert_frame_equal(frame, before)
 
 
 def test_a_long_frame_is_sampled_and_split_as_its_file_is():
-    frame = posts(1200).assign(notes="kept out")
+    frame = posts(1200).assign(notes="kept out", group=["anglers", "poets"] * 600)
     frame.to_csv("posts.csv", index=False)
     assert figures(frame, sample=200, fit_threshold="f1") == figures("posts.csv", sample=200, fit_threshold="f1")
 

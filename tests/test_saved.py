@@ -20,7 +20,7 @@ def test_a_released_folder_opens_with_the_rows_behind_its_figures(name):
         assert np.mean(rows) == pytest.approx(metrics[moderator][figure])
 
 
-@pytest.mark.parametrize("name", ["two", "unlabelled"])
+@pytest.mark.parametrize("name", ["current", "unlabelled"])
 def test_a_released_folder_can_be_saved_again(name):
     loaded = Evaluation.load(RELEASED / name)
     loaded.save("again")

@@ -6,6 +6,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import pandas as pd
 from pydantic import ConfigDict, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
 
 from modaudit.core.errors import InputError, suggest
@@ -51,6 +52,8 @@ class Options(FileOptions):
         for name, value in _with_join_flags(options).items():
             if name not in types:
                 raise InputError(f"`evaluate` has no option {name!r}. {suggest(name, types)}")
+            if isinstance(value, pd.DataFrame | pd.Series) and name not in ("by", "category"):
+                raise InputError(f"`{name}` cannot be a {type(value).__name__}. It takes a column's name or a path.")
             try:
                 if value is not None:
                     checked[name] = TypeAdapter(types[name], config=_AS_FLAGS).validate_python(_as_typed(name, value))

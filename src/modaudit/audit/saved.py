@@ -12,6 +12,7 @@ from modaudit.audit.flags import disputed
 from modaudit.audit.results import AnyResult, FlagResult, Result
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import Audit
+from modaudit.audit.sampled import SampleFacts, with_strata
 from modaudit.audit.stored import read_results
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, SAFE
@@ -141,6 +142,8 @@ def _rebuilt(
         varied=header.get("varied"),
         about={key: value for key, value in (first.set if first else {}).items() if key != "name"},
     )
+    if facts := SampleFacts.of(text_set):
+        judged = {n: with_strata(rows, facts, drawn_by_it=bool(measured[n].drew_sample)) for n, rows in judged.items()}
     rules = Rules(
         bootstrap=Bootstrap(**header.get("bootstrap", {"confidence": first.confidence} if first else {})),
         thresholds={name: result.threshold for name, result in measured.items() if result.threshold is not None},
