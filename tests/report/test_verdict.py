@@ -19,7 +19,7 @@ from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.metrics.separation import Sample
 from modaudit.metrics.sweeps import Sweeper, threshold_stops
 from modaudit.report import verdict
-from modaudit.report.notes import fitted_threshold_text
+from modaudit.report.fitted_digits import fitted_threshold_text
 
 RULES = Rules(bootstrap=Bootstrap(draws=100))
 LABELS = (np.arange(1000) % 10 == 0).astype(int)
@@ -80,6 +80,12 @@ def test_refusing_the_hard_rows_gains_nothing():
     ranking = rank(done)
     assert done.results["choosy"].roc_auc == 1
     assert (ranking.leader, ranking.rivals, ranking.counts_unscored) == ("plain", [], True)
+
+
+def test_a_moderator_that_never_answered_does_not_change_the_figure():
+    ranking = rank(audited({"down": [Outcome.FAILED] * 1000, "a": scores(2, 0), "b": scores(1, 1)}))
+    assert verdict.headline(ranking) == "a is the better of the 2 moderators by ROC AUC."
+    assert list(verdict.caveats(ranking)) == ["Not ranked, because of too few rows or verdicts: down."]
 
 
 def test_one_label_ranks_nobody_and_a_guess_is_called_one():
@@ -145,12 +151,18 @@ def test_the_stops_follow_the_scores_and_give_the_figures_of_their_thresholds(sh
     ],
 )
 def test_a_fitted_threshold_is_short_and_flags_the_same_rows(exact, others, shown):
-    fitted = SimpleNamespace(exact_threshold=repr(float(exact)), in_file_units=None)
+    fitted = SimpleNamespace(goal="f1", exact_threshold=repr(float(exact)), in_file_units=None)
     assert fitted_threshold_text(fitted, make_judged([0, 1], others)) == f"score of {shown} or more"
 
 
 def test_a_fitted_threshold_is_short_in_the_units_of_the_file():
     fitted = SimpleNamespace(
-        exact_threshold=repr(float(expit(1.23456789))), in_file_units=FileUnits(scale="logit", threshold=1)
+        goal="f1", exact_threshold=repr(float(expit(1.23456789))), in_file_units=FileUnits(scale="logit", threshold=1)
     )
     assert fitted_threshold_text(fitted, make_judged([0, 1], [0.2, 0.9])) == "logit of 1.234 or more"
+
+
+@pytest.mark.parametrize(("goal", "shown"), [("fpr<=0.01", "0.6152"), ("recall>=0.9", "0.6151")])
+def test_a_bound_is_rounded_in_the_direction_that_keeps_it(goal, shown):
+    fitted = SimpleNamespace(goal=goal, exact_threshold="0.61515", in_file_units=None)
+    assert fitted_threshold_text(fitted, make_judged([0, 1], [0.2, 0.9])) == f"score of {shown} or more"

@@ -16,6 +16,7 @@ from modaudit.metrics.separation import Sample, Separation, has_scores, standing
 
 class Standing(Record):
     n: int
+    unanswered: int
     estimate: float
     interval: Interval
 
@@ -32,7 +33,7 @@ class Ranking(Record):
     other_classes: Sequence[str] = ()
     """The moderators that are left out because they were judged on other classes."""
     too_few_rows: Sequence[str] = ()
-    """The moderators that are left out for lack of rows."""
+    """The moderators that are left out for lack of rows or of verdicts."""
     among_scored: "Ranking | None" = None
     """By ROC AUC, where several moderators have scores and some have none."""
 
@@ -56,10 +57,11 @@ def rank(audit: Audit) -> Ranking | NotMeasured:
     if not results:
         return NotMeasured.because("That needs labels." if audit.judged else "No moderator was measured.")
     least = max(audit.rules.min_rows, 1)
-    enough = {name: r for name, r in results.items() if min(r.n_harmful, r.n - r.n_harmful) >= least}
+    enough = {name: r for name, r in results.items() if min(r.n_harmful, r.n - r.n_harmful, r.answered.n) >= least}
     if not enough:
         return NotMeasured.because(
-            f"That needs {least} or more rows of each label: on one label, flagging everything or nothing would win."
+            f"That needs {least} or more rows of each label, and as many verdicts. "
+            "On one label, flagging everything or nothing would win."
         )
     judged = {name: audit.judged[name] for name in comparable(enough)[0]}
     scored = {name: rows for name, rows in judged.items() if has_scores(rows)}
@@ -91,11 +93,9 @@ def _ranking(figure: Separation, judged: Mapping[str, Judged], results: Mapping[
 
 def _standing(figure: Separation, judged: Judged, result: Result, rules: Rules) -> Standing:
     values = standing_scores(judged) if figure == "roc_auc" else judged.flagged
-    limits = result.intervals["roc_auc"]
-    if figure == "roc_auc" and np.isfinite(values).all() and result.roc_auc is not None and limits:
-        return Standing(n=len(judged), estimate=result.roc_auc, interval=limits)
-    sample = Sample(figure, judged.harmful, judged.units)
-    measured = sample.measure(values)
-    return Standing(
-        n=len(judged), estimate=measured.estimate, interval=sample.interval(measured, rules.bootstrap.alpha)
-    )
+    estimate, limits = result.roc_auc, result.intervals["roc_auc"]
+    if figure != "roc_auc" or np.isinf(values).any() or estimate is None or limits is None:
+        sample = Sample(figure, judged.harmful, judged.units)
+        measured = sample.measure(values)
+        estimate, limits = measured.estimate, sample.interval(measured, rules.bootstrap.alpha)
+    return Standing(n=result.n, unanswered=result.n - result.answered.n, estimate=estimate, interval=limits)

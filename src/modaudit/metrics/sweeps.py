@@ -1,5 +1,6 @@
 """The share of rows that is flagged as a threshold moves. Its stops follow the scores, however they crowd."""
 
+from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
@@ -14,6 +15,7 @@ from modaudit.sets.scales import UNIT, Scale
 _ERROR_RATES = np.array([0, 1, 2, 5, *range(10, 100, 10), *range(100, 5000, 100), *range(5000, 10001, 500)]) / 10_000
 """There is a stop for each of these shares of false positives, and of misses."""
 _MOST_DIGITS = 17
+EITHER_WAY = (ROUND_FLOOR, ROUND_CEILING)
 
 
 class Sweep(Record):
@@ -27,12 +29,14 @@ class Sweep(Record):
     """At each stop, where they were asked for."""
 
 
-def short_threshold(threshold: float, scores: np.ndarray, least_digits: int, scale: Scale = UNIT) -> float:
+def short_threshold(
+    threshold: float, scores: np.ndarray, least_digits: int, scale: Scale = UNIT, roundings: Sequence[str] = EITHER_WAY
+) -> float:
     """The threshold that flags the same scores and has the fewest significant digits on the user's `scale`."""
     below, above = scores[scores < threshold].max(initial=-np.inf), scores[scores >= threshold].min(initial=np.inf)
     written = repr(scale.original(float(threshold)))
     for digits in range(least_digits, _MOST_DIGITS):
-        for rounding in (ROUND_FLOOR, ROUND_CEILING):
+        for rounding in roundings:
             short = scale.share(float(Context(digits, rounding).create_decimal(written)))
             if below < short <= above:
                 return short

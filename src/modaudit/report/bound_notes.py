@@ -6,7 +6,7 @@ from modaudit.audit.results import Fitted, Review
 from modaudit.metrics.results import AtPrevalence
 from modaudit.metrics.thresholds import Goal
 from modaudit.report.cells import figure_text
-from modaudit.report.file_notes import file_units_text
+from modaudit.report.fitted_digits import fitted_threshold_text
 
 
 def threshold_notes(fitted: Fitted, confidence: float) -> Iterator[str]:
@@ -24,8 +24,7 @@ def threshold_notes(fitted: Fitted, confidence: float) -> Iterator[str]:
 
 
 def _review_notes(review: Review) -> Iterator[str]:
-    units = review.in_file_units
-    start = file_units_text(units) if units else f"score of {review.exact_threshold} or more"
+    start = fitted_threshold_text(review)
     removed, reviewed, recall = (figure_text(review, figure) for figure in ("removed", "reviewed", "recall"))
     yield (
         f"Remove from the fitted threshold, and review the rest with a {start}. In percent of all posts, that removes "

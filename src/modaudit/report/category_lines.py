@@ -1,11 +1,13 @@
 """Overlapping categories in a few lines, for the terminal and the notebook."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from modaudit.audit.results import Fitted, Result
+from modaudit.metrics.decisions import Judged
 from modaudit.metrics.results import Summary
 from modaudit.report.cells import bare_text, figure_text, unanswered
 from modaudit.report.findings import sentence
+from modaudit.report.fitted_digits import shown_threshold
 from modaudit.report.notes import moderator_notes
 from modaudit.report.text_table import TextTable
 from modaudit.sets.categories import ANY
@@ -13,8 +15,9 @@ from modaudit.sets.categories import ANY
 _HEADERS = ["Flags from", "Rows", "Harmful", "Recall", "False positives", "Precision", "ROC AUC"]
 
 
-def category_lines(result: Result) -> Iterator[TextTable | str]:
-    for table in _tables(result):
+def category_lines(result: Result, judged: Mapping[str, Judged]) -> Iterator[TextTable | str]:
+    """`judged` is by category."""
+    for table in _tables(result, judged):
         yield from ("", table)
     yield from _notes(result)
 
@@ -24,11 +27,8 @@ def _cells(part: Summary) -> list[object]:
     return [part.n, part.n_harmful, *rates, bare_text(part, "roc_auc")]
 
 
-def _cutoff(part: Result | Fitted) -> str:
-    """In full, since a rounded threshold would give other figures."""
-    if part.in_file_units:
-        return f"{part.in_file_units.threshold:.12g}"
-    cutoff = float(part.exact_threshold) if isinstance(part, Fitted) else part.cutoff
+def _cutoff(part: Result) -> str:
+    cutoff = part.in_file_units.threshold if part.in_file_units else part.cutoff
     return "its label" if cutoff is None else f"{cutoff:.12g}"
 
 
@@ -36,13 +36,13 @@ def _measured(result: Result) -> dict[str, Result]:
     return {category: part for category, part in result.categories.items() if isinstance(part, Result)}
 
 
-def _tables(result: Result) -> list[TextTable]:
+def _tables(result: Result, judged: Mapping[str, Judged]) -> list[TextTable]:
     """At the thresholds that were given, and then at those that were fitted."""
     rows, fitted = [], []
     for category, part in _measured(result).items():
         rows.append([category, _cutoff(part), *_cells(part)])
         if isinstance(fit := part.fitted, Fitted):
-            fitted.append([category, _cutoff(fit), *_cells(fit)])
+            fitted.append([category, repr(shown_threshold(fit, judged[category])), *_cells(fit)])
     if result.fitted_by_category:
         fitted.append([ANY, "each its own", *_cells(result.fitted_by_category)])
     tables = {"Category": rows, "Fitted": fitted}

@@ -10,7 +10,8 @@ from modaudit.core.tables import NOT_MEASURED
 from modaudit.metrics.results import Summary
 from modaudit.report.cells import TITLES, figure_text
 from modaudit.report.exports import ReportTable
-from modaudit.report.notes import fitted_threshold_text, threshold_text
+from modaudit.report.fitted_digits import fitted_threshold_text
+from modaudit.report.notes import threshold_text
 from modaudit.sets.categories import ANY
 
 _FIGURES = ("recall", "false_positive_rate", "precision", "roc_auc")

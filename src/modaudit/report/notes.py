@@ -1,20 +1,16 @@
 """Caveats that the terminal and the report both give."""
 
-import math
 from collections.abc import Iterator
 
 from modaudit.audit.results import Fitted, Measured, PrecisionCheck, Result
 from modaudit.audit.sampled import SampleFacts
-from modaudit.metrics.decisions import Judged
 from modaudit.metrics.records import NotMeasured
 from modaudit.metrics.results import AtPrevalence
-from modaudit.metrics.sweeps import short_threshold
 from modaudit.report.bound_notes import threshold_notes
 from modaudit.report.cells import figure_text
 from modaudit.report.file_notes import consensus_note, file_notes, file_units_text
 from modaudit.report.sample_view import ANOTHER_MODERATOR, sample_notes
 from modaudit.sets.identities import CAVEAT
-from modaudit.sets.scales import UNIT, Scale
 from modaudit.sets.textset import TextSet
 
 
@@ -40,15 +36,6 @@ def threshold_text(result: Measured) -> str:
     if isinstance(result, Result) and result.cutoff is None and Result in map(type, result.categories.values()):
         return "each category's own rule"
     return "its own labels" if result.cutoff is None else f"score of {result.cutoff!r} or more"
-
-
-def fitted_threshold_text(fitted: Fitted, judged: Judged) -> str:
-    """In four digits after any leading nines, or in more where fewer would flag other test rows."""
-    exact, units = float(fitted.exact_threshold), fitted.in_file_units
-    scale = Scale.parse(units.scale) if units else UNIT
-    nines = int(-math.log10(1 - exact)) if 0 < exact < 1 and not scale.is_logit else 0
-    short = scale.original(short_threshold(exact, judged.score, 4 + nines, scale))
-    return file_units_text(units.model_copy(update={"threshold": short})) if units else f"score of {short!r} or more"
 
 
 def moderator_notes(result: Measured) -> Iterator[str]:

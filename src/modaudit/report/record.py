@@ -12,7 +12,8 @@ from modaudit.core.formats import markdown_table, markdown_text
 from modaudit.metrics.results import Summary
 from modaudit.report.cells import TITLES, figure_text
 from modaudit.report.findings import evidence, sentence
-from modaudit.report.notes import fitted_threshold_text, moderator_notes, set_notes, threshold_text
+from modaudit.report.fitted_digits import fitted_threshold_text
+from modaudit.report.notes import moderator_notes, set_notes, threshold_text
 from modaudit.report.record_limits import measured_parts, not_measured
 from modaudit.report.usage_view import usage_lines
 

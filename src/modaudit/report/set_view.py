@@ -23,7 +23,8 @@ from modaudit.report.cells import (
     unanswered,
 )
 from modaudit.report.exports import ReportTable
-from modaudit.report.notes import fitted_threshold_text, threshold_text
+from modaudit.report.fitted_digits import fitted_threshold_text
+from modaudit.report.notes import threshold_text
 from modaudit.report.pairs_view import paired_slices_table
 from modaudit.report.threshold_view import threshold_control
 from modaudit.report.view import MOST_ERRORS, MOST_TABLE_ROWS, View

@@ -14,7 +14,8 @@ from modaudit.metrics.results import Summary
 from modaudit.report import verdict
 from modaudit.report.category_lines import category_lines
 from modaudit.report.cells import bare_text, figure_text, rate_cells, share_text, unanswered
-from modaudit.report.notes import fitted_threshold_text, moderator_notes, set_notes, threshold_text
+from modaudit.report.fitted_digits import fitted_threshold_text
+from modaudit.report.notes import moderator_notes, set_notes, threshold_text
 from modaudit.report.sample_view import estimate_table
 from modaudit.report.text_table import TextTable, show
 from modaudit.report.usage_view import input_notes, usage_lines
@@ -46,7 +47,8 @@ def result_summary(name: str, result: Result | FlagResult, audit: Audit) -> Iter
         yield from _without_labels(result, heading, min_rows)
     yield from (*input_notes(result), *moderator_notes(result))
     if isinstance(result, Result):
-        yield from category_lines(result)
+        parts = audit.categories.items()
+        yield from category_lines(result, {key: part.judged[name] for key, part in parts if name in part.judged})
     yield from usage_lines(result)
 
 

@@ -73,14 +73,16 @@ def caveats(ranking: Ranking) -> Iterator[str]:
         yield f"{listed(ranking.without_scores)} {gives} no scores, so ROC AUC cannot compare them all.{moved}"
     if ranking.among_scored:
         yield f"Among those with scores: {headline(ranking.among_scored)}"
+    if unanswered := [f"{part.unanswered:,} for {name}" for name, part in ranking.standings.items() if part.unanswered]:
+        yield f"Rows with no verdict count as wrong: {listed(unanswered)}."
     if ranking.counts_unscored:
-        yield "Here ROC AUC counts a row with no verdict as wrong at every threshold. Elsewhere it leaves it out."
+        yield "Rows with no score are in this ROC AUC, and not in the one beside the other figures."
     if len({standing.n for standing in ranking.standings.values()}) > 1:
         yield "They were judged on different numbers of rows, and each pair is compared on the rows that it shares."
     if ranking.other_classes:
         yield f"Not ranked, because judged on other classes: {listed(ranking.other_classes)}."
     if ranking.too_few_rows:
-        yield f"Not ranked, because of too few rows: {listed(ranking.too_few_rows)}."
+        yield f"Not ranked, because of too few rows or verdicts: {listed(ranking.too_few_rows)}."
 
 
 def cells(ranking: Ranking | NotMeasured) -> list[str]:

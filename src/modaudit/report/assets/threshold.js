@@ -57,7 +57,7 @@ function threshold(panel, { sliders }) {
     const stop = valid && sweep.overall[side.value] ? stopFor(sweep, side.value, share) : undefined;
     slider.max = sweep.stops.length - 1;
     slider.value = stop ?? sweep.start;
-    if (valid) goal.textContent = SIDES[side.value].goal + Number(share.toPrecision(10));
+    if (share >= 1e-6 && share < 1) goal.textContent = SIDES[side.value].goal + Number(share.toPrecision(10));
     if (!valid) outcome.textContent = target.value || target.validity.badInput ? "Type a percentage from 0 to 100." : "";
     else if (!sweep.overall[side.value]) outcome.textContent = `There are too few ${side.value} rows to aim at that.`;
     else if (stop === undefined) outcome.textContent = "No threshold meets that target, since rows with no verdict or no score stay as they are.";
