@@ -39,6 +39,7 @@ class Options(FileOptions):
     prevalence: float | None = None
     tag_identities: bool = False
     identity_terms: str | Path | None = None
+    doubtful_labels: str | Path | None = None
     precision: Literal["float32", "float16", "bfloat16", "int8"] | None = None
     engine: str = "local"
     ray_address: str | None = None

@@ -42,7 +42,13 @@ def read_parts(
         origin = whole
         if options.fit_on:
             by = [column for column in bounded_by if column in whole.slices and column != TAGGED]
-            origin = open_set(options.fit_on, replace(options, by=by), settings, columns, reviews=REVIEWS)
+            origin = open_set(
+                options.fit_on,
+                replace(options, by=by, adjust_for=[], discover=False),
+                settings,
+                columns,
+                reviews=REVIEWS,
+            )
         if origin.test_only:
             raise InputError(f"{origin.name} is for testing only. Fit the threshold on other rows, with --fit-on.")
         if not options.fit_on and held_out.rows.empty:

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from modaudit.api.closer_look import check_closer_look
 from modaudit.api.evaluation import Evaluation, evaluation_of
 from modaudit.api.moderators import Moderators, build, by_name, entry_to_build, function_entry, mapped
 from modaudit.api.options import Options
@@ -30,6 +31,7 @@ from modaudit.moderators.base import Moderator
 from modaudit.moderators.category_columns import columns_read
 from modaudit.moderators.maps import check_maps
 from modaudit.moderators.settings import ModeratorSettings
+from modaudit.review.doubts import with_doubts
 from modaudit.scoring.estimate import Estimate
 from modaudit.scoring.ray_engine import RayEngine
 from modaudit.scoring.resuming import keeping_answers
@@ -73,6 +75,7 @@ class Plan:
         self.tested, self.held_out = read_parts(data, options, self.settings, columns)
         if options.category:
             check_categories(self.tested)
+        check_closer_look(options, self.tested)
         self.rules = self._rules(list(named))
         self._category_thresholds = {
             category: as_share(threshold, scale_in_use(self.tested, list(named), entries, category))
@@ -110,6 +113,7 @@ class Plan:
             rules = replace(rules, thresholds=dict.fromkeys(names, threshold))
         if options.fits:
             rules = replace(rules, fit_goals=dict.fromkeys(names, options.fit_threshold or "f1"))
+        rules = replace(rules, discover=options.discover, adjust_for=options.adjust_for)
         filtered_is_flagged = rules.filtered_is_flagged or options.filtered_is_flagged
         rules = replace(rules, review_goal=options.review_threshold)
         return replace(rules, filtered_is_flagged=filtered_is_flagged, prevalence=options.prevalence)
@@ -145,6 +149,8 @@ class Plan:
         if not done.judged:
             reasons = (f"{name}: {r.reason}" for name, r in done.results.items() if isinstance(r, NotMeasured))
             raise Unavailable(" ".join(reasons))
+        if sheet := self.options.doubtful_labels:
+            done = with_doubts(done, Path(sheet))
         return with_usage(done, self._meters)
 
     def _audit(self, predictions: Mapping[str, Predictions | str], held_out: Mapping[str, Predictions]) -> Audit:

@@ -15,7 +15,7 @@ from modaudit.metrics.decisions import Judged
 from modaudit.metrics.groups import Groups, comparable_rows, groups_of, rate_gaps
 
 LEAST_RATIO = 1.15
-_LEAST_GAP = 0.02
+LEAST_GAP = 0.02
 _POSTS: dict[str, Literal["harmful", "harmless"]] = {"false_positive_rate": "harmless", "recall": "harmful"}
 
 
@@ -74,7 +74,7 @@ def _gaps(judged: Judged, groups: Groups, sound: Groups, column: str, rules: Rul
             posts, at = _POSTS[figure], groups[value]
             rate, rest, interval = _as_errors(posts, gap.rate, gap.rest, gap.interval)
             enough = min(gap.n, gap.n_rest or 0) >= rules.min_rows
-            if gap.significant and interval.low > 0 and rate - rest >= _LEAST_GAP and enough:
+            if gap.significant and interval.low > 0 and rate - rest >= LEAST_GAP and enough:
                 counted = at[pool[at] & (judged.harmful[at] == (posts == "harmful"))]
                 yield Finding(
                     kind="gap",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
+from modaudit.audit.discovery.records import Discovery, Search
 from modaudit.audit.usage_records import ContextUse, Cost, Latency, WindowUse
 from modaudit.metrics.bootstrap import Interval
 from modaudit.metrics.counterfactual import Change
@@ -110,6 +111,47 @@ class Finding(Record):
     n_rest: int | None = None
     on_shared_templates: bool = False
     counts_unanswered: bool = False
+    adjusted_for: Sequence[str] = ()
+    """Both rates are at one mix of these columns."""
+
+
+class AdjustedGap(Record):
+    """A gap of `slices`, and the same with the group and the rest at one mix of the columns adjusted for."""
+
+    column: str
+    value: str
+    figure: str
+    before: Gap
+    after: Gap | NotMeasured
+    overlap: float
+    """The share of the group's rows that the other groups have rows like. `after` rests on these alone."""
+
+
+class Adjusted(Record):
+    columns: list[str]
+    gaps: list[AdjustedGap]
+
+
+class FindingShift(Record):
+    """How a finding would move if the doubtful labels were wrong. Its size is its gap, or else its rate."""
+
+    finding: Finding
+    holds_now: bool
+    holds_if_wrong: bool
+    now: Figure
+    if_wrong: Figure
+
+
+class Doubts(Record):
+    """About the rows on which all of `moderators` are confidently against the label."""
+
+    moderators: list[str]
+    labelled_harmless: int
+    labelled_harmful: int
+    ids: list[str]
+    """Of the surest thousand, surest first."""
+    if_wrong: Summary
+    findings: list[FindingShift]
 
 
 class Fingerprints(Record):
@@ -145,6 +187,7 @@ class Measured(Record):
     """The set's rows that were not judged, by reason."""
     fingerprints: Fingerprints | None = None
     findings: Sequence[Finding] = ()
+    adjusted: Adjusted | None = None
     latency: Latency | NotMeasured | None = None
     """Like `cost`, only from `evaluate`."""
     cost: Cost | NotMeasured | None = None
@@ -171,6 +214,9 @@ class Result(Measured, SlicedSummary):
 
     not_judged: list[str]
     paired: dict[str, PairedTest]
+    discovered: list[Discovery] | None = None
+    search: Search | None = None
+    doubtful: Doubts | NotMeasured | None = None
     changes: list[Change] | None = None
     kumar: KumarTables | None = None
     before_judge: Summary | None = None

@@ -1,6 +1,6 @@
 """The choices that turn predictions into figures."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from modaudit.audit.sampled import SampleFacts, with_strata
@@ -24,6 +24,8 @@ class Rules:
     prevalence: float | None = None
     """The share of harmful posts to restate precision for."""
     filtered_is_flagged: bool = False
+    discover: bool = False
+    adjust_for: Sequence[str] = ()
     min_rows: int = MIN_ROWS
 
     def judge(self, name: str, text_set: TextSet, predictions: Predictions, threshold: float | None = None) -> Judged:

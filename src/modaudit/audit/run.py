@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from modaudit.audit import findings, flags
+from modaudit.audit.adjusting import with_adjusted_gaps
+from modaudit.audit.discovery.run import with_discoveries
 from modaudit.audit.file_units import with_file_units
 from modaudit.audit.fingerprints import fingerprints
 from modaudit.audit.fitting import fitted_result, restated
@@ -84,6 +86,10 @@ def audit(
                 )
             else:
                 results[name] = with_file_units(_without_labels(name, tested, judged, common, rules))
+    if rules.adjust_for:
+        results = with_adjusted_gaps(tested, judged, results, rules)
+    if rules.discover and judged:
+        results = with_discoveries(tested, judged, results, rules)
     return Audit(text_set, rules, scored, judged, results)
 
 

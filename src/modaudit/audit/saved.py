@@ -20,6 +20,7 @@ from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.metrics.decisions import Judged, positions
 from modaudit.metrics.records import MIN_ROWS
 from modaudit.metrics.units import Units
+from modaudit.sets.other_columns import OTHER_COLUMN
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.storage import read_parquet
 from modaudit.sets.textset import STORED_PREDICTION, TextSet
@@ -51,13 +52,13 @@ def table_header(audit: Audit) -> dict[str, Any]:
 
 def _rows_of(audit: Audit, name: str) -> pd.DataFrame:
     judged, verdicts = audit.judged[name], audit.predictions[name].rows
-    rows = judged.rows.drop(columns=[column for column in judged.rows if column.startswith(STORED_PREDICTION)])
+    rows = _stored(judged.rows)
     details = verdicts.drop(columns=["id", "outcome", "truncated"])
     details = details.take(positions(rows["id"], verdicts["id"])).reset_index(drop=True)
     clashes = {column: column + _INPUT for column in details}
     outcome = {"correct": judged.correct} if audit.text_set.labelled else {"disputed": disputed(audit.judged)}
     table = pd.concat([rows.rename(columns=clashes), details], axis=1).assign(moderator=name, **outcome)
-    parts = {category: part.judged[name].rows for category, part in audit.categories.items() if name in part.judged}
+    parts = {key: _stored(part.judged[name].rows) for key, part in audit.categories.items() if name in part.judged}
     if not parts:
         return table
     texts = _union([rows, *parts.values()]).rename(columns=clashes)
@@ -66,6 +67,10 @@ def _rows_of(audit: Audit, name: str) -> pd.DataFrame:
     columns = [answers, *(part.set_index("row")[_BY_CATEGORY].add_suffix(f":{c}") for c, part in parts.items())]
     aligned = (part.reindex(texts["row"]).reset_index(drop=True) for part in columns)
     return pd.concat([texts, *aligned], axis=1).assign(moderator=name)
+
+
+def _stored(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.drop(columns=[column for column in rows if column.startswith((STORED_PREDICTION, OTHER_COLUMN))])
 
 
 def _union(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:

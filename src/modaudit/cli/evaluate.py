@@ -32,6 +32,11 @@ def _thresholds(context: click.Context, option: click.Parameter, pairs: tuple[st
 @click.option("--prevalence", metavar="P", type=OPEN_SHARE, help="Restate precision for this share of harmful posts.")
 @click.option("--tag-identities", is_flag=True, help="Slice by the groups that texts name. Approximate.")
 @click.option("--identity-terms", metavar="FILE", type=PATH, help="Tag with your own table of `group` and `terms`.")
+@click.option("--discover", is_flag=True, help="Search all columns and traits of the texts for failing slices.")
+@click.option("--adjust-for", metavar="C", multiple=True, help="Also give gaps at the same mix of C. Repeatable.")
+@click.option(
+    "--doubtful-labels", metavar="SHEET", type=PATH, help="Write the rows whose label is in doubt, to review."
+)
 @click.option(
     "--threshold", metavar="T", type=float, help="Flag from this score, in the units of --score-scale if given."
 )

@@ -44,6 +44,7 @@ def evidence(finding: Finding) -> str:
     if finding.kind == "gap":
         rest = f"of the rest, which are the {finding.n_rest:,} {_noun(finding)} with another “{finding.column}”"
     basis = ", counting only templates that all groups share" if finding.on_shared_templates else ""
+    basis += f", with both at the same mix of {' and '.join(finding.adjusted_for)}" if finding.adjusted_for else ""
     rates = f"{percent(finding.rate)}% of {finding.n:,} rows against {percent(finding.rest)}% {rest}{basis}"
     return f"{rates}. The gap is {limits} points."
 

@@ -61,9 +61,8 @@ class FlagView(View[FlagResult]):
         return self._table("disagreement", ["First", "Second", "Where", *figures], rows, 3)
 
     def tables(self) -> list[ReportTable]:
-        return [
-            t for t in (self.side_by_side(), self.usage(), self.slices(), self.disagreement(), self.inputs()) if t.rows
-        ]
+        first = [self.side_by_side(), self.usage(), *(block.table for _, block in self.closer_look())]
+        return [t for t in (*first, self.slices(), self.disagreement(), self.inputs()) if t.rows]
 
     def samples(self) -> list[dict[str, str]]:
         """The rows on which the moderators' scores lie furthest apart, or one moderator's surest flags."""

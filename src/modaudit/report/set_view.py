@@ -134,6 +134,7 @@ class SetView(View[Result]):
     def tables(self) -> list[ReportTable]:
         first = [self.side_by_side(), self.whole_file(), self.usage(), self.paired(), self.paired_slices]
         first += self.confusions().values()
+        first += [block.table for _, block in self.closer_look()]
         return [t for t in (*first, self.slices(), self.changes(), self.no_verdict(), self.inputs()) if t.rows]
 
     def samples(self) -> list[dict[str, str]]:

@@ -14,6 +14,7 @@ from modaudit.metrics.results import Summary
 from modaudit.report import verdict
 from modaudit.report.category_lines import category_lines
 from modaudit.report.cells import bare_text, figure_text, rate_cells, share_text, unanswered
+from modaudit.report.closer_look.blocks import closer_look_lines
 from modaudit.report.fitted_digits import fitted_threshold_text
 from modaudit.report.notes import moderator_notes, set_notes, threshold_text
 from modaudit.report.sample_view import estimate_table
@@ -49,7 +50,7 @@ def result_summary(name: str, result: Result | FlagResult, audit: Audit) -> Iter
     if isinstance(result, Result):
         parts = audit.categories.items()
         yield from category_lines(result, {key: part.judged[name] for key, part in parts if name in part.judged})
-    yield from usage_lines(result)
+    yield from (*closer_look_lines(audit, name), *usage_lines(result))
 
 
 def _without_labels(result: FlagResult, heading: str, min_rows: int) -> Iterator[TextTable | str]:

@@ -11,6 +11,8 @@ from modaudit.audit.run import Audit
 from modaudit.core.tables import Row
 from modaudit.metrics.records import NotMeasured
 from modaudit.report.cells import share_text
+from modaudit.report.closer_look.block import Block
+from modaudit.report.closer_look.blocks import blocks_of
 from modaudit.report.exports import ReportTable
 from modaudit.report.notes import threshold_text
 from modaudit.report.usage_view import usage_table
@@ -62,6 +64,9 @@ class View(Generic[Kind]):
 
     def usage(self) -> ReportTable:
         return usage_table(self._table_name("usage"), self.measured)
+
+    def closer_look(self, *, show_text: bool = False) -> list[tuple[str, Block]]:
+        return [(name, block) for name in self.measured for block in blocks_of(self.audit, name, show_text=show_text)]
 
     def inputs(self) -> ReportTable:
         rows = [[name, *_input_cells(result)] for name, result in self.measured.items()]

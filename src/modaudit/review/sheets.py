@@ -26,22 +26,31 @@ def _choices(text_set: TextSet) -> list[str]:
     return [SAFE, *text_set.classes, UNUSABLE]
 
 
-def export_sheet(text_set: TextSet, path: Path, size: int, seed: int) -> int:
-    """A stratified sample in random order, with nothing that hints at a row's label."""
+def check_sheet_path(path: Path) -> None:
     if path.suffix.lower() not in (".csv", ".xlsx"):
         raise InputError(f"{path}: a sheet's name must end in .csv or .xlsx.")
     if path.exists():
         raise InputError(f"{path} exists, and may hold someone's answers. Choose another name.")
+
+
+def export_sheet(text_set: TextSet, path: Path, size: int, seed: int) -> int:
+    """A stratified sample in random order."""
     rows = text_set.rows[text_set.rows["split"] != REJECTED].drop_duplicates("text")
     rows = sample_set(replace(text_set.with_rows(rows), varied=None), size, seed).rows
-    sheet = pd.DataFrame({"item": item_keys(rows["text"]), "text": rows["text"], "label": ""})
-    sheet = sheet.assign(choices=" / ".join(_choices(text_set))).iloc[lottery(sheet["item"], seed).argsort()]
+    write_sheet(text_set, rows["text"].iloc[lottery(item_keys(rows["text"]), seed).argsort()], path)
+    return len(rows)
+
+
+def write_sheet(text_set: TextSet, texts: pd.Series, path: Path) -> None:
+    """With nothing that hints at a row's label."""
+    check_sheet_path(path)
+    choices = " / ".join(_choices(text_set))
+    sheet = pd.DataFrame({"item": item_keys(texts), "text": texts, "label": "", "choices": choices})
     if path.suffix.lower() == ".xlsx":
         _write_workbook(sheet, path)
     else:
         # The mark tells Excel that the file is UTF-8. With CRLF, either line break in a text is quoted.
         write_text(path, "\ufeff" + sheet.map(spreadsheet_text).to_csv(index=False, lineterminator="\r\n"))
-    return len(sheet)
 
 
 def _write_workbook(sheet: pd.DataFrame, path: Path) -> None:

@@ -67,7 +67,7 @@ def _read(
         path,
         wanted=[*wanted, *plain.values()],
         only=[*only, *plain.values()],
-        also=is_id if options.join else None,
+        also=(lambda _: True) if options.discover else is_id if options.join else None,
         encoding=options.encoding,
         sheet=layout.sheet,
         columns=layout.columns,

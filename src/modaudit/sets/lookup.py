@@ -58,7 +58,7 @@ def open_set(
             log.warning("%s has a row per moderator and text. If it holds several moderators, they are pooled.", path)
         return corrected(read_set(path, options, columns, needs_labels=needs_labels), reviews)
     elif name in known:
-        text_set = _named_set(name, settings, columns, reviews)
+        text_set = _named_set(name, settings, columns, reviews, options)
     elif path.suffix or len(path.parts) > 1:
         raise InputError(f"{path} does not exist.")
     else:
@@ -93,10 +93,12 @@ def open_set(
     return replace(text_set, slices=list(options.by) or text_set.slices)
 
 
-def _named_set(name: str, settings: SetParams, columns: Sequence[str], reviews: Path | None) -> TextSet:
+def _named_set(
+    name: str, settings: SetParams, columns: Sequence[str], reviews: Path | None, flags: FileOptions
+) -> TextSet:
     entry = settings.sets.get(name, SetSettings())
     if entry.file:
-        text_set = read_named_file(name, Path(entry.file), entry, columns)
+        text_set = read_named_file(name, Path(entry.file), entry, columns, flags)
     else:
         source = source_of(name, entry)
         folder = RAW if all((RAW / file.path).is_file() for file in source.files) else cache_folder() / "raw"

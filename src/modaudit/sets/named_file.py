@@ -22,10 +22,15 @@ def file_digests(entry: FileSettings) -> dict[str, str]:
     return {file.as_posix(): file_digest(file) for file in files if file.is_file()}
 
 
-def read_named_file(name: str, path: Path, entry: FileSettings, predictions: Sequence[str] = ()) -> TextSet:
+def read_named_file(
+    name: str, path: Path, entry: FileSettings, predictions: Sequence[str] = (), flags: FileOptions | None = None
+) -> TextSet:
+    """The entry says how to read the file. `flags` may ask for more of its columns."""
     digests = file_digests(entry)
     options = FileOptions(
         **{key: getattr(entry, key) for key in set(FileSettings.model_fields) - {"file", "predictions"}}
     )
+    if flags:
+        options = replace(options, discover=flags.discover, adjust_for=flags.adjust_for)
     text_set = read_set(path, options, [*entry.predictions, *predictions])
     return replace(text_set, name=name, about=text_set.about | {"sha256": digests})

@@ -76,3 +76,5 @@ class FileOptions:
     group_threshold: float | None = None
     vote_columns: Names = field(default_factory=list)
     vote_rows: str | None = None
+    discover: bool = False
+    adjust_for: Texts = field(default_factory=list)

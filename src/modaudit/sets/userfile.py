@@ -16,6 +16,7 @@ from modaudit.sets.contexts import read_contexts
 from modaudit.sets.frames import Data, row_ids
 from modaudit.sets.group_columns import with_group_column
 from modaudit.sets.options import FileOptions
+from modaudit.sets.other_columns import read_other_columns
 from modaudit.sets.reading import Reading, count_labels
 from modaudit.sets.scales import rescaled, scales_by_column
 from modaudit.sets.slicing import SLICE_NAMES, crossed_parts, read_slices
@@ -37,7 +38,7 @@ def read_set(
 ) -> TextSet:
     named = [name for name in (options.text_column, options.label_column, *options.category) if name]
     others = [*filter(None, (options.cluster_column, options.weight_column)), *options.by, *stored_predictions]
-    others += [*crossed_parts(options.by), *options.vote_columns, *options.group_columns]
+    others += [*crossed_parts(options.by), *options.vote_columns, *options.group_columns, *options.adjust_for]
     others += [options.context_column] if options.context_column else []
     usual = [*TEXT_NAMES, *LABEL_NAMES, *SLICE_NAMES, *_CLUSTER_NAMES, *_ID_NAMES, "label_origin"]
     scales = scales_by_column(options.score_scale, stored_predictions)
@@ -84,6 +85,11 @@ def read_set(
     if options.context_column:
         column = table.column(options.context_column)
         rows[CONTEXT] = read_contexts(table.cells[column], texts, f"{table.name}: {column!r}")
+    answers, in_use = (
+        [label_column, *stored_predictions],
+        [text_column, id_column, cluster_column, options.context_column],
+    )
+    rows = rows.assign(**read_other_columns(table, options, answers, in_use))
     if options.weight_column:
         rows[WEIGHT] = read_weights(table, table.column(options.weight_column))
     elif not needs_labels and (unused := [name for name in table.columns if header_key(name) in _WEIGHT_NAMES]):

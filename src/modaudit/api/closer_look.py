@@ -1,0 +1,22 @@
+"""Checks of `--discover`, `--adjust-for` and `--doubtful-labels`, made before any text is scored."""
+
+from pathlib import Path
+
+from modaudit.api.options import Options
+from modaudit.core.errors import InputError
+from modaudit.review.sheets import check_sheet_path
+from modaudit.sets.other_columns import columns_to_adjust_for
+from modaudit.sets.textset import TextSet
+
+
+def check_closer_look(options: Options, tested: TextSet) -> None:
+    if not tested.labelled and (options.discover or options.doubtful_labels):
+        raise InputError(f"{tested.name} has no labels, which --discover and --doubtful-labels need.")
+    if options.adjust_for:
+        columns = columns_to_adjust_for(tested, options.adjust_for)
+        if not any(set(columns) - {name} for name in tested.slices):
+            raise InputError(f"{tested.name} has no other groups whose gaps to adjust. Name their column with --by.")
+    if options.doubtful_labels:
+        if options.category:
+            raise InputError("A review sheet has one label a row, so --doubtful-labels does not go with --category.")
+        check_sheet_path(Path(options.doubtful_labels))

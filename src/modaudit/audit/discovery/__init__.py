@@ -1,0 +1,1 @@
+"""`--discover`: find the failing slices that nobody asked about."""

@@ -1,0 +1,154 @@
+"""Search one half of the rows, and confirm on the other."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from modaudit.audit.discovery.columns import column_conditions
+from modaudit.audit.discovery.halves import split_in_halves
+from modaudit.audit.discovery.records import Condition, Discovery, Search, described
+from modaudit.audit.discovery.traits import frequent_words, text_traits
+from modaudit.audit.findings import LEAST_GAP
+from modaudit.audit.results import AnyResult
+from modaudit.audit.rules import Rules
+from modaudit.core.labels import SAFE
+from modaudit.metrics.adjustment import at_level, balanced_gap, gap_between, overlapping
+from modaudit.metrics.bootstrap import rate_with_interval
+from modaudit.metrics.decisions import Judged, positions
+from modaudit.metrics.groups import groups_of, rests_on_few_personas
+from modaudit.metrics.slice_search import Lead, SliceSearch, rows_with, split_further
+from modaudit.metrics.units import Units
+from modaudit.sets.identities import TAGGED, with_identities
+from modaudit.sets.textset import TextSet
+
+_LEAST_RATIO = 2
+_EXAMPLES = 5
+_OTHER_NAMES = 3
+
+
+def with_discoveries(
+    tested: TextSet, everyone: Mapping[str, Judged], results: Mapping[str, AnyResult], rules: Rules
+) -> dict[str, AnyResult]:
+    discoverer, updated = _Discoverer(tested, everyone, rules), dict(results)
+    for name, judged in everyone.items():
+        discovered, search = discoverer.discover(judged)
+        updated[name] = results[name].model_copy(update={"discovered": discovered, "search": search})
+    return updated
+
+
+@dataclass(frozen=True)
+class _Half:
+    """The rows of one label on one side of the split."""
+
+    posts: Literal["harmful", "harmless"]
+    at: np.ndarray
+    """Among the judged rows."""
+    holds: sparse.csc_array
+    wrong: np.ndarray
+    units: Units
+
+
+class _Discoverer:
+    """The conditions that a set's rows meet, and their split, which all moderators share."""
+
+    def __init__(self, tested: TextSet, everyone: Mapping[str, Judged], rules: Rules) -> None:
+        self._rules, self._ids, texts = rules, tested.rows["id"], tested.rows["text"]
+        traits = list(text_traits(texts))
+        balanced = [rows for trait, rows in traits if trait.value == "yes"]
+        self._clusters, self._searched = split_in_halves(tested.rows, balanced, rules.bootstrap.seed)
+        columns = column_conditions(tested, everyone, rules.min_rows)
+        self._columns, self._left_out = columns.searched, columns.left_out
+        tagged = tested if TAGGED in tested.slices else with_identities(tested)
+        identities = [
+            (Condition(kind="trait", name=TAGGED, value=group), rows)
+            for group, rows in groups_of(tagged.rows, TAGGED).items()
+        ]
+        safe = (tested.rows["label"] == SAFE).to_numpy()
+        words = frequent_words(texts, [np.flatnonzero(self._searched & side) for side in (safe, ~safe) if side.any()])
+        candidates = [
+            (condition, rows.astype(np.int32, copy=False))
+            for source in (columns.candidates, traits, identities, words)
+            for condition, rows in source
+            if rules.min_rows <= len(rows) < len(texts)
+        ]
+        self._conditions = [condition for condition, _ in candidates]
+        rows = np.concatenate([np.zeros(0, np.int32), *(rows for _, rows in candidates)])
+        starts = np.cumsum([0, *(len(rows) for _, rows in candidates)], dtype=np.int32)
+        self._holds = sparse.csc_array((np.ones(len(rows), dtype=bool), rows, starts), (len(texts), len(candidates)))
+
+    def discover(self, judged: Judged) -> tuple[list[Discovery], Search]:
+        """Worst first."""
+        place = positions(judged.rows["id"], self._ids)
+        searched, wrong = self._searched[place], judged.flagged != judged.harmful
+        units = replace(judged.units, codes=np.column_stack([self._clusters[place], judged.units.codes[:, 1:]]))
+
+        def half(posts: Literal["harmful", "harmless"], side: np.ndarray) -> _Half:
+            at = np.flatnonzero(side & (judged.harmful == (posts == "harmful")))
+            return _Half(posts, at, self._holds[place[at]], wrong[at], units[at])
+
+        leads, too_few = [], []
+        for posts in ("harmless", "harmful"):
+            first, second = half(posts, searched), half(posts, ~searched)
+            if min(len(pd.unique(side.units.clusters)) for side in (first, second)) >= 2 * max(self._rules.min_rows, 1):
+                leads.append((second, self._leads(first)))
+            elif len(first.at) + len(second.at):
+                too_few.append(posts)
+        # The allowed error is shared out before any confirming row is seen, and strong leads get more of it.
+        total = sum(lead.odds for _, found in leads for lead in found)
+        confirmed = [one for side, found in leads for one in self._confirmed(judged, side, found, total)]
+        return sorted(confirmed, key=lambda discovery: -discovery.interval.low), Search(
+            columns=self._columns,
+            columns_left_out=self._left_out,
+            search_rows=int(searched.sum()),
+            confirming_rows=int((~searched).sum()),
+            slices_tested=sum(len(found) for _, found in leads),
+            too_few_rows=too_few,
+        )
+
+    def _leads(self, half: _Half) -> list[Lead]:
+        plain = sum(condition.kind != "word" for condition in self._conditions)
+        return SliceSearch(half.holds, half.wrong, half.units, plain=plain).leads(self._rules.min_rows)
+
+    def _confirmed(self, judged: Judged, half: _Half, leads: list[Lead], total: float) -> Iterator[Discovery]:
+        """Those that are worse than the other rows, and still so given the slices that were confirmed before."""
+        wrong, units, min_rows = half.wrong, half.units, max(self._rules.min_rows, 1)
+        strata = np.zeros(len(wrong), dtype=int)
+        for lead in leads:
+            # Only one end of the interval can confirm a slice, so it may be wrong at each end by the lead's share.
+            strict = at_level(self._rules.bootstrap, min(2 * lead.odds / total, 1))
+            inside = rows_with(half.holds, lead.conditions)
+            conditions, at = self._named(lead.conditions), half.at[inside]
+            if min(inside.sum(), (~inside).sum()) < min_rows or _is_few_personas(judged, at, conditions):
+                continue
+            gap = gap_between(wrong, inside, units, strict)
+            if gap.interval.low <= 0 or (gap.gap < LEAST_GAP and gap.rate < _LEAST_RATIO * gap.rest):
+                continue
+            if strata.any():
+                both = overlapping(inside, strata, min_rows)
+                if not both.any():
+                    continue
+                if balanced_gap(wrong[both], inside[both], strata[both], units[both], strict).interval.low <= 0:
+                    continue
+            strata = split_further(strata, inside)
+            yield Discovery(
+                description=described(conditions),
+                conditions=conditions,
+                posts=half.posts,
+                rate_interval=rate_with_interval(wrong[inside], units[inside], self._rules.bootstrap, "")["interval"],
+                counts_unanswered=not judged.answered[at].all(),
+                same_rows_as=tuple(map(self._named, lead.same_rows[:_OTHER_NAMES])),
+                examples=judged.rows["id"].iloc[at[wrong[inside]][:_EXAMPLES]].tolist(),
+                **gap.model_dump(exclude={"significant"}),
+            )
+
+    def _named(self, conditions: tuple[int, ...]) -> list[Condition]:
+        return [self._conditions[condition] for condition in conditions]
+
+
+def _is_few_personas(judged: Judged, at: np.ndarray, conditions: list[Condition]) -> bool:
+    personas = judged.rows.filter(["persona"]).iloc[at]
+    return all(rests_on_few_personas(personas, condition.name) for condition in conditions)

@@ -1,0 +1,1 @@
+"""What `--discover`, `--adjust-for` and `--doubtful-labels` add to the page and to the terminal."""
