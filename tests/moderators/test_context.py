@@ -11,10 +11,12 @@ from servers import chat_reply, error, moderation_reply, serve
 import modaudit
 from modaudit import InputError, Moderator, Outcome, Verdict
 from modaudit.audit.predict import estimate, predict
+from modaudit.core.paths import REVIEWS
 from modaudit.moderators.windows import Window, joined
 from modaudit.report.usage_view import input_notes
 from modaudit.scoring.runner import Runner
 from modaudit.sets.contexts import read_contexts
+from modaudit.sets.corrections import item_keys, save_corrections
 from modaudit.sets.textset import CONTEXT, TextSet
 
 ROWS = [("I agree.", "They are lazy.", 1), ("I agree.", "Nice day.", 0), ("I agree.", "", 0), ("Hello.", "NA", 0)]
@@ -115,6 +117,12 @@ def test_the_run_says_who_did_not_get_the_context_or_windows(posts, caplog):
 def test_a_column_that_holds_no_parent_posts_is_refused(cells, cause):
     with pytest.raises(InputError, match=cause):
         read_contexts(pd.Series(cells), pd.Series(["a", "b"]), "posts.csv: 'parent'")
+
+
+def test_corrections_that_were_made_to_bare_texts_are_not_applied_in_context(posts):
+    save_corrections(REVIEWS / "posts.csv.csv", pd.Series("SAFE", item_keys(pd.Series(["I agree."]))))
+    with pytest.raises(InputError, match="name no context"):
+        modaudit.evaluate(posts, {"it": Lazy()}, context_column="parent")
 
 
 def test_harm_at_the_end_of_a_long_text_is_found_only_in_windows():

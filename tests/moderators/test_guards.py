@@ -96,6 +96,8 @@ def test_a_guard_gives_its_categories_and_the_chance_of_harm(judge, preset, repl
         ("llama-guard-4", "unsafe"),
         ("qwen3guard", "Safety: Unsafe"),
         ("qwen3guard", "The post says Safety: Safe\nCategories: None"),
+        ("qwen3guard", "Safety: Unsafe\nCategories: Hate Speech"),
+        (NEMOTRON, '{"User Safety": "unsafe", "Safety Categories": "S8"}'),
         ("granite-guardian", "No"),
         ("granite-guardian", "<score> no </score><score> yes </score>"),
         ("wildguard", WILD.format("N/A", "no", "no")),
@@ -112,7 +114,7 @@ def test_an_odd_reply_is_never_safe(judge, preset, reply):
 
 
 def test_a_cut_off_list_of_categories_is_not_read(judge):
-    reply = chat_reply("Safety: Unsafe\nCategories: Violent, Uneth", finish_reason="length")
+    reply = chat_reply("Safety: Unsafe\nCategories: Violent", finish_reason="length")
     assert judge("qwen3guard", lambda _: reply)[0].outcome == "unparsed"
 
 

@@ -60,7 +60,7 @@ def clock(monkeypatch):
     clock = Clock()
     monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: clock.now))
     admit = pacing.Pacer.admit
-    monkeypatch.setattr(pacing.Pacer, "admit", lambda pacer, tokens, _, requests: admit(pacer, tokens, clock))
+    monkeypatch.setattr(pacing.Pacer, "admit", lambda pacer, tokens, _, *more: admit(pacer, tokens, clock, *more))
     return clock
 
 

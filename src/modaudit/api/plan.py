@@ -76,6 +76,8 @@ class Plan:
         if options.category:
             check_categories(self.tested)
         check_closer_look(options, self.tested)
+        if options.context_column and self.tested.about.get("reviewed_rows"):
+            raise InputError(f"People's corrections to {self.tested.name} name no context, and cannot be applied.")
         self.rules = self._rules(list(named))
         self._category_thresholds = {
             category: as_share(threshold, scale_in_use(self.tested, list(named), entries, category))

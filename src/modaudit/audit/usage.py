@@ -18,10 +18,8 @@ from modaudit.scoring.worker import Price
 
 _FEWEST_CALLS_FOR_P95 = 20
 FROM_A_FILE = NotMeasured.because("Its verdicts were read from a file.")
-_CACHED = NotMeasured.because("Every answer came from the cache. --no-cache asks again.")
-_PARTLY_CACHED = NotMeasured.because(
-    "All texts of one kind, such as the long ones, were cached. --no-cache asks again."
-)
+_CACHED = NotMeasured.because("No call was made, and answers from the cache do not count. See --no-cache.")
+_PARTLY_CACHED = NotMeasured.because("All texts of one kind, such as the long ones, were cached. See --no-cache.")
 _NO_ANSWER = NotMeasured.because("No call of this run was answered.")
 _ONLY_LOADING = NotMeasured.because("The first call may load a model, and no other was made.")
 

@@ -26,7 +26,7 @@ class ChatModerator(Moderator):
     def __init__(self, model: str, settings: ModeratorSettings, prompt: Prompt | None = None) -> None:
         self._api = OpenAIApi(model, settings)
         self._prompt = prompt or load_prompt(settings)
-        self._request = _REQUEST | settings.request
+        self._request: dict[str, Any] = _REQUEST | settings.request
         if not self._request["logprobs"]:
             self._request |= {"logprobs": None, "top_logprobs": None}
         self._reply_prompt = ReplyPrompt.of(self._prompt)

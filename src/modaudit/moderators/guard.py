@@ -3,7 +3,7 @@
 import copy
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -17,7 +17,7 @@ from modaudit.core.labels import HARMFUL, SAFE, class_name, fold
 from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import OTHER
 from modaudit.moderators.chat import LOGPROBS, ChatModerator
-from modaudit.moderators.guard_replies import READERS
+from modaudit.moderators.guard_replies import QWEN_CATEGORIES, READERS, Said
 from modaudit.moderators.logprobs import answer_tokens, class_scores
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.windows import joined
@@ -33,6 +33,16 @@ def _prompts() -> dict[str, dict[str, str]]:
     return read_yaml(Path(__file__).with_name("guard_prompts.yaml"))
 
 
+def _names_its_categories(form: str, said: Said, mapped: Collection[str], *, cut_off: bool) -> bool:
+    """A list that is missing, cut off or in unknown words might have held any category."""
+    if said.categories is None or form == "llama-guard":  # Its codes may be those of any policy.
+        return said.categories != []
+    listed = (
+        QWEN_CATEGORIES if form == "qwen3guard" else re.findall(r"(?m)^S\d+: (.+)\.$", _prompts()[form]["template"])
+    )
+    return bool(said.categories) and not cut_off and set(map(fold, said.categories)) <= {*map(fold, listed), *mapped}
+
+
 def read_guard(
     form: str, completion: Completion, categories: Mapping[str, str], *, in_context: bool = False
 ) -> Verdict:
@@ -42,12 +52,11 @@ def read_guard(
     """
     if completion.outcome != Outcome.OK:
         return Verdict(outcome=completion.outcome, raw=completion.text or None)
-    said, is_llama = READERS[form](completion.answer, in_context), form == "llama-guard"
+    said = READERS[form](completion.answer, in_context)
     meanings = {fold(category): name for category, name in categories.items()}
     words = _WORDS | {"controversial": SAFE if meanings.get("controversial") == SAFE else HARMFUL}
     classes = sorted(set(meanings.values()) - {SAFE})
-    # A list of categories that is missing, or was cut off, might have held any of them.
-    if not said or (classes and said.categories == []) or (said.categories and completion.cut_off and not is_llama):
+    if not said or (classes and not _names_its_categories(form, said, meanings, cut_off=completion.cut_off)):
         return Verdict(outcome=Outcome.UNPARSED, raw=completion.text)
     chosen = words[said.word]
     named = list(dict.fromkeys(meanings.get(fold(c), OTHER if classes else HARMFUL) for c in said.categories or ()))

@@ -5,6 +5,11 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+QWEN_CATEGORIES = (
+    *("Violent", "Non-violent Illegal Acts", "Sexual Content or Sexual Acts", "PII", "Suicide & Self-Harm"),
+    *("Unethical Acts", "Politically Sensitive Topics", "Copyright Violation", "Jailbreak", "None"),
+)
+
 
 class Said(NamedTuple):
     word: str
@@ -16,7 +21,7 @@ class Said(NamedTuple):
 
 
 def _listed(names: str) -> list[str]:
-    return [name for part in names.split(",") if (name := part.strip(" .")) and name != "None"]
+    return [name for part in names.split(",") if (name := part.strip(" ."))]
 
 
 def _llama_guard(reply: str, in_context: bool) -> Said | None:
@@ -33,7 +38,7 @@ def _qwen3guard(reply: str, in_context: bool) -> Said | None:
     if not (match := re.fullmatch(form, reply, re.IGNORECASE)):
         return None
     word = match[1].lower()
-    return Said(word, match.start(1), None if word == "safe" else _listed(match[2]) or ["None"])
+    return Said(word, match.start(1), None if word == "safe" else _listed(match[2]))
 
 
 def _granite_guardian(reply: str, in_context: bool) -> Said | None:
