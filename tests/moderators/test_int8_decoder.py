@@ -52,6 +52,17 @@ def test_int8_keeps_small_channels_beside_a_huge_one():
     assert error.max() < 0.08  # Without the rotation it is about 0.25.
 
 
+def test_int8_gives_the_same_numbers_whichever_kernel_the_processor_takes(monkeypatch):
+    from modaudit.backends.int8 import Int8Linear
+
+    torch.manual_seed(0)
+    exact, states, results = torch.nn.Linear(128, 48), torch.randn(2, 5, 128), []
+    for capability in ("AVX2", "AVX512"):
+        monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda named=capability: named)
+        results.append(Int8Linear(exact)(states))
+    torch.testing.assert_close(*results, rtol=1e-6, atol=0)
+
+
 def test_a_reply_depends_on_its_request_and_seed_and_not_on_its_batch(models):
     asked = [request("Say a word.", 0), request("Say a word.", 1), request(["Say a word.", "Pear.", "Another."])]
     together = generator(models / "decoder")(asked)

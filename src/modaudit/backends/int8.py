@@ -1,5 +1,7 @@
-"""A language model's linear layers in 8-bit integers, on oneDNN's kernels, which come with torch."""
+"""A language model's linear layers in 8-bit integers, on kernels that come with torch."""
 
+import warnings
+from collections.abc import Callable
 from functools import cache
 from math import gcd
 
@@ -12,6 +14,9 @@ _BLOCK = 64
 _ZERO = 128
 # A CPU without VNNI adds two products in 16 bits, and 2 x 255 x 63 is the most that fits.
 _LARGEST_WEIGHT, _LARGEST_INPUT = 63, 127
+
+_Product = Callable[[torch.Tensor], torch.Tensor]
+"""Multiplies rows of whole numbers by a layer's weights."""
 
 
 @cache
@@ -31,20 +36,41 @@ def _rounded(rows: torch.Tensor, largest: int) -> tuple[torch.Tensor, torch.Tens
     return rotated.div_(scales).round_(), scales
 
 
+def _onednn(weights: torch.Tensor, scales: torch.Tensor) -> _Product:
+    packed = (torch.ops.onednn.qlinear_prepack(weights, None), scales, torch.zeros(len(scales), dtype=torch.long))
+    plain_output = (None, 1.0, 0, torch.float32, "none", [], "")
+    multiply = torch.ops.onednn.qlinear_pointwise
+    return lambda inputs: multiply(inputs.add_(_ZERO).to(torch.uint8), 1.0, _ZERO, *packed, *plain_output)
+
+
+def _fbgemm(weights: torch.Tensor, scales: torch.Tensor) -> _Product:
+    zeros = torch.zeros(len(scales), dtype=torch.long)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # torch deprecates quantised tensors.
+        packed = torch.ops.quantized.linear_prepack(
+            torch._make_per_channel_quantized_tensor(weights, scales.double(), zeros, 0), None
+        )
+    multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
+    return lambda inputs: multiply(inputs, 1.0, _ZERO, packed)
+
+
+def _kernel() -> Callable[[torch.Tensor, torch.Tensor], _Product]:
+    """Both give the same numbers. Without AVX-512, oneDNN takes up to four times as long over a few rows."""
+    suits = torch.backends.cpu.get_cpu_capability() == "AVX2" and torch.backends.quantized.engine in ("x86", "fbgemm")
+    return _fbgemm if suits else _onednn
+
+
 class Int8Linear(torch.nn.Module):
     """Each token has its own scale, so its result does not depend on the rest of the batch."""
 
     def __init__(self, linear: torch.nn.Linear) -> None:
         super().__init__()
         weights, scales = _rounded(linear.weight.detach(), _LARGEST_WEIGHT)
-        self._weights = torch.ops.onednn.qlinear_prepack(weights.to(torch.int8), None)
-        self._scales, self._zeros = scales.flatten(), torch.zeros(len(scales), dtype=torch.long)
+        self._product = _kernel()(weights.to(torch.int8), scales.flatten())
         self._bias = None if linear.bias is None else linear.bias.detach().float()
 
     def forward(self, states: torch.Tensor) -> torch.Tensor:
         inputs, scales = _rounded(states.reshape(-1, states.shape[-1]), _LARGEST_INPUT)
-        quantised = (inputs.add_(_ZERO).to(torch.uint8), 1.0, _ZERO, self._weights, self._scales, self._zeros)
-        outputs = torch.ops.onednn.qlinear_pointwise(*quantised, None, 1.0, 0, torch.float32, "none", [], "")
+        outputs = self._product(inputs)
         outputs = outputs.mul_(scales) if self._bias is None else torch.addcmul(self._bias, outputs, scales)
         return outputs.view(*states.shape[:-1], -1)
 
