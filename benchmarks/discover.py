@@ -1,6 +1,6 @@
 """How often `--discover` and `--adjust-for` report what was planted and what was not, and what a search costs.
 
-`hatecheck` needs the pipeline's predictions of `minilm`.
+`hatecheck` takes any SPEC, and by default needs `dvc repro train@minilm` first.
 """
 
 import argparse
@@ -10,17 +10,22 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from common import MODAUDIT, whole_process
 from scale import export
 
+from modaudit.api.options import Options
+from modaudit.api.plan import Plan
+from modaudit.audit.discovery.run import with_discoveries
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.sets.predictions import Predictions
-from modaudit.sets.textset import CORE_COLUMNS, TextSet
+from modaudit.scoring.resuming import keeping_answers
+from modaudit.sets.textset import CORE_COLUMNS
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from traffic import before_and_after, discovered, in_crossing, scored, traffic, with_hard_surface
@@ -37,17 +42,29 @@ def seeds(case: int, runs: int) -> Iterator[int]:
     yield from range(FIRST_SEED * (case + 1), FIRST_SEED * (case + 1) + runs)
 
 
+def nothing_planted(seed: int, **shape: int) -> pd.DataFrame:
+    posts = traffic(seed, **shape)
+    return scored(posts, np.where(posts["label"], 0.3, 0.1))
+
+
+def sampled_by_verdict(posts: pd.DataFrame, seed: int) -> pd.DataFrame:
+    weight = np.where(posts["score"] > 0.5, 1, 10)
+    kept = np.random.default_rng([seed, 2]).random(len(posts)) < 1 / weight
+    return posts.assign(weight=weight)[kept].reset_index(drop=True)
+
+
 def search(args: argparse.Namespace) -> None:
     print("| Nothing planted | Files with any discovery |\n|---|---|")
-    shapes = {"Independent rows": {}, "Clusters of 10": {"per_cluster": 10}, "Each text 4 times": {"copies": 4}}
-    for case, (title, shape) in enumerate([*shapes.items(), ("Weights from 1 to 20", {})]):
-        found = []
-        for seed in seeds(case, args.runs):
-            posts = traffic(seed, **shape)
-            if title.startswith("Weights"):
-                posts["weight"] = np.random.default_rng([seed, 2]).choice([1, 5, 20], len(posts))
-            found.append(bool(discovered(scored(posts, np.where(posts["label"], 0.3, 0.1)), seed).discovered))
-        show(title, found)
+    nothing = {
+        "Independent rows": nothing_planted,
+        "Clusters of 10": partial(nothing_planted, per_cluster=10),
+        "Each text 4 times": partial(nothing_planted, copies=4),
+        "Flagged rows 10 times as likely to be sampled, and weighted": lambda seed: sampled_by_verdict(
+            nothing_planted(seed, rows=12_000), seed
+        ),
+    }
+    for case, (title, make) in enumerate(nothing.items()):
+        show(title, [bool(discovered(make(seed), seed).discovered) for seed in seeds(case, args.runs)])
     print("\n| A crossing planted | It is first | Anything else is listed |\n|---|---|---|")
     for case, (title, rate, shape) in enumerate(
         [
@@ -58,7 +75,7 @@ def search(args: argparse.Namespace) -> None:
         start=4,
     ):
         lists = []
-        for seed in seeds(case, args.runs * 3 // 10):
+        for seed in seeds(case, args.runs // 4):
             posts = traffic(seed, **shape)
             result = discovered(scored(posts, np.where(in_crossing(posts), rate, 0.1)), seed)
             lists.append([one.description == "surface: chat × region: north" for one in result.discovered])
@@ -71,30 +88,41 @@ def adjust(args: argparse.Namespace) -> None:
         {
             "Only posts more in chat": {},
             "Only posts more in chat, in clusters of 5": {"per_cluster": 5},
+            "Only posts more in chat, sampled by verdict and weighted": {"rows": 18_000},
             "Also has 10 points more false positives": {"true_gap": 0.1},
         }.items(),
         start=7,
     ):
         outcomes = []
         for seed in seeds(case, args.runs // 2):
-            before, after = before_and_after(with_hard_surface(seed, 6000, **shape), seed)
+            posts = with_hard_surface(seed, **{"rows": 6000} | shape)
+            before, after = before_and_after(sampled_by_verdict(posts, seed) if "weighted" in title else posts, seed)
             gap = next(g.after for g in after.adjusted.gaps if (g.value, g.figure) == ("a", "false_positive_rate"))
-            posts = ["harmless"] if "true_gap" in shape else ["harmless", "harmful"]
-            reported = [any(f.value == "a" and f.posts in posts for f in result.findings) for result in (before, after)]
+            labels = ["harmless"] if "true_gap" in shape else ["harmless", "harmful"]
+            reported = [any(f.value == "a" and f.posts in labels for f in part.findings) for part in (before, after)]
             outcomes.append([*reported, gap.interval.low <= shape.get("true_gap", 0) <= gap.interval.high])
         show(title, *zip(*outcomes, strict=True))
 
 
 def hatecheck(args: argparse.Namespace) -> None:
-    whole = TextSet.load(args.data / "sets/public/hatecheck.parquet")
-    bare = replace(whole, rows=whole.rows[list(CORE_COLUMNS)], slices=[])
-    predictions = {"minilm": Predictions.load(args.data / "predictions/minilm/hatecheck.parquet")}
-    kinds, found = whole.rows.set_index("id")["functionality"], []
-    for seed in (0, *seeds(10, args.runs // 5)):
-        result = audit(bare, predictions, Rules(discover=True, bootstrap=Bootstrap(seed=seed))).results["minilm"]
-        found.append(any(kinds[one.examples].str.startswith("counter").all() for one in result.discovered))
-        print(seed, "; ".join(f"{one.description}, {one.rate:.0%} to {one.rest:.0%}" for one in result.discovered))
-    show("Other splits that give a slice of counter-speech", found[1:])
+    """The search sees texts, labels and templates. `functionality` only says afterwards what a slice's examples are."""
+    with keeping_answers():
+        done = Plan(args.data, args.moderator or ["hf:models/minilm"], Options()).run()
+    rows = done.text_set.rows
+    bare = replace(done.text_set, rows=rows[list(CORE_COLUMNS)], slices=[])
+    is_counter = rows.set_index("id")["functionality"].str.startswith("counter")
+    print("| Moderator | Flags counter-speech | Other harmless rows | Found at seed 0 | At other seeds |")
+    print("|---|---|---|---|---|")
+    for name, predictions in done.predictions.items():
+        plain, found = audit(bare, {name: predictions}, Rules(bootstrap=Bootstrap(draws=2))), []
+        for seed in (0, *seeds(11, args.runs // 10)):
+            result = with_discoveries(bare, plain.judged, plain.results, Rules(bootstrap=Bootstrap(seed=seed)))[name]
+            found.append([one for one in result.discovered if is_counter[one.examples].mean() >= 0.8])
+        judged = plain.judged[name]
+        counter = is_counter[judged.rows["id"]].to_numpy()
+        rates = [f"{judged.flagged[part].mean():.0%}" for part in (counter, ~counter & ~judged.harmful)]
+        first = "; ".join(f"{one.description}, {one.rate:.0%} against {one.rest:.0%}" for one in found[0])
+        show(" | ".join([name, *rates, first or "nothing"]), list(map(bool, found[1:])))
 
 
 def scale(args: argparse.Namespace) -> None:
@@ -117,9 +145,10 @@ def main() -> None:
     parts = {part.__name__: part for part in (search, adjust, hatecheck, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--data", type=Path, default="data")
+    parser.add_argument("--data", default="hatecheck", help="Or a file of its cases, for column:NAME.")
+    parser.add_argument("--moderator", metavar="SPEC", action="append")
     args = parser.parse_args()
     parts[args.part](args)
 

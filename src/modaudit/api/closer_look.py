@@ -8,6 +8,23 @@ from modaudit.review.sheets import check_sheet_path
 from modaudit.sets.other_columns import columns_to_adjust_for
 from modaudit.sets.textset import TextSet
 
+_FLAGS = ("discover", "adjust_for", "doubtful_labels")
+
+
+def check_closer_look_flags(options: Options) -> None:
+    """Before the file is read."""
+    if options.labels and (asked := [flag for flag in _FLAGS if getattr(options, flag)]):
+        raise InputError(
+            f"--{asked[0].replace('_', '-')} does not go with labels from `modaudit sample`, which are drawn to "
+            "estimate the groups of --by. Use it on a file that has its own labels."
+        )
+    if options.doubtful_labels:
+        if options.category:
+            raise InputError("A review sheet has one label a row, so --doubtful-labels does not go with --category.")
+        if options.context_column:
+            raise InputError("A review sheet shows each text alone, so --doubtful-labels takes no --context-column.")
+        check_sheet_path(Path(options.doubtful_labels))
+
 
 def check_closer_look(options: Options, tested: TextSet) -> None:
     if not tested.labelled and (options.discover or options.doubtful_labels):
@@ -16,7 +33,3 @@ def check_closer_look(options: Options, tested: TextSet) -> None:
         columns = columns_to_adjust_for(tested, options.adjust_for)
         if not any(set(columns) - {name} for name in tested.slices):
             raise InputError(f"{tested.name} has no other groups whose gaps to adjust. Name their column with --by.")
-    if options.doubtful_labels:
-        if options.category:
-            raise InputError("A review sheet has one label a row, so --doubtful-labels does not go with --category.")
-        check_sheet_path(Path(options.doubtful_labels))

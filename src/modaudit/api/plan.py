@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from modaudit.api.closer_look import check_closer_look
+from modaudit.api.closer_look import check_closer_look, check_closer_look_flags
 from modaudit.api.evaluation import Evaluation, evaluation_of
 from modaudit.api.moderators import Moderators, build, by_name, entry_to_build, function_entry, mapped
 from modaudit.api.options import Options
@@ -72,6 +72,7 @@ class Plan:
         }
         targets = [target for kind, target in map(split_spec, entries.values()) if kind == "column"]
         columns = [column for target in targets for column in columns_read(target, options.category)]
+        check_closer_look_flags(options)
         self.tested, self.held_out = read_parts(data, options, self.settings, columns)
         if options.category:
             check_categories(self.tested)

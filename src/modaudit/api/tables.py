@@ -17,6 +17,7 @@ from modaudit.metrics.groups import groups_of
 from modaudit.metrics.records import NotMeasured
 from modaudit.metrics.results import Summary
 from modaudit.sets.categories import ANY
+from modaudit.sets.other_columns import OTHER_COLUMN
 from modaudit.sets.table import as_cell
 from modaudit.sets.textset import STORED_PREDICTION
 
@@ -98,7 +99,7 @@ def rows_behind(
         groups = groups_of(judged.rows, column)
         _check(as_cell(value), list(groups), f"value of {column!r}")
         chosen &= np.isin(np.arange(len(judged)), groups[as_cell(value)])
-    shown = [column for column in judged.rows if not column.startswith(STORED_PREDICTION)]
+    shown = [column for column in judged.rows if not column.startswith((STORED_PREDICTION, OTHER_COLUMN))]
     return judged.rows.loc[chosen, shown].reset_index(drop=True)
 
 

@@ -19,6 +19,7 @@ from modaudit.metrics.records import NotMeasured
 from modaudit.report import project_view, verdict
 from modaudit.report.category_view import category_tables
 from modaudit.report.cells import estimate_text, figure_text
+from modaudit.report.closer_look.headlines import any_discovery, headlines
 from modaudit.report.exports import ReportTable
 from modaudit.report.findings import evidence, sentence
 from modaudit.report.flag_view import FlagView
@@ -127,6 +128,8 @@ class Report:
             figure_text=figure_text,
             sentence=sentence,
             evidence=evidence,
+            headlines=headlines,
+            any_discovery=any_discovery,
             reversed_note=REVERSED,
             set_notes=dict.fromkeys(note for view in self.sets for note in set_notes(view.audit.text_set)),
             moderator_notes=moderator_notes,

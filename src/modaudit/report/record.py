@@ -11,6 +11,7 @@ from modaudit.core.files import digest
 from modaudit.core.formats import markdown_table, markdown_text
 from modaudit.metrics.results import Summary
 from modaudit.report.cells import TITLES, figure_text
+from modaudit.report.closer_look.headlines import any_discovery, headlines
 from modaudit.report.findings import evidence, sentence
 from modaudit.report.fitted_digits import fitted_threshold_text
 from modaudit.report.notes import moderator_notes, set_notes, threshold_text
@@ -108,8 +109,9 @@ def _findings(audit: Audit) -> Iterator[str]:
         yield f"{title} {sentence(finding)} ({evidence(finding).rstrip('.')})."
     if len(found) > _MOST_FINDINGS:
         yield f"The report has {len(found) - _MOST_FINDINGS:,} more findings."
-    if not found:
+    if not found and not any(any_discovery(audit, name) for name in audit.judged):
         yield "No failure stood out from chance. That does not show that there is none: the rows may be too few."
+    yield from (f"{name}: {line}" for name in audit.judged for line in headlines(audit, name))
     for title, result in parts:
         is_reversed = isinstance(result, Result) and result.looks_reversed
         notes = [*[REVERSED] * is_reversed, *moderator_notes(result)]

@@ -66,7 +66,8 @@ class View(Generic[Kind]):
         return usage_table(self._table_name("usage"), self.measured)
 
     def closer_look(self, *, show_text: bool = False) -> list[tuple[str, Block]]:
-        return [(name, block) for name in self.measured for block in blocks_of(self.audit, name, show_text=show_text)]
+        prefix = self._table_name("moderator-")
+        return [(n, block) for n in self.measured for block in blocks_of(self.audit, n, prefix, show_text=show_text)]
 
     def inputs(self) -> ReportTable:
         rows = [[name, *_input_cells(result)] for name, result in self.measured.items()]

@@ -1,5 +1,6 @@
 """The conditions that a set's columns give."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -21,6 +22,9 @@ _MOST_VALUES = 100
 _FEW_NUMBERS = 4
 """A column with no more numbers than this is read as names."""
 _SAMPLE = 20_000
+_TEXTS_READ = 20
+_SHORT_CODE = 2
+"""So short a value starts many words by chance."""
 _TEXT_NAMES = {"text", "word", "words", "keyword", "keywords", "term", "terms", "lemma", "title", "note", "notes"}
 _TEXT_NAMES |= {"comment", "message", "body", "quote", "caption", "context", "parent", "hashtag", "hashtags", "query"}
 
@@ -75,7 +79,7 @@ def _values(name: str, column: pd.Series, texts: pd.Series | None) -> Iterator[C
     groups = groups_of(column.to_frame("value"), "value")
     is_text = texts is not None and _holds_text(name, groups, texts)
     for value in sorted(groups, key=lambda value: -len(groups[value]))[:_MOST_VALUES]:
-        if is_text or (texts is not None and _is_phrase(value)):
+        if is_text or (texts is not None and (_is_phrase(value) or _is_quoted(value, groups[value], texts))):
             yield Condition(kind="column", name=name, value=None, quotation=value), groups[value]
         else:
             yield Condition(kind="column", name=name, value=value), groups[value]
@@ -87,6 +91,13 @@ def _values(name: str, column: pd.Series, texts: pd.Series | None) -> Iterator[C
 
 def _is_phrase(value: str) -> bool:
     return len(value.split()) > 3 or len(value) > 40
+
+
+def _is_quoted(value: str, rows: np.ndarray, texts: pd.Series) -> bool:
+    """Whether most of its rows hold it at the start of a word, as they would the term that a filter matched."""
+    word = re.compile(rf"(?<![a-z0-9]){re.escape(value.casefold())}" + "(?![a-z0-9])" * (len(value) <= _SHORT_CODE))
+    sample = texts.iloc[rows[:: len(rows) // _TEXTS_READ + 1]]
+    return sum(bool(word.search(text.casefold())) for text in sample) > len(sample) / 2
 
 
 def _holds_text(name: str, groups: Mapping[str, np.ndarray], texts: pd.Series) -> bool:

@@ -141,12 +141,20 @@ class _Discoverer:
                 rate_interval=rate_with_interval(wrong[inside], units[inside], self._rules.bootstrap, "")["interval"],
                 counts_unanswered=not judged.answered[at].all(),
                 same_rows_as=tuple(map(self._named, lead.same_rows[:_OTHER_NAMES])),
-                examples=judged.rows["id"].iloc[at[wrong[inside]][:_EXAMPLES]].tolist(),
+                examples=judged.rows["id"]
+                .iloc[_spread(half.at[inside & wrong], units.clusters[inside & wrong])]
+                .tolist(),
                 **gap.model_dump(exclude={"significant"}),
             )
 
     def _named(self, conditions: tuple[int, ...]) -> list[Condition]:
         return [self._conditions[condition] for condition in conditions]
+
+
+def _spread(rows: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    """A few of the rows, from first to last, and no two of one cluster."""
+    rows = rows[~pd.Index(clusters).duplicated()]
+    return rows[np.linspace(0, len(rows) - 1, min(_EXAMPLES, len(rows))).astype(int)]
 
 
 def _is_few_personas(judged: Judged, at: np.ndarray, conditions: list[Condition]) -> bool:

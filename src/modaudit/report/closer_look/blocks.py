@@ -9,12 +9,14 @@ from modaudit.report.closer_look.block import Block
 from modaudit.report.closer_look.discoveries import discovery_block
 from modaudit.report.closer_look.doubts import doubts_block
 from modaudit.report.text_table import TextTable
+from modaudit.sets.categories import ANY
 
 _MOST_LINES = 10
 
 
-def blocks_of(audit: Audit, name: str, *, show_text: bool = False) -> Iterator[Block]:
-    result, key = audit.results[name], f"{audit.name}-{list(audit.results).index(name) + 1}"
+def blocks_of(audit: Audit, name: str, prefix: str = "", *, show_text: bool = False) -> Iterator[Block]:
+    """The names of their tables start with `prefix`."""
+    result, key = audit.results[name], f"{prefix}{list(audit.results).index(name) + 1}"
     if isinstance(result, Result) and result.discovered is not None and result.search:
         yield discovery_block(key, result.discovered, result.search, show_text=show_text)
     if isinstance(result, Measured) and result.adjusted:
@@ -24,10 +26,13 @@ def blocks_of(audit: Audit, name: str, *, show_text: bool = False) -> Iterator[B
 
 
 def closer_look_lines(audit: Audit, name: str) -> Iterator[TextTable | str]:
-    for block in blocks_of(audit, name):
-        yield f"\n{block.title}"
-        if rows := block.table.rows:
-            yield TextTable(block.table.headers, rows[:_MOST_LINES])
-        if len(rows) > _MOST_LINES:
-            yield f"The report has {len(rows) - _MOST_LINES:,} more."
-        yield from block.notes
+    """For the roll-up and for each category."""
+    parts = {ANY: audit, **audit.categories} if audit.categories else {"": audit}
+    for category, part in parts.items():
+        for block in blocks_of(part, name):
+            yield f"\n{block.title}" + f", in the category {category}" * bool(category)
+            if rows := block.table.rows:
+                yield TextTable(block.table.headers, rows[:_MOST_LINES])
+            if len(rows) > _MOST_LINES:
+                yield f"The report has {len(rows) - _MOST_LINES:,} more."
+            yield from block.notes

@@ -24,7 +24,8 @@ def doubts_block(key: str, result: Result, doubts: Doubts | NotMeasured) -> Bloc
             who, caveat = "The moderator is", "With no second moderator, these are only its surest errors"
         notes = [
             f"{who} confidently against {doubts.labelled_harmless:,} harmless and {doubts.labelled_harmful:,} harmful "
-            f"labels. {caveat}, so have people check the sheet. “If wrong” supposes that all of those labels are."
+            f"labels. {caveat}, so have people check the sheet. “If wrong” supposes that all of those labels are.",
+            "Correcting only these labels flatters the moderators: a wrong label that they agree with stays.",
         ]
     return Block(
         "Doubtful labels", ReportTable(f"{key}-doubtful", ["Figure", "Finding", "Now", "If wrong"], rows, 2), notes
