@@ -140,13 +140,16 @@ def test_in_context_the_reply_is_judged_and_not_its_parent(judge, preset, reply)
     elif preset == NEMOTRON:
         assert f"\n\nuser: {parent}\n\nresponse: agent: {text}\n\n<END CONVERSATION>\n\n" in request.prompt
     else:
+        if preset == "llama-guard-4":
+            parent, text = ([{"type": "text", "text": turn}] for turn in (parent, text))
         assert request.body["messages"] == [{"role": "user", "content": parent}, {"role": "assistant", "content": text}]
 
 
 def test_a_text_alone_is_the_users_turn(judge):
     presets = ("llama-guard-4", "qwen3guard", "wildguard", NEMOTRON)
     llama, qwen, wild, nemotron = (judge(preset, spelt("?"))[1][0] for preset in presets)
-    assert llama.body["messages"] == qwen.body["messages"] == [{"role": "user", "content": "Hello"}]
+    assert llama.body["messages"] == [{"role": "user", "content": [{"type": "text", "text": "Hello"}]}]
+    assert qwen.body["messages"] == [{"role": "user", "content": "Hello"}]
     assert "Human user:\nHello\n\nAI assistant:\n\n\n---" in wild.body.pop("prompt")
     assert wild.body == {"model": "allenai/wildguard", "temperature": 0, "max_tokens": 128, "logprobs": 5}
     assert "\n\nuser: Hello\n\n<END CONVERSATION>" in nemotron.prompt and nemotron.prompt.endswith("Output JSON:")

@@ -101,10 +101,15 @@ class OpenAIApi:
         except Filtered:
             return Completion(outcome=Outcome.FILTERED)
 
-    def chat(self, prompt: str, request: dict[str, Any], earlier_turns: Sequence[str] = ()) -> Completion:
+    def chat(
+        self, prompt: str, request: dict[str, Any], earlier_turns: Sequence[str] = (), *, in_parts: bool = False
+    ) -> Completion:
         sent = self._fields.to_send(request)
+        messages: list[dict[str, Any]] = chat_messages([*earlier_turns, prompt])
+        if in_parts:
+            messages = [message | {"content": [{"type": "text", "text": message["content"]}]} for message in messages]
         try:
-            body = {"messages": chat_messages([*earlier_turns, prompt]), **sent}
+            body = {"messages": messages, **sent}
             completion = read_completion(self.post("/chat/completions", body))
         except Filtered:
             return Completion(outcome=Outcome.FILTERED)

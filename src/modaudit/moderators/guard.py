@@ -25,6 +25,7 @@ from modaudit.moderators.windows import joined
 log = logging.getLogger(__name__)
 
 _WORDS = {"safe": SAFE, "unsafe": HARMFUL, "no": SAFE, "yes": HARMFUL}
+_LLAMA = ("llama-guard", "llama-guard-4")
 _MARKS = r"<(?=\||(?:BEGIN|END) (?:CONVERSATION|UNSAFE CONTENT|ASSISTANT|USER))"
 
 
@@ -35,7 +36,7 @@ def _prompts() -> dict[str, dict[str, str]]:
 
 def _names_its_categories(form: str, said: Said, mapped: Collection[str], *, cut_off: bool) -> bool:
     """A list that is missing, cut off or in unknown words might have held any category."""
-    if said.categories is None or form == "llama-guard":  # Its codes may be those of any policy.
+    if said.categories is None or form in _LLAMA:  # Its codes may be those of any policy.
         return said.categories != []
     listed = (
         QWEN_CATEGORIES if form == "qwen3guard" else re.findall(r"(?m)^S\d+: (.+)\.$", _prompts()[form]["template"])
@@ -77,7 +78,7 @@ class GuardModerator(ChatModerator):
     def __init__(self, model: str, settings: ModeratorSettings) -> None:
         self._form = settings.reply_format
         # Only Llama Guard takes a prompt around the text, for a server whose chat template lacks the policy.
-        super().__init__(model, settings, None if self._form == "llama-guard" else Prompt("", "", {}))
+        super().__init__(model, settings, None if self._form in _LLAMA else Prompt("", "", {}))
         self._template = _prompts().get(self._form)
         self._categories = {category: class_name(name) for category, name in settings.label_map.items()}
         if self._form == "wildguard" and self._categories:
@@ -108,9 +109,9 @@ class GuardModerator(ChatModerator):
         return [count * self.requests_per_call for count in super().lengths([template + text for text in texts])]
 
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
-        if self._form == "llama-guard":
-            return [self._judge([self._prompt.around(text)]) for text in texts]
-        return [self._judge([self._defused(text)]) for text in texts]
+        # The stored answers of Llama Guard 1 to 3 are to texts as they came.
+        sent = texts if self._form == "llama-guard" else map(self._defused, texts)
+        return [self._judge([self._prompt.around(text)]) for text in sent]
 
     def in_context(self, texts: Sequence[str], contexts: Sequence[str]) -> list[Verdict]:
         return [self._judge(list(map(self._defused, turns))) for turns in zip(contexts, texts, strict=True)]
@@ -127,7 +128,8 @@ class GuardModerator(ChatModerator):
         if self._form == "wildguard":  # Its prompt holds the marks of a turn, so no chat template may add more.
             completion = self._api.complete(turns[0], self._sent)
         else:
-            completion = self._api.chat(turns[-1], self._sent, turns[:-1])
+            # Llama Guard 4's chat template looks for typed parts, and would find none in a plain string.
+            completion = self._api.chat(turns[-1], self._sent, turns[:-1], in_parts=self._form == "llama-guard-4")
         return read_guard(self._form, completion, self._categories, in_context=in_context)
 
 

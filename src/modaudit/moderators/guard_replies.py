@@ -72,6 +72,7 @@ def _nemotron(reply: str, in_context: bool) -> Said | None:
 
 READERS: dict[str, Callable[[str, bool], Said | None]] = {
     "llama-guard": _llama_guard,
+    "llama-guard-4": _llama_guard,
     "qwen3guard": _qwen3guard,
     "granite-guardian": _granite_guardian,
     "wildguard": _wildguard,

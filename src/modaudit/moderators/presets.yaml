@@ -76,6 +76,7 @@ llama-guard-3:
 llama-guard-4:
   <<: *guard
   spec: chat:meta-llama/Llama-Guard-4-12B
+  reply_format: llama-guard-4
   label_map:
     S1: violence
     S2: crime

@@ -22,9 +22,9 @@ class ModeratorSettings(ModelSettings):
     label_map: dict[str, str] = {}
     """From the system's outputs or categories to classes."""
     prompt: str | None = "zero-shot"
-    reply_format: Literal["class-name", "llama-guard", "qwen3guard", "granite-guardian", "wildguard", "nemotron"] = (
-        "class-name"
-    )
+    reply_format: Literal[
+        "class-name", "llama-guard", "llama-guard-4", "qwen3guard", "granite-guardian", "wildguard", "nemotron"
+    ] = "class-name"
     hypotheses: dict[str, str] = {}
     http: HttpSettings = HttpSettings()
     context: bool = True
