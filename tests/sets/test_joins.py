@@ -100,3 +100,65 @@ def test_an_entry_of_the_settings_joins_too():
     entry = {"file": "a.csv", "join": "b.csv", "where": {"label": 1}, "predictions": ["score"]}
     text_set = open_set("mine", Options(), Settings.parse({"sets": {"mine": entry}}, "params.yaml"))
     assert text_set.rows["column:score"].tolist() == ["0.1"] and list(text_set.about["sha256"]) == ["a.csv", "b.csv"]
+
+
+def test_an_id_is_one_with_or_without_a_decimal_point():
+    """As when two exports were put together, and one had been through floats."""
+    text_set = join("id,label\n1,1\n1.0,1\n1.0,0\n2,0\n2.0,0\n", "id,text\n1,a\n2,b\n", (), vote_rows="id")
+    assert text_set.rows["label"].tolist() == ["HARMFUL", "SAFE"] and text_set.about["joins"][0]["unused"] == 0
+
+
+VERDICTS = "id,label,score\n1,0,0.1\n2,1,0.9\n10,0,0.2\n"
+
+
+@pytest.mark.parametrize("truth", ["is_toxic", "label_sexist"])
+def test_a_models_label_does_not_pass_for_the_truth(truth):
+    posts = POSTS.replace("label", truth)
+    with pytest.raises(InputError, match=f"several columns could hold the label .*'{truth}', 'label'"):
+        join(VERDICTS, posts)
+    assert join(VERDICTS, posts, label_column=truth).rows["label"].tolist() == ["HARMFUL", "SAFE", "SAFE"]
+
+
+def test_a_truth_that_comes_with_the_scores_is_pointed_out(caplog):
+    posts = "id,text\n1,a\n2,b\n10,c\n"
+    join(VERDICTS, posts)
+    assert "the truth 'label' comes from the same file as 'score'" in caplog.text
+    with pytest.raises(InputError, match="no column seems to hold the label"):
+        join(VERDICTS, posts, ["b.label"])
+
+
+def test_two_truths_that_differ_need_a_choice():
+    with pytest.raises(InputError, match=r"differs .* in 2 rows.*\('a', 'b'\).* --label-column a.label"):
+        join(VERDICTS)
+    assert join(VERDICTS, label_column="a.label").rows["label"].tolist() == ["HARMFUL", "SAFE", "SAFE"]
+    assert join(VERDICTS, label_column="b.label").rows["label"].tolist() == ["SAFE", "HARMFUL", "SAFE"]
+
+
+def test_files_of_one_name_are_told_apart_by_their_folders():
+    for folder, score in (("old", 0.1), ("new", 0.2)):
+        Path(folder).mkdir()
+        Path(folder, "scores.csv").write_text(f"id,score\n1,{score}\n")
+    files = ["old/scores.csv", "new/scores.csv"]
+    with pytest.raises(InputError, match=r"'a', 'old', 'new'.* column:new.score"):
+        join("", join=files)
+    rows = join("", predictions=["old.score", "new.score"], join=files).rows
+    assert rows.loc[0, ["column:old.score", "column:new.score"]].tolist() == ["0.1", "0.2"]
+
+
+def test_votes_on_categories_may_be_in_a_second_file():
+    votes = "id,insult,threat\n1,1,0\n1,1,1\n1,0,0\n2,0,1\n2,0,1\n"
+    rows = join(votes, "id,text\n1,a\n2,b\n", (), vote_rows="id", category=["insult", "threat"]).rows
+    assert rows[["label:insult", "label:threat"]].to_numpy().tolist() == [["HARMFUL", "SAFE"], ["SAFE", "HARMFUL"]]
+
+
+def test_the_report_says_what_was_left_over(cli):
+    join("id,score\n1,0.1\n2,0.2\n10,0.3\n77,0.4\n")
+    cli("evaluate", "a.csv", "--join", "b.csv", "--moderator", "column:score")
+    assert "1 of its own rows matched none (row 5)" in Path("audit/report.html").read_text()
+
+
+def test_categories_and_their_scores_may_have_the_same_names():
+    posts, predictions = "id,text,insult,threat\n1,a,1,0\n2,b,,1\n", ["b.insult", "b.threat"]
+    rows = join("id,insult,threat\n1,1,0.2\n2,0,0.4\n", posts, predictions, category=["insult", "threat"]).rows
+    assert rows["label:insult"].fillna("").tolist() == ["HARMFUL", ""]
+    assert rows[["column:b.insult", "column:b.threat"]].to_numpy().tolist() == [["1", "0.2"], ["0", "0.4"]]

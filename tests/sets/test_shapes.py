@@ -248,3 +248,39 @@ def test_a_score_comes_back_as_it_was_written(scale, score):
 
 def test_a_percent_sign_is_not_divided_twice():
     assert scores(read(save(score=["62%", "1", "NA"] * 4), score_scale="0-100"))[:3] == [0.62, 0.01, None]
+
+
+@pytest.mark.parametrize(
+    ("cells", "where", "rows"),
+    [
+        (["1.1", "1.10", "1.10"], "c=1.10", 8),
+        (["1.1", "1.10", "1.10"], "c!=1.1", 8),
+        (["0.5", "0.6", "0.6"], "c=0.50", 4),
+        (["old", "young; Old", "young"], "c=old", 8),
+        (['["old", "young"]', '["young"]', "[]"], "c!=old", 8),
+        (["1,25", "1,250", "3"], "c>2", 4),
+    ],
+)
+def test_a_condition_reads_cells_as_a_slice_does(cells, where, rows):
+    assert len(read(save(c=cells * 4), where=where).rows) == rows
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "message"),
+    [
+        (["1,250", "900", "12"], {"where": "score>=500"}, "1,250 in 'score' may be 1250 or a decimal"),
+        (["1250", "900", "12"], {"where": "score>=1,000"}, "may be 1000 or a decimal"),
+        (["1,000", "900", "12"], {"score_scale": "0-1000"}, "1,000 in 'score' may be 1000 or a decimal"),
+        ([0, 1, 1], {"score_scale": "0-100"}, "every score in 'score' is from 0 to 1"),
+        ([0, 1, 1], {"score_scale": "logit"}, "every score in 'score' is from 0 to 1"),
+    ],
+)
+def test_numbers_that_may_mean_two_things_are_refused(cells, options, message):
+    with pytest.raises(InputError, match=message):
+        read(save(score=cells * 4), **options)
+
+
+@pytest.mark.parametrize(("cells", "scale"), [([1, 3, 5], "0-100"), ([5, 10, 30], "logit"), ([-4, -2, -0.1], "logit")])
+def test_scores_that_keep_to_one_half_of_their_scale_draw_a_warning(cells, scale, caplog):
+    read(save(score=cells * 4), score_scale=scale)
+    assert f"run only from {cells[0]} to {cells[-1]}" in caplog.text

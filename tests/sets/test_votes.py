@@ -69,4 +69,42 @@ def test_columns_that_differ_between_votes(caplog):
     text_set = read_set(Path("a.csv"), Options(vote_rows="post", group_columns=["old"]))
     assert text_set.rows[["id", "text", "label"]].to_numpy().tolist() == [["1", "x", "HARMFUL"], ["2", "y", "SAFE"]]
     assert text_set.slices == ["group", "annotators"] and text_set.rows["group"].fillna("").tolist() == ["", "old"]
-    assert "row 4: 1 rows repeat an earlier row's post and 'rater'" in caplog.text
+    assert "row 4: 1 rows change the vote that their 'rater' gave the post before" in caplog.text
+
+
+def read_rows(**columns):
+    pd.DataFrame(columns).to_csv("a.csv", index=False)
+    return read_set(Path("a.csv"), Options(vote_rows="post" if "post" in columns else "text"))
+
+
+def test_a_vote_that_was_exported_twice_counts_once(caplog):
+    text_set = read_rows(post=1, text="x", rater=list("aaabc"), label=[1, 1, 1, 0, 0])
+    assert text_set.rows["label"].tolist() == ["SAFE"] and text_set.about["agreement"]["label"]["votes"] == 3
+    assert "row 3: 2 rows repeat" in caplog.text
+    assert read_rows(post=1, text="x", rater="NA", label=[1, 1, 0]).rows["label"].tolist() == ["HARMFUL"]
+
+
+def test_a_posts_id_may_be_spelt_in_several_ways():
+    assert read_rows(post=["7", "7.0", "007"], text="x", label=[0, 1, 1]).rows["label"].tolist() == ["HARMFUL"]
+    assert len(read_rows(post=["7", "7", "07", "07"], text=list("xxyy"), label=1).rows) == 2
+
+
+def test_a_text_that_stands_for_its_post_does_not_become_an_id():
+    assert read_rows(text=list("xxyy"), label=1).rows["id"].tolist() == ["2", "4"]
+
+
+def test_a_vote_can_be_mapped_to_none():
+    text_set = read([["unsure", "unsure", 0], [1, 1, "Unsure"]], label_map={"unsure": "NA"})
+    assert labels(text_set) == {0: "SAFE", 1: "HARMFUL"}
+
+
+def test_each_kind_of_tie_gets_the_advice_that_settles_it(caplog):
+    votes = [["hate", "offensive", "safe"], ["hate", "hate", "hate"]]
+    assert labels(read(votes)) == {1: "HATE"}
+    assert "--label-map" in caplog.text and "--label-threshold" not in caplog.text
+    assert labels(read(votes, label_map={"offensive": "HATE"})) == {0: "HATE", 1: "HATE"}
+
+
+def test_a_threshold_that_two_of_three_just_miss_draws_a_warning(caplog):
+    read([[1, 1, 0], [1, 1, 1]], label_threshold=0.67)
+    assert "2 of 3 votes are just below --label-threshold 0.67" in caplog.text

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from modaudit.backends.settings import split_spec
 from modaudit.core.errors import InputError
-from modaudit.core.labels import SAFE, LabelMap, class_name, fold, is_code
+from modaudit.core.labels import SAFE, LabelMap, class_name, fold, is_code, is_missing
 from modaudit.core.verdicts import Outcome
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.sets.options import FileOptions
@@ -23,6 +23,8 @@ def with_maps(entry: ModeratorSettings, options: FileOptions) -> ModeratorSettin
     """Beside a verdict map, the truth's map no longer turns a word such as 0 into its opposite in the outputs."""
     kind = split_spec(entry)[0]
     shared = dict(options.label_map) if kind in _SHARING_LABEL_MAP else {}
+    if options.vote_columns or options.vote_rows:  # A pair such as unsure=NA says what is no vote.
+        shared = {source: target for source, target in shared.items() if not is_missing(target)}
     if options.verdict_map:
         shared = {source: target for source, target in shared.items() if not _reverses(source, target)}
     verdicts = options.verdict_map if kind in _TAKING_VERDICT_MAP else {}

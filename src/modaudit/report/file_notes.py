@@ -14,7 +14,7 @@ def file_notes(text_set: TextSet) -> Iterator[str]:
     about = text_set.about
     if "where" in about:
         yield str(Filtered(**about["where"]))
-    yield from (str(Joined(**join)) for join in about.get("joins", ()) if join["unmatched"])
+    yield from (str(Joined(**join)) for join in about.get("joins", ()) if join["unmatched"] or join["unused"])
     for column, agreement in about.get("agreement", {}).items():
         yield f"{column}: " * (len(about["agreement"]) > 1) + str(Agreement(**agreement))
     for column, scale in stored_scales(text_set).items():

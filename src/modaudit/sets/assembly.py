@@ -7,12 +7,12 @@ from pathlib import Path
 
 from modaudit.sets.conditions import Condition, meeting
 from modaudit.sets.frames import Data, name_of
-from modaudit.sets.joins import Roles, joined, qualified_name
+from modaudit.sets.joins import Roles, joined
 from modaudit.sets.keys import is_id, key_pairs
 from modaudit.sets.options import FileOptions, Join
 from modaudit.sets.readers import read_table
 from modaudit.sets.steps import Filtered, Joined
-from modaudit.sets.table import LABEL_NAMES, Table, header_key
+from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, header_key
 
 log = logging.getLogger(__name__)
 
@@ -33,18 +33,24 @@ def assemble(
     for join in options.join:
         only += [name for pair in key_pairs(join.key) for name in pair]
         only += [Condition.parse(condition).column for condition in join.where]
-    whole = _read(path, options, options, wanted, only)
+    files = _short_names([(name_of(path), options.sheet), *((join.file, join.sheet) for join in options.join)])
+    truths = [*filter(None, [options.label_column]), *options.category, *options.vote_columns]
+    guesses_truth = not (truths or options.no_labels)
+    roles = Roles(
+        text_names=[options.text_column] if options.text_column else TEXT_NAMES,
+        predictions=predictions,
+        labels=LABEL_NAMES if guesses_truth else truths,
+        guesses_truth=guesses_truth,
+        rows_are_votes=bool(options.vote_rows),
+        files=files[:1],
+    )
+    whole = _read(path, options, options, wanted, only, roles)
     # Rows that are not wanted need no partner, so the filter comes first where it can.
     early = [condition for condition in conditions if whole.find([condition.column])]
     table, joins = _where(whole, early), []
-    roles = Roles(
-        text=options.text_column,
-        predictions=predictions,
-        labels=[options.label_column] if options.label_column else LABEL_NAMES,
-        rows_are_votes=bool(options.vote_rows),
-    )
-    for join in options.join:
-        second = _read(Path(join.file), join, options, [*table.columns, *predictions, *wanted], only)
+    for count, join in enumerate(options.join, 2):
+        roles = replace(roles, files=files[:count])
+        second = _read(Path(join.file), join, options, [*table.columns, *predictions, *wanted], only, roles)
         table, outcome = joined(whole, table, second, join, roles)
         log.log(logging.WARNING if outcome.unmatched else logging.INFO, "%s: %s", table.name, outcome)
         joins.append(outcome)
@@ -57,11 +63,26 @@ def assemble(
     return Assembled(table, joins, filtered)
 
 
+def _short_names(files: Sequence[tuple[str, str | None]]) -> list[str]:
+    """Each file's name without its ending. Where two share that, its sheet, its folder, or else its place."""
+    choices = [
+        (Path(Path(file).name.removesuffix(".gz")).stem, sheet, Path(file).parent.name, f"file{place}")
+        for place, (file, sheet) in enumerate(files, 1)
+    ]
+    kinds = list(zip(*choices, strict=True))
+    return [next(n for n, kind in zip(names, kinds, strict=True) if n and kind.count(n) == 1) for names in choices]
+
+
 def _read(
-    path: Data, layout: FileOptions | Join, options: FileOptions, wanted: Sequence[str], only: Sequence[str]
+    path: Data,
+    layout: FileOptions | Join,
+    options: FileOptions,
+    wanted: Sequence[str],
+    only: Sequence[str],
+    roles: Roles,
 ) -> Table:
     """Among several files, `scores.label` names the column `label` of scores.csv."""
-    prefix = qualified_name(name_of(path), "") if options.join else None
+    prefix = f"{roles.files[-1]}." if options.join else None
     plain = {name: name.removeprefix(prefix) for name in only if prefix and name.startswith(prefix)}
     table = read_table(
         path,
@@ -76,7 +97,10 @@ def _read(
     cells = table.cells.assign(**{name: table.cells[column] for name, column in found.items()})
     needed = set(map(header_key, only))
     spare = [column for column in found.values() if header_key(column) not in needed and not is_id(column)]
-    return replace(table, cells=cells.drop(columns=spare))
+    # A `label` that holds a moderator's verdicts is not the truth as well.
+    truths = set(map(header_key, roles.labels))
+    verdicts = [column for name, column in found.items() if name in roles.predictions and header_key(column) in truths]
+    return replace(table, cells=cells.drop(columns=[*spare, *verdicts]))
 
 
 def _where(table: Table, conditions: Sequence[Condition]) -> Table:

@@ -74,9 +74,14 @@ def read_weights(table: Table, column: str) -> pd.Series:
     if (bad := ~((numbers == 0) | ((numbers >= 1e-30) & (numbers <= 1e30)))).any():
         cause = f"weights in {column!r} must be plain numbers from 0 upwards, not {list_counts(cells[bad])}."
         raise table.error(cells.index[bad][0], cause)
+    check_thousands(table, cells, "weight")
+    return pd.Series(numbers, cells.index)
+
+
+def check_thousands(table: Table, cells: pd.Series, noun: str) -> None:
+    """1,250 may be 1.25 or 1250, unless another cell shows how the mark is used."""
     for mark in ",.":
-        grouped = cells.str.fullmatch(rf"[1-9]\d{{0,2}}[{mark}]\d{{3}}")
-        # 1,250 may be 1.25 or 1250, unless another cell shows how the mark is used.
+        grouped = cells.str.fullmatch(rf"-?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
         if (
             grouped.any()
             and grouped.equals(cells.str.contains(mark, regex=False))
@@ -85,10 +90,9 @@ def read_weights(table: Table, column: str) -> pd.Series:
             cell = cells[grouped].iloc[0]
             raise table.error(
                 grouped.idxmax(),
-                f"the weight {cell} in {column!r} may be {cell.replace(mark, '')} or a decimal. "
-                "Write weights with no mark between thousands, or with more or fewer than three decimals.",
+                f"the {noun} {cell} in {cells.name!r} may be {cell.replace(mark, '')} or a decimal. "
+                f"Write {noun}s with no mark between thousands, or with more or fewer than three decimals.",
             )
-    return pd.Series(numbers, cells.index)
 
 
 def _dots_may_group(table: Table, cells: pd.Series) -> bool:
@@ -101,12 +105,18 @@ def group_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def without_decimals(cells: pd.Series) -> pd.Series:
+    """With 7.0 written 7. 7.000 is left alone, since it may be seven thousand."""
+    return cells.str.replace(r"^(-?[0-9]+)[.,](?:00?|0{4,})$", r"\1", regex=True)
+
+
 def whole_numbers(cells: pd.Series) -> pd.Series:
-    """With 007 and 7.0 both written 7. 7.000 is left alone, since it may be seven thousand."""
-    return cells.str.replace(r"^0*([0-9]+)(?:[.,](?:00?|0{4,}))?$", r"\1", regex=True)
+    """With 007 and 7.0 both written 7."""
+    return without_decimals(cells).str.replace(r"^0+([0-9]+)$", r"\1", regex=True)
 
 
-def _parts(cell: str, alone: set[str]) -> list[str]:
+def listed_names(cell: str, alone: set[str]) -> list[str]:
+    """The names that a cell lists. `alone` has the `group_key` of every cell of its column."""
     if cell.startswith("[") and cell.endswith("]"):
         # NumPy prints an array with no commas, which Python would read as one joined string.
         spaced = re.fullmatch(rf"\[\s*(?:(?:{_QUOTED}|\d++)\s*)+\]", cell)
@@ -130,7 +140,7 @@ def read_groups(cells: pd.Series, *, several: bool) -> pd.Series:
     counts = cells.value_counts(sort=False)
     alone = set(map(group_key, counts.index)) - {""}
     parts = {
-        cell: [" ".join(part.split()) for part in (_parts(cell.strip(), alone) if several else [cell])]
+        cell: [" ".join(part.split()) for part in (listed_names(cell.strip(), alone) if several else [cell])]
         for cell in counts.index
     }
     unsplit = [cell for cell, names in parts.items() if "," in cell and names == [" ".join(cell.split())]]

@@ -12,7 +12,7 @@ import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.core.labels import is_missing, read_number
-from modaudit.sets.cells import group_key, list_counts, whole_numbers
+from modaudit.sets.cells import check_thousands, group_key, list_counts, listed_names, whole_numbers
 from modaudit.sets.table import Table
 
 log = logging.getLogger(__name__)
@@ -34,6 +34,9 @@ class Condition:
         condition = cls(match[1].strip(), match[2].replace("==", "="), match[3].strip())
         if condition.sign in _ORDERS and read_number(condition.value) is None:
             raise InputError(f"In the condition {text!r}, {condition.sign} needs a number after it.")
+        if condition.sign in _ORDERS and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", condition.value):
+            whole = condition.value.replace(",", "")
+            raise InputError(f"In the condition {text!r}, the number may be {whole} or a decimal. Leave out the comma.")
         return condition
 
     def __str__(self) -> str:
@@ -43,9 +46,7 @@ class Condition:
         cells = table.cells[table.column(self.column)].str.strip()
         if self.sign in _ORDERS:
             return _ORDERS[self.sign](self._numbers(table, cells), read_number(self.value))
-        places, spellings = pd.factorize(cells)
-        *keys, wanted = map(_comparable, whole_numbers(pd.Series([*spellings, self.value], dtype="str")))
-        equal = np.array([key == wanted for key in keys], dtype=bool)[places]
+        equal = self._equal(table, cells)
         if self.value and not equal.any():
             cause = f"{table.name}: no row has {self.value!r} in {self.column!r}, which holds {list_counts(cells, 10)}."
             if self.sign == "=":
@@ -53,18 +54,38 @@ class Condition:
             log.warning("%s", cause)
         return equal if self.sign == "=" else ~equal
 
+    def _equal(self, table: Table, cells: pd.Series) -> np.ndarray:
+        """A cell that lists several groups has each of them, as in a slice."""
+        places, spellings = pd.factorize(cells)
+        *keys, wanted = map(group_key, whole_numbers(pd.Series([*spellings, self.value], dtype="str")))
+        alone, number = set(keys) - {""}, _number(self.value)
+        listed = (map(group_key, listed_names(cell, alone)) if self.value else () for cell in spellings)
+        equal = np.array([key == wanted or wanted in names for key, names in zip(keys, listed, strict=True)], bool)
+        if number is None:
+            return equal[places]
+        # 1.1 and 1.10 are one number, but two versions.
+        alike = np.array([_number(cell) == number for cell in spellings], bool)
+        if not equal.any():
+            return alike[places]
+        if (others := alike & ~equal).any():
+            log.warning(
+                "%s: for %s, %s counted as another value.", table.name, self, list_counts(cells[others[places]])
+            )
+        return equal[places]
+
     def _numbers(self, table: Table, cells: pd.Series) -> np.ndarray:
         places, spellings = pd.factorize(cells)
         if words := [cell for cell in spellings if read_number(cell) is None and not is_missing(cell)]:
             bad = cells[cells.isin(words)]
             raise table.error(bad.index[0], f"{self} compares numbers, not {list_counts(bad)}.")
+        check_thousands(table, cells, "number")
         return np.array(list(map(read_number, spellings)), dtype=float)[places]
 
 
-def _comparable(cell: str) -> str | float:
+def _number(cell: str) -> float | None:
     """Long ids stay text, since two of them may be one floating-point number."""
     number = read_number(cell)
-    return group_key(cell) if number is None or abs(number) > 2**52 else number
+    return None if number is None or abs(number) > 2**52 else number
 
 
 def meeting(table: Table, conditions: Sequence[Condition]) -> np.ndarray:

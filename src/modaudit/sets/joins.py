@@ -1,6 +1,7 @@
 """Add the columns of a second file to the first, and account for every row that found no partner."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +15,7 @@ from modaudit.sets.cells import whole_numbers
 from modaudit.sets.conditions import Condition, meeting
 from modaudit.sets.options import Join
 from modaudit.sets.steps import Joined
-from modaudit.sets.table import TEXT_NAMES, Table, header_key, list_names
+from modaudit.sets.table import LABEL_NAMES, Table, header_key, list_names
 
 log = logging.getLogger(__name__)
 
@@ -25,15 +26,14 @@ _EXAMPLES = 5
 class Roles:
     """The columns that a join must take care over."""
 
-    text: str | None
+    text_names: Sequence[str]
     predictions: Sequence[str]
     labels: Sequence[str]
+    """The columns of truth, or the names that one may have."""
+    guesses_truth: bool
     rows_are_votes: bool
-
-
-def qualified_name(file: str, column: str) -> str:
-    """What a column is called where two files have one of that name, such as `scores.label`."""
-    return f"{Path(Path(file).name.removesuffix('.gz')).stem}.{column}"
+    files: Sequence[str]
+    """The short names of the files so far, the one being joined last. `scores.label` is the `label` of `scores`."""
 
 
 def joined(whole: Table, first: Table, second: Table, join: Join, roles: Roles) -> tuple[Table, Joined]:
@@ -64,6 +64,8 @@ def joined(whole: Table, first: Table, second: Table, join: Join, roles: Roles) 
     places = pd.DataFrame({"key": left, "first": np.arange(len(left))}).merge(partners, how="left", on="key")
     cells = first.cells.take(places["first"])
     added = added.reset_index(drop=True).reindex(places["second"].fillna(-1).astype(int)).fillna("")
+    if roles.guesses_truth:
+        _check_guessed_truth(first, second, roles)
     table = _with_columns(replace(first, cells=cells), second, added.set_axis(cells.index), roles)
     return table, Joined(
         file=Path(second.name).name,
@@ -118,7 +120,7 @@ def _one_per_key(second: Table, partners: pd.DataFrame, key_columns: Sequence[st
 
 def _check_shared_keys(first: Table, second: Table, codes: np.ndarray, shown: pd.DataFrame, roles: Roles) -> None:
     """Different posts under one key cannot all own the one score that the second file has for it."""
-    text, scores = first.find([roles.text] if roles.text else TEXT_NAMES), second.find_all(roles.predictions)
+    text, scores = first.find(roles.text_names), second.find_all(roles.predictions)
     if not text or not (brought := scores or second.find_all(roles.labels)):
         return
     posts = pd.DataFrame({"key": codes, "text": pd.factorize(first.cells[text].str.strip())[0]})
@@ -136,6 +138,26 @@ def _check_shared_keys(first: Table, second: Table, codes: np.ndarray, shown: pd
         log.warning("%s", cause)
 
 
+def _check_guessed_truth(first: Table, second: Table, roles: Roles) -> None:
+    """A file of outputs often has the moderator's own `label`, which as the truth would make it always right."""
+    predicted = set(map(header_key, roles.predictions))
+    usual = [name for name in LABEL_NAMES if name not in predicted]
+    if not (brought := [name for name in second.find_all(usual) if not first.find([name])]):
+        return
+    scores = second.find_all(roles.predictions)
+    rivals = [name for name in first.find_all(usual) if (first.cells[name] != "").any()]
+    if scores:
+        rivals += [name for name in first.skipped.columns if re.search("label|gold|truth", header_key(name))]
+    if rivals:
+        raise first.ambiguous("label", [*rivals, *brought])
+    if scores:
+        log.warning(
+            "%s: the truth %r comes from the same file as %r. If it is not the moderator's own label, say so with "
+            "--label-column.",
+            *(second.name, brought[0], scores[0]),
+        )
+
+
 def _with_columns(first: Table, second: Table, added: pd.DataFrame, roles: Roles) -> Table:
     """A column that both have is filled in where it is empty, unless the two disagree somewhere."""
     cells, notes = first.cells.copy(), [*first.notes, *(f"{Path(second.name).name}: {note}" for note in second.notes)]
@@ -148,9 +170,14 @@ def _with_columns(first: Table, second: Table, added: pd.DataFrame, roles: Roles
             cells[present] = cells[present].where(old != "", added[name].array)
             continue
         cause = f"{name!r} in {second.name} differs from the {present!r} before it in {differ.sum():,} rows"
+        qualified, choice = f"{roles.files[-1]}.{name}", f"Put its file's name ({list_names(roles.files)}) before it"
         if header_key(name) in map(header_key, roles.predictions):
-            raise InputError(f"{cause}. Say which is meant, as in column:{qualified_name(second.name, name)}.")
-        notes.append(f"{cause}, and was not used. It can be named as {qualified_name(second.name, name)}.")
-        log.warning("%s", notes[-1])
+            raise InputError(f"{cause}. Which is meant? {choice}, as in column:{qualified}.")
+        if header_key(name) in map(header_key, roles.labels):
+            raise InputError(f"{cause}. Which is the truth? {choice}, as in --label-column {roles.files[0]}.{name}.")
+        if qualified not in added:
+            doubt = " If these are other posts, the key is wrong." * (present == first.find(roles.text_names))
+            notes.append(f"{cause}, and was not used. It can be named as {qualified}.{doubt}")
+            log.warning("%s", notes[-1])
     skipped = pd.concat([table.skipped.reset_index(drop=True) for table in (first, second)], axis=1).fillna("")
     return replace(first, cells=cells, skipped=skipped, notes=notes, paths=[*first.paths, *second.paths])

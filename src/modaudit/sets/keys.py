@@ -8,7 +8,7 @@ import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.core.labels import is_missing
-from modaudit.sets.cells import whole_numbers
+from modaudit.sets.cells import whole_numbers, without_decimals
 from modaudit.sets.table import Table, header_key, list_names
 
 BY_LINE = "row"
@@ -56,12 +56,14 @@ def by_columns(first: Table, second: Table, pairs: Sequence[tuple[str, str]]) ->
     columns, respelt = [], False
     for names in pairs:
         sides = [_key_cells(table, name) for table, name in zip((first, second), names, strict=True)]
+        spellings, sides = pd.concat(sides).nunique(), list(map(without_decimals, sides))
         numbers = list(map(whole_numbers, sides))
         # Where one file has both 01 and 1, they are two ids.
         if all(side.nunique() == number.nunique() for side, number in zip(sides, numbers, strict=True)):
-            respelt |= pd.concat(numbers).nunique() < pd.concat(sides).nunique()
             sides = numbers
-        columns.append(pd.factorize(pd.concat(sides))[0])
+        codes, ids = pd.factorize(pd.concat(sides))
+        columns.append(codes)
+        respelt |= len(ids) < spellings
     codes = columns[0]
     for column in columns[1:]:
         combined = pd.factorize(codes * (column.max() + 1) + column)[0]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from modaudit.core.errors import InputError, suggest
 from modaudit.core.labels import is_missing, read_number
-from modaudit.sets.cells import list_counts
+from modaudit.sets.cells import check_thousands, list_counts
 from modaudit.sets.table import Table, header_key
 from modaudit.sets.textset import TextSet
 
@@ -94,15 +94,28 @@ def rescaled(table: Table, column: str, scale: Scale) -> pd.Series:
     if wrong := [cell for cell, score in scores.items() if not scale.low <= score <= scale.high]:
         bad = cells[cells.isin(wrong)]
         raise table.error(bad.index[0], f"{column!r} should hold {scale.description}, not {list_counts(bad)}.")
-    levels = set(scores.values())
-    if scale.high >= 2 and levels - {0, 1} and all(0 <= score <= 1 for score in levels):
-        raise InputError(
-            f"{table.name}: every score in {column!r} is from 0 to 1, which is unlike {scale.description}. "
-            f"Leave out --score-scale, or give it for another column alone, as in COLUMN={scale}."
-        )
+    if 1000 <= scale.high < math.inf:
+        check_thousands(table, cells, "score")
+    if levels := set(scores.values()):
+        _check_fit(levels, scale, table.name, column)
     if merged := len(levels) - len(set(map(scale.share, levels))):
         log.warning("%s: %d scores in %r are too extreme to tell apart, and count as ties.", table.name, merged, column)
     return cells.map({cell: repr(scale.share(score)) for cell, score in scores.items()}).fillna("").astype("str")
+
+
+def _check_fit(levels: set[float], scale: Scale, file: str, column: str) -> None:
+    """Scores on another scale may lie within this one. On a short scale, 0 and 1 alone may be its lowest steps."""
+    low, high = min(levels), max(levels)
+    if low >= 0 and high <= 1 and scale.high >= (10 if levels <= {0, 1} else 2):
+        raise InputError(
+            f"{file}: every score in {column!r} is from 0 to 1, which is unlike {scale.description}. "
+            f"Leave out --score-scale, or give it for another column alone, as in COLUMN={scale}."
+        )
+    if not scale.share(low) < 0.5 <= scale.share(high):
+        log.warning(
+            "%s: the scores in %r run only from %g to %g, but the middle of %s is %g. Check --score-scale.",
+            *(file, column, low, high, scale.description, scale.original(0.5)),
+        )
 
 
 def _score(cell: str, scale: Scale) -> float:

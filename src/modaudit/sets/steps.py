@@ -51,7 +51,7 @@ class Joined:
         if self.repeats:
             parts.append(f"{self.repeats:,} of its rows repeat another, and count once.")
         if self.respelt:
-            parts.append("Ids were compared as numbers, so that 007, 7 and 7.0 are one.")
+            parts.append("Some ids matched only as numbers, as 7.0 matches 7.")
         return " ".join(parts)
 
 

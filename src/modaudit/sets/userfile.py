@@ -24,7 +24,7 @@ from modaudit.sets.steps import stored_steps
 from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, header_key, list_names
 from modaudit.sets.textset import CONTEXT, STORED_PREDICTION, WEIGHT, TextSet
 from modaudit.sets.truth import find_label_column
-from modaudit.sets.votes import ANNOTATOR_NAMES, CONSENSUS, Voted, from_columns, from_rows
+from modaudit.sets.votes import ANNOTATOR_NAMES, CONSENSUS, Voted, from_columns, from_rows, with_one_id_a_post
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ def read_set(
     files = assemble(
         path, options, wanted=named, only=[*named, *others, *usual, *votes], predictions=stored_predictions
     )
-    table, options = with_group_column(files.table, options)
+    table, options = with_group_column(with_one_id_a_post(files.table, options), options)
     if voted := _votes(table, options, stored_predictions, [*named, *others, *_CLUSTER_NAMES]):
         table, options = voted.table, voted.options
     text_column = _text_column(table, options.text_column)
@@ -54,7 +54,8 @@ def read_set(
     truths = read_categories(table, options)
     label_column = None if truths else find_label_column(table, options, stored_predictions, needed=needs_labels)
     cluster_column = table.column(options.cluster_column) if options.cluster_column else table.find(_CLUSTER_NAMES)
-    id_column = table.column(options.vote_rows) if options.vote_rows else _id_column(table)
+    post_column = table.column(options.vote_rows) if options.vote_rows else None
+    id_column = _id_column(table) if post_column in (None, text_column) else post_column
     numbers = row_ids(path, texts.index)
     rows = pd.DataFrame(
         {

@@ -10,11 +10,11 @@ import pandas as pd
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, SAFE, LabelMap, is_missing
 from modaudit.sets.agreement import nominal_alpha, pairwise_agreement
-from modaudit.sets.cells import read_labels
+from modaudit.sets.cells import read_labels, whole_numbers, without_decimals
 from modaudit.sets.options import FileOptions
 from modaudit.sets.reading import count_labels
 from modaudit.sets.steps import Agreement
-from modaudit.sets.table import Table, list_names
+from modaudit.sets.table import TEXT_NAMES, Table, list_names
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,8 @@ CONSENSUS = "annotators"
 """The slice that sets unanimous posts apart from disputed ones."""
 UNANIMOUS, DISPUTED = "unanimous", "disputed"
 ANNOTATOR_NAMES = ("annotator", "annotator_id", "rater", "rater_id", "worker", "worker_id", "labeler", "labeler_id")
-_FIX = "A vote is one label. Map each with --label-map FROM=TO."
+_NO_VOTE = "no vote"
+_FIX = "A vote is one label. Map each with --label-map FROM=TO, or with FROM=NA if it is no vote."
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class _Tally:
     disputed: np.ndarray
     agreement: Agreement
     labels: dict[str, dict[str, int]]
+    warnings: list[str]
 
 
 def from_columns(table: Table, options: FileOptions) -> Voted:
@@ -65,15 +67,31 @@ def from_rows(table: Table, options: FileOptions, truths: Sequence[str], fixed: 
     if not truths:
         raise InputError("--vote-rows needs a column of labels.")
     posts, tallies = post_numbers(table, str(options.vote_rows)), {}
-    _check_annotators(table, posts)
+    repeats = _repeated_votes(table, posts, truths)
     for column in truths:
         labels = {column: HARMFUL} if options.category and not LabelMap().get(column) else {}
-        votes = table.cells[column]
+        votes = table.cells[column].mask(repeats, "")
         tallies[column] = _tally(table, votes, posts, labels | dict(options.label_map), options.label_threshold)
     table = _one_row_each(table, posts, truths, table.find_all(fixed))
     winners = {column: pd.array(tally.winners, dtype="str") for column, tally in tallies.items()}
     options = options if options.category else replace(options, label_column=truths[0])
     return _voted(replace(table, cells=table.cells.assign(**winners)), options, tallies)
+
+
+def with_one_id_a_post(table: Table, options: FileOptions) -> Table:
+    """Exports that were put together may write a post's id as 7, 7.0 and 007. Its text tells whether they are one."""
+    if not options.vote_rows:
+        return table
+    column = table.column(options.vote_rows)
+    ids = table.cells[column].str.strip().reset_index(drop=True)
+    text = table.find([options.text_column] if options.text_column else TEXT_NAMES)
+    for merged in (whole_numbers(ids), without_decimals(ids)):
+        if not text or merged.nunique() == ids.nunique():
+            break
+        texts = table.cells[text].str.strip().replace("", None).reset_index(drop=True)
+        if texts.groupby(merged).nunique().max() <= 1:
+            return replace(table, cells=table.cells.assign(**{column: ids.groupby(merged).transform("first").array}))
+    return table
 
 
 def post_numbers(table: Table, name: str) -> np.ndarray:
@@ -84,15 +102,23 @@ def post_numbers(table: Table, name: str) -> np.ndarray:
     return pd.factorize(posts)[0]
 
 
-def _check_annotators(table: Table, posts: np.ndarray) -> None:
-    if column := table.find(ANNOTATOR_NAMES):
-        names = table.cells[column].str.strip()
-        again = pd.DataFrame({"post": posts, "name": names}).duplicated() & (names != "")
-        if again.any():
-            log.warning(
-                "%s, row %s: %d rows repeat an earlier row's post and %r. Each counts as a further vote.",
-                *(table.name, again.idxmax(), again.sum(), column),
-            )
+def _repeated_votes(table: Table, posts: np.ndarray, truths: Sequence[str]) -> np.ndarray:
+    """The rows in which an annotator gives a post the same vote again. They would sway the majority."""
+    if not (column := table.find(ANNOTATOR_NAMES)):
+        return np.zeros(len(posts), dtype=bool)
+    names = table.cells[column].str.strip()
+    votes = [whole_numbers(table.cells[truth].str.strip()).str.lower().array for truth in truths]
+    rows = pd.DataFrame(dict(enumerate([posts, names.array, *votes])))
+    cast = ~names.isin(list(filter(is_missing, names.unique()))).to_numpy() & (rows.iloc[:, 2:] != "").any(axis=1)
+    again = (rows[cast].duplicated([0, 1])).reindex(rows.index, fill_value=False).to_numpy()
+    repeats = again & rows.duplicated().to_numpy()
+    for found, what in (
+        (repeats, f"repeat the vote that their {column!r} gave the post before, and count once"),
+        (again & ~repeats, f"change the vote that their {column!r} gave the post before. Both votes count"),
+    ):
+        if found.any():
+            log.warning("%s, row %s: %d rows %s.", table.name, names.index[found.argmax()], found.sum(), what)
+    return repeats
 
 
 def _one_row_each(table: Table, posts: np.ndarray, truths: Sequence[str], fixed: Sequence[str]) -> Table:
@@ -121,8 +147,13 @@ def _tally(
     table: Table, votes: pd.Series, posts: np.ndarray, label_map: Mapping[str, str], threshold: float | None
 ) -> _Tally:
     """The votes first decide between harmful and safe, and then the harmful ones decide the class."""
-    labels = LabelMap(label_map)
-    votes = votes.mask(votes.isin([cell for cell in votes.unique() if is_missing(cell) and not labels.get(cell)]), "")
+    labels = LabelMap({source: target for source, target in label_map.items() if not is_missing(target)})
+    given = LabelMap(label_map)
+    blanks = [
+        cell for cell in votes.unique() if (is_missing(cell) or given.is_mapped(cell)) and not labels.is_mapped(cell)
+    ]
+    abstained = votes[votes.isin(list(filter(given.is_mapped, blanks)))].str.strip().value_counts().sort_index()
+    votes = votes.mask(votes.isin(blanks), "")
     classes = read_labels(replace(table, cells=votes.to_frame()), str(votes.name), labels, fix=_FIX)
     cast = classes.notna().to_numpy()
     names = pd.Index([SAFE, *(sorted(set(classes[cast].unique()) - {SAFE}) or [HARMFUL])])
@@ -133,7 +164,16 @@ def _tally(
     share = harms.sum(axis=1) / np.maximum(total, 1)
     harmful = (share > 0.5) if threshold is None else (share >= threshold) & (share > 0)
     class_tied = (harms == harms.max(axis=1, keepdims=True)).sum(axis=1) > 1
-    tied = (harmful & class_tied) | ((share == 0.5) & (threshold is None))
+    even = (share == 0.5) & (threshold is None)
+    tied = (harmful & class_tied) | even
+    warnings = []
+    if even.any():
+        warnings.append("An even split gives no label. With --label-threshold 0.5, it is harmful.")
+    if (harmful & class_tied).any():
+        warnings.append("A tie between harmful classes gives no label. --label-map can make them one class.")
+    if threshold is not None and (close := ~harmful & (share > 0) & (threshold - share < 0.005)).any():
+        votes_for, of = harms[close.argmax()].sum(), total[close.argmax()]
+        warnings.append(f"{votes_for} of {of} votes are just below --label-threshold {threshold:g}, and so safe.")
     spellings = votes.groupby(classes).first().reindex(names).fillna("").to_numpy(dtype=object)
     winners = np.where(tied | (total == 0), "", spellings[np.where(harmful, 1 + harms.argmax(axis=1), 0)])
     disputed = counts.max(axis=1) < total
@@ -148,7 +188,8 @@ def _tally(
         pairwise_agreement=pairwise,
         krippendorff_alpha=alpha,
     )
-    return _Tally(winners, total, disputed, agreement, count_labels(votes, classes, None))
+    read_as = count_labels(votes, classes, None) | ({_NO_VOTE: abstained.to_dict()} if len(abstained) else {})
+    return _Tally(winners, total, disputed, agreement, read_as, warnings)
 
 
 def _voted(table: Table, options: FileOptions, tallies: Mapping[str, _Tally]) -> Voted:
@@ -157,8 +198,8 @@ def _voted(table: Table, options: FileOptions, tallies: Mapping[str, _Tally]) ->
         if not tally.agreement.unanimous + tally.agreement.disputed:
             raise InputError(f"{where}: no post has more than one vote. Check --vote-rows or --vote-columns.")
         log.info("%s: %s", where, tally.agreement)
-        if tally.agreement.tied and options.label_threshold is None:
-            log.warning("%s: ties have no label. With --label-threshold 0.5, an even split is harmful.", where)
+        for warning in tally.warnings:
+            log.warning("%s: %s", where, warning)
     disputed = np.any([tally.disputed for tally in tallies.values()], axis=0)
     single = np.any([tally.votes < 2 for tally in tallies.values()], axis=0)
     values = [DISPUTED, UNANIMOUS] if len(tallies) == 1 else [f"{DISPUTED} in some category", f"{UNANIMOUS} in all"]
