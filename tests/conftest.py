@@ -5,6 +5,10 @@ from unittest import mock
 import pytest
 from programs import MIRROR
 
+from modaudit.core.garbage import collect_seldom
+
+collect_seldom()
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):

@@ -1,7 +1,5 @@
 """The command line. Commands import the library inside their bodies, to keep `--help` instant."""
 
-import atexit
-import gc
 import io
 import sys
 
@@ -20,6 +18,7 @@ from modaudit.cli.pull_open import pull_open
 from modaudit.cli.review import review
 from modaudit.cli.robustness import attack, harden
 from modaudit.cli.sample import sample
+from modaudit.core.garbage import collect_seldom
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -48,9 +47,8 @@ for command in (
 
 
 def run() -> None:
-    """The program. Imports and verdicts are many small objects with few cycles, so collecting often only costs time."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    """The program."""
+    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A terminal may lack a letter of a group's name.
     main()

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from modaudit.core.console import program
 from modaudit.core.files import read_yaml
+from modaudit.core.garbage import collect_seldom
 from modaudit.core.params import Params
 from modaudit.core.paths import PARAMS
 
@@ -15,6 +16,7 @@ P = TypeVar("P", bound=Params)
 @contextmanager
 def stage(model: type[P]) -> Iterator[P]:
     """A stage loads only the sections of its own model, so that it depends on no others. `fetch` checks them all."""
+    collect_seldom()
     with program():
         params = read_yaml(PARAMS) or {}
         yield model.parse({key: params[key] for key in model.model_fields if key in params}, PARAMS)
