@@ -136,6 +136,18 @@ def test_the_rows_behind_a_figure_add_up_to_it():
         evaluation.rows(where={"group": "poet"})
 
 
+def test_results_that_are_indexed_by_text_are_matched_by_it():
+    frame = posts()
+    evaluation = modaudit.evaluate(frame, lambda texts: frame[frame["text"].isin(texts)].groupby("text")["score"].max())
+    assert evaluation.rows()["score"].tolist() == frame["score"].tolist()
+
+
+def test_results_that_cannot_be_read_are_explained_and_listed(caplog):
+    evaluation = modaudit.evaluate(posts(), lambda texts: [2.5 if text == "Post 7" else 0.5 for text in texts])
+    assert "1 results cannot be read" in caplog.text and "from 0 to 1" in caplog.text
+    assert evaluation.rows("unanswered")[["text", "raw"]].to_numpy().tolist() == [["Post 7", "2.5"]]
+
+
 def test_a_figure_from_too_few_rows_is_not_given():
     table = modaudit.evaluate(posts(15), "column:score").figures().query("figure == 'recall'")
     assert table["estimate"].isna().all() and set(table["note"]) == {"too few rows"}

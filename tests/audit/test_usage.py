@@ -110,7 +110,7 @@ def test_waiting_for_a_turn_and_failed_attempts_are_not_latency(clock, monkeypat
         result = paid(server, "null", range(20))
     figures = [result["latency"][key] for key in ("median_ms", "p95_ms", "calls", "failed_calls")]
     assert figures == pytest.approx([100, 100, 20, 1])
-    assert result["cost"] == {"not_measured": "Its entry has no `price`."}
+    assert result["cost"] == {"not_measured": "It has no entry with a `price`."}
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from modaudit.audit.run import Audit
 from modaudit.audit.tables import SIDE_ROWS
 from modaudit.core.errors import InputError, suggest
 from modaudit.core.tables import OVERALL, TOO_FEW_ROWS
-from modaudit.metrics.decisions import Judged
+from modaudit.metrics.decisions import Judged, positions
 from modaudit.metrics.groups import groups_of
 from modaudit.metrics.records import NotMeasured
 from modaudit.metrics.results import Summary
@@ -100,7 +100,9 @@ def rows_behind(
         _check(as_cell(value), list(groups), f"value of {column!r}")
         chosen &= np.isin(np.arange(len(judged)), groups[as_cell(value)])
     shown = [column for column in judged.rows if not column.startswith((STORED_PREDICTION, OTHER_COLUMN))]
-    return judged.rows.loc[chosen, shown].reset_index(drop=True)
+    rows, verdicts = judged.rows.loc[chosen, shown].reset_index(drop=True), part.predictions[name].rows
+    replies = verdicts["raw"].take(positions(rows["id"], verdicts["id"]))
+    return rows.rename(columns={"raw": "raw (input)"}).assign(raw=replies.array)
 
 
 def _at_fitted_threshold(judged: Judged, result: Result | FlagResult) -> Judged:

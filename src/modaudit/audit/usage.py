@@ -67,7 +67,7 @@ def _latency(moderator: Moderator, meter: Meter) -> Latency | NotMeasured:
 
 def _cost(moderator: Moderator, meter: Meter) -> Cost | NotMeasured:
     if not (price := moderator.price):
-        return NotMeasured.because("Its entry has no `price`.")
+        return NotMeasured.because("It has no entry with a `price`.")
     if price.per_thousand is not None:
         units = sum(reading.part.moderator.billed_units(reading.part.asked) for reading in meter)
         texts = sum(len(reading.part.texts) for reading in meter)

@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import logging
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -15,6 +16,8 @@ from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.values import ValueReader
+
+log = logging.getLogger(__name__)
 
 Function = Callable[..., Any]
 """From a list of texts. One with a parameter `contexts` also gets the posts that they reply to."""
@@ -54,9 +57,22 @@ class PlainFunction(Moderator):
             ]
         return [self._reader.read(value) for value in values]
 
+    def checked(self, answers: list[Verdict]) -> list[Verdict]:
+        """The results are not quoted, since they may hold a text."""
+        if unread := sum(answer.outcome == Outcome.UNPARSED for answer in answers):
+            log.warning(
+                "%s: %d results cannot be read, and are kept in the column `raw`. A result is a score from 0 to 1, a "
+                "known label, or a mapping from classes to scores. Name other labels and keys with --verdict-map or "
+                "--category.",
+                self._name,
+                unread,
+            )
+        return super().checked(answers)
+
     def _call(self, texts: Sequence[str], contexts: Sequence[str]) -> list[Any] | Exception:
         try:
-            result = _by_text(self._function(list(texts), **({"contexts": list(contexts)} if contexts else {})))
+            result = self._function(list(texts), **({"contexts": list(contexts)} if contexts else {}))
+            result = _by_text(_in_order(result, texts))
             is_list = isinstance(result, Iterable) and not isinstance(result, str | Mapping)
             values = list(result) if is_list else None
         except Exception as error:  # noqa: BLE001 - the user's code may raise anything
@@ -83,6 +99,13 @@ def _contexts_parameter(function: Function) -> inspect.Parameter | None:
     except (TypeError, ValueError):  # A built-in may have no signature.
         return None
     return next((parameter for parameter in parameters if parameter.name == "contexts"), None)
+
+
+def _in_order(result: Any, texts: Sequence[str]) -> Any:
+    """A frame or a series that is indexed by the texts may have them in another order, as `groupby` leaves them."""
+    if not isinstance(result, pd.DataFrame | pd.Series) or not len(result) == len(set(texts)) == len(texts):
+        return result
+    return result.loc[list(texts)] if set(result.index) == set(texts) else result
 
 
 def _by_text(result: Any) -> Any:

@@ -28,7 +28,7 @@ def _parts(audit: Audit) -> Iterator[TextTable | str]:
             continue
         yield from result_summary(name, result, audit)
         for finding in result.findings[:_MOST_FINDINGS]:
-            yield f"{name} {sentence(finding)}: {evidence(finding)}."
+            yield f"{name} {sentence(finding)}: {evidence(finding).removesuffix('.')}."
         for title, part in {audit.name: result, **(result.categories if isinstance(result, Result) else {})}.items():
             if isinstance(part, Result) and part.looks_reversed:
                 yield f"{name} on {title}: {REVERSED}"
