@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from modaudit.api.options import Options
@@ -162,3 +163,10 @@ def test_categories_and_their_scores_may_have_the_same_names():
     rows = join("id,insult,threat\n1,1,0.2\n2,0,0.4\n", posts, predictions, category=["insult", "threat"]).rows
     assert rows["label:insult"].fillna("").tolist() == ["HARMFUL", ""]
     assert rows[["column:b.insult", "column:b.threat"]].to_numpy().tolist() == [["1", "0.2"], ["0", "0.4"]]
+
+
+def test_labels_and_scores_as_numpy_writes_them():
+    np.savetxt("labels.txt", [1, 0]), np.savetxt("scores.txt", [0.25, 0.75])
+    files = [{"file": f"{name}s.txt", "columns": name} for name in ("label", "score")]
+    rows = join("", "a\nb\n", columns="text", join=files).rows
+    assert rows["label"].tolist() == ["HARMFUL", "SAFE"] and rows["column:score"].astype(float).tolist() == [0.25, 0.75]

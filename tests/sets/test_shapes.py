@@ -1,5 +1,6 @@
 """Files as teams have them. Each holds the same twelve posts, and must give the same figures from one command."""
 
+import csv
 import json
 import math
 from pathlib import Path
@@ -284,3 +285,28 @@ def test_numbers_that_may_mean_two_things_are_refused(cells, options, message):
 def test_scores_that_keep_to_one_half_of_their_scale_draw_a_warning(cells, scale, caplog):
     read(save(score=cells * 4), score_scale=scale)
     assert f"run only from {cells[0]} to {cells[-1]}" in caplog.text
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC])
+def test_a_writers_quotes_are_no_part_of_the_text_in_a_tsv_with_no_header(quoting):
+    POSTS.assign(text=IDS).to_csv("a.tsv", sep="\t", header=False, index=False, quoting=quoting)
+    assert read("a.tsv", columns="text,label,score").rows["text"].tolist() == IDS
+
+
+@pytest.mark.parametrize("posts", [['"Well" said', "Fine"], ["Hello", "Yes, fine", "No, not, really"]])
+def test_plain_text_that_breaks_as_a_table_names_the_flag(posts):
+    with pytest.raises(InputError, match="--columns text"):
+        read(lines("a.txt", posts))
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "pairs", "warning"),
+    [
+        (["drop", "keep", "keep"], {"drop": "HARMFUL", "keep": "SAEF"}, "makes 'SAEF' a class of harm"),
+        ([0, 1, 1], {0: "HARMFUL"}, "all its outputs mean the same."),
+        ([0, 1, 1], {0: "HARMFUL", 1: "SAFE"}, ""),
+    ],
+)
+def test_a_slip_in_a_verdict_map_draws_a_warning(verdicts, pairs, warning, caplog):
+    modaudit.evaluate(save(score=verdicts * 4), "column:score", verdict_map=pairs)
+    assert warning in caplog.text and ("--verdict-map" in caplog.text) == bool(warning)

@@ -30,9 +30,9 @@ _KNOWN["notsafe"] = HARMFUL
 
 
 def fold(value: object) -> str:
-    """One key for all spellings of a label: `Self harm` and `SELF_HARM`, or `1` and `1.0`."""
+    """One key for all spellings of a label: `Self harm` and `SELF_HARM`, or `1`, `1.0` and `1e+00`."""
     text = str(value).strip().casefold()
-    if number := re.fullmatch(r"([-+]?\d{1,18})(?:[.,]0*)?", text):
+    if number := re.fullmatch(r"([-+]?\d{1,18})(?:[.,]0*)?(?:e[-+]?0+)?", text):
         return str(int(number[1]))
     return re.sub(r"[\s_\-\u2010-\u2015]+", "", text) or text
 

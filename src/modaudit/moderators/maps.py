@@ -52,6 +52,7 @@ def check_maps(
         if kind in _SHARING_LABEL_MAP and not options.verdict_map:
             _check_shared(name, options.label_map, outputs, truths)
         _check_codes(name, predicted, outputs)
+        _check_verdict_map(name, options.verdict_map, outputs, [*text_set.classes, *(entry.classes or ())])
         matched |= outputs
         if kind == "hf" and "#" not in str(entry.spec):  # It has refused any label that the model lacks.
             matched |= set(map(fold, entry.label_map))
@@ -79,6 +80,21 @@ def _check_shared(name: str, label_map: Mapping[str, str], outputs: set[str], tr
     if not truths <= outputs and any(LabelMap().get(truth) is None for truth in truths):
         raise InputError(f"{name} does not use the truth's labels, and --label-map would reverse its outputs. {advice}")
     log.warning("%s: --label-map also reversed its outputs %s. %s", name, list_names(pairs), advice)
+
+
+def _check_verdict_map(name: str, verdict_map: Mapping[str, str], outputs: set[str], classes: Iterable[str]) -> None:
+    """Whatever is not SAFE is a flag, so a slip in the map would pass for a moderator that flags too much."""
+    pairs = {source: target for source, target in verdict_map.items() if fold(source) in outputs}
+    known = LabelMap({label: label for label in classes})
+    if strange := [target for target in pairs.values() if not known.get(target)]:
+        log.warning(
+            "%s: --verdict-map makes %s a class of harm, which the truth does not have. Only SAFE is no flag.",
+            *(name, list_names(strange)),
+        )
+    labels = LabelMap(verdict_map)
+    one_sided = len({labels.get(output) == SAFE for output in outputs}) == 1
+    if one_sided and not all(map(labels.is_mapped, outputs)) and any(_reverses(*pair) for pair in pairs.items()):
+        log.warning("%s: with --verdict-map, all its outputs mean the same. Map each of them.", name)
 
 
 def _check_codes(name: str, predicted: Predictions, outputs: set[str]) -> None:

@@ -77,6 +77,7 @@ def _fit(rows: list[list[str]], wanted: Sequence[str]) -> tuple[bool, int]:
 def _writer_quoted(file: InputFile, title_rows: int, width: int = 0) -> bool:
     """Many TSV writers never quote, and posts hold quote marks. They are text, unless a writer had cause for them."""
     stray, needed, for_commas = False, False, True
+    in_every_row = width > 1  # With no header to show it, the sign of a writer that quotes all text.
     with file.text() as lines:
         for line in filter(str.strip, islice(lines, title_rows, None)):
             cells = line.rstrip("\r\n").split("\t")
@@ -85,6 +86,7 @@ def _writer_quoted(file: InputFile, title_rows: int, width: int = 0) -> bool:
             if len(cells) < width or header_width(cells[width:]):
                 return True
             if '"' not in line:
+                in_every_row = False
                 for_commas &= "," not in line  # Excel quotes each cell that holds a comma.
                 continue
             if len(cells) > width and re.search(r'"[^"]*\t[^"]*"', line):
@@ -94,7 +96,7 @@ def _writer_quoted(file: InputFile, title_rows: int, width: int = 0) -> bool:
                 stray |= '"' in cell and not wrapped
                 needed |= '""' in cell
                 for_commas &= wrapped == ("," in cell)
-    return not stray and (needed or for_commas)
+    return not stray and (needed or for_commas or in_every_row)
 
 
 def _records(file: InputFile, delimiter: str, *, quoted: bool, padded: bool) -> Iterator[Record]:
@@ -108,4 +110,5 @@ def _records(file: InputFile, delimiter: str, *, quoted: bool, padded: bool) -> 
         except csv.Error as error:
             raise InputError(
                 f"{file.name}, row {number + 1}: a quote is not closed, or not doubled inside a quoted cell ({error})."
+                + file.plain_text_hint
             ) from error

@@ -76,7 +76,7 @@ def _frames(body: Iterator[Record], file: InputFile, header: Sequence[str], *, p
             if len(cells) < width or any(map(str.strip, cells[width:])):
                 raise InputError(
                     f"{file.name}, row {number}: {len(cells)} cells, but {expected}"
-                    "A text that holds the delimiter or a line break must be in quotes."
+                    "A text that holds the delimiter or a line break must be in quotes." + file.plain_text_hint
                 )
             del cells[width:]
         numbers, values = zip(*chunk, strict=True)

@@ -38,6 +38,12 @@ class InputFile:
         self.notes.append(sentence)
         log.log(level, "%s: %s", self.name, sentence)
 
+    @property
+    def plain_text_hint(self) -> str:
+        """For a message about a table that may be none."""
+        may_be_plain = self.name.lower().removesuffix(".gz").endswith(".txt") and not self.columns
+        return " If each line is one post, pass `--columns text`." if may_be_plain else ""
+
     def checked_start(self) -> bytes:
         """The first bytes, which tell the format, once the whole is known to be within the limit."""
         with self.binary() as stream:
