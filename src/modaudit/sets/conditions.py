@@ -45,7 +45,7 @@ class Condition:
     def holds(self, table: Table) -> np.ndarray:
         cells = table.cells[table.column(self.column)].str.strip()
         if self.sign in _ORDERS:
-            return _ORDERS[self.sign](self._numbers(table, cells), read_number(self.value))
+            return _ORDERS[self.sign](self._numbers(table, cells), read_number(self.value) or 0.0)
         equal = self._equal(table, cells)
         if self.value and not equal.any():
             cause = f"{table.name}: no row has {self.value!r} in {self.column!r}, which holds {list_counts(cells, 10)}."

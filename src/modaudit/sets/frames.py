@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from modaudit.sets.table import CHUNK_ROWS, as_cell, header_key, storable
 
-Data = Path | pd.DataFrame
+Data: TypeAlias = Path | pd.DataFrame
 FRAME = "frame"
 """What messages and results call one."""
 _FIRST_CSV_ROW = 2

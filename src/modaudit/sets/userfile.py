@@ -124,10 +124,11 @@ def _votes(table: Table, options: FileOptions, predictions: Sequence[str], fixed
         return from_columns(table, options)
     if not options.vote_rows:
         return None
-    truths = list(map(table.column, options.category)) or [find_label_column(table, options, predictions, needed=True)]
+    label = None if options.category else find_label_column(table, options, predictions, needed=True)
+    truths = [label] if label else list(map(table.column, options.category))
     fixed = [name for name in fixed if name not in options.group_columns]
     fixed = [*fixed, options.text_column or table.guess("text", TEXT_NAMES)]
-    return from_rows(table, options, list(filter(None, truths)), fixed)
+    return from_rows(table, options, truths, fixed)
 
 
 def _consensus(voted: Voted, slices: Collection[str]) -> pd.Series:
