@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from sklearn.metrics import roc_auc_score
 
 import modaudit
 from modaudit.budget.keys import decode
@@ -94,6 +95,8 @@ def test_the_estimates_are_of_the_whole_file(sheet):
             assert part["intervals"][figure][0] <= rate <= part["intervals"][figure][1], figure
     flag_rate = result["recall"] * result["prevalence"] / result["precision"]
     assert flag_rate == pytest.approx((FRAME["score"] >= 0.5).mean(), abs=1e-6)
+    low, high = result["intervals"]["roc_auc"]
+    assert 0.5 < low < roc_auc_score(TRUTH, FRAME["score"]) < high
     assert small["gaps"]["false_positive_rate"]["significant"] and result["drew_sample"]
     assert [finding["value"] for finding in result["findings"]] == ["small"]
 
@@ -102,6 +105,7 @@ def test_the_command_shows_and_saves_the_estimates(sheet):
     sheet[:150].to_csv("done.csv", index=False)
     output = run("evaluate", "posts.csv", "--moderator", "column:score", "--labels", "done.csv")
     assert "estimates for all 3,000 rows of the file, from 150 labels" in output and "Prevalence" in output
+    assert "done.csv: 150 of 150 rows have a label. Read as HARMFUL: '1'" in output
     assert "Estimates for the whole file" in Path("audit/report.html").read_text()
     assert modaudit.Evaluation.load("audit").predictions["row_weight"].sum() == pytest.approx(ROWS)
 
@@ -126,6 +130,7 @@ def test_blanks_that_pile_up_among_flagged_rows_tilt_nothing(sheet):
     skipped = (FRAME.set_index("id")["score"][sheet["id"]].to_numpy() >= 0.5) & (np.arange(200) >= 80)
     blank, deleted = estimates(sheet.assign(label=sheet["label"].mask(skipped, "n/a"))), estimates(sheet[~skipped])
     assert blank["intervals"] == deleted["intervals"] and blank["set"]["sample"]["blank"] == skipped.sum()
+    assert deleted["set"]["sample"]["blank"] == skipped.sum()
     flag_rate = blank["recall"] * blank["prevalence"] / blank["precision"]
     assert flag_rate == pytest.approx((FRAME["score"] >= 0.5).mean(), abs=1e-6)
 
@@ -179,6 +184,8 @@ def test_a_group_that_was_not_drawn_by_may_hide_in_other_strata(sheet):
         (lambda sheet: sheet.assign(key=sheet["key"].str.replace("k1-", "k2-")), "newer modaudit"),
         (lambda sheet: sheet.assign(key=sorted(sheet["key"])), "sorted without the others"),
         (lambda sheet: sheet.assign(label=""), "not been filled in"),
+        (lambda sheet: sheet.replace({"label": {"0": ""}}), "Every label in the sheet says harmful"),
+        (lambda sheet: sheet.replace({"label": {"1": ""}}), "Every label in the sheet says harmless"),
         (lambda sheet: sheet.assign(label="maybe"), "unknown labels"),
         (lambda sheet: pd.concat([sheet.assign(label="0"), sheet[:1].assign(label="1")]), "different labels"),
     ],
@@ -206,3 +213,18 @@ def test_flags_that_would_break_the_weights_are_refused(sheet, options):
 
 def test_a_sheet_is_never_overwritten(sheet):
     assert "may hold someone's answers" in sample("--out", "posts.csv", status=2)
+
+
+def test_a_sheet_is_not_taken_for_an_ordinary_file(sheet):
+    sheet.assign(score=0.5).to_csv("done.csv", index=False)
+    sheet[["id", "label", "key"]].to_csv("short.csv", index=False)
+    FRAME.assign(label=TRUTH.to_numpy()).to_csv("labelled.csv", index=False)
+    for flags in (["done.csv"], ["labelled.csv", "--fit-on", "done.csv"], ["posts.csv", "--join", "short.csv"]):
+        assert "is a sheet from `modaudit sample`" in run("evaluate", *flags, "--moderator", "column:score", status=2)
+    sheet.assign(score=0.5, key="k1-mine").to_csv("done.csv", index=False)
+    assert modaudit.evaluate("done.csv", {"m": "column:score"}).metrics["m"]["n"] == 200
+
+
+def test_ids_that_repeat_are_said_to_be_replaced(sheet):
+    FRAME.assign(id="same").to_csv("posts.csv", index=False)
+    assert "ids are row numbers" in sample()

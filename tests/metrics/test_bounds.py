@@ -114,6 +114,11 @@ def test_two_thresholds_say_what_people_must_read(audited):
     assert "both hold" in " ".join(moderator_notes(evaluation._audit.results["m"]))
 
 
+def test_a_threshold_that_keeps_both_bounds_leaves_nothing_to_review(audited):
+    result = audited(fit_threshold="fpr<=0.1", review_threshold="recall>=0.5")._audit.results["m"]
+    assert result.fitted.review.reviewed == 0 and "no score calls for a review" in " ".join(moderator_notes(result))
+
+
 def test_goals_that_cannot_be_fitted_are_refused(audited):
     with pytest.raises(InputError, match="Add --by place"):
         audited(fit_threshold="fpr<=0.05 by place")

@@ -26,6 +26,8 @@ class Sampling:
     def __init__(self, data: str | Path, spec: str, options: Options, sheets: Sequence[Path] = ()) -> None:
         check_takes_a_budget(data, options)
         self.name, self.plan = spec, Plan(data, spec, options.without_labels())
+        if not self.plan.tested.about["reading"]["id_column"]:
+            log.warning("%s has no column `id` that is filled and unique, so the sheet's ids are row numbers.", data)
         labels = LabelMap(options.label_map)
         self.earlier = read_answers(sheets, self.plan.tested, labels, options.label_threshold) if sheets else None
 

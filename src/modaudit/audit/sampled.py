@@ -25,7 +25,7 @@ class Stratum(Record):
 class SampleFacts(Record):
     file_rows: int
     blank: int
-    """Rows of the sheets that have no label yet."""
+    """Drawn rows that have no label yet, or that were deleted from the first round."""
     strata: list[Stratum]
     group_rows: dict[str, dict[str, int]]
     """The file's rows by column and value."""

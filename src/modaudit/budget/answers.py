@@ -1,5 +1,6 @@
 """Read the sheets that people have filled in, and find their rows in the file."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,8 +14,11 @@ from modaudit.core.errors import InputError
 from modaudit.core.labels import LabelMap, is_missing
 from modaudit.sets.cells import read_labels
 from modaudit.sets.readers import read_table
+from modaudit.sets.reading import count_labels, label_sentences
 from modaudit.sets.table import Table
 from modaudit.sets.textset import TextSet
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,8 @@ def _keyed_rows(table: Table, labels: LabelMap, threshold: float | None) -> pd.D
             raise table.error(number, "the key is missing or was changed. Restore it, or delete the row.")
     if not keys:
         raise InputError(f"{table.name} has no rows.")
+    said = " ".join(label_sentences(count_labels(cells, classes, threshold)))
+    log.info("%s: %s of %s rows have a label. %s", table.name, f"{classes.count():,}", f"{len(keys):,}", said)
     return pd.DataFrame(list(keys.values()), index=list(keys)).assign(label=classes)
 
 

@@ -22,6 +22,13 @@ def labelled_sample(whole: TextSet, answers: Answers) -> TextSet:
     given = answers.rows.dropna(subset="label")
     if given.empty:
         raise InputError("The column 'label' of the sheet has not been filled in.")
+    if len(given) < len(answers.rows) and (given["label"] == SAFE).nunique() == 1:
+        only = "harmless" if given["label"].iloc[0] == SAFE else "harmful"
+        raise InputError(
+            f"Every label in the sheet says {only}, and {len(answers.rows) - len(given):,} rows have none. An empty "
+            "cell means that nobody read the post. Give each post that was read a label, such as `yes` or `no`, or "
+            "delete the rows that were not."
+        )
     strata = given.groupby("stratum").agg(
         labelled=("label", "size"),
         rows=("stratum_rows", "first"),
@@ -36,7 +43,7 @@ def labelled_sample(whole: TextSet, answers: Answers) -> TextSet:
     groups = {column: memberships(whole.rows[column]) for column in whole.slices}
     facts = SampleFacts(
         file_rows=len(whole.rows),
-        blank=len(answers.rows) - len(given),
+        blank=max(len(answers.rows), answers.stamp.first_budget) - len(given),
         strata=[Stratum.model_validate(stratum) for stratum in strata.to_dict("records")],
         group_rows={column: values.value_counts().to_dict() for column, values in groups.items()},
         grouped_rows={column: values.index.nunique() for column, values in groups.items()},

@@ -13,6 +13,7 @@ from scipy import special
 
 from modaudit.metrics.bootstrap import Interval, critical_value, interval_on
 from modaudit.metrics.decisions import Judged
+from modaudit.metrics.stratified import area_interval
 from modaudit.metrics.units import Units
 
 Separation = Literal["roc_auc", "balanced_accuracy"]
@@ -39,10 +40,14 @@ def standing_scores(judged: Judged) -> np.ndarray:
     return np.where(scored, judged.score, np.where(judged.flagged, np.inf, -np.inf))
 
 
+def _label_shares(harmful: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return weights / np.where(harmful, weights @ harmful, weights @ ~harmful)
+
+
 def _area(scores: np.ndarray, harmful: np.ndarray, weights: np.ndarray) -> Linearized:
     """The chance that a harmful row scores above a harmless one. Ties count half."""
     levels, level = np.unique(scores, return_inverse=True)
-    share = weights / np.where(harmful, weights @ harmful, weights @ ~harmful)
+    share = _label_shares(harmful, weights)
     of_harmful, of_harmless = (np.bincount(level, share * side, len(levels)) for side in (harmful, ~harmful))
     harmless_below = np.cumsum(of_harmless) - of_harmless / 2
     harmful_above = 1 - np.cumsum(of_harmful) + of_harmful / 2
@@ -74,6 +79,9 @@ class Sample:
 
     def interval(self, figure: Linearized, alpha: float) -> Interval:
         """For one moderator. Two draws with the figure's variance stand in for a bootstrap's."""
+        if self._units.strata and self._counted is None:
+            outranked = figure.estimate + figure.influence / _label_shares(self._harmful, self._units.each)
+            return area_interval(self._units.strata, self._harmful, outranked.clip(0, 1), alpha)
         spread = np.sqrt(sum(self._variances(figure.influence)))
         scarcer = min(self._sides, key=lambda side: side.effective_clusters)
         limits = interval_on(scarcer, figure.estimate + spread * np.array([0, -1, 1]), alpha, plain_rate=False)

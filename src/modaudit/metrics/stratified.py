@@ -5,12 +5,14 @@ limit allows for one more labelled row, of the kind and in the stratum that woul
 The limit is the rate at which a three-moment approximation stops fitting the counts (Fieller).
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import special
 
 from modaudit.metrics.bootstrap import Interval, difference_interval
 from modaudit.metrics.decisions import Judged
-from modaudit.metrics.strata import Design
+from modaudit.metrics.strata import Design, Strata
 
 KINDS = ("rightly passed", "missed", "wrongly flagged", "caught", "caught as another class")
 RATES = {
@@ -29,6 +31,7 @@ RATES = {
 _KINDS_BY_VERDICT = np.array([[1, 1, 0, 0, 0], [0, 0, 1, 1, 1], [0, 1, 1, 0, 0]], dtype=bool)
 _COARSE_STEPS = np.concatenate([[0], np.geomspace(1e-6, 1, 40)])
 _FINE_STEPS = np.linspace(0, 1, 12)
+_AREA_LEVELS = np.linspace(0, 1, 11)
 Estimate = tuple[float, Interval]
 
 
@@ -52,7 +55,9 @@ class Tally:
 
     def estimate(self, figure: str, alpha: float) -> Estimate | None:
         """None where no labelled row is below the line."""
-        above, below = RATES[figure]
+        return self.ratio(*RATES[figure], alpha)
+
+    def ratio(self, above: np.ndarray, below: np.ndarray, alpha: float) -> Estimate | None:
         totals = self.design.sizes @ self.shares
         if not totals @ below:
             return None
@@ -109,3 +114,23 @@ def group_gap_interval(judged: Judged, at: np.ndarray, pool: np.ndarray, figure:
     """Of the rows `at` against the rest of the `pool`."""
     rest = np.setdiff1d(np.flatnonzero(pool), at)
     return gap_interval(Tally.of(judged, at[pool[at]]), Tally.of(judged, rest), figure, alpha)
+
+
+def area_interval(strata: Strata, harmful: np.ndarray, outranked: np.ndarray, alpha: float) -> Interval:
+    """For ROC AUC. `outranked` is, for each row, the share of the other label's rows that it is rightly ordered with.
+
+    Over either label its mean is the area. So each label gives limits, with its rows' shares as the kinds.
+    """
+    design, reaches = replace(strata.design, verdicts=None), []
+    # A row is split between the two nearest levels, which keeps the mean. The last kind is the other label.
+    levels = np.maximum(1 - np.abs(outranked[:, None] - _AREA_LEVELS) * (len(_AREA_LEVELS) - 1), 0)
+    above, below = np.append(_AREA_LEVELS, 0), np.append(np.ones_like(_AREA_LEVELS), 0)
+    for side in (harmful, ~harmful):
+        counts = np.zeros((len(design.sizes), len(above)))
+        np.add.at(counts, strata.of_row, np.column_stack([levels * side[:, None], ~side]))
+        found = Tally(design, counts, strata.strays).ratio(above, below, alpha)
+        assert found
+        area, limits = found
+        reaches.append(np.subtract(limits, area))
+    down, up = np.hypot(*reaches)
+    return Interval(max(float(area - down), 0.0), min(float(area + up), 1.0))

@@ -10,6 +10,7 @@ from modaudit.metrics.bootstrap import Bootstrap, Interval, interval_on
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.records import MIN_ROWS
 from modaudit.metrics.results import NO_VERDICT, ClassFigures, Summary
+from modaudit.metrics.separation import Sample
 from modaudit.metrics.stratified import RATES, Tally
 from modaudit.metrics.units import Units
 
@@ -29,8 +30,7 @@ def summarize(judged: Judged, bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS)
     outcomes = judged.rows["outcome"].value_counts()
     intervals = _intervals(judged, values, spans, bootstrap.alpha)
     if judged.units.strata:
-        tally = Tally.of(judged)
-        intervals |= {name: found[1] for name in RATES if (found := tally.estimate(name, bootstrap.alpha))}
+        intervals |= _stratified_intervals(judged, bootstrap.alpha)
         values["prevalence"] = np.array([judged.units.mean(judged.harmful)])
     fields = {
         "n": len(judged),
@@ -59,6 +59,16 @@ def summarize(judged: Judged, bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS)
     behind["calibration_error"] = int(scored.sum())
     too_few = [name for name, count in behind.items() if count < min_rows and summary.figure(name) is not None]
     return summary.model_copy(update={"too_few_rows": too_few})
+
+
+def _stratified_intervals(judged: Judged, alpha: float) -> dict[str, Interval]:
+    """Of a labelled sample, for the figures that its strata bound more closely than its weights alone do."""
+    tally, scored = Tally.of(judged), np.isfinite(judged.score)
+    intervals = {name: found[1] for name in RATES if (found := tally.estimate(name, alpha))}
+    if len(np.unique(judged.harmful[scored])) == 2:
+        sample = Sample("roc_auc", judged.harmful[scored], judged.units[scored])
+        intervals["roc_auc"] = sample.interval(sample.measure(judged.score[scored]), alpha)
+    return intervals
 
 
 def _intervals(judged: Judged, values: dict[str, np.ndarray], spans: Spans, alpha: float) -> dict[str, Interval | None]:

@@ -18,17 +18,19 @@ def threshold_notes(fitted: Fitted, confidence: float) -> Iterator[str]:
             f"on traffic like the {fitted.fitted_on:,} held-out rows."
         )
     if isinstance(review, Review):
-        yield from _review_notes(review)
+        yield from _review_notes(review, fitted)
     elif review:
         yield f"No review threshold was fitted. {review.reason}"
 
 
-def _review_notes(review: Review) -> Iterator[str]:
-    start = fitted_threshold_text(review)
+def _review_notes(review: Review, fitted: Fitted) -> Iterator[str]:
+    start = f"Remove from the fitted threshold, and review the rest with a {fitted_threshold_text(review)}."
+    if review.exact_threshold == fitted.exact_threshold:
+        start = "The fitted threshold keeps that recall by itself, so no score calls for a review."
     removed, reviewed, recall = (figure_text(review, figure) for figure in ("removed", "reviewed", "recall"))
     yield (
-        f"Remove from the fitted threshold, and review the rest with a {start}. In percent of all posts, that removes "
-        f"{removed} and gives people {reviewed} to read. Together they reach a recall of {recall}."
+        f"{start} In percent of all posts, that removes {removed} and gives people {reviewed} to read. "
+        f"Together they reach a recall of {recall}."
     )
     if isinstance(restated := review.at_prevalence, AtPrevalence):
         reviewed = figure_text(restated, "flag_rate")

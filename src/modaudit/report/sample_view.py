@@ -20,7 +20,7 @@ _MOST_GROUPS = 12
 
 def forecast_lines(forecasts: Sequence[Forecast], confidence: float) -> Iterator[TextTable | str]:
     def cell(widths: tuple[float, float] | None) -> str:
-        return " to ".join(f"{100 * width:.{int(width < 0.1)}f}" for width in widths) if widths else "–"
+        return " to ".join(dict.fromkeys(f"{100 * width:.{int(width < 0.1)}f}" for width in widths or ())) or "–"
 
     yield f"\nExpected width of the {100 * confidence:g}% intervals, in percentage points from end to end"
     rows = [[f.title, f.rows, f.drawn, *(cell(f.widths.get(name)) for name in (*FIGURES, "gap"))] for f in forecasts]

@@ -11,6 +11,7 @@ from modaudit.sets.joins import Roles, joined
 from modaudit.sets.keys import is_id, key_pairs
 from modaudit.sets.options import FileOptions, Join
 from modaudit.sets.readers import read_table
+from modaudit.sets.sheet_files import check_not_drawn
 from modaudit.sets.steps import Filtered, Joined
 from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, header_key
 
@@ -93,6 +94,7 @@ def _read(
         sheet=layout.sheet,
         columns=layout.columns,
     )
+    check_not_drawn(table)
     found = {name: column for name in plain if not table.find([name]) and (column := table.find([plain[name]]))}
     cells = table.cells.assign(**{name: table.cells[column] for name, column in found.items()})
     needed = set(map(header_key, only))

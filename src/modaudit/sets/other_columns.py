@@ -9,7 +9,7 @@ from modaudit.core.errors import InputError, suggest
 from modaudit.core.labels import is_missing, read_number
 from modaudit.sets.options import FileOptions
 from modaudit.sets.table import Table, header_key
-from modaudit.sets.textset import CONTEXT, CORE_COLUMNS, STORED_PREDICTION, WEIGHT, TextSet
+from modaudit.sets.textset import CONTEXT, CORE_COLUMNS, STORED_PREDICTION, STRATUM, WEIGHT, TextSet
 
 OTHER_COLUMN = "other:"
 """Their prefix in a set's rows. They may hold anything, so no output copies them."""
@@ -34,7 +34,7 @@ def read_other_columns(
 
 def descriptive_columns(text_set: TextSet) -> dict[str, pd.Series]:
     """The slices, and every other column that has no role, by the name that the user knows."""
-    rows, roles = text_set.rows, (*CORE_COLUMNS, CONTEXT, WEIGHT, "row")
+    rows, roles = text_set.rows, (*CORE_COLUMNS, CONTEXT, WEIGHT, STRATUM, "row")
     others = [column for column in rows if column not in roles and not column.startswith(STORED_PREDICTION)]
     columns = {column: rows[column] for column in text_set.slices if column in others}
     for column in others:

@@ -30,13 +30,17 @@ class Reading:
             truth = f"the categories are {list_names(categories)}"
         passed_over = f" (not {list_names(self.other_candidates)})" if self.other_candidates else ""
         yield f"The text is {self.text_column!r}, and {truth}{passed_over}."
-        for name, values in self.labels.items():
-            listed = ", ".join(f"{value!r} ({count:,})" for value, count in values.items())
-            yield f"Read as {name}: {listed}."
+        yield from label_sentences(self.labels)
         if self.slice_columns:
             yield f"Sliced by {', '.join(map(repr, self.slice_columns))}."
         if self.cluster_column:
             yield f"Intervals resample the clusters in {self.cluster_column!r}."
+
+
+def label_sentences(labels: dict[str, dict[str, int]]) -> Iterator[str]:
+    for name, values in labels.items():
+        listed = ", ".join(f"{value!r} ({count:,})" for value, count in values.items())
+        yield f"Read as {name}: {listed}."
 
 
 def count_labels(cells: pd.Series, classes: pd.Series, threshold: float | None) -> dict[str, dict[str, int]]:

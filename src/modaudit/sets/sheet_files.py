@@ -7,7 +7,9 @@ import pandas as pd
 from modaudit.core.errors import InputError
 from modaudit.core.files import replacing, write_text
 from modaudit.core.tables import spreadsheet_text
+from modaudit.sets.table import Table, header_key
 
+_DRAWN_KEY = r"\s*k\d+-[a-z2-7]{80,}\s*"
 _WIDTHS = {"text": 90, "context": 60, "choices": 70}
 
 
@@ -16,6 +18,18 @@ def check_new_sheet(path: Path) -> None:
         raise InputError(f"{path}: a sheet's name must end in .csv or .xlsx.")
     if path.exists():
         raise InputError(f"{path} exists, and may hold someone's answers. Choose another name.")
+
+
+def check_not_drawn(table: Table) -> None:
+    """Flagged rows and small groups crowd a sheet from `modaudit sample`, so it must not be read as any other file."""
+    for part in (table.cells, table.skipped):
+        for name, cells in part.head(20).items():
+            if header_key(name) == "key" and cells.astype("str").str.fullmatch(_DRAWN_KEY, case=False).any():
+                raise InputError(
+                    f"{table.name} is a sheet from `modaudit sample`. Its rows were drawn unevenly, so figures and "
+                    f"thresholds from them alone would be biased. Run `modaudit evaluate FILE --labels {table.name}` "
+                    "on the file that they were drawn from, or delete the column 'key' to count them alike."
+                )
 
 
 def write_sheet(sheet: pd.DataFrame, path: Path) -> None:
