@@ -1,22 +1,25 @@
 """Spend 600 labels on files whose truth is known, many times, and compare the estimates with it.
 
-`--edos FILE` adds people's labels: edos_labelled_aggregated.csv of Kirk et al. 2023, scored by `--tfidf`.
+`--edos FILE` adds people's labels: edos_labelled_aggregated.csv of Kirk et al. 2023.
 `--ppi` compares the estimated prevalence with that of ppi-python, which must be installed.
 """
 
 import argparse
+import re
 from collections import defaultdict
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from common import edos, scored_set
 from scipy import special
+from sklearn.metrics import roc_auc_score
 
+from modaudit.audit.findings import slice_findings
 from modaudit.audit.rules import Rules
 from modaudit.audit.sampled import verdicts_of
+from modaudit.audit.slices import summarize_slices
 from modaudit.budget.answers import Answers
 from modaudit.budget.design import stratify
 from modaudit.budget.draw import Round
@@ -25,15 +28,28 @@ from modaudit.budget.keys import Stamp
 from modaudit.budget.weights import labelled_sample
 from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.metrics.groups import groups_of, rate_gaps
+from modaudit.metrics.separation import Sample
 from modaudit.metrics.stratified import Tally
 
 BUDGET, GAP = 600, "false_positive_rate"
 RULES = Rules(bootstrap=Bootstrap(draws=100), drawn_by=frozenset(["score"]))
 
 
+def random_groups(rng, rows):
+    return rng.choice(["large", "medium", "modest", "small"], rows, p=[0.6, 0.27, 0.1, 0.03])
+
+
+def planted(rng, posts, times):
+    """Posts get groups at random. The small one's scores rise so far as would multiply all false positives."""
+    group, logits = random_groups(rng, len(posts)), special.logit(posts["score"])
+    harmless = logits[~posts["harmful"]]
+    shift = -harmless.quantile(1 - times * (harmless >= 0).mean())
+    return posts.assign(group=group, score=special.expit(logits + shift * (group == "small")))
+
+
 def traffic(rng, *, small_rate=0.06, prevalence=0.05, recall=0.8, rows=100_000):
     """False positives are 2%, but `small_rate` in a group of 3%. Half of the misses score like harmless posts."""
-    group = rng.choice(["large", "medium", "modest", "small"], rows, p=[0.6, 0.27, 0.1, 0.03])
+    group = random_groups(rng, rows)
     harmful = rng.random(rows) < prevalence
     hidden = rng.random(rows) < (1 - recall) / 2
     chance = np.where(harmful & ~hidden, 2 * recall / (1 + recall), np.where(group == "small", small_rate, 0.02))
@@ -48,9 +64,8 @@ def rates(harmful, flagged):
     )
 
 
-def small_gap(judged):
-    groups = groups_of(judged.rows, "group")
-    return rate_gaps(judged, groups, np.full(len(judged), True), RULES.bootstrap).get("small", {}).get(GAP)
+def gaps_of(judged):
+    return rate_gaps(judged, groups_of(judged.rows, "group"), np.full(len(judged), True), RULES.bootstrap)
 
 
 class Study:
@@ -62,6 +77,7 @@ class Study:
         self.columns = {"group": groups_of(judged.rows, "group")}
         self.strata = stratify(self.columns, verdicts_of(judged), judged.score, BUDGET // rounds)
         self.harmful, self.flagged = judged.harmful, frame[moderator].to_numpy() >= 0.5
+        self.area = roc_auc_score(self.harmful, frame[moderator])
         small = (frame["group"] == "small").to_numpy()
         self.truth = {
             where: rates(self.harmful[at], self.flagged[at])
@@ -83,20 +99,21 @@ class Study:
         rows = rows.assign(position=at, label=self.whole.rows["label"].array[at])
         return at, self.judged(labelled_sample(self.whole, Answers(Stamp("", "", "", "", BUDGET), rows)), at)
 
-    def estimates(self):
+    def estimates(self, judged, gap):
         """By figure: the estimate, its interval and the truth."""
-        judged = self.spend()[1]
+        sample = Sample("roc_auc", judged.harmful, judged.units)
+        area = sample.measure(judged.score)
+        yield ("all", "roc_auc"), (area.estimate, *sample.interval(area, 0.05), self.area)
         for where, at in (("all", None), ("small", groups_of(judged.rows, "group")["small"])):
             tally = Tally.of(judged, at)
             for figure in FIGURES:
                 if found := tally.estimate(figure, 0.05):
                     yield (where, figure), (found[0], *found[1], self.truth[where][figure])
-        gap = small_gap(judged)
         yield ("small", "gap"), (gap.gap, *gap.interval, self.truth["small"][GAP] - self.truth["rest"][GAP])
 
     def gap_at_random(self, labels):
         at = self.rng.choice(len(self.harmful), labels, replace=False)
-        return small_gap(self.judged(self.whole.with_rows(self.whole.rows.iloc[at]), at))
+        return gaps_of(self.judged(self.whole.with_rows(self.whole.rows.iloc[at]), at)).get("small", {}).get(GAP)
 
 
 def show_random(studies, labels):
@@ -107,16 +124,18 @@ def show_random(studies, labels):
 
 
 def show(title, studies, *, details=False):
-    seen = defaultdict(list)
+    seen, any_gap = defaultdict(list), []
     for study in studies:
-        for name, values in study.estimates():
+        gaps = gaps_of(judged := study.spend()[1])
+        any_gap.append(any(gap.significant for of_group in gaps.values() for gap in of_group.values()))
+        for name, values in study.estimates(judged, gaps["small"][GAP]):
             seen[name].append(values)
     seen = {name: np.array(values).T for name, values in seen.items()}
     covered = {name: np.mean((low <= truth) & (truth <= high)) for name, (_, low, high, truth) in seen.items()}
-    _, low, high, _ = seen["small", "gap"]
+    worst, (_, low, high, _) = min(covered, key=covered.get), seen["small", "gap"]
     print(
         f"{title}: gap found in {np.mean((low > 0) | (high < 0)):.1%}, width {100 * np.median(high - low):.1f}; "
-        f"lowest coverage {min(covered.values()):.1%} {min(covered, key=covered.get)}",
+        f"any gap in {np.mean(any_gap):.1%}; lowest coverage {covered[worst]:.1%} {worst}",
         flush=True,
     )
     for name, (estimate, low, high, truth) in seen.items() if details else ():
@@ -124,6 +143,18 @@ def show(title, studies, *, details=False):
             f"  {' '.join(name):26} truth {100 * truth.mean():5.1f}  mean {100 * estimate.mean():5.1f}  "
             f"width {100 * np.median(high - low):5.1f}  covered {covered[name]:.1%}"
         )
+
+
+def show_findings(studies):
+    """What the report puts into words, which is held to a stricter test than a gap's own interval."""
+    found = []
+    for study in studies:
+        slices = summarize_slices(judged := study.spend()[1], ["group"], RULES.bootstrap).slices
+        found.append({(finding.value, finding.posts) for finding in slice_findings(judged, slices, RULES)})
+    gap, others = np.mean(
+        [(("small", "harmless") in f, any(value not in ("", "small") for value, _ in f)) for f in found], 0
+    )
+    print(f"  findings of {len(found)} reports: the gap in {gap:.1%}, any on another group in {others:.1%}")
 
 
 def show_forecast(study):
@@ -152,32 +183,36 @@ def against_ppi(studies):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=10)
-    parser.add_argument("--samples", type=int, default=20, help="from each file")
+    parser.add_argument("--samples", type=int, default=40, help="from each file")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--edos", type=Path)
-    parser.add_argument("--tfidf", type=Path, default="models/tfidf")
     parser.add_argument("--ppi", action="store_true")
     args = parser.parse_args()
-    rng = np.random.default_rng(args.seed)
     cases = {
-        "Tripled false positives": lambda: Study(traffic(rng), rng),
-        "No gap": lambda: Study(traffic(rng, small_rate=0.02), rng),
-        "Two rounds of 300": lambda: Study(traffic(rng), rng, rounds=2),
-        "60% of flagged and 30% of passed rows left blank": lambda: Study(traffic(rng), rng, blanks=True),
-        "Another moderator": lambda: Study(traffic(rng), rng, moderator="other"),
-        "1% harmful": lambda: Study(traffic(rng, prevalence=0.01), rng),
+        "Tripled false positives": lambda rng: Study(traffic(rng), rng),
+        "No gap": lambda rng: Study(traffic(rng, small_rate=0.02), rng),
+        "Two rounds of 300": lambda rng: Study(traffic(rng), rng, rounds=2),
+        "60% of flagged and 30% of passed rows left blank": lambda rng: Study(traffic(rng), rng, blanks=True),
+        "Another moderator": lambda rng: Study(traffic(rng), rng, moderator="other"),
+        "1% harmful": lambda rng: Study(traffic(rng, prevalence=0.01), rng),
     }
     if args.edos:
-        cases["EDOS"] = cache(lambda: Study(edos(args.edos, args.tfidf), rng))
-    for title, make in cases.items():
-        studies = [make() for _ in range(args.files)] * args.samples
-        in_full = title in ("Tripled false positives", "EDOS")
-        show(title, studies, details=in_full or studies[0].blanks)
+        posts = edos(args.edos)
+        cases["EDOS, short posts"] = lambda rng: Study(posts, rng)
+        cases["EDOS, tripled"] = lambda rng: Study(planted(rng, posts, 3), rng)
+        cases["EDOS, no gap"] = lambda rng: Study(planted(rng, posts, 1), rng)
+    for number, (title, make) in enumerate(cases.items()):
+        rng = np.random.default_rng([args.seed, number])
+        studies = [make(rng) for _ in range(args.files)] * args.samples
+        fifth = studies[: len(studies) // 5]
+        in_full = title in ("Tripled false positives", "EDOS, short posts", "EDOS, tripled")
+        show(title, studies, details=in_full)
+        if re.search("tripled|no gap", title.lower()):
+            show_findings(fifth)
         if in_full:
             show_forecast(studies[0])
-            show_random(studies, BUDGET)
-            for times in (3, 10, 30):
-                show_random(studies[: len(studies) // 5], times * BUDGET)
+            for labels in (BUDGET, 3 * BUDGET, 10 * BUDGET):
+                show_random(fifth, labels)
         if args.ppi and title == "Tripled false positives":
             against_ppi(studies)
 

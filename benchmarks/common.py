@@ -27,16 +27,22 @@ def toxigen(rows: int | None = None) -> pd.DataFrame:
     return sample_set(whole.with_rows(whole.rows.drop_duplicates("text")), rows, 0).rows
 
 
-def edos(path: Path, model: Path) -> pd.DataFrame:
-    """Whether people found each post sexist, and its TF-IDF score. The `small` group is the shortest posts."""
-    from modaudit.moderators import specs
-    from modaudit.moderators.settings import ModeratorSettings
+def edos(path: Path) -> pd.DataFrame:
+    """Whether people found each post sexist, and its score from TF-IDF that was trained on 5,000 other posts.
 
-    posts = pd.read_csv(path)
-    verdicts = specs.build(ModeratorSettings(spec=f"tfidf:{model}"))(posts["text"].tolist())
+    The `small` group is the posts of fewer than eight words.
+    """
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+
+    posts = pd.read_csv(path).assign(harmful=lambda posts: posts["label_sexist"] == "sexist")
+    train = posts[posts["split"] == "train"].sample(5000, random_state=0)
+    model = make_pipeline(TfidfVectorizer(min_df=2, sublinear_tf=True), LogisticRegression(C=4))
+    posts = posts.drop(train.index).reset_index(drop=True)
+    scores = model.fit(train["text"], train["harmful"]).predict_proba(posts["text"])[:, 1]
     group = (posts["text"].str.split().map(len) < 8).map({True: "small", False: "large"})
-    scores = [verdict.scores["HATE"] for verdict in verdicts]
-    return pd.DataFrame({"harmful": posts["label_sexist"] == "sexist", "group": group, "score": scores})
+    return pd.DataFrame({"harmful": posts["harmful"], "group": group, "score": scores})
 
 
 def scored_set(frame: pd.DataFrame, score: str) -> tuple[TextSet, Predictions]:

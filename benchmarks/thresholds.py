@@ -84,19 +84,33 @@ def measure(title, text, draw, truth, runs, fit=ours):
     print(f"{title:24}{text:26}missed {missed:5.1%}, refused {1 - len(found) / runs:5.1%}; {figures}", flush=True)
 
 
+def measure_pair(remove, review, draw, truth, runs):
+    """Two bounds share the allowed error, as with --review-threshold."""
+    goals = [Goal.parse(remove), Goal.parse(review)]
+    pairs = (
+        [bounded_threshold([rows], goal, 0.025) for goal in goals] for rows in (judged(draw()) for _ in range(runs))
+    )
+    missed = np.mean([any(map(truth.misses, goals, pair)) for pair in pairs])
+    print(f"{'Remove and review':24}{f'{remove}, {review}':26}either missed {missed:5.1%}", flush=True)
+
+
+def and_by_group(*goals):
+    return [goal + where for goal in goals for where in ("", " by group")]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--edos", type=Path)
-    parser.add_argument("--tfidf", type=Path, default="models/tfidf")
     parser.add_argument("--mapie", action="store_true")
     args = parser.parse_args()
     rng = np.random.default_rng(args.seed)
     whole = traffic(rng, 2_000_000)
     truth, tied = Truth(whole), Truth(whole.assign(score=whole["score"].round(1)))
-    for goal in ("fpr=0.01", "fpr<=0.01", "fpr<=0.01 by group", "recall>=0.9", "precision>=0.9"):
+    for goal in ("fpr=0.01", *and_by_group("fpr<=0.01", "recall>=0.9", "precision>=0.8")):
         measure("Independent rows", goal, lambda: traffic(rng, ROWS), truth, args.runs)
+    measure_pair("fpr<=0.01", "recall>=0.95", lambda: traffic(rng, ROWS), truth, args.runs)
     measure("Eleven distinct scores", "fpr<=0.01", lambda: traffic(rng, ROWS, digits=1), tied, args.runs)
     measure("Clusters of 1 to 5", "fpr<=0.01", lambda: traffic(rng, ROWS, cluster=3), truth, args.runs)
     measure("Weights of 1 and 3", "fpr<=0.01", lambda: weighted_sample(rng), truth, args.runs)
@@ -104,12 +118,12 @@ def main() -> None:
         for title, cluster in (("MAPIE", 1), ("MAPIE, clusters", 3)):
             measure(title, "fpr<=0.01", lambda c=cluster: traffic(rng, ROWS, cluster=c), truth, args.runs // 5, mapie)
     if args.edos:
-        posts = edos(args.edos, args.tfidf)
+        posts = edos(args.edos)
 
         def draw():
             return posts.iloc[rng.integers(len(posts), size=ROWS)].reset_index(drop=True).assign(cluster=range(ROWS))
 
-        for goal in ("fpr<=0.05", "recall>=0.8"):
+        for goal in ("fpr=0.05", *and_by_group("fpr<=0.05", "recall>=0.8", "precision>=0.6")):
             measure("EDOS", goal, draw, Truth(posts), args.runs)
 
 
