@@ -17,6 +17,7 @@ from modaudit.diff.flipped import write_flipped
 from modaudit.diff.matching import match
 from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.metrics.decisions import judge
+from modaudit.sets.textset import WEIGHT
 
 RULES = Rules(bootstrap=Bootstrap(draws=20))
 ROWS = np.arange(200)
@@ -100,6 +101,15 @@ def test_a_row_with_no_verdict_is_broken_and_says_so():
     assert rows["new_verdict"].tolist() == ["no verdict: refused", "no verdict: failed"]
 
 
+def test_weighted_rates_are_told_from_plain_counts():
+    text_set = make_set(LABELS)
+    text_set = text_set.with_rows(text_set.rows.assign(**{WEIGHT: np.where(ROWS < 100, 3.0, 1.0)}))
+    old, new = (audit(text_set, {"m": make_predictions(text_set, wrong_at(at))}, RULES) for at in ([], ROWS[:20]))
+    diff, _ = compare(old, new)
+    assert (change(diff, "accuracy").broken, change(diff, "accuracy").new) == (20, pytest.approx(0.85))
+    assert "Rates are weighted" in diff.moderators[0].notes[0]
+
+
 def test_classes_that_differ_are_compared_as_harmful_or_not():
     spam = np.where(LABELS, "SPAM", "SAFE").tolist()
     diff, rows = compare(audited(LABELS), audited(spam, spam))
@@ -135,7 +145,9 @@ def test_no_cell_of_the_flipped_rows_is_a_formula():
 
 def test_the_command_reads_released_folders(cli):
     released = ROOT / "tests/compatibility/0.1.0/audits"
+    Path("audit-diff").mkdir()
     said = cli("diff", released / "current", released / "timid").output
+    assert Path("audit-diff/.gitignore").read_text() == "/flipped.csv\n"
     before, after = (pd.read_parquet(released / name / "predictions.parquet") for name in ("current", "timid"))
     broken = int((before["correct"] & ~after["correct"]).sum())
     assert (pd.read_csv("audit-diff/flipped.csv")["change"] == "broken").sum() == broken > 0

@@ -150,6 +150,7 @@ def test_a_name_that_the_user_has_taken_is_left_to_them(cli):
         (["gone.csv", "--moderator=column:good"], "gone.csv does not exist"),
         (["posts.csv", "--moderator=python:gone:f"], "no module 'gone'"),
         (["posts.csv", "--moderator=column:good", "--treshold=1"], "--threshold"),
+        (["posts.csv", "--moderator=column:good", "--doubtful-labels=posts.csv"], "writes texts"),
         (["posts.csv", "--moderator=column:good", "--out=.."], "inside this one"),
         (["posts.csv", "--moderator=http://me:word@localhost/x"], "holds a login"),
     ],

@@ -38,6 +38,19 @@ def test_all_of_hatechecks_published_figures_are_recomputed(reproduced, mirror):
     assert figures["rottger2021.overall.all.perspective"]["new"] == 0.766
 
 
+def test_hatemoderates_figures_stand_beside_the_published_ones(reproduced, mirror):
+    diff = json.loads(reproduced.run("dvc", "metrics", "diff", "paper", "--all", "--json"))["metrics/papers.json"]
+    figures = [sides for key, sides in diff.items() if key.startswith("zheng2024")]
+    assert len(figures) == 24 and all(sides["old"] == sides["new"] for sides in figures)
+
+
+def test_the_headline_figures_fit_on_a_screen(reproduced):
+    lines = reproduced.run("dvc", "metrics", "show", "metrics/headline").splitlines()
+    assert len(lines) <= 24 and max(map(len, lines)) <= 120
+    accuracy = reproduced.read("metrics/summary.json")["starter"]["tfidf"]["accuracy"]
+    assert ["metrics/headline/starter/tfidf.json", str(accuracy)] in [line.split()[:2] for line in lines]
+
+
 def test_the_judge_of_replies_tells_counter_speech_from_hate(reproduced, mirror):
     judge = reproduced.read("metrics/judge.json")
     assert judge["counter_speech"]["accuracy"] >= 0.5 and judge["hateful"]["accuracy"] >= 0.5

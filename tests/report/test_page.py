@@ -12,7 +12,9 @@ import numpy as np
 import pandas as pd
 import pypdfium2
 import pytest
+from markdown_it import MarkdownIt
 from programs import program
+from scipy.special import expit
 
 import modaudit
 from modaudit.report.exports import ReportTable
@@ -98,6 +100,7 @@ def rivals(tmp_path_factory):
 def test_the_first_screen_gives_the_verdict_and_nothing_is_wider_than_the_screen(browser, rivals, width, height):
     with opened(browser, rivals[1], width) as page:
         assert page.inner_text(".headline") == "crowded is the best of the 3 moderators by ROC AUC."
+        assert page.inner_text(".runners-up") == "The others can be told apart from each other."
         assert page.locator("article h3").all_inner_texts() == ["crowded", "noisy", "guess"]
         assert page.locator(".claim").first.inner_text() == "It flags 100% of all harmless posts."
         assert page.locator(".cards").evaluate("e => e.getBoundingClientRect().bottom") < height
@@ -165,6 +168,51 @@ def test_the_printed_page_keeps_every_row_and_column(browser, rivals):
     assert len(rows) > 150
     assert [last for last, times in Counter(rows).items() if text.count("".join(last.split())) < times] == []
     assert text.count("crowdedminusnoisy") == 25
+
+
+def test_the_record_prints_on_one_page(browser, rivals):
+    record = rivals[1].with_name("record.md").read_text()
+    page = browser.new_page()
+    page.set_content("<body style='font: 10pt sans-serif'>" + MarkdownIt().enable("table").render(record))
+    (sheet,) = pypdfium2.PdfDocument(page.pdf(format="A4", margin=dict.fromkeys(("top", "left", "bottom"), "15mm")))
+    page.close()
+    assert "crowded is the best of the 3 moderators" in sheet.get_textpage().get_text_bounded()
+
+
+def test_a_label_budget_is_not_taken_for_a_plain_sample(browser, cli):
+    """Harm is rare, so the few labels among the low scores leave recall and ROC AUC far open."""
+    rng = np.random.default_rng(0)
+    frame = posts(20_000).assign(id=range(20_000), label=(rng.random(20_000) < 0.04).astype(int))
+    frame["model"] = expit(rng.normal(4 * frame["label"] - 3, 1.5))
+    frame.drop(columns="label").to_csv("traffic.csv", index=False)
+    cli("sample", "traffic.csv", "--moderator=column:model", "--by=group", "--budget=500", "--out=sheet.csv")
+    sheet = pd.read_csv("sheet.csv", dtype=str)
+    sheet.assign(label=frame["label"][sheet["id"].astype(int)].to_numpy()).to_csv("sheet.csv", index=False)
+    modaudit.evaluate("traffic.csv", "column:model", by=["group"], labels="sheet.csv").save("out")
+    with opened(browser, Path("out/report.html").resolve()) as page:
+        assert "chance" not in page.inner_text(".headline")
+        assert "ROC AUC is known less well" in page.inner_text("#findings")
+        assert "is a share of" not in page.inner_text("#sets")
+        panel = page.locator("[data-panel=threshold]")
+        assert panel.locator("caption strong").all_inner_texts() == ["Harmless posts flagged"]
+        page.get_by_label("Target in percent").fill("5")
+        alarms = frame["model"][frame["label"] == 0] >= float(page.inner_text(".stop"))
+        _, low, high = map(float, re.findall(r"[\d.]+", page.locator(".figures span strong").last.inner_text()))
+        assert low < 100 * alarms.mean() < high < 12
+    assert "500 rows, drawn by group and score from 20,000" in Path("out/record.md").read_text()
+
+
+def test_the_first_screen_tells_a_fitted_threshold_from_the_audited_one(browser):
+    evaluation = modaudit.evaluate(posts(4000), "column:model", by=["group"], fit_threshold="fpr<=0.05")
+    evaluation.save("out")
+    result = evaluation.metrics["column:model"]
+    with opened(browser, Path("out/report.html").resolve()) as page:
+        fitted, audited = page.locator(".rates").all_inner_texts()
+        assert fitted.startswith("Fitted for fpr<=0.05") and audited.startswith("As audited, by score of 0.5")
+        for line, part in ((fitted, result["fitted"]), (audited, result)):
+            assert f"False positives {100 * part['false_positive_rate']:.1f} (" in line
+        assert "Failures and groups were measured at the audited threshold" in page.inner_text("#findings")
+        assert "A single group may still fare worse" in page.inner_text("#sets")
 
 
 def test_names_and_texts_stay_text_in_the_page_and_its_exports(browser):

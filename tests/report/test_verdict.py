@@ -20,6 +20,7 @@ from modaudit.metrics.separation import Sample
 from modaudit.metrics.sweeps import Sweeper, threshold_stops
 from modaudit.report import verdict
 from modaudit.report.fitted_digits import fitted_threshold_text
+from modaudit.report.pairs_view import paired_slices_table
 
 RULES = Rules(bootstrap=Bootstrap(draws=100))
 LABELS = (np.arange(1000) % 10 == 0).astype(int)
@@ -65,6 +66,13 @@ def test_close_leaders_are_named_together():
     ranking = rank(audited({"poor": scores(0.3, 2), "second": scores(2, 0), "first": scores(2.02, 0)}))
     assert verdict.headline(ranking) == "first cannot be told apart from second by ROC AUC. It is better than poor."
     assert verdict.across_sets([ranking] * 2) == "No moderator is shown to be best on the 2 sets that can rank them."
+
+
+def test_it_is_said_whether_those_behind_the_leader_differ():
+    answers = {"best": scores(3, 0), "a": scores(1.5, 1), "b": scores(1.52, 1)}
+    assert verdict.runners_up(rank(audited(answers))) == "The others cannot be told apart from each other."
+    ranking = rank(audited(answers | {"guess": scores(0, 2)}))
+    assert verdict.runners_up(ranking) == "Of the others, the rows cannot tell a from b."
 
 
 def test_labels_are_not_compared_with_scores_by_roc_auc():
@@ -123,6 +131,7 @@ def test_a_difference_is_found_on_its_slice_alone():
     alarms = north.leads["false_positive_rate"]
     assert alarms.better == "fair" and north.leads["recall"].better is None
     assert alarms.difference == pytest.approx(done.results["fair"].slices["group"]["north"].false_positive_rate - 1)
+    assert [row[2] for row in paired_slices_table("t", [south, north]).rows] == ["north", "south"]
     assert not any(lead.better for lead in south.leads.values())
     assert south.leads["recall"].interval.high > 0.02  # Equal verdicts on 70 rows do not prove equal recall.
 

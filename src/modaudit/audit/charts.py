@@ -62,6 +62,11 @@ def measure_charts(result: Result, judged: Judged, drawn: Mapping[str, set[str]]
         sides = {"harmful": at[judged.harmful[at]], "harmless": at[~judged.harmful[at]]}
         return {posts: rows for posts, rows in sides.items() if len(rows) >= max(rules.min_rows, 1)}
 
+    def is_enough(at: np.ndarray, posts: str) -> bool:
+        """A group's sweep has no interval, and with weights one row that was not sampled could overturn it."""
+        units = judged.units[at].of_label(judged.harmful[at] == (posts == "harmful"))
+        return units.weights is None or 1 / units.sway >= rules.min_rows
+
     overall, sweeps = {}, {}
     if stops := threshold_stops(judged, result.cutoff, score_scale(result)) if has_scores(judged) else []:
         sweeper = Sweeper(judged, stops)
@@ -69,7 +74,7 @@ def measure_charts(result: Result, judged: Judged, drawn: Mapping[str, set[str]]
             overall[posts] = sweeper.with_intervals(judged.harmful == (posts == "harmful"), rules.bootstrap)
         for column in list(result.slices)[:_MOST_COLUMNS]:
             sweeps[column] = {
-                value: {posts: sweeper.sweep(rows) for posts, rows in by_label(at).items()}
+                value: {posts: sweeper.sweep(rows) for posts, rows in by_label(at).items() if is_enough(at, posts)}
                 for value, at in groups_of(judged.rows, column).items()
                 if value in drawn[column]
             }

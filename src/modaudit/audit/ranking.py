@@ -19,6 +19,8 @@ class Standing(Record):
     unanswered: int
     estimate: float
     interval: Interval
+    beats_chance: bool
+    """By this figure, or by flagging harmful rows more often than harmless ones."""
 
 
 class Ranking(Record):
@@ -30,6 +32,7 @@ class Ranking(Record):
     without_scores: list[str]
     counts_unscored: bool
     """Whether the figure is a ROC AUC that, unlike the result's, includes rows with no score."""
+    on_label_budget: bool = False
     other_classes: Sequence[str] = ()
     """The moderators that are left out because they were judged on other classes."""
     too_few_rows: Sequence[str] = ()
@@ -49,7 +52,7 @@ class Ranking(Record):
 
     @property
     def beats_chance(self) -> bool:
-        return self.standings[self.leader].interval.low > 0.5
+        return self.standings[self.leader].beats_chance
 
 
 def rank(audit: Audit) -> Ranking | NotMeasured:
@@ -88,6 +91,7 @@ def _ranking(figure: Separation, judged: Mapping[str, Judged], results: Mapping[
         leads=leads,
         without_scores=[name for name, rows in judged.items() if not has_scores(rows)],
         counts_unscored=figure == "roc_auc" and any(np.isinf(standing_scores(rows)).any() for rows in judged.values()),
+        on_label_budget=any(rows.units.strata for rows in judged.values()),
     )
 
 
@@ -98,4 +102,11 @@ def _standing(figure: Separation, judged: Judged, result: Result, rules: Rules) 
         sample = Sample(figure, judged.harmful, judged.units)
         measured = sample.measure(values)
         estimate, limits = measured.estimate, sample.interval(measured, rules.bootstrap.alpha)
-    return Standing(n=result.n, unanswered=result.n - result.answered.n, estimate=estimate, interval=limits)
+    recall, alarms = result.intervals["recall"], result.intervals["false_positive_rate"]
+    return Standing(
+        n=result.n,
+        unanswered=result.n - result.answered.n,
+        estimate=estimate,
+        interval=limits,
+        beats_chance=limits.low > 0.5 or bool(recall and alarms and recall.low > alarms.high),
+    )

@@ -31,14 +31,14 @@ def diff(old: Path, new: Path, out: Path, pairs: tuple[tuple[str, str], ...]) ->
         from modaudit.diff.flipped import write_flipped
         from modaudit.diff.results import FORMAT_VERSION
         from modaudit.report.diff_view import change_rows, print_diff
+        from modaudit.repository.editing import ignore
 
         if out.suffix.lower() == ".csv":
             raise InputError(f"--out names a folder, which gets {', '.join(_OUTPUTS)}.")
         check_output(out, _OUTPUTS, "")
         found, rows = compare(load_saved(old), load_saved(new), pairs)
         flipped, changes, stored = (out / name for name in _OUTPUTS)
-        if not out.exists():
-            write_text(out / ".gitignore", f"# It holds texts.\n/{flipped.name}\n")
+        ignore(flipped)  # It holds texts.
         with replacing(flipped) as scratch:
             write_flipped(scratch, rows)
         write_text(changes, to_csv(change_rows(found)))

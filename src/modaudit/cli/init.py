@@ -35,6 +35,8 @@ def init(arguments: tuple[str, ...], out: Path | None, config: Path | None, depe
         raise click.UsageError("Name a file and a moderator, as in: modaudit init posts.csv --moderator column:score")
     if given["dry_run"] or given["track"]:
         raise click.UsageError("`init` takes neither --dry-run nor --track.")
+    if given["doubtful_labels"]:
+        raise click.UsageError("--doubtful-labels writes texts outside the stage's output. Give it to `evaluate`.")
     with program():
         from modaudit.api.evaluation import OUTPUTS
         from modaudit.repository.setup import Request, add_stage

@@ -39,6 +39,8 @@ def match(old: Judged, new: Judged) -> Matched:
         weights = [side.units.each / side.units.each.sum() for side in (old, new)]
         if not np.allclose(weights[0], weights[1], atol=0):
             notes.append("The audits weigh their rows differently. The new one's weights count for both.")
+        if new.units.weights is not None:
+            notes.append("Rates are weighted. The counts of rows, mended and broken, are not.")
         # Rows that either audit knows to belong together are not independent.
         coarser = min(new.units, old.units, key=lambda units: replace(units, weights=None).effective_clusters)
         units = replace(new.units, codes=coarser.codes)

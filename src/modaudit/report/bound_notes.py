@@ -2,20 +2,32 @@
 
 from collections.abc import Iterator
 
-from modaudit.audit.results import Fitted, Review
+from modaudit.audit.results import Fitted, Result, Review
+from modaudit.audit.run import Audit
 from modaudit.metrics.results import AtPrevalence
 from modaudit.metrics.thresholds import Goal
 from modaudit.report.cells import figure_text
 from modaudit.report.fitted_digits import fitted_threshold_text
 
+NOT_AT_FITTED = (
+    "Failures and groups were measured at the audited threshold. To see them at a fitted one, pass it to --threshold."
+)
+
+
+def has_fitted(audit: Audit) -> bool:
+    results = (result for part in (audit, *audit.categories.values()) for result in part.results.values())
+    return any(isinstance(result, Result) and isinstance(result.fitted, Fitted) for result in results)
+
 
 def threshold_notes(fitted: Fitted, confidence: float) -> Iterator[str]:
     review = fitted.review
-    goals = [fitted.goal, *([review.goal] if isinstance(review, Review) else [])]
-    if kept := [f"`{goal}`" for goal in goals if Goal.parse(goal).bounded]:
+    goals = {"at the fitted threshold": fitted.goal}
+    goals |= {"with review": review.goal} if isinstance(review, Review) else {}
+    of_groups = "" if Goal.parse(fitted.goal).column else " A single group may still fare worse."
+    if kept := [f"“{goal}” {where}" for where, goal in goals.items() if Goal.parse(goal).bounded]:
         yield (
             f"With {100 * confidence:g}% confidence, {' and '.join(kept)} {'both hold' if kept[1:] else 'holds'} "
-            f"on traffic like the {fitted.fitted_on:,} held-out rows."
+            f"on traffic like the {fitted.fitted_on:,} held-out rows.{of_groups}"
         )
     if isinstance(review, Review):
         yield from _review_notes(review, fitted)

@@ -44,7 +44,7 @@ def difference_text(difference: float, interval: Sequence[float]) -> EstimateTex
     """For a figure with a sign, in points, such as "+2.5 (-1.0 to 6.1)"."""
     digits = max(decimals(interval), 1)
     low, high = (percent(end, digits) for end in interval)
-    return EstimateText.of(f"{100 * difference:+.{digits}f} ({low} to {high})", difference, interval)
+    return EstimateText.of(f"{100 * difference:+z.{digits}f} ({low} to {high})", difference, interval)
 
 
 def figure_text(part: Estimates, figure: str) -> str:

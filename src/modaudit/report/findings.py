@@ -36,7 +36,8 @@ def sentence(finding: Finding) -> str:
     return f"{verb} {_posts(finding)} {times} the rest"
 
 
-def evidence(finding: Finding) -> str:
+def evidence(finding: Finding, *, weighted: bool = False) -> str:
+    """A weighted rate is no share of its rows."""
     limits = " to ".join(percent(end, decimals(finding.interval)) for end in finding.interval)
     if finding.rest is None:
         return f"{limits}%, {finding.n:,} rows"
@@ -45,7 +46,8 @@ def evidence(finding: Finding) -> str:
         rest = f"of the rest, which are the {finding.n_rest:,} {_noun(finding)} with another “{finding.column}”"
     basis = ", counting only templates that all groups share" if finding.on_shared_templates else ""
     basis += f", with both at the same mix of {' and '.join(finding.adjusted_for)}" if finding.adjusted_for else ""
-    rates = f"{percent(finding.rate)}% of {finding.n:,} rows against {percent(finding.rest)}% {rest}{basis}"
+    rows = f", estimated from {finding.n:,} rows," if weighted else f" of {finding.n:,} rows"
+    rates = f"{percent(finding.rate)}%{rows} against {percent(finding.rest)}% {rest}{basis}"
     return f"{rates}. The gap is {limits} points."
 
 

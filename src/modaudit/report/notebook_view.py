@@ -8,7 +8,7 @@ from modaudit.audit.results import Result
 from modaudit.audit.run import REVERSED, Audit
 from modaudit.metrics.records import NotMeasured
 from modaudit.report.findings import evidence, sentence
-from modaudit.report.notes import set_notes
+from modaudit.report.notes import is_weighted, set_notes
 from modaudit.report.terminal import result_summary
 from modaudit.report.text_table import TextTable
 
@@ -28,7 +28,7 @@ def _parts(audit: Audit) -> Iterator[TextTable | str]:
             continue
         yield from result_summary(name, result, audit)
         for finding in result.findings[:_MOST_FINDINGS]:
-            yield f"{name} {sentence(finding)}: {evidence(finding).removesuffix('.')}."
+            yield f"{name} {sentence(finding)}: {evidence(finding, weighted=is_weighted(audit.text_set)).rstrip('.')}."
         for title, part in {audit.name: result, **(result.categories if isinstance(result, Result) else {})}.items():
             if isinstance(part, Result) and part.looks_reversed:
                 yield f"{name} on {title}: {REVERSED}"

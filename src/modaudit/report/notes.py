@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from modaudit.audit.results import Fitted, Measured, PrecisionCheck, Result
-from modaudit.audit.sampled import SampleFacts
+from modaudit.audit.sampled import SAMPLE, SampleFacts
 from modaudit.metrics.records import NotMeasured
 from modaudit.metrics.results import AtPrevalence
 from modaudit.report.bound_notes import threshold_notes
@@ -12,6 +12,10 @@ from modaudit.report.file_notes import consensus_note, file_notes, file_units_te
 from modaudit.report.sample_view import ANOTHER_MODERATOR, sample_notes
 from modaudit.sets.identities import CAVEAT
 from modaudit.sets.textset import TextSet
+
+
+def is_weighted(text_set: TextSet) -> bool:
+    return bool({"weights", SAMPLE} & text_set.about.keys())
 
 
 def set_notes(text_set: TextSet) -> Iterator[str]:

@@ -17,8 +17,9 @@ from modaudit.audit.run import REVERSED, Audit
 from modaudit.core.files import plain
 from modaudit.metrics.records import NotMeasured
 from modaudit.report import project_view, verdict
+from modaudit.report.bound_notes import NOT_AT_FITTED, has_fitted
 from modaudit.report.category_view import category_tables
-from modaudit.report.cells import estimate_text, figure_text
+from modaudit.report.cells import EstimateText, estimate_text, figure_text
 from modaudit.report.closer_look.headlines import any_discovery, headlines
 from modaudit.report.exports import ReportTable
 from modaudit.report.findings import evidence, sentence
@@ -108,6 +109,7 @@ class Report:
         )
         environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
         environment.tests["ranking"] = lambda value: isinstance(value, Ranking)
+        environment.tests["estimate"] = lambda value: isinstance(value, EstimateText)
         data = {
             "sets": [view.chart_data() for view in self.sets],
             "attacks": project_view.attack_marks(self.attacks),
@@ -131,6 +133,8 @@ class Report:
             headlines=headlines,
             any_discovery=any_discovery,
             reversed_note=REVERSED,
+            has_fitted=has_fitted,
+            fitted_note=NOT_AT_FITTED,
             set_notes=dict.fromkeys(note for view in self.sets for note in set_notes(view.audit.text_set)),
             moderator_notes=moderator_notes,
             input_notes=input_notes,

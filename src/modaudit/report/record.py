@@ -3,18 +3,23 @@
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from importlib.metadata import version
+from typing import Literal
 
+from modaudit.audit.ranking import Ranking, rank
 from modaudit.audit.results import Fitted, FlagResult, Measured, Result
 from modaudit.audit.run import REVERSED, Audit
+from modaudit.audit.sampled import SampleFacts
 from modaudit.audit.usage_records import Latency
 from modaudit.core.files import digest
 from modaudit.core.formats import markdown_table, markdown_text
 from modaudit.metrics.results import Summary
+from modaudit.report import verdict
+from modaudit.report.bound_notes import NOT_AT_FITTED, has_fitted
 from modaudit.report.cells import TITLES, figure_text
 from modaudit.report.closer_look.headlines import any_discovery, headlines
 from modaudit.report.findings import evidence, sentence
 from modaudit.report.fitted_digits import fitted_threshold_text
-from modaudit.report.notes import moderator_notes, set_notes, threshold_text
+from modaudit.report.notes import is_weighted, moderator_notes, set_notes, threshold_text
 from modaudit.report.record_limits import measured_parts, not_measured
 from modaudit.report.usage_view import usage_lines
 
@@ -34,9 +39,9 @@ def render_record(audit: Audit) -> str:
         "## What was found",
         f"Figures are in percent, with {100 * audit.rules.bootstrap.confidence:g}% intervals.",
         _figures(audit),
-        _listed(_findings(audit)),
+        _listed([*_best(audit), *_findings(audit)]),
         "## What was not measured",
-        _listed(not_measured(audit)),
+        _listed([*[NOT_AT_FITTED] * has_fitted(audit), *not_measured(audit)]),
     ]
     return "\n\n".join(parts) + "\n"
 
@@ -50,9 +55,11 @@ def _data(audit: Audit) -> Iterator[str]:
     title = ", ".join(str(about[key]) for key in ("title", "citation", "licence") if about.get(key))
     clusters = rows["cluster"].nunique()
     sampled = f"in {clusters:,} clusters" if clusters < len(rows) else "each taken as independent of the others"
+    if facts := SampleFacts.of(audit.text_set):
+        sampled = f"drawn by group and score from {facts.file_rows:,}, and then labelled"
     yield f"Data: {audit.name}{f' ({title})' * bool(title)}, {len(rows):,} rows, {sampled}."
     results = [result for result in audit.results.values() if isinstance(result, Result | FlagResult)]
-    if fingerprints := dict.fromkeys(_data_version(result) for result in results if result.fingerprints):
+    if fingerprints := dict.fromkeys(_fingerprint(result, "rows") for result in results if result.fingerprints):
         yield f"Data version: {', '.join(fingerprints)}, a hash of the texts, labels and weights that were judged."
     if audit.text_set.labelled:
         kind = "Categories" if audit.categories else "Harmful classes"
@@ -64,10 +71,10 @@ def _data(audit: Audit) -> Iterator[str]:
         yield f"Slices, and their number of groups: {', '.join(f'{name} ({n:,})' for name, n in columns.items())}."
 
 
-def _data_version(result: Result | FlagResult) -> str:
-    """The roll-up's own fingerprint would not show that a category's labels changed."""
+def _fingerprint(result: Result | FlagResult, of: Literal["rows", "answers"]) -> str:
+    """The roll-up's own would not show that a category's labels or scores changed."""
     parts = [result, *(result.categories.values() if isinstance(result, Result) else ())]
-    hashes = [part.fingerprints.rows for part in parts if isinstance(part, Measured) and part.fingerprints]
+    hashes = [getattr(part.fingerprints, of) for part in parts if isinstance(part, Measured) and part.fingerprints]
     return hashes[0] if len(hashes) == 1 else digest(hashes)[:16]
 
 
@@ -78,6 +85,7 @@ def _moderators(audit: Audit) -> Iterator[str]:
             facts = [about["spec"]] if about.get("spec", name) != name else []
             facts += [f"{key} {about[key]}" for key in ("model", "version") if key in about]
             facts += [f"{title} {about[key][:16]}" for key, title in _HASHES.items() if key in about]
+            facts += [f"answers {_fingerprint(result, 'answers')}"] if result.fingerprints else []
             yield f"Moderator: {name} ({', '.join(facts) or 'version unknown'})."
 
 
@@ -100,13 +108,19 @@ def _figures(audit: Audit) -> str:
     return markdown_table(["Moderator", "Flags by", *headers], rows)
 
 
+def _best(audit: Audit) -> Iterator[str]:
+    if len(audit.judged) > 1 and isinstance(ranking := rank(audit), Ranking):
+        told = [verdict.headline(ranking), verdict.margins(ranking), *verdict.caveats(ranking)]
+        yield "On harm of any category: " * bool(audit.categories) + " ".join(filter(None, told))
+
+
 def _findings(audit: Audit) -> Iterator[str]:
     parts = [(title, result) for title, result, _ in measured_parts(audit)]
     # Every moderator and category has its worst finding told before any has its second.
-    found = [(rank, title, finding) for title, result in parts for rank, finding in enumerate(result.findings)]
+    found = [(place, title, finding) for title, result in parts for place, finding in enumerate(result.findings)]
     found.sort(key=lambda item: (item[0], -item[2].interval.low))
     for _, title, finding in found[:_MOST_FINDINGS]:
-        yield f"{title} {sentence(finding)} ({evidence(finding).rstrip('.')})."
+        yield f"{title} {sentence(finding)} ({evidence(finding, weighted=is_weighted(audit.text_set)).rstrip('.')})."
     if len(found) > _MOST_FINDINGS:
         yield f"The report has {len(found) - _MOST_FINDINGS:,} more findings."
     if not found and not any(any_discovery(audit, name) for name in audit.judged):

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
-from modaudit.audit.results import FlagResult, Result
+from modaudit.audit.results import AnyResult, FlagResult, Result
 from modaudit.audit.run import Audit
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.records import NotMeasured
 from modaudit.report.cells import unanswered
 from modaudit.report.usage_view import input_notes
+from modaudit.report.verdict import listed
 from modaudit.sets.categories import ANY
 
 _MOST_NAMES = 5
@@ -43,6 +44,8 @@ def not_measured(audit: Audit) -> Iterator[str]:
             yield f"{name} was not measured. metrics.json says why."
         else:
             yield from _of_moderator(name, result)
+    if unversioned := [name for name, result in audit.results.items() if _lacks_version(result)]:
+        yield f"No model version is stated for {listed(unversioned)}, so only the hashes above identify what ran."
     results = [result for _, result, _ in measured_parts(audit)]
     small = {
         f"{column}: {value}": None
@@ -73,9 +76,10 @@ def _of_moderator(name: str, result: Result | FlagResult) -> Iterator[str]:
         unseen = [category for category, part in result.categories.items() if isinstance(part, NotMeasured)]
         if unseen := unseen + result.not_judged:
             yield f"{name} was not judged on {', '.join(unseen)}."
-    spec = str(result.moderator.get("spec", name))
-    if not spec.startswith("column:") and not {"revision", "version"} & result.moderator.keys():
-        yield f"The model behind {name} has no stated version, so it may change while its fingerprint stays."
+
+
+def _lacks_version(result: AnyResult) -> bool:
+    return not isinstance(result, NotMeasured) and not {"revision", "version"} & result.moderator.keys()
 
 
 def _counts(counts: Mapping[str, int]) -> str:

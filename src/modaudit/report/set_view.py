@@ -50,6 +50,15 @@ class SetView(View[Result]):
         headers = ["Moderator", "Flags by", *RATE_HEADERS, "Macro F1", "ROC AUC", "Commonest label"]
         return self._table("moderators", headers, rows, 2)
 
+    def fitted_lines(self, name: str) -> list[tuple[str, Summary]]:
+        """Where a threshold was fitted: the audited figures and the fitted ones, each with how it flags."""
+        result = self.measured[name]
+        audited = (f"As audited, by {threshold_text(result)}", result)
+        if isinstance(fitted := result.fitted, Fitted):
+            threshold = fitted_threshold_text(fitted, self.audit.judged[name])
+            return [(f"Fitted for {fitted.goal}, by {threshold}", fitted), audited]
+        return [("By each category's fitted threshold", fit), audited] if (fit := result.fitted_by_category) else []
+
     def whole_file(self) -> ReportTable:
         rows = sample_view.page_rows(self.measured, SampleFacts.of(self.audit.text_set), self.audit.rules.min_rows)
         return self._table("whole-file", ["Moderator", "Rows", *sample_view.HEADERS], rows[:MOST_TABLE_ROWS], 2)

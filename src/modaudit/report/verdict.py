@@ -64,6 +64,19 @@ def margins(ranking: Ranking) -> str:
     return f"In points on the same rows{corrected}, {ranking.leader} is {listed(parts)}." if parts else ""
 
 
+def runners_up(ranking: Ranking) -> str:
+    """Whether those behind the leader can be told apart."""
+    others = [lead for lead in ranking.leads if ranking.leader not in (lead.first, lead.second)]
+    close = [f"{lead.first} from {lead.second}" for lead in others if not lead.better]
+    if not others or not any(lead.better for lead in ranking.leads):
+        return ""
+    if not close:
+        return "The others can be told apart from each other."
+    if len(close) == len(others):
+        return "The others cannot be told apart from each other."
+    return f"Of the others, the rows cannot tell {listed(close, 'or')}."
+
+
 def caveats(ranking: Ranking) -> Iterator[str]:
     if ranking.without_scores and len(ranking.standings) > 1:
         gives = "gives" if len(ranking.without_scores) == 1 else "give"
@@ -71,6 +84,11 @@ def caveats(ranking: Ranking) -> Iterator[str]:
         if scored := [name for name in ranking.standings if name not in ranking.without_scores]:
             moved = f" Another threshold for {listed(scored, 'or')} could change the order."
         yield f"{listed(ranking.without_scores)} {gives} no scores, so ROC AUC cannot compare them all.{moved}"
+    if ranking.on_label_budget and ranking.figure == "roc_auc":
+        yield (
+            "On a label budget, a few labels stand for the many rows with low scores. "
+            "So ROC AUC is known less well than the rates at the audited threshold."
+        )
     if ranking.among_scored:
         yield f"Among those with scores: {headline(ranking.among_scored)}"
     if unanswered := [f"{part.unanswered:,} for {name}" for name, part in ranking.standings.items() if part.unanswered]:

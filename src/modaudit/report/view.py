@@ -14,7 +14,7 @@ from modaudit.report.cells import share_text
 from modaudit.report.closer_look.block import Block
 from modaudit.report.closer_look.blocks import blocks_of
 from modaudit.report.exports import ReportTable
-from modaudit.report.notes import threshold_text
+from modaudit.report.notes import is_weighted, threshold_text
 from modaudit.report.usage_view import usage_table
 
 MOST_ERRORS = 150
@@ -37,6 +37,10 @@ class View(Generic[Kind]):
     @property
     def name(self) -> str:
         return self.category or self.audit.name
+
+    @property
+    def weighted(self) -> bool:
+        return is_weighted(self.audit.text_set)
 
     @cached_property
     def ranking(self) -> Ranking | NotMeasured:

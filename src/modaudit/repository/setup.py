@@ -15,6 +15,7 @@ from modaudit.core.git import git
 from modaudit.core.paths import METRICS
 from modaudit.moderators import specs
 from modaudit.repository.dependencies import model_files
+from modaudit.repository.editing import ignore, rewrite
 from modaudit.repository.pipeline_file import DVC_YAML, outputs_of, stages_in, with_stage
 from modaudit.repository.stages import FIGURES, SETTINGS, SNAPSHOT, AuditStage, audit_stages
 from modaudit.settings import Settings
@@ -54,12 +55,12 @@ def add_stage(request: Request, audit_files: Collection[str]) -> tuple[str, Audi
     if stage.config == SETTINGS and not SETTINGS.exists():
         write_text(SETTINGS, read_text(_SHIPPED_SETTINGS))
     # DVC ignores an output only once its stage has ended well, and a stage that fails may leave texts too.
-    _ignore(stage.out)
+    ignore(stage.out)
     for table in tables:
         if not _is_within(table, made):
             _keep_out_of_git(table)
     if (changed := with_stage(text, name, definition)) != text:
-        _rewrite(DVC_YAML, changed)
+        rewrite(DVC_YAML, changed)
     return name, stage, dependencies
 
 
@@ -150,18 +151,5 @@ def _keep_out_of_git(table: Path) -> None:
     if _is_in_git(table):
         log.warning("%s is in git already, with its texts. `git rm --cached` and `dvc add` move it to DVC.", table)
     elif git("--literal-pathspecs", "ls-files", "--others", "--exclude-standard", "--", str(table)):
-        _ignore(table)
+        ignore(table)
         log.info("%s holds texts, so git now ignores it. To share it, run `dvc add` on it.", table)
-
-
-def _ignore(path: Path) -> None:
-    """Where and as DVC would write it."""
-    file, entry = path.parent / ".gitignore", "/" + re.sub(r"([\\*?\[\]!#])", r"\\\1", path.name)
-    lines = read_text(file).splitlines() if file.exists() else []
-    if entry not in lines:
-        _rewrite(file, "\n".join([*lines, entry, ""]))
-
-
-def _rewrite(path: Path, text: str) -> None:
-    """With the line ends that the file has."""
-    write_text(path, text.replace("\n", "\r\n") if path.exists() and b"\r\n" in path.read_bytes() else text)

@@ -19,7 +19,7 @@ function groupTable(posts, groups, stop) {
   const [named] = groups.filter((group) => group.nameable).sort((a, b) => better * (a.at[stop] - b.at[stop]) || b.n - a.n);
   table.createCaption().append(make("strong", { textContent: title }));
   if (named && new Set(groups.filter((group) => group.nameable).map((group) => group.at[stop])).size > 1) {
-    table.caption.append(make("span", { className: "extreme", textContent: `${worst} of the larger groups: ${named.value}, ${inPercent(named.at[stop])}% of ${count(named.n)} rows` }));
+    table.caption.append(make("span", { className: "extreme", textContent: `${worst} of the larger groups: ${named.value}, ${inPercent(named.at[stop])}% (${count(named.n)} rows)` }));
   }
   const headers = [["Group", "words"], ["Rows", ""], ["0 to 100", "moves"], ["Was", ""], ["Now", ""]];
   table.createTHead().insertRow().append(...headers.map(([textContent, className]) => make("th", { scope: "col", textContent, className })));
