@@ -24,7 +24,7 @@ _HOLD_NO_POSTS = ("prompt", "identity_terms")
 def init(arguments: tuple[str, ...], out: Path | None, config: Path | None, depends_on: tuple[Path, ...]) -> None:
     """Add an audit stage and a gate to your own DVC repository.
 
-    It takes every flag of `modaudit evaluate`, and leaves params.yaml alone. Run it again to change the stage.
+    It takes the flags of `modaudit evaluate`, and leaves params.yaml alone. Run it again to change the stage.
     """
     context = click.get_current_context()
     values, _, order = evaluate.make_parser(click.Context(evaluate, resilient_parsing=True)).parse_args(list(arguments))
