@@ -36,6 +36,7 @@ from modaudit.scoring.estimate import Estimate
 from modaudit.scoring.ray_engine import RayEngine
 from modaudit.scoring.resuming import keeping_answers
 from modaudit.scoring.runner import Runner
+from modaudit.sets.categories import without_scores
 from modaudit.sets.predictions import Predictions
 from modaudit.settings import find_settings
 
@@ -158,6 +159,7 @@ class Plan:
 
     def _audit(self, predictions: Mapping[str, Predictions | str], held_out: Mapping[str, Predictions]) -> Audit:
         if self.options.category:
+            self.tested = without_scores(self.tested)
             return CategoryAudit(
                 tested=self.tested,
                 predictions=predictions,

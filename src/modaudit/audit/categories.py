@@ -15,7 +15,7 @@ from modaudit.metrics.decisions import Judged
 from modaudit.metrics.results import Summary
 from modaudit.metrics.summary import summarize
 from modaudit.metrics.units import Units
-from modaudit.sets.categories import TRUTH, categories_of, fully_labelled, one_category, rolled_up
+from modaudit.sets.categories import ANY, TRUTH, by_category, categories_of, fully_labelled
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import TextSet
 
@@ -64,17 +64,25 @@ class CategoryAudit:
     def _held_out_verdicts(self) -> dict[str, CategoryVerdicts]:
         return self._split(self.held_out_predictions)
 
+    @cached_property
+    def _tested_rows(self) -> dict[str, TextSet]:
+        return by_category(self.tested)
+
+    @cached_property
+    def _held_out_rows(self) -> dict[str, TextSet]:
+        return by_category(self.held_out)
+
     def _audit(
         self,
-        part_of: Callable[[TextSet], TextSet],
+        category: str,
         answers: Callable[[str, CategoryVerdicts, TextSet], Predictions | str],
         rules: Rules,
     ) -> Audit:
-        tested = _reweighted(part_of(self.tested))
+        tested = _reweighted(self._tested_rows[category])
         predictions = {name: answers(name, verdicts, self.tested) for name, verdicts in self._verdicts.items()}
         held_out: dict[str, list[Judged]] = {}
         for name, verdicts in self._held_out_verdicts.items():
-            rows, given = part_of(self.held_out), answers(name, verdicts, self.held_out)
+            rows, given = self._held_out_rows[category], answers(name, verdicts, self.held_out)
             if isinstance(given, Predictions) and not rows.rows.empty:
                 held_out[name] = [rules.judge(name, rows, given)]
         done = audit(tested, {**self.predictions, **predictions}, rules, held_out=held_out)
@@ -85,9 +93,7 @@ class CategoryAudit:
         rules = self.rules
         if category in self.thresholds:
             rules = replace(rules, thresholds=dict.fromkeys(self.predictions, self.thresholds[category]))
-        return self._audit(
-            lambda text_set: one_category(text_set, category), lambda _, verdicts, __: verdicts.parts[category], rules
-        )
+        return self._audit(category, lambda _, verdicts, __: verdicts.parts[category], rules)
 
     def _roll_up(self) -> Audit:
         def answers(name: str, verdicts: CategoryVerdicts, text_set: TextSet) -> Predictions | str:
@@ -97,7 +103,7 @@ class CategoryAudit:
         # Where categories have thresholds of their own, no single score decides the roll-up.
         single = [name for name, verdicts in self._verdicts.items() if verdicts.is_overall or not self.thresholds]
         thresholds = {name: threshold for name, threshold in self.rules.thresholds.items() if name in single}
-        return self._audit(rolled_up, answers, replace(self.rules, thresholds=thresholds))
+        return self._audit(ANY, answers, replace(self.rules, thresholds=thresholds))
 
     def _joined(self, name: str, result: AnyResult, whole: Audit, parts: Mapping[str, Audit]) -> AnyResult:
         if not isinstance(result, Result):

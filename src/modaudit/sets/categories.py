@@ -69,32 +69,38 @@ def _truth(table: Table, name: str, options: FileOptions) -> pd.Series:
 
 
 def with_categories(rows: pd.DataFrame, truths: Mapping[str, pd.Series]) -> pd.DataFrame:
-    """`label` says whether a row has any known harm. It serves to stratify, and `rolled_up` is what is judged."""
+    """`label` says whether a row has any known harm. It serves to stratify, and `by_category` gives what is judged."""
     known = pd.DataFrame(truths)
     label = pd.Series(SAFE, known.index, dtype="str").mask((known == HARMFUL).any(axis=1), HARMFUL)
     columns = {TRUTH + name: truth for name, truth in truths.items()}
     return rows.assign(label=label.where(known.notna().any(axis=1)), **columns)
 
 
-def one_category(text_set: TextSet, name: str) -> TextSet:
-    """The two-class set of the rows that are labelled for it."""
-    truth = text_set.rows[TRUTH + name]
-    about = {key: value for key, value in text_set.about.items() if key != "categories"} | {"category": name}
-    return replace(text_set, rows=_common_columns(text_set).assign(label=truth), about=about).where(truth.notna())
+def by_category(text_set: TextSet) -> dict[str, TextSet]:
+    """For each, the two-class set of the rows that are labelled for it. Under `ANY`, those that are labelled for all.
 
-
-def rolled_up(text_set: TextSet) -> TextSet:
-    """The rows that are labelled for every category.
-
-    To keep the others where they have a known harm would choose rows by their label, and so inflate precision.
+    To keep the others there where they have a known harm would choose rows by their label, and so inflate precision.
     """
-    return text_set.with_rows(_common_columns(text_set)).where(fully_labelled(text_set))
+    rows, names = without_scores(text_set).rows, categories_of(text_set)
+    truths = {name: rows[TRUTH + name] for name in names} | {ANY: rows["label"].where(fully_labelled(text_set))}
+    common = text_set.with_rows(rows.drop(columns=[TRUTH + name for name in names]))
+    about = {key: value for key, value in text_set.about.items() if key != "categories"}
+    chosen: dict[bytes, pd.DataFrame] = {}  # Those with the same rows share one copy of the texts.
+    parts = {}
+    for name, truth in truths.items():
+        labelled = truth.notna()
+        if (key := labelled.to_numpy().tobytes()) not in chosen:
+            chosen[key] = common.where(labelled).rows
+        part = common.with_rows(chosen[key].assign(label=(truth if labelled.all() else truth[labelled]).array))
+        parts[name] = part if name == ANY else replace(part, about=about | {"category": name})
+    return parts
 
 
 def fully_labelled(text_set: TextSet) -> pd.Series:
     return text_set.rows[[TRUTH + name for name in categories_of(text_set)]].notna().all(axis=1)
 
 
-def _common_columns(text_set: TextSet) -> pd.DataFrame:
+def without_scores(text_set: TextSet) -> TextSet:
+    """Without the file's columns of verdicts, which take much memory as text."""
     scores = [column for column in text_set.rows if column.startswith(STORED_PREDICTION)]
-    return text_set.rows.drop(columns=[*scores, *(TRUTH + name for name in categories_of(text_set))])
+    return text_set.with_rows(text_set.rows.drop(columns=scores))
