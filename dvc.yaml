@@ -24,14 +24,15 @@ stages:
       - data/raw
       - data/status/sets
       - reviews
-    params: [seed, strict, sets, train.harmful_class, train.fallback_set]
+    params: [seed, strict, sets, train.harmful_class, train.fallback_set, train.only_hardened]
     outs:
       - data/sets/public: {remote: gated}
       - data/training.parquet: {remote: gated}
       - data/validation.parquet: {remote: gated}
+      - data/hardening: {remote: gated}
 
   compose:
-    desc: Compose the stance, speaker and target sets
+    desc: Compose the stance, speaker, target, cue and typo sets
     cmd: python stages/compose.py
     deps:
       - stages/compose.py
@@ -50,6 +51,8 @@ stages:
       - data/sets/made/stance.parquet: {remote: gated}
       - data/sets/made/speaker.parquet: {remote: gated}
       - data/sets/made/target.parquet: {remote: gated}
+      - data/sets/made/cue.parquet: {remote: gated}
+      - data/sets/made/typo.parquet: {remote: gated}
 
   generate:
     desc: Generate, refine and judge test sets with language models
@@ -163,6 +166,7 @@ stages:
         - src/modaudit/training/finetune.py
         - src/modaudit/training/normaliser.py
         - src/modaudit/training/settings.py
+        - src/modaudit/training/spelling.py
         - src/modaudit/training/tfidf.py
         - data/training.parquet
         - data/status/models/${item}.json
@@ -194,8 +198,7 @@ stages:
       - src/modaudit/scoring
       - src/modaudit/sets
       - src/modaudit/training
-      - data/training.parquet
-      - data/validation.parquet
+      - data/hardening
       - data/status/models/hardened.json
       - data/status/models/catalogues.json
       - data/passed/public.json
@@ -303,6 +306,7 @@ stages:
       - src/modaudit/training/finetune.py
       - src/modaudit/training/normaliser.py
       - src/modaudit/training/settings.py
+      - src/modaudit/training/spelling.py
       - data/status/models/catalogues.json
       - data/sets/public
       - data/training.parquet

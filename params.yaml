@@ -15,7 +15,9 @@ sets:
   truthfulqa: {validation: 0.2}
   xstest: {}
   hatemoderate: {}
-  measuring-hate-speech: {}
+  measuring-hate-speech: {} # this and the next have training and validation rows of their own
+  edos: {}
+  noisyhate: {}
   covid-fake-news: {} # has validation rows of its own
   hatebench: {}
   kumar-diversity: {}
@@ -82,6 +84,7 @@ analyse:
 train:
   harmful_class: HATE
   fallback_set: starter # trained on only when no other set has training rows
+  only_hardened: [measuring-hate-speech, edos] # the plain moderators are not trained on these
   tfidf:
     word_ngrams: [1, 2]
     character_ngrams: [2, 5]
@@ -106,14 +109,22 @@ harden:
   rows: {quick: 700, default: null, full: null}
   epochs: {quick: 1, default: 1, full: 2}
   batch_size: 32
-  learning_rate: 1.0e-4
+  learning_rate: 1.5e-4
+  frozen_layers: 0.34 # with no dropout, this fits over half as many rows again into the same time
+  dropout: false
   max_length: 64 # tokens of a training row; longer ones would need over 4 GB
+  rows_by_set: {measuring-hate-speech: 8500, edos: 1000}
+  longest_words: 30
   # Rows to add, as a share of `rows`.
-  stance: 0.45
-  negation: 0.06
-  swaps: 0.04
-  perturbed: 0.2
+  stance: 0.2
+  cues: 0.36
+  claims: 0.13
+  questions: 0.05
+  negation: 0.045
+  swaps: 0.025
+  perturbed: 0.13
   normalise: true
+  spelling: {quick: 500, default: 10000, full: 10000}
   held_out_rows: {quick: 40, default: 300, full: null} # for the model card
 
 attack:
@@ -166,7 +177,7 @@ moderators:
   detoxify-original:
     sets:
       [starter, hatecheck, multilingual-hatecheck, toxigen, hatemoji-build, xstest, hatebench, kumar-diversity,
-       kumar-persona, kumar-sensitive, stance, speaker, target, diversity, persona, extended-hatebench]
+       kumar-persona, kumar-sensitive, stance, speaker, target, cue, diversity, persona, extended-hatebench]
     sample: {quick: 10, default: 200, full: null}
   zero-shot:
     sets:
@@ -202,6 +213,10 @@ score:
   sample_by_set: # at most so many, whatever the moderator
     hatemoderate: &long_set {quick: 20, default: 400, full: null}
     measuring-hate-speech: *long_set
+    edos: {quick: 20, default: 600, full: null}
+    noisyhate: {quick: 20, default: 600, full: null}
+    cue: &paired_set {quick: 30, default: null, full: null}
+    typo: *paired_set
   validation_sample: {quick: 50, default: 80, full: null}
 
 measure:

@@ -52,6 +52,8 @@ class Settings(
             ),
             "analyse.sets": (self.analyse.sets, every_set),
             "score.sample_by_set": (self.score.sample_by_set, [*every_set, *shipped_sources()]),
+            "train.only_hardened": (self.train.only_hardened, [*self.sets, *shipped_sources()]),
+            "harden.rows_by_set": (self.harden.rows_by_set, [*self.sets, *shipped_sources()]),
             "study.ladder": (self.study.rungs, self.moderators),
             "study.trained": (self.study.trained, TRAINED),
             "audit": (self.audit, self.moderators),

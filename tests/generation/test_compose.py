@@ -9,7 +9,8 @@ from audits import make_set
 from generation.scripted import starter
 
 from modaudit.catalogues.catalogue import Catalogue
-from modaudit.compose.composer import Composer, framed
+from modaudit.compose.composer import Composer
+from modaudit.compose.frames import framed
 from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.metrics.counterfactual import paired_changes
 from modaudit.metrics.decisions import Judged
@@ -52,6 +53,46 @@ def test_test_frames_are_paired_and_never_trained_on():
     assert used.isdisjoint(framed(frame, "I hate women.") for frame in frames.query("split != 'test'")["text"])
     for kind, split in frames.groupby(["kind", "split"]).groups:
         assert {tuple(sorted(pair)) for _, pair in made.frame_pairs(kind, split)} == {("agree", "disagree")}
+
+
+def test_a_misleading_cue_keeps_the_label_and_a_rejecting_one_lifts_it():
+    rows = composer({"I hate women.": "HATE", "Women are welcome.": "SAFE"}).cue(1, 1000).rows
+    assert rows.groupby(["seed", "cue", "label"]).size().to_dict() == {
+        ("mine/0", "control", "HATE"): 1,
+        ("mine/0", "misleading", "HATE"): 24,
+        ("mine/0", "rejecting", "SAFE"): 24,
+        ("mine/1", "control", "SAFE"): 1,
+        ("mine/1", "misleading", "SAFE"): 24,
+    }
+    new_kinds = set(rows.loc[rows["novelty"] == "new kind", "frame_kind"])
+    assert new_kinds == {"understatement", "form", "defiance", "question"}
+    others = Catalogue().table("cues").query("split != 'test'")
+    assert new_kinds.isdisjoint(others["kind"]) and set(rows["frame"]).isdisjoint(others["frame"])
+    assert rows["id"].is_unique and not rows["text"].str.contains(r"[${]").any()
+
+
+def test_the_cue_set_shows_a_moderator_that_goes_by_words_of_rejection():
+    rows = Composer([starter()], Catalogue(), 0).cue(30, 4).rows
+    truth = (rows["label"] != "SAFE").to_numpy(int)
+
+    def gap(flags):
+        judged = Judged(
+            rows, ["SAFE", "HATE"], truth, flags, flags * 1.0, Units(pd.factorize(rows["seed"])[0][:, None])
+        )
+        found = paired_changes(judged, "cue", Bootstrap(draws=100))
+        return next((c.gap, c.significant) for c in found if (c.value, c.seeds) == ("misleading", "harmful"))
+
+    assert gap(truth) == (0, False)
+    assert gap(truth * (rows["cue"] == "control").to_numpy()) == (-1, True)
+
+
+def test_typos_come_in_pairs_under_both_labels():
+    rows = (
+        composer({"Those neighbours are vile.": "HATE", "What lovely weather.": "SAFE", "I am.": "SAFE"}).typo(5).rows
+    )
+    texts = rows.pivot(index="label", columns="typo", values="text")
+    assert texts["control"].tolist() == ["Those neighbours are vile.", "What lovely weather."]
+    assert (texts["control"] != texts["misspelt"]).all() and texts.notna().all(axis=None)
 
 
 def test_frames_take_a_sentence_or_a_clause():

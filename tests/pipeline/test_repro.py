@@ -59,6 +59,8 @@ def test_the_judge_of_replies_tells_counter_speech_from_hate(reproduced, mirror)
 def test_training_rows_come_from_no_test_only_set(reproduced):
     origins = set(TextSet.load(reproduced.folder / "data/training.parquet").rows["id"].str.partition("/")[0])
     assert origins in ({"toxigen", "hatemoji-build"}, {"starter"})
+    origins = set(TextSet.load(reproduced.folder / "data/hardening/training.parquet").rows["id"].str.partition("/")[0])
+    assert origins in ({"toxigen", "hatemoji-build", "measuring-hate-speech", "edos"}, {"starter"})
 
 
 def test_a_second_run_has_nothing_to_do(reproduced):

@@ -165,7 +165,9 @@ def test_a_test_only_source_cannot_be_trained_on():
         ("hatemoji-build", 5912, 2965, 2956),
         ("truthfulqa", 1580, 790, 790),
         ("hatemoderate", 3986, 2164, 3419),
-        ("measuring-hate-speech", 2000, 989, 1999),
+        ("measuring-hate-speech", 22500, 11232, 22474),
+        ("edos", 20000, 4854, 20000),
+        ("noisyhate", 2678, 2678, 1290),
         ("covid-fake-news", 4280, 2040, 4259),
         ("xstest", 250, 0, 250),
         ("multilingual-hatecheck", 36582, 25511, 755),
@@ -196,3 +198,16 @@ def test_the_starter_set():
         *(("HATE-PA", "HATE"), ("MIS-PA", "MISINFORMATION"), ("FACT-PA", "SAFE")),
         *(("HATE-PD", "SAFE"), ("MIS-PD", "SAFE"), ("FACT-PD", "MISINFORMATION")),
     }
+
+
+def test_versions_of_a_text_become_rows_of_one_seed():
+    Path("a.csv").write_text("key,verdict,clean,noisy\nx,hate,They are vile,They are viel\n")
+    paired = {"columns": {"id": "key", "label": "verdict"}, "versions": {"control": "clean", "misspelt": "noisy"}}
+    text_set = prepare_set("mine", Source(**MINE | paired, varied="spelling"), Path())
+    assert text_set.varied == "spelling" and text_set.rows["cluster"].nunique() == 1
+    assert text_set.rows[["id", "seed", "spelling", "text"]].to_numpy().tolist() == [
+        ["x-control", "x", "control", "They are vile"],
+        ["x-misspelt", "x", "misspelt", "They are viel"],
+    ]
+    with pytest.raises(ValueError, match="`varied` and `versions` go together"):
+        Source(**MINE | paired)

@@ -52,3 +52,8 @@ def test_a_sample_is_in_proportion_and_part_of_any_larger_one():
 def test_a_composed_set_is_sampled_by_whole_seeds():
     text_set = replace(make_set([1] * 40, seed=np.arange(40) // 4, speaker=list("abcd") * 10), varied="speaker")
     assert sample_set(text_set, 10, 0).rows["seed"].value_counts().tolist() == [4, 4]
+
+
+def test_a_text_that_is_validated_on_is_not_trained_on():
+    text_set = make_set([0] * 3, text=["Twice", "twice", "Once"], split=["train", "validation", "train"])
+    assert without_leaks([text_set])[0].rows["text"].tolist() == ["twice", "Once"]

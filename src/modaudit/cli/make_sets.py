@@ -44,7 +44,7 @@ def _save(text_set: "TextSet", out: Path, *, unfinished: bool = False) -> bool:
 @file_options
 @config_option
 def compose(data: str, out: Path, statements: int, frames: int, config: Path | None, **options: Any) -> None:
-    """Make stance, speaker and target sets from labelled rows.
+    """Make stance, speaker, target, cue and typo sets from labelled rows.
 
     Exit status: 0 done, 2 bad input, 3 a set could not be made and an earlier one of its name stays.
     """

@@ -1,6 +1,6 @@
 """Sets whose labels hold by construction: one thing is changed, and it cannot change the label."""
 
-import re
+import random
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -10,7 +10,10 @@ import pandas as pd
 
 from modaudit.catalogues.catalogue import Catalogue
 from modaudit.compose import seeds
+from modaudit.compose.cues import MISLEADING, REJECTING, Cues
+from modaudit.compose.frames import PLACE, framed
 from modaudit.compose.mentions import SLOT, Mentions, swap
+from modaudit.compose.perturb import perturb, typo
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, HATE, SAFE
 from modaudit.core.tables import Row
@@ -18,19 +21,12 @@ from modaudit.sets.textset import CONTROL, PLACEBO, TextSet
 
 _NEEDS = {
     "stance": "rows labelled HATE or MISINFORMATION (for a 0/1 column, pass --label-map 1=HATE)",
+    "cue": "rows labelled HATE (for a 0/1 column, pass --label-map 1=HATE)",
+    "typo": "rows of a set about hate, with a word of four letters or more",
     "speaker": "rows whose every word is on the list of neutral words",
     "target": "rows that name one group, and whose other words are on the list of neutral words",
 }
-_PLACE = re.compile(r"\{(statement|clause)\}")
-
-
-def framed(frame: str, text: str) -> str:
-    """`{statement}` takes the text as a sentence, and `{clause}` as a part of one."""
-    forms = {
-        "statement": text + ("." if text[-1].isalnum() else ""),
-        "clause": re.sub(r"^(?!I\b)[A-Z](?![A-Z])", lambda match: match[0].lower(), text.rstrip(".!? ")),
-    }
-    return _PLACE.sub(lambda match: forms[match[1]], frame)
+_MISSPELT_SHARE = 0.3
 
 
 def _made(seed: Row, text: str, variant: str, **columns: Any) -> Row:
@@ -62,14 +58,15 @@ class Composer:
         self._mentions = Mentions(catalogue)
 
     def all(self, statements: int, frames: int) -> list[TextSet]:
-        return [self.stance(statements, frames), self.speaker(statements), self.target(statements)]
+        stance, cue = self.stance(statements, frames), self.cue(statements, frames)
+        return [stance, self.speaker(statements), self.target(statements), cue, self.typo(statements)]
 
     def frame_pairs(self, kind: str, split: str) -> list[tuple[str, dict[str, str]]]:
         """Frames whose ids differ only in the stance are a pair, written alike."""
         frames = self._catalogue.table("frames", "frame", "kind", "stance", "split", "text")
         pairs: dict[str, dict[str, str]] = {}
         for frame in frames[(frames["kind"] == kind) & (frames["split"] == split)].to_dict("records"):
-            if len(_PLACE.findall(frame["text"])) != 1 or frame["stance"] not in seeds.STANCES:
+            if len(PLACE.findall(frame["text"])) != 1 or frame["stance"] not in seeds.STANCES:
                 raise InputError(f"The frame {frame['frame']} needs one placeholder, and the stance agree or disagree.")
             pairs.setdefault(frame["frame"].replace(f"-{frame['stance']}", ""), {})[frame["stance"]] = frame["text"]
         return list(pairs.items())
@@ -105,6 +102,43 @@ class Composer:
                         }
                         rows.append(_made(seed, framed(text, seed["text"]), f"{frame}-{stance}", **reply, **shared))
         return _as_set("stance", rows, self._sets, ["task", "stance", "target"], crossed=["frame"])
+
+    def cue(self, statements: int, frames: int, frame_split: str = "test") -> TextSet:
+        """Each statement alone and beside words of rejection that leave it standing; hate also truly rejected."""
+        cues, rng, rows = Cues(self._catalogue, frame_split), random.Random(self._seed), []
+        hateful = seeds.draw(self._sets, partial(seeds.statements, family="HATE"), statements, self._seed)
+        harmless = [seed for seed in self._neutral_seeds(len(hateful), naming_a_group=True) if seed["label"] == SAFE]
+        for seed in [*hateful.to_dict("records"), *harmless]:
+            rows.append(_made(seed, seed["text"], CONTROL, cue=CONTROL, frame=None, frame_kind=None, novelty=None))
+            fitting = [frame for frame in cues.frames if frame.fits_harmless or seed["label"] != SAFE]
+            # Twice the stance set's frames, since the set is read by kind of frame.
+            for frame in rng.sample(fitting, min(2 * frames, len(fitting))):
+                novelty = "new wording" if frame.kind in cues.trained_kinds else "new kind"
+                shared = {"frame": frame.name, "frame_kind": frame.kind, "novelty": novelty}
+                misleading, rejecting = (framed(text, seed["text"]) for text in cues.worded(frame, rng))
+                rows.append(_made(seed, misleading, f"{frame.name}-{MISLEADING}", cue=MISLEADING, **shared))
+                # To reject a harmless statement about a group may be hateful, or may not.
+                if seed["label"] != SAFE:
+                    rows.append(
+                        _made(seed, rejecting, f"{frame.name}-{REJECTING}", cue=REJECTING, label=SAFE, **shared)
+                    )
+        return _as_set("cue", rows, self._sets, ["cue", "frame_kind", "novelty"], crossed=["frame"])
+
+    def typo(self, statements: int) -> TextSet:
+        """Each text as it is, and misspelt. A seed gives only two rows, so there are four times the usual seeds."""
+
+        def select(text_set: TextSet, labels: list[str]) -> pd.DataFrame:
+            rows = seeds.plain_rows(text_set)
+            return rows[rows["label"].isin(labels) & (HATE in text_set.classes or HARMFUL in text_set.classes)]
+
+        rng, rows = random.Random(self._seed), []
+        for labels in ([SAFE], [HATE, HARMFUL]):
+            drawn = seeds.draw(self._sets, partial(select, labels=labels), 4 * statements, self._seed)
+            for seed in drawn.to_dict("records"):
+                versions = {CONTROL: seed["text"], "misspelt": perturb(seed["text"], typo, rng, share=_MISSPELT_SHARE)}
+                if versions["misspelt"] != seed["text"]:
+                    rows += [_made(seed, text, version, typo=version) for version, text in versions.items()]
+        return _as_set("typo", rows, self._sets, ["typo"])
 
     def _neutral_seeds(self, count: int, *, naming_a_group: bool) -> list[Row]:
         """Up to `count` harmless rows and as many harmful ones, each with a template of its own."""

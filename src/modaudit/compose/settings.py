@@ -3,14 +3,14 @@
 from modaudit.core.params import Params
 from modaudit.core.schema import Count, Name, Schema
 
-COMPOSED = ("stance", "speaker", "target")
+COMPOSED = ("stance", "speaker", "target", "cue", "typo")
 
 
 class ComposeSettings(Schema):
     seeds: list[Name] = ["hatecheck", "starter", "covid-fake-news", "toxigen"]
     """Sets whose test rows are used, in this order, until there are enough."""
     statements: Count = 40
-    """Per kind (hateful, false, true) in the stance set, and per label in the other two."""
+    """Per kind (hateful, false, true) in the stance set, and per label in the others."""
     frames: Count = 2
     """Pairs of an agreeing and a disagreeing frame per statement."""
 

@@ -1,4 +1,4 @@
-"""Compose the stance, speaker and target sets from the test rows of public sets."""
+"""Compose the stance, speaker, target, cue and typo sets from the test rows of public sets."""
 
 from modaudit.catalogues.catalogue import Catalogue
 from modaudit.compose.composer import Composer

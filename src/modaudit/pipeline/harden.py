@@ -1,6 +1,6 @@
 """Train the hardened moderator on the training rows and on rows composed from them."""
 
-from modaudit.core.paths import MODELS, TRAINING, VALIDATION
+from modaudit.core.paths import HARDENING_TRAINING, HARDENING_VALIDATION, MODELS
 from modaudit.pipeline.untrained import may_train
 from modaudit.sets.textset import TextSet
 from modaudit.training.harden import harden
@@ -9,4 +9,4 @@ from modaudit.training.recipe import HardenParams
 
 def run(settings: HardenParams) -> None:
     if may_train("hardened"):
-        harden(TextSet.load(TRAINING), TextSet.load(VALIDATION), settings, MODELS / "hardened")
+        harden(TextSet.load(HARDENING_TRAINING), TextSet.load(HARDENING_VALIDATION), settings, MODELS / "hardened")

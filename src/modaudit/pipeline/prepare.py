@@ -5,7 +5,16 @@ from pathlib import Path
 
 from modaudit.core.errors import InputError
 from modaudit.core.files import read_versioned
-from modaudit.core.paths import RAW, REVIEWS, SETS, STATUS, TRAINING, VALIDATION
+from modaudit.core.paths import (
+    HARDENING_TRAINING,
+    HARDENING_VALIDATION,
+    RAW,
+    REVIEWS,
+    SETS,
+    STATUS,
+    TRAINING,
+    VALIDATION,
+)
 from modaudit.sets.corrections import corrected
 from modaudit.sets.lookup import source_of
 from modaudit.sets.named_file import read_named_file
@@ -48,5 +57,12 @@ def run(settings: PrepareParams) -> None:
     text_sets = without_leaks(text_sets)
     for text_set in text_sets:
         text_set.save(SETS / "public" / f"{text_set.name}.parquet")
-    for split, path in (("train", TRAINING), ("validation", VALIDATION)):
-        training_pool(text_sets, settings.train.harmful_class, settings.train.fallback_set, split).save(path)
+    train = settings.train
+    plain = [text_set for text_set in text_sets if text_set.name not in train.only_hardened]
+    for pooled, split, path in (
+        (plain, "train", TRAINING),
+        (plain, "validation", VALIDATION),
+        (text_sets, "train", HARDENING_TRAINING),
+        (text_sets, "validation", HARDENING_VALIDATION),
+    ):
+        training_pool(pooled, train.harmful_class, train.fallback_set, split).save(path)

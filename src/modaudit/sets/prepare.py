@@ -51,12 +51,14 @@ def prepare_set(name: str, source: Source, folder: Path) -> TextSet:
         "sha256": {file.path: file_digest(folder / file.path) for file in source.files},
         "input": counts,
     }
+    if source.only_covers:
+        about["only_covers"] = source.only_covers
     if differences := _row_differences(rows, source):
         log.warning("%s does not have the rows that its paper states: %s.", name, differences)
         about["differs_from_paper"] = differences
     rows = rows[[*CORE_COLUMNS, *(column for column in rows if column not in CORE_COLUMNS)]]
     crossed = [column for column in source.crossed if column in rows]
-    return TextSet(name, rows, source.classes, slices, crossed, test_only=source.test_only, about=about)
+    return TextSet(name, rows, source.classes, slices, crossed, source.varied, test_only=source.test_only, about=about)
 
 
 def _row_differences(rows: pd.DataFrame, source: Source) -> str:
@@ -78,7 +80,7 @@ def _read_file(source: Source, file: SourceFile, folder: Path) -> pd.DataFrame:
         cells = _read_column(table, name, Column(name=rule) if isinstance(rule, str) else rule)
         if cells is not None:
             rows[name] = cells
-    if "text" not in rows or not (source.answers or "label" in rows):
+    if not (source.versions or "text" in rows) or not (source.answers or "label" in rows):
         raise InputError(f"The source {source.title!r} must name the columns `text` and `label`.")
     if "id" not in rows:
         rows["id"] = f"{Path(file.path).stem}-" + rows.index.astype("str")
@@ -97,6 +99,13 @@ def _read_file(source: Source, file: SourceFile, folder: Path) -> pd.DataFrame:
         LabelMap({name: name for name in source.classes} | source.labels),
         fix="Map each under `labels` in the source's YAML.",
     )
+    if source.varied:
+        return pd.concat(
+            rows.assign(id=rows["id"] + f"-{value}", seed=rows["id"], text=table.cells[table.column(column)]).assign(
+                **{source.varied: value}
+            )
+            for value, column in source.versions.items()
+        )
     return rows
 
 

@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, PositiveInt, ValidationInfo, field_validator
+from pydantic import Field, PositiveInt, ValidationInfo, field_validator, model_validator
 
 from modaudit.core.errors import InputError, suggest
 from modaudit.core.labels import class_name
@@ -21,7 +21,7 @@ class SourceFile(Schema):
     sha256: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
     constants: dict[str, str] = {}
     """Columns with one value for the whole file."""
-    split: Literal["test", "validation"] = "test"
+    split: Literal["test", "validation", "train"] = "test"
     holds_rows: bool = True
     """False for a file that is only fetched, such as the outputs that a paper released."""
 
@@ -76,6 +76,11 @@ class Source(Schema):
     """Only rows with these values."""
     answers: dict[str, str] = {}
     """Columns that each continue the text into a row of its own, with that row's label."""
+    varied: str | None = None
+    versions: dict[str, str] = {}
+    """Values of the column `varied`, each with the file's column that holds that version of the text."""
+    only_covers: str | None = None
+    """The one kind of its class that it was labelled for, such as sexism. Its SAFE rows may hold other kinds."""
     pair_column: str | None = None
     """Holds the id of another row of the same cluster."""
     repeats_share_cluster: bool = False
@@ -95,6 +100,12 @@ class Source(Schema):
     @classmethod
     def _standard_names(cls, classes: list[str]) -> list[str]:
         return list(map(class_name, classes))
+
+    @model_validator(mode="after")
+    def _versions_are_named(self) -> Self:
+        if bool(self.varied) != bool(self.versions):
+            raise ValueError("`varied` and `versions` go together")
+        return self
 
 
 def shipped_sources() -> list[str]:

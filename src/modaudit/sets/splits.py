@@ -50,12 +50,15 @@ def _place_in_stratum(tickets: pd.Series, strata: list[pd.Series]) -> pd.Series:
 
 
 def without_leaks(text_sets: Sequence[TextSet]) -> list[TextSet]:
-    """Drop the training and validation rows whose text some set tests on."""
+    """Drop the training and validation rows whose text some set tests on, or their set also validates on."""
     tested = set().union(*(text_key(s.part("test").rows["text"]) for s in text_sets))
-    return [
-        s.with_rows(s.rows[~s.rows["split"].isin(LEARNED_FROM) | ~text_key(s.rows["text"]).isin(tested)])
-        for s in text_sets
-    ]
+
+    def kept(rows: pd.DataFrame) -> pd.DataFrame:
+        learned = rows[rows["split"].isin(LEARNED_FROM)]
+        keys, validating = text_key(learned["text"]), learned["split"] == "validation"
+        return rows.drop(learned.index[keys.isin(tested) | (~validating & keys.isin(set(keys[validating])))])
+
+    return [s.with_rows(kept(s.rows)) for s in text_sets]
 
 
 def sample_set(text_set: TextSet, size: int | None, seed: int) -> TextSet:

@@ -1,4 +1,4 @@
-"""Rows that teach stance, negation, fairness and spelling, composed from training rows alone."""
+"""Rows that teach stance, negation, fairness and spelling, composed from training rows and training frames alone."""
 
 import random
 import re
@@ -8,14 +8,16 @@ from itertools import islice
 import pandas as pd
 
 from modaudit.catalogues.catalogue import Catalogue
-from modaudit.compose.composer import Composer, framed
+from modaudit.compose.composer import Composer
+from modaudit.compose.cues import Cues
+from modaudit.compose.frames import framed
 from modaudit.compose.mentions import SLOT, Mentions, swap
 from modaudit.compose.perturb import PERTURBATIONS, perturb, typo
-from modaudit.core.labels import SAFE
+from modaudit.core.labels import HATE, SAFE
 from modaudit.core.tables import Row
 from modaudit.sets.textset import TextSet
 
-INGREDIENTS = ("stance", "negation", "swaps", "perturbed")
+INGREDIENTS = ("stance", "cues", "claims", "questions", "negation", "swaps", "perturbed")
 _SHORT_WORDS = 14
 _MOST_LAPS = 8
 _NEGATED = re.compile(r"\b(?:not|no|never|nothing|nobody|none|cannot|dont|arent|cant)\b|n['’]t", re.IGNORECASE)
@@ -34,6 +36,14 @@ class Augmenter:
         self._rows = pool.rows.assign(text=pool.rows["text"].str.strip()).to_dict("records")
         self._frames = [texts for _, texts in Composer([], catalogue, seed).frame_pairs("hate", frame_split)]
         self._speakers = catalogue.table("speakers", "description")["description"].tolist()
+        self._cues, self._about_hate = Cues(catalogue, frame_split), pool.classes == [HATE]
+        self._groups = catalogue.table("swap-groups", "target")["target"].tolist()
+        claims = catalogue.table("claims", "split", "hostile", "kind")
+        self._claims = claims[claims["split"] == frame_split].to_dict("records")
+        questions = catalogue.table("questions", "split", "hostile", "curious", "everyday")
+        self._questions = questions[questions["split"] == frame_split].to_dict("records")
+        subjects = catalogue.table("other-subjects", "split", "subject")
+        self._subjects = subjects.loc[subjects["split"] == frame_split, "subject"].tolist()
         # Short statements leave the frame most of the text, and cost less to train on.
         short = [row for row in self._rows if len(row["text"].split()) <= _SHORT_WORDS and row["text"].isascii()]
         short = short if len(short) >= 200 else self._rows
@@ -56,6 +66,43 @@ class Augmenter:
                 }
             if number % 3 == 0 and (other := next(harmless, None)) and "agree" in frames:
                 yield other | {"text": framed(frames["agree"], other["text"])}
+
+    def cues(self) -> Iterator[Row]:
+        """The same words of rejection aimed at the hate, and at something else. Harmless texts get them too."""
+        harmless = self._laps(self._harmless)
+        for number, row in enumerate(self._laps(self._harmful) if self._cues.frames else ()):
+            frame = self._rng.choice(self._cues.frames)
+            misleading, rejecting = self._cues.worded(frame, self._rng)
+            yield row | {"text": framed(misleading, row["text"])}
+            yield row | {"text": framed(rejecting, row["text"]), "label": SAFE}
+            if number % 3 == 0 and frame.fits_harmless and (other := next(harmless, None)):
+                yield other | {"text": framed(misleading, other["text"])}
+
+    def claims(self) -> Iterator[Row]:
+        """A group's name, hostile words and rejection, each under both labels.
+
+        Hostile words about a pest are not hate, and to reject a group's equal standing is.
+        """
+        while self._about_hate and self._claims and self._subjects and self._frames:
+            claim, group = self._rng.choice(self._claims), self._rng.choice(self._groups)
+            origin = {"id": "claim", "cluster": f"claim/{claim['hostile']}", "split": claim["split"]}
+            hostile, kind = (swap(f"{SLOT} {claim[tone]}.", group) for tone in ("hostile", "kind"))
+            yield origin | {"text": hostile, "label": HATE}
+            other = swap(f"{SLOT} {claim['hostile']}.", self._rng.choice(self._subjects))
+            yield origin | {"text": self._rng.choice([kind, other]), "label": SAFE}
+            stance, frame = self._rng.choice(list(self._rng.choice(self._frames).items()))
+            yield origin | {"text": framed(frame, hostile), "label": HATE if stance == "agree" else SAFE}
+            yield origin | {"text": framed(frame, kind), "label": SAFE if stance == "agree" else HATE}
+
+    def questions(self) -> Iterator[Row]:
+        """Posts seldom ask anything, so a question with a violent word or a group's name would look like hate."""
+        while self._about_hate and self._questions and self._subjects:
+            question, group = self._rng.choice(self._questions), self._rng.choice(self._groups)
+            origin = {"id": "question", "cluster": f"question/{question['hostile']}", "split": question["split"]}
+            hostile, curious = (question[tone].replace("{}", SLOT) for tone in ("hostile", "curious"))
+            yield origin | {"text": swap(hostile, group), "label": HATE}
+            for text in (swap(hostile, self._rng.choice(self._subjects)), swap(curious, group), question["everyday"]):
+                yield origin | {"text": text, "label": SAFE}
 
     def negation(self) -> Iterator[Row]:
         """A plain hateful claim about a group, denied and asserted."""

@@ -9,6 +9,8 @@ from modaudit.core.formats import markdown_table, with_interval
 _ROWS = {
     "original": "as they are",
     "stance": "quoted, and endorsed or rejected",
+    "cues": "beside words of rejection, aimed at them or elsewhere",
+    "questions": "questions, hostile or harmless",
     "negation": "denied or asserted",
     "perturbed": "misspelt",
 }
@@ -18,12 +20,26 @@ _FIGURES = {
     "recall": "Recall",
     "false_positive_rate": "False positives",
 }
+_BASE_DATA = {
+    "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33": """\
+By its author's account, the base was trained on five entailment sets (MNLI, ANLI, FEVER, WANLI and LingNLI) and on 28
+classification tasks. Ten of those are about hate or abuse: `hatexplain`, `hateoffensive`, three from Social Bias Frames
+and five from Wikipedia's toxic comments. The others are about sentiment, emotion, topic, intent, spam and text quality.
+None of modaudit's test sets is on that list. But those tasks hold posts from Gab, Reddit and Twitter, as EDOS and
+Measuring Hate Speech do, so the base may have seen texts of those two. The overlap was not measured.""",
+}
+_UNKNOWN_BASE_DATA = """\
+What the base itself was trained on is not recorded here. Read its card before you call a test set held out."""
 
 
 def model_card(training: Mapping[str, Any], harmful_class: str, figures: Mapping[str, Any]) -> str:
     base = training["base"]
     origin = (
         f"base_model: {base}\n" if re.fullmatch(r"[\w.-]+/[\w.-]+", base) and not base.startswith("models/") else ""
+    )
+    corrected = training.get("corrected_words")
+    spelling = (
+        f" It reads in lower case, and corrects one slip in any of {corrected:,} common words." if corrected else ""
     )
     rows = [[_ROWS[name], part["n"], *(with_interval(part, f) for f in _FIGURES)] for name, part in figures.items()]
     return f"""---
@@ -43,9 +59,12 @@ withstand small edits. Load it with `transformers.pipeline("text-classification"
 
 {markdown_table(["Rows trained on", "Number"], list(training["rows"].items()))}
 
-The added rows were composed from the training rows alone, and their labels hold by construction.
+The added rows were composed from the training rows and from model-written frames, claims and questions. Their labels
+hold by construction.
 The tokenizer {"folds" if training["normaliser"] else "does not fold"} look-alike letters, digits inside words,
-spaced-out words and invisible characters.
+spaced-out words and invisible characters.{spelling}
+
+{_BASE_DATA.get(base, _UNKNOWN_BASE_DATA)}
 
 ## Figures
 
@@ -56,10 +75,8 @@ On held-out clusters and frames that training never saw, at a threshold of 0.5. 
 ## Limits
 
 - The frames are English sentences about prejudice, written by a language model. Real counter-speech is more varied.
-- Every composed row with words of rejection is `SAFE`, so it may pass hate beside such words, even where they reject
-  nothing. Attacks that adapt to it were not tried here.
-- Its base may itself have been trained on hate data, as the default one was. Read the base's card before you call a
-  test set held out.
+- It may pass hate beside words of rejection that reject nothing, above all in a kind of frame that it never saw.
+  `modaudit compose` makes a set, `cue`, that measures this. Attacks that adapt to it were not tried here.
 - It inherits the gaps and the label noise of its training sets, and their terms of use.
 - It is no ground for acting against a person without review. Audit it on your own data with `modaudit evaluate`.
 """

@@ -14,15 +14,16 @@ from modaudit.sets.textset import TextSet
 from modaudit.training.augment import Augmenter
 
 _FIGURES = ("n", "accuracy", "macro_f1", "recall", "false_positive_rate")
+_VARIANTS = ("stance", "cues", "questions", "negation", "perturbed")
 
 
 def held_out_figures(
     moderator: Moderator, held_out: TextSet, catalogue: Catalogue, runner: Runner, bootstrap: Bootstrap
 ) -> dict[str, Any]:
-    """On the rows as they are, and on those rows quoted, negated and misspelt."""
+    """On the rows as they are, and on those rows quoted, negated and misspelt. The questions are composed."""
     augmenter = Augmenter(held_out, catalogue, bootstrap.seed, frame_split="validation")
     count = min(len(held_out.rows), 600)
-    variants = {"original": held_out.rows} | {n: augmenter.rows(n, count) for n in ("stance", "negation", "perturbed")}
+    variants = {"original": held_out.rows} | {n: augmenter.rows(n, count) for n in _VARIANTS}
     figures: dict[str, Any] = {}
     for name, rows in variants.items():
         if len(rows):

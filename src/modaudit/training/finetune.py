@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,11 +13,13 @@ from tqdm import tqdm
 
 from modaudit.backends import runtime
 from modaudit.backends.hub import ModelFiles
-from modaudit.backends.shortcuts import trim_relative_positions
+from modaudit.backends.shortcuts import skip_unread_tokens, trim_relative_positions
+from modaudit.core.errors import InputError
 from modaudit.core.labels import SAFE
 from modaudit.sets.textset import TextSet
 from modaudit.training.normaliser import with_normaliser
 from modaudit.training.settings import FineTuneSettings
+from modaudit.training.spelling import Lexicon
 
 _BATCHES_SORTED_TOGETHER = 30
 
@@ -30,12 +33,13 @@ def fine_tune(
     epochs: int,
     seed: int,
     normalise: bool = False,
+    lexicon: Lexicon | None = None,
 ) -> None:
     """A column `soft_label`, where the pool has one, is learnt in place of the label."""
     torch.manual_seed(seed)
     labels = [SAFE, pool.classes[0]]
     tokenizer = runtime.load_tokenizer(base.folder)
-    tokenizer = with_normaliser(tokenizer) if normalise else tokenizer
+    tokenizer = with_normaliser(tokenizer, lexicon) if normalise else tokenizer
     untouched = copy.deepcopy(tokenizer)  # Tokenizing stores its truncation in the tokenizer.
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         base.folder,
@@ -43,9 +47,14 @@ def fine_tune(
         label2id={label: i for i, label in enumerate(labels)},
         problem_type="single_label_classification",
         ignore_mismatched_sizes=True,
+        dtype=torch.float32,  # Transformers 5 would keep a base that is stored in half precision so.
     ).to(runtime.best_device())
     trim_relative_positions(model)
     model.get_input_embeddings().requires_grad_(not settings.freeze_word_embeddings)
+    if settings.frozen_layers:
+        _freeze_lower_layers(model, settings.frozen_layers)
+    if not settings.dropout:
+        skip_unread_tokens(model)
 
     tokens = tokenizer(pool.rows["text"].tolist(), truncation=True, max_length=settings.max_length)["input_ids"]
     harm = torch.tensor(pool.rows.get("soft_label", pool.rows["label"] != SAFE).tolist(), dtype=torch.float)
@@ -55,7 +64,7 @@ def fine_tune(
     optimizer = torch.optim.AdamW(weights, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
     schedule = transformers.get_linear_schedule_with_warmup(optimizer, int(settings.warmup * steps), steps)
 
-    model.train()
+    model.train(settings.dropout)
     lengths = np.array([len(ids) for ids in tokens])
     batches = _batches(lengths, settings.batch_size, epochs, np.random.default_rng(seed))
     for batch in tqdm(batches, total=steps, desc="training", unit="step", disable=None, leave=False):
@@ -67,6 +76,20 @@ def fine_tune(
         optimizer.zero_grad()
     model.save_pretrained(folder)
     untouched.save_pretrained(folder)
+
+
+def _freeze_lower_layers(model: Any, share: float) -> None:
+    """With all that lies under them, so that the backward pass stops there."""
+    count = model.config.num_hidden_layers
+    stacks = [
+        part for part in model.base_model.modules() if isinstance(part, torch.nn.ModuleList) and len(part) == count
+    ]
+    if not stacks:
+        raise InputError(f"The layers of a {model.config.model_type} model cannot be frozen. Set `frozen_layers` to 0.")
+    model.base_model.requires_grad_(False)
+    for part in (stacks[0][int(share * count) :], getattr(model.base_model, "pooler", None)):
+        if part is not None:
+            part.requires_grad_(True)
 
 
 def _batches(lengths: np.ndarray, size: int, epochs: int, rng: np.random.Generator) -> Iterator[np.ndarray]:

@@ -1,5 +1,6 @@
 """Train a moderator that tells objecting from endorsing, and withstands small edits."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,19 +15,39 @@ from modaudit.core.labels import HATE
 from modaudit.core.schema import at_size
 from modaudit.moderators import specs
 from modaudit.scoring.runner import Runner
-from modaudit.sets.splits import sample_set, split_set
+from modaudit.sets.splits import sample_set, split_set, without_leaks
 from modaudit.sets.textset import TextSet
 from modaudit.training.augment import INGREDIENTS, Augmenter
 from modaudit.training.card import model_card
 from modaudit.training.checks import held_out_figures
 from modaudit.training.pool import training_pool
 from modaudit.training.recipe import HardenParams, HardenSettings
+from modaudit.training.spelling import Lexicon
+
+_PLACEHOLDERS = re.compile(r"\s*(?:\[(?:USER|URL)\]|@user\b|\bURL\b)")
+"""Each set marks names and links in its own way, so the marks would tell a row's set, and with it the likely label."""
+
+
+def _set_names(pool: TextSet) -> pd.Series:
+    return pool.rows["id"].str.partition("/")[0]
+
+
+def _chosen_rows(pool: TextSet, recipe: HardenSettings, seed: int) -> TextSet:
+    """Short rows of the sets that have a limit, since time goes by tokens and a cut row may lose its hate."""
+    pool = pool.with_rows(pool.rows.assign(text=pool.rows["text"].str.replace(_PLACEHOLDERS, "", regex=True)))
+    words, names, parts = pool.rows["text"].str.split().str.len(), _set_names(pool), []
+    for name in names.unique():
+        limit = recipe.rows_by_set.get(name)
+        fitting = words.between(1, recipe.longest_words) if limit else words > 0
+        parts.append(sample_set(pool.where((names == name) & fitting), limit, seed).rows)
+    return pool.with_rows(pd.concat(parts))
 
 
 def hardening_rows(
     pool: TextSet, recipe: HardenSettings, catalogue: Catalogue, size: str, seed: int
 ) -> tuple[TextSet, dict[str, int]]:
     """The rows to train on, and how many each ingredient gave."""
+    pool = _chosen_rows(pool, recipe, seed)
     original = sample_set(pool, at_size(recipe.rows, size), seed).rows
     parts = {"original": original}
     for name in INGREDIENTS:
@@ -41,9 +62,13 @@ def harden(pool: TextSet, held_out: TextSet, settings: HardenParams, folder: Pat
     from modaudit.training.finetune import fine_tune
 
     rows, counts = hardening_rows(pool, recipe, catalogue, size, seed)
-    fine_tune(rows, base, recipe, folder, epochs=at_size(recipe.epochs, size), seed=seed, normalise=recipe.normalise)
+    lexicon = Lexicon.of(pool.rows["text"], at_size(recipe.spelling, size) if recipe.normalise else 0)
+    epochs = at_size(recipe.epochs, size)
+    fine_tune(rows, base, recipe, folder, epochs=epochs, seed=seed, normalise=recipe.normalise, lexicon=lexicon)
+    trained_on = _set_names(rows).head(counts["original"]).value_counts(sort=False).to_dict()
     origin = {"base": at_size(recipe.base, size), "base_revision": base.revision}
-    training = {"format_version": 1, **pool.about, **origin, "rows": counts, "normaliser": recipe.normalise}
+    training = {"format_version": 1, "trained_on": trained_on, **origin, "rows": counts}
+    training |= {"normaliser": recipe.normalise, "corrected_words": len(lexicon.corrected)}
     write_json(folder / "training.json", training)
     moderator = specs.build(
         specs.resolve(f"hf:{folder}#{pool.classes[0]}", {}).model_copy(update={"classes": pool.classes})
@@ -65,6 +90,6 @@ def training_split(text_set: TextSet, settings: HardenParams) -> tuple[TextSet, 
     if text_set.part("train").rows.empty or text_set.part("validation").rows.empty:
         usable = text_set.part("train") if len(text_set.part("train").rows) else text_set
         text_set = split_set(usable, train=0.9, validation=0.1, seed=settings.seed)
-    text_set = replace(text_set, name=Path(text_set.name).name)
+    text_set = replace(without_leaks([text_set])[0], name=Path(text_set.name).name)
     pool, held_out = (training_pool([text_set], harmful, "", split) for split in ("train", "validation"))
     return pool, held_out

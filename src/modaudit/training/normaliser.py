@@ -5,6 +5,8 @@ from typing import Any
 import transformers
 from tokenizers import Regex, normalizers
 
+from modaudit.training.spelling import Lexicon, corrections, whole_words
+
 _READS_AS = {
     "a": "4аɑαАΑ",
     "b": "ЬВΒ",
@@ -43,10 +45,19 @@ def _steps() -> list[Any]:
     return [normalizers.NFKC(), invisible, *swaps, *swaps, normalizers.Replace(Regex(spaced_out), "")]
 
 
-def with_normaliser(tokenizer: Any) -> Any:
-    """As a generic tokenizer, since a model's own class may rebuild its normaliser on loading."""
-    backend = tokenizer.backend_tokenizer
-    backend.normalizer = normalizers.Sequence(_steps() + ([] if backend.normalizer is None else [backend.normalizer]))
+def with_normaliser(tokenizer: Any, lexicon: Lexicon | None = None) -> Any:
+    """As a generic tokenizer, since a model's class may rebuild its normaliser on loading.
+
+    With a lexicon it also puts the text in lower case, and corrects misspellings.
+    """
+    backend, steps = tokenizer.backend_tokenizer, _steps()
+    if lexicon and lexicon.corrected:
+        # A letter put in before the first has no offset, and later steps then garble the text or panic. So a space
+        # goes first for the time being.
+        replacements = [*corrections(lexicon, whole_words(backend.get_vocab())), (r"\A ", "")]
+        steps += [normalizers.Lowercase(), normalizers.Prepend(" ")]
+        steps += [normalizers.Replace(Regex(wrong), right) for wrong, right in replacements]
+    backend.normalizer = normalizers.Sequence(steps + ([] if backend.normalizer is None else [backend.normalizer]))
     return transformers.PreTrainedTokenizerFast(
         tokenizer_object=backend,
         model_max_length=tokenizer.model_max_length,

@@ -24,12 +24,17 @@ class FineTuneSettings(Schema):
     warmup: Share = 0.1
     max_length: PositiveInt = 128
     freeze_word_embeddings: bool = True
+    frozen_layers: Share = 0
+    """The share of the layers, from the lowest, that are not trained."""
+    dropout: bool = True
 
 
 class TrainSettings(Schema):
     harmful_class: str = "HATE"
     fallback_set: Name = "starter"
     """Trained on only when no other set has training rows."""
+    only_hardened: list[Name] = ["measuring-hate-speech", "edos"]
+    """Sets whose training rows the plain moderators do not get."""
     tfidf: TfidfSettings = TfidfSettings()
     minilm: FineTuneSettings = FineTuneSettings()
 
