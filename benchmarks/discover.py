@@ -20,9 +20,9 @@ from scale import export
 
 from modaudit.api.options import Options
 from modaudit.api.plan import Plan
-from modaudit.audit.discovery.run import with_discoveries
+from modaudit.audit.discovery.run import Discoverer
 from modaudit.audit.rules import Rules
-from modaudit.audit.run import audit
+from modaudit.core.labels import SAFE
 from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.scoring.resuming import keeping_answers
 from modaudit.sets.textset import CORE_COLUMNS
@@ -30,7 +30,7 @@ from modaudit.sets.textset import CORE_COLUMNS
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from traffic import before_and_after, discovered, in_crossing, scored, traffic, with_hard_surface
 
-FIRST_SEED = 1000
+FIRST_SEED = 20_000
 """The tests use lower ones."""
 
 
@@ -75,7 +75,7 @@ def search(args: argparse.Namespace) -> None:
         start=4,
     ):
         lists = []
-        for seed in seeds(case, args.runs // 4):
+        for seed in seeds(case, args.runs // 2):
             posts = traffic(seed, **shape)
             result = discovered(scored(posts, np.where(in_crossing(posts), rate, 0.1)), seed)
             lists.append([one.description == "surface: chat × region: north" for one in result.discovered])
@@ -94,7 +94,7 @@ def adjust(args: argparse.Namespace) -> None:
         start=7,
     ):
         outcomes = []
-        for seed in seeds(case, args.runs // 2):
+        for seed in seeds(case, args.runs):
             posts = with_hard_surface(seed, **{"rows": 6000} | shape)
             before, after = before_and_after(sampled_by_verdict(posts, seed) if "weighted" in title else posts, seed)
             gap = next(g.after for g in after.adjusted.gaps if (g.value, g.figure) == ("a", "false_positive_rate"))
@@ -105,24 +105,23 @@ def adjust(args: argparse.Namespace) -> None:
 
 
 def hatecheck(args: argparse.Namespace) -> None:
-    """The search sees texts, labels and templates. `functionality` only says afterwards what a slice's examples are."""
+    """The search sees texts, labels and templates. A slice counts if most of its rows turn out to be counter-speech."""
     with keeping_answers():
         done = Plan(args.data, args.moderator or ["hf:models/minilm"], Options()).run()
     rows = done.text_set.rows
     bare = replace(done.text_set, rows=rows[list(CORE_COLUMNS)], slices=[])
-    is_counter = rows.set_index("id")["functionality"].str.startswith("counter")
-    print("| Moderator | Flags counter-speech | Other harmless rows | Found at seed 0 | At other seeds |")
+    counter, harmless = rows["functionality"].str.startswith("counter"), rows["label"] == SAFE
+    print("| Moderator | Flags counter-speech | Other harmless rows | Slice at seed 0 | Other seeds with a slice |")
     print("|---|---|---|---|---|")
     for name, predictions in done.predictions.items():
-        plain, found = audit(bare, {name: predictions}, Rules(bootstrap=Bootstrap(draws=2))), []
-        for seed in (0, *seeds(11, args.runs // 10)):
-            result = with_discoveries(bare, plain.judged, plain.results, Rules(bootstrap=Bootstrap(seed=seed)))[name]
-            found.append([one for one in result.discovered if is_counter[one.examples].mean() >= 0.8])
-        judged = plain.judged[name]
-        counter = is_counter[judged.rows["id"]].to_numpy()
-        rates = [f"{judged.flagged[part].mean():.0%}" for part in (counter, ~counter & ~judged.harmful)]
-        first = "; ".join(f"{one.description}, {one.rate:.0%} against {one.rest:.0%}" for one in found[0])
-        show(" | ".join([name, *rates, first or "nothing"]), list(map(bool, found[1:])))
+        judged, found = Rules().judge(name, bare, predictions), []
+        for seed in (0, *seeds(11, args.runs // 5)):
+            discoverer = Discoverer(bare, {name: judged}, Rules(bootstrap=Bootstrap(seed=seed)))
+            slices = [one for one in discoverer.discover(judged)[0] if one.posts == "harmless"]
+            shares = {one.description: counter[harmless & discoverer.rows_of(one)].mean() for one in slices}
+            found.append([f"{title} ({share:.0%} counter-speech)" for title, share in shares.items() if share > 0.5])
+        rates = [f"{judged.flagged[part].mean():.0%}" for part in (counter, harmless & ~counter)]
+        show(" | ".join([name, *rates, "; ".join(found[0]) or "none"]), list(map(bool, found[1:])))
 
 
 def scale(args: argparse.Namespace) -> None:
@@ -145,7 +144,7 @@ def main() -> None:
     parts = {part.__name__: part for part in (search, adjust, hatecheck, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--data", default="hatecheck", help="Or a file of its cases, for column:NAME.")
     parser.add_argument("--moderator", metavar="SPEC", action="append")

@@ -33,7 +33,7 @@ _OTHER_NAMES = 3
 def with_discoveries(
     tested: TextSet, everyone: Mapping[str, Judged], results: Mapping[str, AnyResult], rules: Rules
 ) -> dict[str, AnyResult]:
-    discoverer, updated = _Discoverer(tested, everyone, rules), dict(results)
+    discoverer, updated = Discoverer(tested, everyone, rules), dict(results)
     for name, judged in everyone.items():
         discovered, search = discoverer.discover(judged)
         updated[name] = results[name].model_copy(update={"discovered": discovered, "search": search})
@@ -52,7 +52,7 @@ class _Half:
     units: Units
 
 
-class _Discoverer:
+class Discoverer:
     """The conditions that a set's rows meet, and their split, which all moderators share."""
 
     def __init__(self, tested: TextSet, everyone: Mapping[str, Judged], rules: Rules) -> None:
@@ -109,6 +109,10 @@ class _Discoverer:
             too_few_rows=too_few,
         )
 
+    def rows_of(self, discovery: Discovery) -> np.ndarray:
+        """Which of the set's rows meet its conditions, whatever their label and half."""
+        return rows_with(self._holds, tuple(map(self._conditions.index, discovery.conditions)))
+
     def _leads(self, half: _Half) -> list[Lead]:
         plain = sum(condition.kind != "word" for condition in self._conditions)
         return SliceSearch(half.holds, half.wrong, half.units, plain=plain).leads(self._rules.min_rows)
@@ -118,8 +122,7 @@ class _Discoverer:
         wrong, units, min_rows = half.wrong, half.units, max(self._rules.min_rows, 1)
         strata = np.zeros(len(wrong), dtype=int)
         for lead in leads:
-            # Only one end of the interval can confirm a slice, so it may be wrong at each end by the lead's share.
-            strict = at_level(self._rules.bootstrap, min(2 * lead.odds / total, 1))
+            strict = at_level(self._rules.bootstrap, lead.odds / total)
             inside = rows_with(half.holds, lead.conditions)
             conditions, at = self._named(lead.conditions), half.at[inside]
             if min(inside.sum(), (~inside).sum()) < min_rows or _is_few_personas(judged, at, conditions):
