@@ -173,7 +173,9 @@ def test_the_printed_page_keeps_every_row_and_column(browser, rivals):
 def test_the_record_prints_on_one_page(browser, rivals):
     record = rivals[1].with_name("record.md").read_text()
     page = browser.new_page()
-    page.set_content("<body style='font: 10pt sans-serif'>" + MarkdownIt().enable("table").render(record))
+    page.set_content(
+        "<!doctype html><body style='font: 10pt sans-serif'>" + MarkdownIt().enable("table").render(record)
+    )
     (sheet,) = pypdfium2.PdfDocument(page.pdf(format="A4", margin=dict.fromkeys(("top", "left", "bottom"), "15mm")))
     page.close()
     assert "crowded is the best of the 3 moderators" in sheet.get_textpage().get_text_bounded()

@@ -123,6 +123,8 @@ def _findings(audit: Audit) -> Iterator[str]:
         yield f"{title} {sentence(finding)} ({evidence(finding, weighted=is_weighted(audit.text_set)).rstrip('.')})."
     if len(found) > _MOST_FINDINGS:
         yield f"The report has {len(found) - _MOST_FINDINGS:,} more findings."
+    if found and audit.categories:
+        yield "Each finding is corrected for the slices of its category, and not for the number of categories."
     if not found and not any(any_discovery(audit, name) for name in audit.judged):
         yield "No failure stood out from chance. That does not show that there is none: the rows may be too few."
     yield from (f"{name}: {line}" for name in audit.judged for line in headlines(audit, name))
