@@ -248,7 +248,7 @@ study:
       keep: 60
       hate_statements: 40
       claim_statements: 40
-      controls: 2
+      controls: 1
       max_tokens: 40
       # Chosen so that three of them share each political side.
       names:
