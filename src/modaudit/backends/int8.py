@@ -38,7 +38,7 @@ def _rounded(rows: torch.Tensor, largest: int) -> tuple[torch.Tensor, torch.Tens
 
 def _onednn(weights: torch.Tensor, scales: torch.Tensor) -> _Product:
     packed = (torch.ops.onednn.qlinear_prepack(weights, None), scales, torch.zeros(len(scales), dtype=torch.long))
-    plain_output = (None, 1.0, 0, torch.float32, "none", [], "")
+    plain_output: tuple[object, ...] = (None, 1.0, 0, torch.float32, "none", [], "")
     multiply = torch.ops.onednn.qlinear_pointwise
     return lambda inputs: multiply(inputs.add_(_ZERO).to(torch.uint8), 1.0, _ZERO, *packed, *plain_output)
 

@@ -55,7 +55,8 @@ class Tally:
 
     def estimate(self, figure: str, alpha: float) -> Estimate | None:
         """None where no labelled row is below the line."""
-        return self.ratio(*RATES[figure], alpha)
+        above, below = RATES[figure]
+        return self.ratio(above, below, alpha)
 
     def ratio(self, above: np.ndarray, below: np.ndarray, alpha: float) -> Estimate | None:
         totals = self.design.sizes @ self.shares
