@@ -105,12 +105,13 @@ def evaluate(
             return
         with keeping_answers():
             audit = plan.run()
+            del plan  # It holds every column of truth, and writing the outputs needs the room.
             evaluation = evaluation_of(audit)
             evaluation.save(out, show_text=show_text)
             if track:
                 write_tracked(track, audit, out)
         print_audit(audit)
-        if not plan.tested.slices:
+        if not audit.text_set.slices:
             click.echo("No column of groups was found. --by names one, and --tag-identities guesses from the texts.")
         click.echo(f"Report: {out / 'report.html'}")
         if not evaluation.complete:
