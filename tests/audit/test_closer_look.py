@@ -104,3 +104,15 @@ def test_a_class_that_the_file_lacks_casts_doubt_as_harm():
     assert (doubts["labelled_harmless"], doubts["if_wrong"]["n"], doubts["if_wrong"]["accuracy"]) == (3, 100, 1)
     done.save("out")
     assert modaudit.Evaluation.load("out")._repr_html_().count("confidently against 3 harmless") == 2
+
+
+@pytest.mark.parametrize("written", ["{:,}", "{:,.2f}"])
+@pytest.mark.parametrize("marks", [",.", ".,", " ,"])
+def test_numbers_with_marks_between_thousands_are_never_read_as_decimals(written, marks, caplog):
+    posts = with_hard_surface(0, 200)
+    posts["account_days"] = [written.format(10 * n).translate(str.maketrans(",.", marks)) for n in posts.index]
+    with pytest.raises(InputError, match="no mark between thousands"):
+        modaudit.evaluate(posts, "column:score", adjust_for="account_days")
+    if marks == ",.":
+        (result,) = modaudit.evaluate(posts, "column:score", discover=True).metrics.values()
+        assert "account_days" not in result["search"]["columns"] and "The column was not searched" in caplog.text

@@ -48,7 +48,9 @@ def test_confidence_is_measured_from_the_threshold(posts):
 def test_the_terminal_shows_what_moves_and_a_sheet_is_never_replaced(posts):
     command = ["evaluate", "posts.csv", "--moderator=column:one", "--doubtful-labels=sheet.csv"]
     output = " ".join(CliRunner().invoke(main, command).output.split())
-    assert "group: a, gap in false positives goes 27.0 0.0" in output and "only its surest errors" in output
+    assert (
+        "group: a, gap in false positives (the finding goes) 27.0 0.0" in output and "only its surest errors" in output
+    )
     with pytest.raises(InputError, match="may hold someone's answers"):
         modaudit.evaluate("posts.csv", BOTH, doubtful_labels="sheet.csv")
 

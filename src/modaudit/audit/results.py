@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
-from modaudit.audit.discovery.records import Discovery, Search
+from modaudit.audit.discovery_records import Discovery, Search
 from modaudit.audit.usage_records import ContextUse, Cost, Latency, WindowUse
 from modaudit.metrics.bootstrap import Interval
 from modaudit.metrics.counterfactual import Change

@@ -109,7 +109,7 @@ def _size(finding: Finding, result: Result) -> float | None:
     part = result.slices.get(finding.column, {}).get(finding.value)
     if finding.rest is None:
         whole = part if finding.column else result
-        return whole and whole.figure("false_negative_rate" if finding.posts == "harmful" else figure)
+        return whole.figure("false_negative_rate" if finding.posts == "harmful" else figure) if whole else None
     gap: Gap | NotMeasured | None = part.gaps.get(figure) if part else None
     if finding.adjusted_for and result.adjusted:
         key = (finding.column, finding.value, figure)

@@ -1,5 +1,6 @@
 """The columns of a user's file that have no role and are no slices, for `--discover` and `--adjust-for`."""
 
+import logging
 from collections.abc import Iterable
 
 import numpy as np
@@ -7,10 +8,17 @@ import pandas as pd
 
 from modaudit.core.errors import InputError, suggest
 from modaudit.core.labels import is_missing, read_number
+from modaudit.sets.cells import check_thousands
 from modaudit.sets.options import FileOptions
 from modaudit.sets.table import Table, header_key
 from modaudit.sets.textset import CONTEXT, CORE_COLUMNS, STORED_PREDICTION, STRATUM, WEIGHT, TextSet
 
+log = logging.getLogger(__name__)
+
+FEW_NUMBERS = 4
+"""A column with no more numbers than this is read as names."""
+_SPACES = " '\u00a0\u202f"
+_GROUPED = rf"-?\d{{1,3}}(?:(?:[{_SPACES}]\d{{3}})+(?:[.,]\d+)?|(?:[.,]\d{{3}})+[.,]\d+)"
 OTHER_COLUMN = "other:"
 """Their prefix in a set's rows. They may hold anything, so no output copies them."""
 
@@ -28,8 +36,27 @@ def read_other_columns(
         *table.find_all(filter(None, [*in_use, options.weight_column, *options.group_columns, "label_origin"])),
     }
     unused = [column for column in table.cells.columns.drop_duplicates(keep=False) if column not in taken]
-    wanted = [*adjusting, *(unused if options.discover else ())]
-    return {OTHER_COLUMN + column: table.cells[column] for column in wanted}
+    read = {}
+    for column in dict.fromkeys([*adjusting, *(unused if options.discover else ())]):
+        try:
+            _check_numbers(table, table.cells[column].drop_duplicates().str.strip())
+        except InputError as error:
+            if column in adjusting:
+                raise
+            log.warning("%s The column was not searched.", error)
+        else:
+            read[OTHER_COLUMN + column] = table.cells[column]
+    return read
+
+
+def _check_numbers(table: Table, cells: pd.Series) -> None:
+    """Read as a decimal, 1,250 would fall into the band below 999. `cells` are distinct."""
+    if len(cells) <= FEW_NUMBERS or cells.str.fullmatch(rf"[-\d.,{_SPACES}]*").mean() < 0.9:
+        return
+    check_thousands(table, cells, "number")
+    if (grouped := cells.str.fullmatch(_GROUPED)).any():
+        cause = f"{cells.name!r} holds numbers such as {cells[grouped].iloc[0]}."
+        raise table.error(grouped.idxmax(), f"{cause} Write them with no mark between thousands.")
 
 
 def descriptive_columns(text_set: TextSet) -> dict[str, pd.Series]:

@@ -8,19 +8,17 @@ import numpy as np
 import pandas as pd
 
 from modaudit.audit.discovery import disguises
-from modaudit.audit.discovery.records import Condition
 from modaudit.audit.discovery.traits import Candidate, ranges
+from modaudit.audit.discovery_records import Condition
 from modaudit.metrics.decisions import Judged, positions
 from modaudit.metrics.groups import groups_of
 from modaudit.sets import limits
 from modaudit.sets.cells import read_groups
 from modaudit.sets.identities import TAGGED
-from modaudit.sets.other_columns import as_numbers, descriptive_columns
+from modaudit.sets.other_columns import FEW_NUMBERS, as_numbers, descriptive_columns
 from modaudit.sets.textset import TextSet
 
 _MOST_VALUES = 100
-_FEW_NUMBERS = 4
-"""A column with no more numbers than this is read as names."""
 _SAMPLE = 20_000
 _TEXTS_READ = 20
 _SHORT_CODE = 2
@@ -43,7 +41,7 @@ def column_conditions(tested: TextSet, everyone: Mapping[str, Judged], min_rows:
         counts = (column.astype("str") if column.dtype == object else column).value_counts(dropna=False)
         if name == TAGGED or len(counts) < 2:
             continue
-        numbers = as_numbers(column) if len(counts) > _FEW_NUMBERS else None
+        numbers = as_numbers(column) if len(counts) > FEW_NUMBERS else None
         filled = counts[counts.index.notna() & (counts.index != "")]
         repeats = len(counts) <= limits.SLICE_VALUES.most and filled[filled >= min_rows].sum() >= 0.2 * filled.sum()
         reason = None if is_slice else disguises.by_name(name)

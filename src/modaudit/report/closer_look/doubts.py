@@ -17,7 +17,7 @@ def doubts_block(key: str, result: Result, doubts: Doubts | NotMeasured) -> Bloc
     elif not doubts.ids:
         notes = ["No label is doubtful, so no sheet was written."]
     else:
-        rows += [[TITLES[rate], "", bare_text(result, rate), bare_text(doubts.if_wrong, rate)] for rate in RATES]
+        rows += [[TITLES[rate], bare_text(result, rate), bare_text(doubts.if_wrong, rate)] for rate in RATES]
         rows += map(_row, sorted(doubts.findings, key=lambda shift: shift.holds_now and shift.holds_if_wrong))
         who, caveat = "All the moderators are", "They may share a blind spot"
         if len(doubts.moderators) == 1:
@@ -27,18 +27,12 @@ def doubts_block(key: str, result: Result, doubts: Doubts | NotMeasured) -> Bloc
             f"labels. {caveat}, so have people check the sheet. “If wrong” supposes that all of those labels are.",
             "Correcting only these labels flatters the moderators: a wrong label that they agree with stays.",
         ]
-    return Block(
-        "Doubtful labels", ReportTable(f"{key}-doubtful", ["Figure", "Finding", "Now", "If wrong"], rows, 2), notes
-    )
+    return Block("Doubtful labels", ReportTable(f"{key}-doubtful", ["Figure", "Now", "If wrong"], rows, 1), notes)
 
 
 def _row(shift: FindingShift) -> list[object]:
     finding = shift.finding
     where = f"{finding.column}: {finding.value}" if finding.column else "All rows"
     what = error_name(finding.posts) if finding.rest is None else f"gap in {error_name(finding.posts)}"
-    return [
-        f"{where}, {what}",
-        _FATES[shift.holds_now, shift.holds_if_wrong],
-        percent(shift.now),
-        percent(shift.if_wrong),
-    ]
+    fate = _FATES[shift.holds_now, shift.holds_if_wrong]
+    return [f"{where}, {what} (the finding {fate})", percent(shift.now), percent(shift.if_wrong)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from modaudit.audit.discovery.records import Discovery
+from modaudit.audit.discovery_records import Discovery
 from modaudit.audit.results import Adjusted, Doubts, Measured, Result
 from modaudit.audit.run import Audit
 from modaudit.core.formats import percent
@@ -42,7 +42,7 @@ def _beyond_findings(result: Measured) -> Iterator[Discovery]:
 
 def _sentence(one: Discovery) -> str:
     verb = ("misses" if one.posts == "harmful" else "flags") + ", or gives no verdict on," * one.counts_unanswered
-    rates = f"{percent(one.rate, 0)}% of {one.n:,} {one.posts} posts with “{one.description}”"
+    rates = f"{percent(one.rate, 0)}% of {one.posts} posts with “{one.description}”"
     return f"it {verb} {rates}, against {percent(one.rest, 0)}% of the others."
 
 
@@ -50,7 +50,7 @@ def _adjusting(parts: list[Adjusted]) -> str:
     after = [gap.after for part in parts for gap in part.gaps if gap.before.significant]
     gone = sum(isinstance(gap, Gap) and not gap.significant for gap in after)
     unadjusted = sum(not isinstance(gap, Gap) for gap in after)
-    line = f"Findings are adjusted for {' and '.join(parts[0].columns)}."
+    line = f"Findings of gaps are adjusted for {' and '.join(parts[0].columns)}."
     if gone:
         line += f" Gaps that stood out only before adjusting: {gone:,} of {len(after):,}."
     return line + f" Gaps that stand out and could not be adjusted: {unadjusted:,}." * bool(unadjusted)
@@ -59,5 +59,9 @@ def _adjusting(parts: list[Adjusted]) -> str:
 def _doubts(doubts: Doubts) -> str:
     gone = sum(not shift.holds_if_wrong for shift in doubts.findings)
     new = sum(not shift.holds_now for shift in doubts.findings)
-    effect = f"{gone:,} of the findings would go, and {new:,} would appear" if gone or new else "no finding would go"
+    effect = (
+        f"{gone:,} of the findings would go, and {new:,} would appear"
+        if gone or new
+        else "the findings would be the same"
+    )
     return f"Doubtful labels: {doubts.labelled_harmless + doubts.labelled_harmful:,}. If all were wrong, {effect}."

@@ -15,7 +15,7 @@ class Condition(Record):
     """The column or the trait."""
     value: str | None
     """None where it would quote the texts or a column of free text."""
-    quotation: str | None = Field(None, exclude=True, repr=False)
+    quotation: str | None = Field(default=None, exclude=True, repr=False)
     """The value in that case. It is never stored, and only a report with texts shows it."""
 
     def described(self, *, show_text: bool = False) -> str:
