@@ -100,7 +100,7 @@ def and_by_group(*goals):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--runs", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--edos", type=Path)
     parser.add_argument("--mapie", action="store_true")
