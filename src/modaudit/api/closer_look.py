@@ -4,8 +4,8 @@ from pathlib import Path
 
 from modaudit.api.options import Options
 from modaudit.core.errors import InputError
-from modaudit.review.sheets import check_sheet_path
 from modaudit.sets.other_columns import columns_to_adjust_for
+from modaudit.sets.sheet_files import check_new_sheet
 from modaudit.sets.textset import TextSet
 
 _FLAGS = ("discover", "adjust_for", "doubtful_labels")
@@ -23,7 +23,7 @@ def check_closer_look_flags(options: Options) -> None:
             raise InputError("A review sheet has one label a row, so --doubtful-labels does not go with --category.")
         if options.context_column:
             raise InputError("A review sheet shows each text alone, so --doubtful-labels takes no --context-column.")
-        check_sheet_path(Path(options.doubtful_labels))
+        check_new_sheet(Path(options.doubtful_labels))
 
 
 def check_closer_look(options: Options, tested: TextSet) -> None:

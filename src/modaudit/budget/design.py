@@ -61,7 +61,7 @@ def stratify(columns: Mapping[str, Groups], verdicts: np.ndarray, scores: np.nda
     labels = _allocate(block_shares, counts, np.zeros_like(counts), budget)
     bands = np.zeros(len(verdicts), dtype=int)
     by_block = np.split(np.argsort(block_of_row, kind="stable"), np.cumsum(counts)[:-1])
-    for block in np.flatnonzero((labels >= 2 * _LABELS_PER_BAND) & (labels < counts)):
+    for block in np.flatnonzero((labels >= 2 * _LABELS_PER_BAND) & (labels < counts)).tolist():
         choices, rows = _BAND_ENDS[block % len(VERDICTS)], by_block[block]
         ends = choices[min(labels[block] // _LABELS_PER_BAND, len(choices)) - 1]
         bands[rows] = _bands(np.nan_to_num(scores[rows]), ends)

@@ -9,12 +9,11 @@ from typing import Any
 import pandas as pd
 
 from modaudit.core.errors import InputError
-from modaudit.core.files import replacing, write_text
 from modaudit.core.labels import SAFE, LabelMap
-from modaudit.core.tables import spreadsheet_text
 from modaudit.metrics.agreement import cohen_kappa, krippendorff_alpha
 from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
 from modaudit.metrics.units import Units
+from modaudit.sets import sheet_files
 from modaudit.sets.cells import read_labels
 from modaudit.sets.corrections import UNUSABLE, item_keys
 from modaudit.sets.readers import read_table
@@ -24,13 +23,6 @@ from modaudit.sets.textset import REJECTED, TextSet
 
 def _choices(text_set: TextSet) -> list[str]:
     return [SAFE, *text_set.classes, UNUSABLE]
-
-
-def check_sheet_path(path: Path) -> None:
-    if path.suffix.lower() not in (".csv", ".xlsx"):
-        raise InputError(f"{path}: a sheet's name must end in .csv or .xlsx.")
-    if path.exists():
-        raise InputError(f"{path} exists, and may hold someone's answers. Choose another name.")
 
 
 def export_sheet(text_set: TextSet, path: Path, size: int, seed: int) -> int:
@@ -43,33 +35,10 @@ def export_sheet(text_set: TextSet, path: Path, size: int, seed: int) -> int:
 
 def write_sheet(text_set: TextSet, texts: pd.Series, path: Path) -> None:
     """With nothing that hints at a row's label."""
-    check_sheet_path(path)
+    sheet_files.check_new_sheet(path)
     choices = " / ".join(_choices(text_set))
     sheet = pd.DataFrame({"item": item_keys(texts), "text": texts, "label": "", "choices": choices})
-    if path.suffix.lower() == ".xlsx":
-        _write_workbook(sheet, path)
-    else:
-        # The mark tells Excel that the file is UTF-8. With CRLF, either line break in a text is quoted.
-        write_text(path, "\ufeff" + sheet.map(spreadsheet_text).to_csv(index=False, lineterminator="\r\n"))
-
-
-def _write_workbook(sheet: pd.DataFrame, path: Path) -> None:
-    import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-    from openpyxl.styles import Alignment
-
-    book = openpyxl.Workbook()
-    page = book.active
-    for row, values in enumerate([list(sheet), *sheet.to_numpy().tolist()], 1):
-        for column, value in enumerate(values, 1):
-            cell = page.cell(row, column, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
-            cell.data_type, cell.quotePrefix = "s", True
-            cell.alignment = Alignment(wrap_text=column == 2, vertical="top")
-    for letter, width in zip("ABCD", (20, 90, 20, 70), strict=True):
-        page.column_dimensions[letter].width = width
-    page.freeze_panes = "A2"
-    with replacing(path) as scratch:
-        book.save(scratch)
+    sheet_files.write_sheet(sheet, path)
 
 
 def read_sheets(text_set: TextSet, paths: Sequence[Path]) -> pd.DataFrame:
