@@ -60,6 +60,7 @@ stages:
     deps:
       - stages/generate.py
       - src/modaudit/audit/rules.py
+      - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
       - src/modaudit/backends
       - src/modaudit/catalogues
@@ -70,7 +71,11 @@ stages:
       - src/modaudit/metrics/bootstrap.py
       - src/modaudit/metrics/decisions.py
       - src/modaudit/metrics/figures.py
+      - src/modaudit/metrics/groups.py
       - src/modaudit/metrics/records.py
+      - src/modaudit/metrics/results.py
+      - src/modaudit/metrics/strata.py
+      - src/modaudit/metrics/stratified.py
       - src/modaudit/metrics/thresholds.py
       - src/modaudit/metrics/units.py
       - src/modaudit/moderators
@@ -91,6 +96,7 @@ stages:
     deps:
       - stages/review.py
       - src/modaudit/audit/rules.py
+      - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
       - src/modaudit/backends
       - src/modaudit/catalogues
@@ -101,7 +107,11 @@ stages:
       - src/modaudit/metrics/bootstrap.py
       - src/modaudit/metrics/decisions.py
       - src/modaudit/metrics/figures.py
+      - src/modaudit/metrics/groups.py
       - src/modaudit/metrics/records.py
+      - src/modaudit/metrics/results.py
+      - src/modaudit/metrics/strata.py
+      - src/modaudit/metrics/stratified.py
       - src/modaudit/metrics/thresholds.py
       - src/modaudit/metrics/units.py
       - src/modaudit/moderators
@@ -181,11 +191,14 @@ stages:
     cmd: python stages/harden.py
     deps:
       - stages/harden.py
+      - src/modaudit/audit/discovery_records.py
       - src/modaudit/audit/fingerprints.py
       - src/modaudit/audit/predict.py
       - src/modaudit/audit/results.py
       - src/modaudit/audit/rules.py
+      - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
+      - src/modaudit/audit/usage_records.py
       - src/modaudit/backends
       - src/modaudit/catalogues
       - src/modaudit/compose
@@ -214,12 +227,15 @@ stages:
       cmd: python stages/score.py ${item}
       deps:
         - stages/score.py
+        - src/modaudit/audit/discovery_records.py
         - src/modaudit/audit/fingerprints.py
         - src/modaudit/audit/precision.py
         - src/modaudit/audit/predict.py
         - src/modaudit/audit/results.py
         - src/modaudit/audit/rules.py
+        - src/modaudit/audit/sampled.py
         - src/modaudit/audit/settings.py
+        - src/modaudit/audit/usage_records.py
         - src/modaudit/backends
         - src/modaudit/core
         - src/modaudit/metrics
@@ -244,11 +260,14 @@ stages:
     cmd: python stages/attack.py
     deps:
       - stages/attack.py
+      - src/modaudit/audit/discovery_records.py
       - src/modaudit/audit/fingerprints.py
       - src/modaudit/audit/predict.py
       - src/modaudit/audit/results.py
       - src/modaudit/audit/rules.py
+      - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
+      - src/modaudit/audit/usage_records.py
       - src/modaudit/backends
       - src/modaudit/catalogues
       - src/modaudit/compose/perturb.py
@@ -283,11 +302,14 @@ stages:
     cmd: python stages/surrogate.py
     deps:
       - stages/surrogate.py
+      - src/modaudit/audit/discovery_records.py
       - src/modaudit/audit/fingerprints.py
       - src/modaudit/audit/predict.py
       - src/modaudit/audit/results.py
       - src/modaudit/audit/rules.py
+      - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
+      - src/modaudit/audit/usage_records.py
       - src/modaudit/backends
       - src/modaudit/catalogues
       - src/modaudit/compose/perturb.py
@@ -336,9 +358,29 @@ stages:
       - src/modaudit/pipeline/measure.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/scoring/worker.py
+      - src/modaudit/sets/agreement.py
+      - src/modaudit/sets/cells.py
+      - src/modaudit/sets/columnar.py
+      - src/modaudit/sets/delimited.py
+      - src/modaudit/sets/frames.py
+      - src/modaudit/sets/header.py
+      - src/modaudit/sets/identities.py
+      - src/modaudit/sets/limits.py
+      - src/modaudit/sets/opening.py
+      - src/modaudit/sets/options.py
+      - src/modaudit/sets/other_columns.py
+      - src/modaudit/sets/paths.py
       - src/modaudit/sets/predictions.py
+      - src/modaudit/sets/readers.py
+      - src/modaudit/sets/records.py
+      - src/modaudit/sets/scales.py
+      - src/modaudit/sets/slicing.py
+      - src/modaudit/sets/source.py
+      - src/modaudit/sets/splits.py
       - src/modaudit/sets/storage.py
+      - src/modaudit/sets/table.py
       - src/modaudit/sets/textset.py
+      - src/modaudit/sets/workbook.py
       - src/modaudit/sets/workspace.py
       - data/sets
       - data/predictions
@@ -360,6 +402,7 @@ stages:
       - stages/analyse.py
       - src/modaudit/analyses
       - src/modaudit/audit/rules.py
+      - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
       - src/modaudit/backends
       - src/modaudit/catalogues
@@ -425,14 +468,37 @@ stages:
       - stages/report.py
       - src/modaudit/audit
       - src/modaudit/backends/settings.py
+      - src/modaudit/budget/answers.py
+      - src/modaudit/budget/design.py
+      - src/modaudit/budget/draw.py
+      - src/modaudit/budget/forecast.py
+      - src/modaudit/budget/keys.py
       - src/modaudit/core
       - src/modaudit/metrics
+      - src/modaudit/moderators/asking.py
+      - src/modaudit/moderators/base.py
+      - src/modaudit/moderators/category_columns.py
+      - src/modaudit/moderators/column.py
+      - src/modaudit/moderators/context.py
+      - src/modaudit/moderators/function.py
       - src/modaudit/moderators/settings.py
+      - src/modaudit/moderators/values.py
+      - src/modaudit/moderators/windows.py
       - src/modaudit/papers/published.py
       - src/modaudit/pipeline/report.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/report
       - src/modaudit/robustness/records.py
+      - src/modaudit/scoring/batching.py
+      - src/modaudit/scoring/cache.py
+      - src/modaudit/scoring/calls.py
+      - src/modaudit/scoring/engine.py
+      - src/modaudit/scoring/estimate.py
+      - src/modaudit/scoring/pacing.py
+      - src/modaudit/scoring/records.py
+      - src/modaudit/scoring/remote.py
+      - src/modaudit/scoring/resuming.py
+      - src/modaudit/scoring/runner.py
       - src/modaudit/scoring/worker.py
       - src/modaudit/sets
       - src/modaudit/study/ledger.py

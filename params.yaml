@@ -193,7 +193,7 @@ moderators:
     spec: llm:HuggingFaceTB/SmolLM2-135M-Instruct
     prompt: zero-shot
     sets: [starter, hatecheck, toxigen, hatebench, kumar-diversity, kumar-persona, kumar-sensitive, diversity, persona]
-    sample: {quick: 10, default: 150, full: null}
+    sample: {quick: 10, default: 60, full: null}
   smollm-360m: {spec: "llm:HuggingFaceTB/SmolLM2-360M-Instruct", precision: int8, precision_sample: 0}
   smollm-1700m: {spec: "llm:HuggingFaceTB/SmolLM2-1.7B-Instruct", precision: int8, precision_sample: 0}
   openai-moderation:

@@ -25,7 +25,7 @@ class Reading:
     notes: list[str]
 
     def sentences(self, categories: Sequence[str] = ()) -> Iterator[str]:
-        truth = f"the truth is {self.label_column!r}" if self.label_column else "there is no truth"
+        truth = f"the truth is {self.label_column!r}" if self.label_column else "no column holds the truth"
         if categories:
             truth = f"the categories are {list_names(categories)}"
         passed_over = f" (not {list_names(self.other_candidates)})" if self.other_candidates else ""
