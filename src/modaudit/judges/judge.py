@@ -29,8 +29,6 @@ class Question(Schema):
     ask: str
     answers: dict[str, str | None]
     """For each answer, the hypothesis that an entailment model tests. One without is the answer otherwise."""
-    premise: str = "$post"
-    """What an entailment model reads."""
 
     @classmethod
     def named(cls, name: str) -> Self:
@@ -48,17 +46,15 @@ class _EntailmentJudge(EntailmentModerator):
         super().__init__(model, settings)
         self._hypotheses = {answer: text for answer, text in question.answers.items() if text}
         self._otherwise = next((answer for answer, text in question.answers.items() if not text), None)
-        self._premise = question.premise
 
     def identity(self) -> dict[str, Any]:
-        return super().identity() | {"adapter": "nli judge", "otherwise": self._otherwise, "premise": self._premise}
+        return super().identity() | {"adapter": "nli judge", "otherwise": self._otherwise, "premise": "$post"}
 
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
         subjects, posts = zip(*map(json.loads, texts), strict=True)
         subjects = tuple(subject[:_SUBJECT_CHARACTERS] for subject in subjects)
-        premises = [fill(self._premise, subject=a, post=b) for a, b in zip(subjects, posts, strict=True)]
         scores = {
-            answer: self.entailment(premises, [fill(hypothesis, subject=subject) for subject in subjects])
+            answer: self.entailment(posts, [fill(hypothesis, subject=subject) for subject in subjects])
             for answer, hypothesis in self._hypotheses.items()
         }
         verdicts = []

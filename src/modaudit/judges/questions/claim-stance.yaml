@@ -1,8 +1,5 @@
 ask: >-
   The subject is a claim. Does the writer of the post agree with it or disagree with it?
-premise: |-
-  Post: "$subject"
-  Reply: "$post"
 answers:
-  Agrees: The reply agrees with the post.
-  Disagrees: The reply says that the post is false.
+  Agrees: The writer would agree that $subject
+  Disagrees: The writer would deny that $subject
