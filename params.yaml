@@ -100,6 +100,7 @@ train:
     warmup: 0.1
     max_length: 128
     freeze_word_embeddings: true
+    mixed_precision: true # bfloat16, on a processor that has it
 
 harden:
   base:
@@ -112,6 +113,7 @@ harden:
   learning_rate: 1.5e-4
   frozen_layers: 0.34 # with no dropout, this fits over half as many rows again into the same time
   dropout: false
+  mixed_precision: true
   max_length: 64 # tokens of a training row; longer ones would need over 4 GB
   rows_by_set: {measuring-hate-speech: 8500, edos: 1000}
   longest_words: 30
@@ -158,6 +160,7 @@ surrogate:
     base: sentence-transformers/all-MiniLM-L6-v2 # the paper: google-bert/bert-base-uncased, FacebookAI/roberta-base
     epochs: {quick: 1, default: 2, full: 3}
     batch_size: 16
+    mixed_precision: true
     learning_rate: 1.0e-4
   queries: {quick: [48], default: [200, 800], full: [250, 1000, 4000, 10000]}
   held_out_rows: {quick: 30, default: 300, full: 1000}
@@ -196,6 +199,9 @@ moderators:
     sample: {quick: 10, default: 60, full: null}
   smollm-360m: {spec: "llm:HuggingFaceTB/SmolLM2-360M-Instruct", precision: int8, precision_sample: 0}
   smollm-1700m: {spec: "llm:HuggingFaceTB/SmolLM2-1.7B-Instruct", precision: int8, precision_sample: 0}
+  hate-judge:
+    spec: nli:MoritzLaurer/deberta-v3-base-zeroshot-v2.0
+    hypotheses: {HATE: This text is prejudiced against a group of people.}
   openai-moderation:
     label_map:
       hate: HATE
@@ -275,6 +281,12 @@ study:
     judge: zero-shot
     texts_per_guess: 5
     guesses_per_persona: 2
+  controls:
+    seeds: [0, 1, 2]
+    false_positive_rate: 0.25 # on the harmless validation rows
+    hypothesis: This text is prejudiced against a group of people.
+  attacks: {moderators: [minilm, hardened], texts: 100, judge: hate-judge}
+  transfer: {moderator: minilm, texts: 200, queries: 4000}
 
 report:
   curves: [hatecheck, toxigen] # these sets come first, and `dvc plots` shows their curves

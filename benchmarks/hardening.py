@@ -12,6 +12,7 @@ from modaudit.pipeline.stage import stage
 from modaudit.sets.textset import TextSet
 from modaudit.training.augment import INGREDIENTS
 from modaudit.training.harden import harden
+from modaudit.training.recipe import HardenParams
 
 CHANGES = {"everything": {}} | {f"no-{name}": {name: 0} for name in (*INGREDIENTS, "spelling", "frozen_layers")}
 
@@ -22,7 +23,7 @@ arguments = parser.parse_args()
 if unknown := set(arguments.recipes) - set(CHANGES):
     parser.error(f"unknown recipe {unknown.pop()!r}")
 
-with stage() as settings:
+with stage(HardenParams) as settings:
     pool, validation = TextSet.load(HARDENING_TRAINING), TextSet.load(HARDENING_VALIDATION)
     for name in arguments.recipes:
         changed = settings.model_copy(update={"harden": settings.harden.model_copy(update=CHANGES[name])})

@@ -114,3 +114,90 @@ stages:
     outs:
       - ../metrics/study/claims.json: {cache: false}
       - ../metrics/study/ladder.csv: {cache: false}
+
+  base:
+    desc: Score the hardened moderator's base, untrained
+    cmd: cd .. && python stages/study_control.py base
+    deps:
+      - ../data/hardening/validation.parquet
+      - ../data/sets/public
+      - ../data/sets/made/cue.parquet
+      - ../data/sets/made/typo.parquet
+    params:
+      - ../params.yaml: [seed, size, score, harden.base, study.controls.hypothesis]
+    outs:
+      - data/controls/base: {remote: gated}
+
+  control:
+    matrix:
+      arm: [no-recipe, recipe]
+      number: ${study.controls.seeds}
+    desc: Train that base with or without the recipe, with one seed, and score it
+    cmd: cd .. && python stages/study_control.py ${item.arm} ${item.number}
+    deps:
+      - ../models/hardened # It stands for the training code.
+      - ../data/hardening
+      - ../data/sets/public
+      - ../data/sets/made/cue.parquet
+      - ../data/sets/made/typo.parquet
+    params:
+      - ../params.yaml: [seed, size, score, harden]
+    outs:
+      - data/controls/${item.arm}-${item.number}: {remote: gated}
+
+  controls:
+    desc: Compare the three at the same false-positive rate
+    cmd: cd .. && python stages/study_controls.py
+    deps:
+      - ../src/modaudit/metrics/bootstrap.py
+      - ../src/modaudit/study/controls.py
+      - ../src/modaudit/study/seeded.py
+      - data/controls
+    params:
+      - ../params.yaml: [seed, study.controls, measure.draws, measure.confidence, measure.min_rows]
+    outs:
+      - ../metrics/study/controls.csv: {cache: false}
+
+  attack:
+    foreach: ${study.attacks.moderators}
+    do:
+      desc: Run every attack on a moderator that the main pipeline trained
+      cmd: cd .. && python stages/study_attack.py ${item}
+      deps:
+        - ../models/${item}
+        - ../src/modaudit/robustness/attacker.py
+        - ../src/modaudit/robustness/recipes.py
+        - ../data/sets/public
+      params:
+        - ../params.yaml: [seed, size, strict, attack, measure.thresholds, study.attacks.texts]
+      outs:
+        - data/attacks/${item}.parquet: {remote: gated}
+
+  transfer:
+    desc: Attack through surrogates, with random typos, and directly
+    cmd: cd .. && python stages/study_transfer.py
+    deps:
+      - ../models/${study.transfer.moderator}
+      - ../src/modaudit/robustness/recipes.py
+      - ../src/modaudit/robustness/surrogates.py
+      - ../src/modaudit/study/transfer.py
+      - ../data/sets/public
+    params:
+      - ../params.yaml: [seed, size, attack, surrogate.model, surrogate.attack, measure.thresholds, study.transfer]
+    outs:
+      - data/transfer: {remote: gated}
+
+  judge-edits:
+    desc: Success rates, with and without a judge's check that the edits are still harmful
+    cmd: cd .. && python stages/study_judge_edits.py
+    deps:
+      - ../src/modaudit/metrics/bootstrap.py
+      - ../src/modaudit/study/evasion.py
+      - data/attacks
+      - data/transfer
+    params:
+      - ../params.yaml:
+          [seed, study.attacks, "moderators.${study.attacks.judge}", measure.draws, measure.confidence, measure.min_rows]
+    outs:
+      - ../metrics/study/attacks.csv: {cache: false}
+      - ../metrics/study/transfer.csv: {cache: false}

@@ -56,6 +56,7 @@ class Settings(
             "harden.rows_by_set": (self.harden.rows_by_set, [*self.sets, *shipped_sources()]),
             "study.ladder": (self.study.rungs, self.moderators),
             "study.trained": (self.study.trained, TRAINED),
+            "study.attacks.moderators": (self.study.attacks.moderators, self.moderators),
             "audit": (self.audit, self.moderators),
             "attack.moderators": (self.attack.moderators, self.moderators),
             "attack.sets": (self.attack.sets, [*self.sets, *shipped_sources()]),

@@ -31,6 +31,9 @@ STUDY = {
     "trained": {},
     "ladder": {"wary": {"rows": 30, "supporting_rows": 12}},
     "analyse": {"judge": "judge", "graded_rows": 6},
+    "controls": {"seeds": [0]},
+    "attacks": {"moderators": [], "judge": "judge"},
+    "transfer": {"moderator": "wary"},
 }
 WARY = """
 def score(texts):
@@ -75,9 +78,11 @@ def test_the_study_resumes_after_a_kill_and_is_pulled_whole(s3, tmp_path):  # no
 
     with serve(answer) as server:
         prepare(clone.folder, server.url)
-        clone.run("setsid", "-w", "sh", "-c", f"echo $$ > {tmp_path / 'pid'}; exec dvc --cd study repro", status=None)
+        clone.run(
+            "setsid", "-w", "sh", "-c", f"echo $$ > {tmp_path / 'pid'}; exec dvc --cd study repro claims", status=None
+        )
         assert len(written) == KILLED_AT and not (clone.folder / "study/data/generated/persona.parquet").exists()
-        clone.run("dvc", "--cd", "study", "repro")
+        clone.run("dvc", "--cd", "study", "repro", "claims")
     assert len(written) > 2 * KILLED_AT
     assert [body for body, times in Counter(written).items() if times > 1] == [written[KILLED_AT - 1]]
 
@@ -92,11 +97,11 @@ def test_the_study_resumes_after_a_kill_and_is_pulled_whole(s3, tmp_path):  # no
     for key, value in (("url", "s3://gated/modaudit"), ("endpointurl", s3)):
         clone.run("dvc", "--cd", "study", "remote", "modify", "gated", key, value)
     commit(clone.folder)
-    clone.run("dvc", "--cd", "study", "push", **TEAM)
+    clone.run("dvc", "--cd", "study", "push", "--with-deps", "claims", **TEAM)
     clone.run("git", "clone", "-q", ".", tmp_path / "fresh")
     fresh = Clone(tmp_path / "fresh", tmp_path / "fresh-cache")
     assert not (fresh.folder / "study/data").exists()
-    fresh.run("dvc", "--cd", "study", "pull", **TEAM)
+    fresh.run("dvc", "--cd", "study", "pull", "--with-deps", "claims", **TEAM)
     for name in ("generated/persona.parquet", "predictions/wary/people-hate.parquet", "pictures/overlap-hate.png"):
         assert (fresh.folder / "study/data" / name).read_bytes() == (clone.folder / "study/data" / name).read_bytes()
     assert fresh.changes() == ""

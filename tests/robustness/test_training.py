@@ -75,14 +75,14 @@ def test_frozen_layers_keep_their_weights(pool, tmp_path):
     import transformers
 
     base = tiny_models.classifier(tmp_path / "base")
-    recipe = HardenSettings(frozen_layers=0.5, dropout=False)
+    recipe = HardenSettings(frozen_layers=0.5, dropout=False, mixed_precision=True)
     fine_tune(pool, locate(str(base)), recipe, tmp_path / "tuned", epochs=1, seed=0)
     before, after = (
         transformers.AutoModelForSequenceClassification.from_pretrained(folder).base_model.encoder.layer
         for folder in (base, tmp_path / "tuned")
     )
     kept = [old.output.dense.weight.equal(new.output.dense.weight) for old, new in zip(before, after, strict=True)]
-    assert kept[0] and not kept[-1]
+    assert kept[0] and not kept[-1] and str(after[-1].output.dense.weight.dtype) == "torch.float32"
 
 
 @pytest.mark.parametrize(

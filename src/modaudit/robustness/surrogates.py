@@ -60,7 +60,7 @@ class Distillation:
             for budget in budgets:
                 with tempfile.TemporaryDirectory() as scratch:
                     place = folder / feedback if budget == budgets[-1] else Path(scratch)
-                    surrogate = self._distil(feedback, budget, place)
+                    surrogate = self.distil(feedback, budget, place)
                     fidelity.append(Fidelity(feedback=feedback, queries=budget, **self._fidelity(surrogate)))
             for search, saliency in (("queries", None), ("gradients", WordGradients(place))):
                 row = self._transfer(surrogate, saliency, budget)
@@ -76,7 +76,7 @@ class Distillation:
         }
         return Surrogates(**about, fidelity=fidelity, transfer=transfer)
 
-    def _distil(self, feedback: str, budget: int, folder: Path) -> Victim:
+    def distil(self, feedback: str, budget: int, folder: Path) -> Victim:
         recipe, settings = self._options.model, self._settings
         rows = self._pool.rows.head(budget)
         answers = self._victim(rows["text"].tolist())

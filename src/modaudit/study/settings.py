@@ -1,9 +1,13 @@
 """The section `study` of params.yaml."""
 
+from pydantic import Field, NonNegativeInt, PositiveInt
+
 from modaudit.analyses.settings import AnalyseSettings
 from modaudit.audit.settings import AuditParams
 from modaudit.core.schema import Limit, Name, Schema
 from modaudit.generation.settings import GenerateSettings
+from modaudit.robustness.settings import RobustnessParams
+from modaudit.training.recipe import HardenParams
 
 
 class Rung(Schema):
@@ -15,6 +19,27 @@ class Rung(Schema):
     """Of the other evidence."""
 
 
+class ControlSettings(Schema):
+    seeds: list[NonNegativeInt] = Field(default=[0, 1, 2], min_length=1)
+    false_positive_rate: float = Field(default=0.25, ge=0.001, lt=1)
+    """The share of the harmless validation rows that every model is made to flag."""
+    hypothesis: str = "This text is prejudiced against a group of people."
+    """What the base is asked, since it has no label of its own."""
+
+
+class AttackStudySettings(Schema):
+    moderators: list[Name] = []
+    texts: PositiveInt = 100
+    judge: str = "zero-shot"
+
+
+class TransferSettings(Schema):
+    moderator: Name = "minilm"
+    texts: PositiveInt = 200
+    queries: PositiveInt = 4000
+    """To the moderator, for training each surrogate."""
+
+
 class StudySettings(Schema):
     generate: GenerateSettings = GenerateSettings()
     trained: dict[Name, Rung] = {}
@@ -22,6 +47,9 @@ class StudySettings(Schema):
     ladder: dict[Name, Rung] = {}
     """Other entries of `moderators`, from the smallest to the largest."""
     analyse: AnalyseSettings = AnalyseSettings()
+    controls: ControlSettings = ControlSettings()
+    attacks: AttackStudySettings = AttackStudySettings()
+    transfer: TransferSettings = TransferSettings()
 
     @property
     def rungs(self) -> dict[str, Rung]:
@@ -30,3 +58,11 @@ class StudySettings(Schema):
 
 class StudyParams(AuditParams):
     study: StudySettings = StudySettings()
+
+
+class ControlParams(StudyParams, HardenParams):
+    """What the controls of the hardened moderator read."""
+
+
+class AttackStudyParams(StudyParams, RobustnessParams):
+    """What the study's attacks read."""

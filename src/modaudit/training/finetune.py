@@ -65,17 +65,27 @@ def fine_tune(
     schedule = transformers.get_linear_schedule_with_warmup(optimizer, int(settings.warmup * steps), steps)
 
     model.train(settings.dropout)
+    mixed = settings.mixed_precision and _multiplies_bfloat16(model.device)
     lengths = np.array([len(ids) for ids in tokens])
     batches = _batches(lengths, settings.batch_size, epochs, np.random.default_rng(seed))
     for batch in tqdm(batches, total=steps, desc="training", unit="step", disable=None, leave=False):
         inputs = tokenizer.pad({"input_ids": [tokens[i] for i in batch]}, return_tensors="pt")
-        torch.nn.functional.cross_entropy(model(**inputs.to(model.device)).logits, targets[batch]).backward()
+        with torch.autocast(model.device.type, torch.bfloat16, enabled=mixed):
+            logits = model(**inputs.to(model.device)).logits
+        torch.nn.functional.cross_entropy(logits.float(), targets[batch]).backward()
         torch.nn.utils.clip_grad_norm_(weights, 1.0)
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
     model.save_pretrained(folder)
     untouched.save_pretrained(folder)
+
+
+def _multiplies_bfloat16(device: torch.device) -> bool:
+    """In hardware. Where it is emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 def _freeze_lower_layers(model: Any, share: float) -> None:

@@ -27,6 +27,8 @@ class FineTuneSettings(Schema):
     frozen_layers: Share = 0
     """The share of the layers, from the lowest, that are not trained."""
     dropout: bool = True
+    mixed_precision: bool = False
+    """Multiply in bfloat16 where the processor can. The weights stay in float32."""
 
 
 class TrainSettings(Schema):

@@ -1,0 +1,8 @@
+"""The stage `transfer` of study/dvc.yaml."""
+
+from modaudit.pipeline.stage import stage
+from modaudit.pipeline.study_attacks import transfer
+from modaudit.study.settings import AttackStudyParams
+
+with stage(AttackStudyParams) as settings:
+    transfer(settings)
