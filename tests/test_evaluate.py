@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import tiny_models
 from audits import make_set
 
 import modaudit
@@ -189,3 +190,13 @@ def test_sets_and_metrics_import_nothing_heavy():
         "print(sorted({'torch', 'httpx', 'dvc', 'transformers', 'great_expectations'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_with_no_arguments_a_first_look_comes_before_the_audit_and_changes_nothing(cli, tmp_path):
+    model = tiny_models.entailment(tmp_path / "model")
+    Path("params.yaml").write_text(json.dumps({"moderators": {"zero-shot": {"spec": f"nli:{model}"}}}))
+    assert "A first look" not in cli("evaluate", "starter", "--no-cache", "--out", "plain").output
+    printed = cli("evaluate").output
+    assert printed.index("A first look, at 40 of") < printed.index("All rows")
+    first, plain = (json.loads(Path(out, "metrics.json").read_text())["zero-shot"] for out in ("audit", "plain"))
+    assert (first["n"], first["confusion"]) == (plain["n"], plain["confusion"]) and first["n"] > 40

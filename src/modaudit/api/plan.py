@@ -1,10 +1,11 @@
 """Read and check the input, then score and measure it."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -38,6 +39,7 @@ from modaudit.scoring.resuming import keeping_answers
 from modaudit.scoring.runner import Runner
 from modaudit.sets.categories import without_scores
 from modaudit.sets.predictions import Predictions
+from modaudit.sets.splits import sample_set
 from modaudit.settings import find_settings
 
 
@@ -133,6 +135,12 @@ class Plan:
                 else estimate(runner, name, moderator, [self.tested, *[self.held_out] * self._is_fitted(name)])
                 for name, moderator in self.moderators.items()
             ]
+
+    def on_sample(self, rows: int) -> Self:
+        """The same plan for a few of its rows, with the same loaded models."""
+        smaller = copy.copy(self)
+        smaller.tested = sample_set(self.tested, rows, self.settings.seed)
+        return smaller
 
     def run(self) -> Audit:
         predictions: dict[str, Predictions | str] = {}

@@ -5,17 +5,25 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from modaudit.cli.options import PATH, check_output, config_option, file_options, label_pairs
 from modaudit.core.console import printable, program
 
 ROWS_FAILED = 3
+FIRST_LOOK_ROWS = 40
 OPEN_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 PRECISIONS = ["float32", "float16", "bfloat16", "int8"]
 
 
 def _thresholds(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, float]:
     return {name: click.FLOAT(text, option, context) for name, text in label_pairs(context, option, pairs).items()}
+
+
+def _has_no_arguments(context: click.Context) -> bool:
+    return all(
+        context.get_parameter_source(name) == ParameterSource.DEFAULT for name in context.params.keys() - {"out"}
+    )
 
 
 @click.command()
@@ -92,7 +100,7 @@ def evaluate(
         from modaudit.api.options import Options
         from modaudit.api.plan import Plan
         from modaudit.moderators.specs import DEFAULT_MODERATOR
-        from modaudit.report.terminal import print_audit
+        from modaudit.report.terminal import print_audit, print_first_look
         from modaudit.repository.tracking import write_tracked
         from modaudit.scoring.resuming import keeping_answers
 
@@ -104,6 +112,8 @@ def evaluate(
             click.echo(printable("\n".join(map(str, plan.estimates()))))
             return
         with keeping_answers():
+            if _has_no_arguments(click.get_current_context()):
+                print_first_look(plan.on_sample(FIRST_LOOK_ROWS).run(), len(plan.tested.rows))
             audit = plan.run()
             del plan  # It holds every column of truth, and writing the outputs needs the room.
             evaluation = evaluation_of(audit)

@@ -37,6 +37,16 @@ def print_audit(audit: Audit) -> None:
         show("", *notes)
 
 
+def print_first_look(audit: Audit, of_rows: int) -> None:
+    for name, result in audit.results.items():
+        if isinstance(result, Result):
+            recall, false_alarms = (figure_text(result, figure) for figure in ("recall", "false_positive_rate"))
+            show(
+                f"A first look, at {result.n} of {of_rows} rows: in percent, {name} flags {recall} of harmful posts "
+                f"and {false_alarms} of harmless ones. The full audit follows."
+            )
+
+
 def result_summary(name: str, result: Result | FlagResult, audit: Audit) -> Iterator[TextTable | str]:
     min_rows = audit.rules.min_rows
     heading = f"\n{name}, flagging by {threshold_text(result)}: percent, with {100 * result.confidence:g}% intervals"
