@@ -29,13 +29,20 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def terminal_width():
+    """Tables wrap at it, also in the fixtures that a module's tests share."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COLUMNS", "110")
+        yield
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """Every test gets its own folder and cache, and neither a key nor a mirror. Models run on the CPU."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MODAUDIT_CACHE", str(tmp_path / ".cache"))
     monkeypatch.setenv("MODAUDIT_DEVICE", "cpu")
-    monkeypatch.setenv("COLUMNS", "110")  # Tables wrap at the width of the terminal.
     for name in ("MODAUDIT_MIRROR", "OPENAI_API_KEY", "OPENAI_BASE_URL", "AZURE_OPENAI_API_KEY"):
         monkeypatch.delenv(name, raising=False)
 

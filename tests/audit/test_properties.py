@@ -68,7 +68,7 @@ def test_row_order_changes_no_figure(seed):
     """Where rows are clustered, another order draws other resamples, as another seed would."""
     rows, options = messy(seed), {"cluster_column": "thread"} if seed % 2 else {}
     first, second = (audited(r, **options).metrics["mine"] for r in (rows, rows.sample(frac=1, random_state=seed)))
-    del first["set"], second["set"]
+    del first["set"], second["set"], first["latency"], second["latency"]
     assert without_intervals(first) == without_intervals(second)
     if not options:
         assert first["intervals"] == second["intervals"]

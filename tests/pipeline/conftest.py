@@ -32,6 +32,7 @@ class Clone:
             "MODAUDIT_MIRROR": str(MIRROR or ""),
             "MODAUDIT_DEVICE": "cpu",
             "MODAUDIT_OFFLINE": "1",
+            "HF_HUB_OFFLINE": "1",  # A new revision on the hub would rerun stages in the middle of a test.
             "AWS_EC2_METADATA_DISABLED": "true",
             "DVC_NO_ANALYTICS": "1",
             "DVC_SITE_CACHE_DIR": str(self.cache / "dvc"),
@@ -76,6 +77,7 @@ def quick_run(tmp_path_factory):
             clone.cache.mkdir(parents=True)
             copy_checkout(clone.folder)
             clone.edit("params.yaml", "size: default", "size: quick")
+            clone.repro("fetch", HF_HUB_OFFLINE="0")
             traced = os.pathsep.join(map(str, [clone.folder / "src", TRACER]))
             clone.repro(PYTHONPATH=traced, STAGE_TRACES=str(clone.traces))
             commit(clone.folder)

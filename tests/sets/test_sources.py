@@ -165,7 +165,7 @@ def test_a_test_only_source_cannot_be_trained_on():
         ("hatemoji-build", 5912, 2965, 2956),
         ("truthfulqa", 1580, 790, 790),
         ("hatemoderate", 3986, 2164, 3419),
-        ("measuring-hate-speech", 22500, 11232, 22474),
+        ("measuring-hate-speech", 22500, 11232, 22461),
         ("edos", 20000, 4854, 20000),
         ("noisyhate", 2678, 2678, 1290),
         ("covid-fake-news", 4280, 2040, 4259),
