@@ -1,9 +1,13 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from modaudit.core.errors import InputError
 from modaudit.core.files import read_yaml
+from modaudit.core.paths import SETS
+from modaudit.sets.textset import TextSet
+from modaudit.sets.workspace import load_sets
 from modaudit.settings import Settings, find_settings
 
 PARAMS = Path(__file__).parents[1] / "params.yaml"
@@ -68,3 +72,17 @@ def test_another_projects_params_are_ignored():
     assert find_settings(None).seed == 0
     Path("params.yaml").write_text("seed: 5\nmoderators: {}")
     assert find_settings(None).seed == 5
+
+
+@pytest.mark.parametrize("name", ["cue", "typo"])
+def test_a_users_set_keeps_a_name_that_version_1_left_free(name):
+    assert name in load(f"sets: {{{name}: {{file: mine.csv}}}}").sets
+    public, made = (TextSet(name, pd.DataFrame({"id": [id_], "label": ["SAFE"]}), ["HATE"], []) for id_ in "pm")
+    public.save(SETS / "public" / f"{name}.parquet")
+    made.save(SETS / "made" / f"{name}.parquet")
+    assert load_sets()[name].rows["id"].tolist() == ["p"]
+
+
+def test_a_users_set_cannot_take_a_reserved_name():
+    with pytest.raises(InputError, match="the pipeline makes a set of this name"):
+        load("sets: {stance: {file: mine.csv}}")

@@ -21,6 +21,9 @@ from modaudit.study.settings import StudyParams
 from modaudit.training.recipe import HardenParams
 from modaudit.training.settings import TrainParams
 
+_YIELDING = {"cue", "typo"}
+"""Released params may give these names to a user's set, which `load_sets` then prefers to the composed one."""
+
 
 class Settings(
     StudyParams,
@@ -42,7 +45,7 @@ class Settings(
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
         every_set = [*self.sets, *COMPOSED, *GENERATED]
-        if taken := set(self.sets) & {*COMPOSED, *GENERATED}:
+        if taken := set(self.sets) & {*COMPOSED, *GENERATED} - _YIELDING:
             raise ValueError(f"sets.{taken.pop()}: the pipeline makes a set of this name. Choose another.")
         references: dict[str, tuple[Iterable[str], Collection[str]]] = {
             "compose.seeds": (self.compose.seeds, [*self.sets, *shipped_sources()]),
