@@ -27,7 +27,8 @@ def _sets(settings: ControlParams) -> dict[str, TextSet]:
     """The sets that are present, each sampled as the main pipeline samples it."""
     sets = {VALIDATION: TextSet.load(HARDENING_VALIDATION)}
     for name in TESTED_ON:
-        path = next(SETS.glob(f"*/{name}.parquet"), None)
+        # "made" sorts before "public", where a user's set may have a composed one's name.
+        path = min(SETS.glob(f"*/{name}.parquet"), default=None)
         if path and not (text_set := TextSet.load(path)).missing:
             size = at_size(settings.score.sample_by_set.get(name, settings.score.sample), settings.size)
             sets[name] = sample_set(text_set.part("test"), size, settings.seed)
