@@ -36,7 +36,7 @@ class AnswerScorer(ABC):
 
     def __init__(self, model: LocalModel, prompt: Prompt) -> None:
         self.model = model
-        self._before, self._after = model.chat_text(prompt.around(_MARK)).split(_MARK)
+        self._before, self._after = model.chat_text(prompt.around(_MARK), system=prompt.system).split(_MARK)
         self.answers = [self._answer_tokens(word) for word in prompt.answers]
         if any(a != b and b[: len(a)] == a for a in self.answers for b in self.answers):
             # An answer that begins another one would always be at least as likely.

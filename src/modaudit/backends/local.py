@@ -77,14 +77,14 @@ class LocalModel:
     def token_counts(self, texts: list[str], *, special: bool = True) -> list[int]:
         return [n for at in range(0, len(texts), 4096) for n in self._count(texts[at : at + 4096], special=special)]
 
-    def chat_text(self, *turns: str) -> str:
+    def chat_text(self, *turns: str, system: str = "") -> str:
         """The user's and the model's turns as the model was trained to see them, up to where its reply begins."""
         if self.is_encoder_decoder or not self.tokenizer.chat_template:
-            return "\n\n".join(turns)
+            return "\n\n".join([system, *turns] if system else turns)
         # A fixed date keeps templates that print today's date from changing the scores.
         fixed = {"enable_thinking": False, "date_string": "1 Jan 2025"}
         return self.tokenizer.apply_chat_template(
-            chat_messages(turns), add_generation_prompt=True, tokenize=False, **fixed
+            chat_messages(turns, system), add_generation_prompt=True, tokenize=False, **fixed
         )
 
     def tokens(self, chat_text: str) -> list[int]:

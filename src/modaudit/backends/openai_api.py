@@ -102,10 +102,16 @@ class OpenAIApi:
             return Completion(outcome=Outcome.FILTERED)
 
     def chat(
-        self, prompt: str, request: dict[str, Any], earlier_turns: Sequence[str] = (), *, in_parts: bool = False
+        self,
+        prompt: str,
+        request: dict[str, Any],
+        earlier_turns: Sequence[str] = (),
+        *,
+        system: str = "",
+        in_parts: bool = False,
     ) -> Completion:
         sent = self._fields.to_send(request)
-        messages: list[dict[str, Any]] = chat_messages([*earlier_turns, prompt])
+        messages: list[dict[str, Any]] = chat_messages([*earlier_turns, prompt], system)
         if in_parts:
             messages = [message | {"content": [{"type": "text", "text": message["content"]}]} for message in messages]
         try:

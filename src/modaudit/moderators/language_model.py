@@ -1,7 +1,7 @@
 """`llm:MODEL`: a local language model. It scores each class name whole, and generates nothing."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +33,7 @@ class LanguageModelModerator(Moderator):
         self.batch_tokens = 2048 if self._model.is_encoder_decoder else 1536
 
     def identity(self) -> dict[str, Any]:
-        return {"adapter": "llm", "prompt": asdict(self._prompt), **self._model.identity()}
+        return {"adapter": "llm", "prompt": self._prompt.identity(), **self._model.identity()}
 
     def context_identity(self) -> dict[str, Any]:
         return {"context": [self._reply_prompt.outer.before, self._reply_prompt.between]}
