@@ -18,6 +18,8 @@ class Call:
     """Whether its time may include loading the model."""
     tokens: tuple[int, int] | None = None
     """In and out, as the server counted them."""
+    model: str | None = None
+    """The one that answered, as the server named it."""
 
 
 _running: ContextVar[Call | None] = ContextVar("running", default=None)
@@ -38,3 +40,9 @@ def count_tokens(sent: int, received: int) -> None:
     if call := _running.get():
         earlier = call.tokens or (0, 0)
         call.tokens = (earlier[0] + sent, earlier[1] + received)
+
+
+def note_model(name: object) -> None:
+    """Record the model that a server names in its reply to the call that this thread is making."""
+    if (call := _running.get()) and name and isinstance(name, str):
+        call.model = name

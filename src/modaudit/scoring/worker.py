@@ -80,6 +80,8 @@ class Worker(ABC, Generic[Answer]):
     """Where the texts go, for an endpoint. Its calls run concurrently, within `limits`."""
     key_variable: str | None = None
     """The environment variable whose key goes there too."""
+    expected_model: str | None = None
+    """The name that an endpoint is asked for. If set, all of a run's replies must name one and the same model."""
     limits: Limits = Limits()
     price: Price | None = None
     reply_tokens: int = 0
