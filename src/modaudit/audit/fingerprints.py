@@ -7,7 +7,7 @@ import pandas as pd
 
 from modaudit.audit.results import Fingerprints
 from modaudit.metrics.decisions import Judged
-from modaudit.sets.textset import CONTEXT
+from modaudit.sets.textset import CONTEXT, text_hashes
 
 
 def table_fingerprint(table: pd.DataFrame) -> str:
@@ -24,9 +24,3 @@ def fingerprints(judged: Judged) -> Fingerprints:
     # The last digits of a model's scores change with the batches that it is given.
     answers = rows[["text"]].assign(predicted=judged.predicted, score=judged.score.round(3))
     return Fingerprints(rows=table_fingerprint(rows), answers=table_fingerprint(answers))
-
-
-def text_hashes(texts: pd.Series, step: int = 50_000) -> np.ndarray:
-    """In steps, since hashing makes a Python object of every text."""
-    steps = (texts.iloc[start : start + step] for start in range(0, len(texts), step))
-    return np.concatenate([pd.util.hash_pandas_object(part, index=False, categorize=False) for part in steps])

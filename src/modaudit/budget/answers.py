@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from modaudit.audit.fingerprints import text_hashes
 from modaudit.budget.keys import PREFIX, Stamp, column_hash, decode
 from modaudit.core.errors import InputError
 from modaudit.core.labels import LabelMap, is_missing
@@ -16,7 +15,7 @@ from modaudit.sets.cells import read_labels
 from modaudit.sets.readers import read_table
 from modaudit.sets.reading import count_labels, label_sentences
 from modaudit.sets.table import Table
-from modaudit.sets.textset import TextSet
+from modaudit.sets.textset import TextSet, text_hashes
 
 log = logging.getLogger(__name__)
 

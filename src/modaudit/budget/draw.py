@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from modaudit.audit.fingerprints import text_hashes
 from modaudit.audit.sampled import short_hash, verdicts_of
 from modaudit.budget.answers import Answers
 from modaudit.budget.design import Stratification, stratify
@@ -13,7 +12,7 @@ from modaudit.budget.keys import Key, Stamp, column_hash
 from modaudit.core.errors import InputError
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.groups import Groups
-from modaudit.sets.textset import CONTEXT
+from modaudit.sets.textset import CONTEXT, text_hashes
 
 _FIRST_PART = 0.25
 """Every stratum has a row in this part of a sheet."""

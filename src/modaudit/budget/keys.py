@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from modaudit.audit.fingerprints import table_fingerprint, text_hashes
+from modaudit.audit.fingerprints import table_fingerprint
 from modaudit.audit.sampled import short_hash
+from modaudit.sets.textset import text_hashes
 
 PREFIX = "k1-"
 """Its digit is the version of the format. Its letter keeps a spreadsheet from reading a number."""

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 
-from modaudit.audit.fingerprints import text_hashes
 from modaudit.audit.rules import Rules
 from modaudit.audit.sampled import SampleFacts, short_hash
 from modaudit.budget.keys import column_hash
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.column import ColumnModerator
-from modaudit.sets.textset import STORED_PREDICTION, TextSet
+from modaudit.sets.textset import STORED_PREDICTION, TextSet, text_hashes
 
 
 def moderator_hash(moderator: Moderator, whole: TextSet) -> str:

@@ -5,14 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from modaudit.audit.fingerprints import text_hashes
 from modaudit.audit.sampled import SAMPLE, SampleFacts, Stratum
 from modaudit.budget.answers import Answers
 from modaudit.budget.keys import column_hash
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, SAFE
 from modaudit.metrics.strata import VERDICTS
-from modaudit.sets.textset import STORED_PREDICTION, STRATUM, WEIGHT, TextSet, memberships
+from modaudit.sets.textset import REPEAT, STORED_PREDICTION, STRATUM, WEIGHT, TextSet, memberships, text_hashes
 
 _MOST_UNREPRESENTED = 20
 
@@ -54,7 +53,7 @@ def labelled_sample(whole: TextSet, answers: Answers) -> TextSet:
     if facts.unrepresented > _MOST_UNREPRESENTED:
         raise InputError(_too_few(facts, whole, answers.rows[~answers.rows["block"].isin(strata["block"])]))
     # Rows were drawn one by one, whatever their clusters.
-    rows = rows.assign(label=given["label"].array, cluster=rows["id"])
+    rows = rows.assign(label=given["label"].array, cluster=rows["id"]).drop(columns=REPEAT, errors="ignore")
     rows = rows.assign(**{WEIGHT: (sizes / strata["labelled"]).to_numpy()[place], STRATUM: place})
     classes = sorted(set(given["label"]) - {SAFE}) or [HARMFUL]
     return replace(whole.with_rows(rows), classes=classes, about=whole.about | {SAMPLE: facts.stored()})

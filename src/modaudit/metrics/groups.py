@@ -9,7 +9,7 @@ from modaudit.metrics.bootstrap import Bootstrap, difference_interval, interval_
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.results import Gap
 from modaudit.metrics.stratified import group_gap_interval
-from modaudit.sets.textset import memberships
+from modaudit.sets.textset import REPEAT, memberships
 
 MIN_PERSONAS = 3
 _NEGLIGIBLE_SHARE = 0.01
@@ -29,7 +29,7 @@ def comparable_rows(judged: Judged, groups: Groups) -> tuple[np.ndarray, bool]:
 
     They are the clusters that hold every group equally often, if these hold most grouped rows.
     """
-    cluster = judged.units.clusters
+    cluster = pd.factorize(judged.rows["cluster"])[0] if REPEAT in judged.rows else judged.units.clusters
     rows = np.concatenate(list(groups.values()))
     grouped = np.zeros(len(judged), dtype=bool)
     grouped[rows] = True

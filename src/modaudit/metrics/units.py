@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from modaudit.metrics.strata import Strata
+from modaudit.sets.repeats import resampled_clusters
 from modaudit.sets.textset import WEIGHT
 
 
@@ -24,7 +25,7 @@ class Units:
 
     @classmethod
     def of(cls, rows: pd.DataFrame, *crossed: str) -> Self:
-        codes = np.column_stack([pd.factorize(rows[column])[0] for column in ("cluster", *crossed)])
+        codes = np.column_stack([resampled_clusters(rows), *(pd.factorize(rows[column])[0] for column in crossed)])
         if WEIGHT not in rows or rows[WEIGHT].nunique() < 2:
             return cls(codes)
         return cls(codes, (rows[WEIGHT] / rows[WEIGHT].min()).to_numpy(float))

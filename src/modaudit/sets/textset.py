@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from modaudit.sets.storage import read_parquet, write_parquet
@@ -21,6 +22,8 @@ CONTEXT = "context_text"
 """The column of the posts that the texts reply to, in a set that has one. Empty for a text that replies to none."""
 STRATUM = "row_stratum"
 """The column that says which stratum a row was drawn from, in a labelled sample of a file."""
+REPEAT = "row_repeat"
+"""The column in which rows with nearly the same text share a number, and the others have -1. From users' files."""
 STORED_PREDICTION = "column:"
 """Prefix of the columns that hold some moderator's answers, for `column:NAME`."""
 
@@ -78,3 +81,9 @@ def memberships(column: pd.Series) -> pd.Series:
 def text_key(texts: pd.Series) -> pd.Series:
     """Equal for texts that differ only in case, spacing or Unicode form."""
     return texts.str.normalize("NFKC").str.casefold().str.replace(r"\s+", " ", regex=True).str.strip()
+
+
+def text_hashes(texts: pd.Series, step: int = 50_000) -> np.ndarray:
+    """In steps, since hashing makes a Python object of every text."""
+    steps = (texts.iloc[start : start + step] for start in range(0, len(texts), step))
+    return np.concatenate([pd.util.hash_pandas_object(part, index=False, categorize=False) for part in steps])
