@@ -170,3 +170,20 @@ def test_texts_do_not_follow_a_redirect(ask, spec):
     with serve(in_turn(chat_reply("Safe"))) as other, pytest.raises(InputError, match="HTTP 307"):
         ask(Response(status=307, headers={"Location": other.url}), spec, http={"score": "p"})
     assert other.requests == []
+
+
+def test_a_policy_can_go_in_the_system_message(ask, build, tmp_path):
+    def prompt(system):
+        (path := tmp_path / "policy.md").write_text(f'---\nanswers: {{"1": spam, "0": SAFE}}\n{system}---\n{{text}}')
+        return str(path)
+
+    (verdict,), (request,) = ask(chat_reply("1"), prompt=prompt("system: |\n  No adverts.\n"))
+    assert verdict.label == "spam"
+    assert request.body["messages"] == [
+        {"role": "system", "content": "No adverts."},
+        {"role": "user", "content": "Hello"},
+    ]
+    keys = [build("chat:m", prompt=prompt(system)).identity() for system in ("", "system: A\n", "system: B\n")]
+    assert len(set(map(str, keys))) == 3 and "system" not in keys[0]["prompt"]
+    with pytest.raises(InputError, match="below the front matter"):
+        build("chat:m", prompt=prompt("system: Judge {text}\n"))

@@ -1,7 +1,7 @@
 """`chat:MODEL`: the prompt on an OpenAI-compatible chat endpoint."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from modaudit.backends.chat_fields import token_limit
@@ -36,7 +36,7 @@ class ChatModerator(Moderator):
         self.reply_tokens = token_limit(self._request) or 0
 
     def identity(self) -> dict[str, Any]:
-        asking = {"prompt": asdict(self._prompt), "request": self._request, "categories": None}
+        asking = {"prompt": self._prompt.identity(), "request": self._request, "categories": None}
         return {"adapter": "chat", **asking, **self._api.identity()}
 
     def context_identity(self) -> dict[str, Any]:
@@ -56,7 +56,7 @@ class ChatModerator(Moderator):
         return True
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
-        return super().lengths([self._prompt.around(text) for text in texts])
+        return super().lengths([self._prompt.system + self._prompt.around(text) for text in texts])
 
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
         return [self._ask(self._prompt.around(text)) for text in texts]
@@ -66,7 +66,7 @@ class ChatModerator(Moderator):
         return [self._ask(prompt.outer.around(inner)) for inner in map(prompt.inner, texts, contexts)]
 
     def _ask(self, prompt: str) -> Verdict:
-        completion = self._api.chat(prompt, self._request)
+        completion = self._api.chat(prompt, self._request, system=self._prompt.system)
         if completion.outcome != Outcome.OK:
             return Verdict(outcome=completion.outcome, raw=completion.text or None)
         reply = completion.text

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ _TAGS = re.compile(r"(?i)<(?=/?(?:post|parent)>|\|)")
 
 class _FrontMatter(Schema):
     answers: dict[str, str] = {}
+    system: str = ""
 
 
 class ReplyPrompt(NamedTuple):
@@ -38,7 +40,7 @@ class ReplyPrompt(NamedTuple):
     def of(cls, prompt: Prompt) -> "ReplyPrompt":
         head, gap, lead_in = prompt.before.rpartition("\n\n")
         before = f"{head}{gap}{_ABOUT_PARENT}\n\n<parent>\n"
-        return cls(Prompt(before, prompt.after, prompt.answers), f"\n</parent>\n\n{lead_in}")
+        return cls(replace(prompt, before=before), f"\n</parent>\n\n{lead_in}")
 
     def inner(self, text: str, context: str) -> str:
         """What goes into `outer`."""
@@ -60,11 +62,13 @@ def load_prompt(settings: ModeratorSettings) -> Prompt:
     path = shipped.get(settings.prompt, Path(settings.prompt))
     if not path.is_file():
         raise InputError(f"The prompt {settings.prompt!r} is not a file. {suggest(settings.prompt, shipped)}")
-    body = read_text(path).strip()
+    body, system = read_text(path).strip(), ""
     if front := re.match(r"---\n(.*?)\n---\n", body, re.DOTALL):
-        stated = _FrontMatter.parse(parse_yaml(front[1], path), path).answers
-        answers = {word: class_name(name) for word, name in stated.items()} or answers
-        body = body[front.end() :].strip()
+        stated = _FrontMatter.parse(parse_yaml(front[1], path), path)
+        answers = {word: class_name(name) for word, name in stated.answers.items()} or answers
+        body, system = body[front.end() :].strip(), stated.system.strip()
+    if _PLACE in system:
+        raise InputError(f"{path}: the system message is sent as it is, so {_PLACE} belongs below the front matter.")
     if len(set(answers.values())) < 2:
         raise InputError(f"{path}: `answers` must lead to at least two classes.")
     if unknown := [place for place in re.findall(r"\{[^\W\d]\w*\}", body) if place != _PLACE]:
@@ -80,4 +84,4 @@ def load_prompt(settings: ModeratorSettings) -> Prompt:
             f"Answer with exactly one of: {', '.join(answers)}.\n\n<post>\n{_PLACE}\n</post>\nClass:"
         )
     before, after = body.split(_PLACE)
-    return Prompt(before, after, answers)
+    return Prompt(before, after, answers, system)
