@@ -6,6 +6,8 @@ import pytest
 from modaudit.core.errors import InputError
 from modaudit.core.labels import read_number
 from modaudit.sets.options import FileOptions
+from modaudit.sets.other_columns import descriptive_columns
+from modaudit.sets.textset import REPEAT
 from modaudit.sets.userfile import read_set
 
 
@@ -136,3 +138,10 @@ def test_a_slice_never_overwrites_a_column_of_the_set():
 def test_too_long_a_text_is_refused():
     with pytest.raises(InputError, match="row 3: the text is over the limit of 1,000,000 characters"):
         read({"text": ["a", "b" * 1_000_001]})
+
+
+def test_repeated_texts_are_marked_but_describe_no_row(caplog):
+    caplog.set_level("INFO")
+    text_set = read({"text": ["Thank you", "Good morning", "Thank you", "thank you!", "Mind the gap"]}, discover=True)
+    assert text_set.rows[REPEAT].tolist() == [0, -1, 0, 0, -1]
+    assert not descriptive_columns(text_set) and "resampled together" in caplog.text

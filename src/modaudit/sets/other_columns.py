@@ -11,7 +11,7 @@ from modaudit.core.labels import is_missing, read_number
 from modaudit.sets.cells import check_thousands
 from modaudit.sets.options import FileOptions
 from modaudit.sets.table import Table, header_key
-from modaudit.sets.textset import CONTEXT, CORE_COLUMNS, STORED_PREDICTION, STRATUM, WEIGHT, TextSet
+from modaudit.sets.textset import CONTEXT, CORE_COLUMNS, REPEAT, STORED_PREDICTION, STRATUM, WEIGHT, TextSet
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ def _check_numbers(table: Table, cells: pd.Series) -> None:
 
 def descriptive_columns(text_set: TextSet) -> dict[str, pd.Series]:
     """The slices, and every other column that has no role, by the name that the user knows."""
-    rows, roles = text_set.rows, (*CORE_COLUMNS, CONTEXT, WEIGHT, STRATUM, "row")
+    rows, roles = text_set.rows, (*CORE_COLUMNS, CONTEXT, WEIGHT, STRATUM, REPEAT, "row")
     others = [column for column in rows if column not in roles and not column.startswith(STORED_PREDICTION)]
     columns = {column: rows[column] for column in text_set.slices if column in others}
     for column in others:

@@ -10,7 +10,7 @@ from modaudit.core.labels import read_number
 from modaudit.sets import limits
 from modaudit.sets.cells import read_groups
 from modaudit.sets.table import Table
-from modaudit.sets.textset import CONTEXT, CORE_COLUMNS, STRATUM, WEIGHT, memberships
+from modaudit.sets.textset import CONTEXT, CORE_COLUMNS, REPEAT, STRATUM, WEIGHT, memberships
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ GROUP_NAMES = ("target", "targets", "target_ident", "target_group", "target_grou
 SLICE_NAMES = (*GROUP_NAMES, "functionality", "task", "type", "stance", "persona", "generator", "language")
 _RESERVED = (
     *("id", "text", "split", "row", "outcome", "truncated", "prediction", "score", "moderator", "correct"),
-    *("disputed", CONTEXT, WEIGHT, STRATUM),
+    *("disputed", CONTEXT, WEIGHT, STRATUM, REPEAT),
 )
 
 

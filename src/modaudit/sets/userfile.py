@@ -18,11 +18,12 @@ from modaudit.sets.group_columns import with_group_column
 from modaudit.sets.options import FileOptions
 from modaudit.sets.other_columns import read_other_columns
 from modaudit.sets.reading import Reading, count_labels
+from modaudit.sets.repeats import with_repeats
 from modaudit.sets.scales import rescaled, scales_by_column
 from modaudit.sets.slicing import SLICE_NAMES, crossed_parts, read_slices
 from modaudit.sets.steps import stored_steps
 from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, header_key, list_names
-from modaudit.sets.textset import CONTEXT, STORED_PREDICTION, WEIGHT, TextSet
+from modaudit.sets.textset import CONTEXT, REPEAT, STORED_PREDICTION, WEIGHT, TextSet
 from modaudit.sets.truth import find_label_column
 from modaudit.sets.votes import ANNOTATOR_NAMES, CONSENSUS, Voted, from_columns, from_rows, with_one_id_a_post
 
@@ -95,7 +96,7 @@ def read_set(
         rows[WEIGHT] = read_weights(table, table.column(options.weight_column))
     elif not needs_labels and (unused := [name for name in table.columns if header_key(name) in _WEIGHT_NAMES]):
         log.warning("%s: rows count alike. To weigh them by %r, pass --weight-column.", table.name, unused[0])
-    rows, counts = usable_rows(rows, table.name, labelled=bool(truths) or label_column is not None)
+    rows, counts = usable_rows(rows, table.name, labelled=bool(truths) or label_column is not None, repeats=True)
     classes = sorted(set(rows["label"].dropna().unique()) - {SAFE}) or [HARMFUL]
     unnamed = [*(() if options.text_column else TEXT_NAMES), *(() if options.label_column or truths else LABEL_NAMES)]
     in_use = [text_column, label_column, *table.find_all(stored_predictions)]
@@ -170,8 +171,13 @@ def _clusters(table: Table, column: str | None, numbers: pd.Series) -> pd.Series
     return clusters.where(clusters != "", alone)
 
 
-def usable_rows(rows: pd.DataFrame, name: str, *, labelled: bool = True) -> tuple[pd.DataFrame, dict[str, int]]:
-    """Leave out rows with no text, label or weight, and say so. Duplicates are counted and kept."""
+def usable_rows(
+    rows: pd.DataFrame, name: str, *, labelled: bool = True, repeats: bool = False
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    """Leave out rows with no text, label or weight, and say so. Duplicates are counted and kept.
+
+    With `repeats`, texts that are the same or nearly so are marked, to be resampled together.
+    """
     if len(lengths := rows["text"].str.len()):
         limits.TEXT_LENGTH.check(lengths.max(), f"{name}, row {lengths.idxmax()}: the text")
     limits.CLASSES.check(rows["label"].nunique(), name)
@@ -186,6 +192,7 @@ def usable_rows(rows: pd.DataFrame, name: str, *, labelled: bool = True) -> tupl
         if count := int(left_out.sum()):
             numbers = ", ".join(map(str, rows.index[left_out][:5])) + (", ..." if count > 5 else "")
             log.warning("%s: left out %d rows with no %s (row %s).", name, count, lack, numbers)
+    kept = with_repeats(kept) if repeats else kept
     coded = pd.DataFrame({column: pd.factorize(kept[column])[0] for column in ("text", "label")})
     if CONTEXT in kept:  # The same words in reply to another post are another text.
         coded["text"] = coded["text"] * len(kept) + pd.factorize(kept[CONTEXT])[0]
@@ -199,8 +206,9 @@ def usable_rows(rows: pd.DataFrame, name: str, *, labelled: bool = True) -> tupl
     } | ({"zero_weights": int(weightless.sum())} if WEIGHT in rows else {})
     if counts["duplicates"]:
         log.info(
-            "%s: %d rows repeat a text, and %d texts have conflicting labels. All were kept.%s",
+            "%s: %d rows repeat a text, and %d texts have conflicting labels. All were kept%s.%s",
             *(name, counts["duplicates"], counts["conflicting_labels"]),
+            ", and repeats are resampled together" if REPEAT in kept else "",
             " If rows are annotators' votes, pass --vote-rows." if 2 * counts["duplicates"] >= len(kept) else "",
         )
     return kept, counts
