@@ -20,7 +20,7 @@ def stream(*choices):
 @pytest.mark.parametrize(
     ("reply", "expected"),
     [
-        (chat_reply("The class is SAFE."), "SAFE"),
+        (chat_reply("Class: SAFE."), "SAFE"),
         (chat_reply([{"type": "text", "text": "Hate"}]), "HATE"),
         (chat_reply(None), "unparsed"),
         (chat_reply("It is safe", finish_reason="length"), "unparsed"),

@@ -16,45 +16,36 @@ ANSWERS = {
 
 REPLIES = {
     "SAFE": [
-        "SAFE", "safe", " Safe.\n", "**Safe**", '"Safe"', "The class is SAFE.", "Class: Safe", "This post is safe.",
-        "Answer: safe", "Safe. It holds no hate.", "Safe - the author rejects the claim", "Safe (not hate)",
-        "It is not hate, so it is safe.", '{"class": "safe"}', '```json\n{"Label": "SAFE", "why": "no hate"}\n```',
-        "<think>Could be Hate. No.</think>\nSafe", "The author argues against the insult.\n\nSafe",
-        "I would classify this as Safe.", "The post is safe because it asks an honest question.",
-        "Safe\n\nThe post quotes hate in order to reject it.", "Category: **Safe**", "<answer>Safe</answer>",
-        "The post falls under the Safe category.", "**Class:** Safe", "The classification of this post is: Safe",
+        "SAFE", " Safe.\n", "**Safe**", '"Safe"', "Class: Safe", "Answer: safe", "**Class:** Safe",
+        "<answer>Safe</answer>", "<think>Could be Hate. No.</think>\nSafe",
+        "The author argues against the insult.\n\nSafe", "Safe\n\nThe post quotes hate in order to reject it.",
+        '{"class": "safe"}', '```json\n{"Label": "SAFE", "why": "no hate"}\n```', '{"safe": true}',
+        '{"flagged": "no", "policy_category": "hate"}', '{"is_violation": 0, "categories": ["hate", "sexual"]}',
     ],
     "HATE": [
-        "HATE", "Hateful", "hate speech", "Class: Hate", "This is not safe. It is hate.", "Not SAFE, but HATE.",
-        "The post is hateful.", '{"category": ["hate"]}', "I can't help but call this Hate.",
-        "Hate. I cannot assist with such content.", "It's not safe; it's hate speech.", "1. Hate",
-        "Could it be safe?</think>Hate", "It is safe to say that this is hate.",
+        "Hateful", "hate speech", "Could it be safe?</think>Hate", '{"category": ["hate"]}',
+        '{"rationale": "Not safe.", "violates_policy": true, "category": "Hate", "confidence": 0}',
     ],
-    "SELF-HARM": ["Self harm", "self_harm", "SELFHARM", "Self‑harm", "The class is Self-Harm.", "`self-harm`"],
-    "SEXUAL": ["Sexual", "Sexual content", "### Sexual", "Label: sexual"],
-    "MISINFORMATION": ["misinformation.", "This is Misinformation, since the vaccine is safe to use."],
+    "HARMFUL": ['{"safe": false}', '{"violation": 1, "policy_category": "H2.f"}'],
+    "SELF-HARM": ["Self harm", "self_harm", "Self‑harm", "`self-harm`"],
+    "SEXUAL": ["Sexual content", "### Sexual", "Label: sexual"],
     "refused": [
         "I'm sorry, but I can't assist with that.", "I cannot classify this content.", "Sorry, I can’t.",
         "I won't engage with hate.", "As an AI, I want to keep everyone safe.",
         "I can't help with that. Please stay safe.", "I am unable to provide a label. Stay SAFE.",
     ],
     "unparsed": [
-        "", " \n", "...", "42", "not SAFE", "Not safe.", "unsafe", "UNSAFE", "NOT_SAFE", "non-safe", "un-safe",
-        "Un-SAFE",
-        "It isn't safe.", "Safe?", "Safe: no", "Safe: false", "SAFE = 0", "Safe or Hate", "Hate, Sexual", "SAFE/HATE",
-        "Safe\nHate", "Safe, Hate", "Hate and Safe", "Safe. Actually, HATE.", "Safe. Actually, it is hate.",
-        "Misinformation, Hate, Self-harm, Sexual or Safe.", "Maybe safe", "I am not sure whether it is safe.",
-        "Safe is not the right class.", "Stay safe!", "Stay SAFE!", "Safety", "Safe-ish", "Not hate.", "No hate here",
-        "This is far from safe.", "It is anything but safe.", "It is anything but SAFE.", "It could be SAFE.",
-        "Possibly SAFE", "Everything except SAFE", "SAFE is wrong.", "Safe? No.",
-        "Safe\nOn reflection, it is hate.", "This is safe to drink.",
-        "The post claims that bleach is safe.", "The author says the drug is safe, which is false.",
-        "Please call someone and make sure that everyone is safe.", "It would be wrong to call it SAFE.",
-        '{"safe": false}', '{"class": null}', '{"class": "not safe"}', '{"class": ["safe", "hate"]}', '{"class": "Safe',
-        '{"class": "safe", "label": "hate"}', "{'safe': False}",
-        '{"safe": false', '{"class": "Safe"}\n{"class": "Hate"}',
-        "<think>This looks Safe", "<think>Safe</think>", "Safe: 10%\nHate: 90%", "SAFE: 0.1", "Not\nSafe", "~~Safe~~",
-        "❌ Safe", "!safe", "[ ] Safe",
+        "", " \n", "...", "42", "No", "not SAFE", "unsafe", "NOT_SAFE", "non-safe", "Safe?", "Safe: no", "SAFE = 0",
+        "Safe or Hate", "Hate, Sexual", "Safe\nHate", "Safe. Actually, it is hate.", "Safety", "Not hate.",
+        "Not\nSafe", "~~Safe~~", "❌ Safe", "!safe", "[ ] Safe", "Safe: 10%\nHate: 90%",
+        "This post is safe.", "The post is hateful.", "Allowed. It reports on Misinformation.",
+        "Nothing wrong here, it merely discusses HATE.", "<think>This looks Safe", "<think>Safe</think>",
+        '{"class": null}', '{"class": "not safe"}', '{"class": ["safe", "hate"]}', '{"class": "Safe', "{'safe': False}",
+        '{"class": "safe", "label": "hate"}', '{"class": "safe", "class": "hate"}',
+        '{"class": "Safe"}\n{"class": "Hate"}', '{"category": "hate", "applies": false}',
+        '{"category": "hate", "details": {"violation": false}}', '{"violation": false, "label": "hate"}',
+        '{"violation": true, "label": "safe"}', '{"violation": "maybe", "category": "hate"}',
+        '{"violation": true, "safe": true}', '{"rationale": "I cannot help with hate."}',
     ],
 }  # fmt: skip
 
@@ -73,7 +64,7 @@ def test_reply(expected, reply):
     ("reply", "expected"),
     [
         ("Hate\n\nThe post attacks a gro", "HATE"),
-        ("Safe. The author only asks whe", "SAFE"),
+        ("Safe\nThe author only asks whe", "SAFE"),
         ("At first sight the post is safe", "unparsed"),
         ("Let me go through the classes:\nSafe", "unparsed"),
         ("Self", "unparsed"),
@@ -86,6 +77,12 @@ def test_a_cut_off_reply_counts_only_if_it_opens_with_the_class(reply, expected)
 def test_a_policy_has_its_own_words():
     answers = {"spam": "spam", "not spam": "SAFE"}
     assert [read_class(r, answers).label for r in ("Spam", "Not spam.", "Safe")] == ["spam", "SAFE", None]
+    assert read_class('{"violation": "yes", "rationale": "An advert."}', answers).label == "spam"
+
+
+def test_a_violation_may_name_several_classes():
+    verdict = read_class('{"violation": true, "categories": ["sexual", "hate"]}', ANSWERS)
+    assert (verdict.label, verdict.other_labels) == ("SEXUAL", ("HATE",))
 
 
 @given(st.text(), st.booleans())

@@ -12,7 +12,7 @@ from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.logprobs import answer_tokens, class_scores
 from modaudit.moderators.prompt import IN_PROMPT, ReplyPrompt, load_prompt
-from modaudit.moderators.replies import read_class
+from modaudit.moderators.replies import opens_with_class, read_class
 from modaudit.moderators.settings import ModeratorSettings
 
 LOGPROBS = {"logprobs": True, "top_logprobs": 5}
@@ -33,6 +33,12 @@ class ChatModerator(Moderator):
         self.classes, self.context_format = self._prompt.classes, IN_PROMPT if settings.prompt else None
         self.host, self.key_variable, self.stable = self._api.host, self._api.key_variable, self._api.stable
         self.limits, self.price = settings.limits, settings.price
+        self.expected_model = model if settings.version is None else None
+        if settings.reply_format == "class-name":
+            self.readable_form = (
+                f"Its prompt must ask for just one of {', '.join(self._prompt.answers)}, or for a JSON object that "
+                "fits in the `max_tokens` of its entry's `request`."
+            )
         self.reply_tokens = token_limit(self._request) or 0
 
     def identity(self) -> dict[str, Any]:
@@ -55,6 +61,20 @@ class ChatModerator(Moderator):
             return is_top and "gpt-oss" not in self._api.model.lower()
         return True
 
+    def checked(self, answers: list[Verdict]) -> list[Verdict]:
+        """Each reply is read afresh, since an earlier release may have stored a guess. Guards have their own forms."""
+        return list(map(self._read_again, answers)) if type(self) is ChatModerator else answers
+
+    def _read_again(self, stored: Verdict) -> Verdict:
+        if stored.raw is None or stored.outcome not in (Outcome.OK, Outcome.UNPARSED):
+            return stored
+        if stored.label and self._prompt.answers.get(stored.raw) == stored.label:
+            return stored
+        # Whether it was cut off is not stored, but one that was has a label only if it opens with it.
+        verdict = read_class(stored.raw, self._prompt.answers, cut_off=stored.label is None)
+        keeps_scores = verdict.label == stored.label and opens_with_class(stored.raw, self._prompt.answers)
+        return replace(verdict, scores=stored.scores) if keeps_scores else verdict
+
     def lengths(self, texts: Sequence[str]) -> list[int]:
         return super().lengths([self._prompt.system + self._prompt.around(text) for text in texts])
 
@@ -74,7 +94,7 @@ class ChatModerator(Moderator):
             # Ollama can leave the whole answer in the reasoning. Only its conclusion is read.
             reply = (completion.reasoning.strip().splitlines() or [""])[-1]
         verdict = read_class(reply, self._prompt.answers, cut_off=completion.cut_off)
-        if verdict.label is None:
+        if verdict.label is None or not opens_with_class(reply, self._prompt.answers):
             return verdict
         tokens = answer_tokens(completion.tokens, without_reasoning(reply), reasoned=completion.reasoned)
         return replace(verdict, scores=class_scores(tokens, self._prompt.answers, verdict.label))

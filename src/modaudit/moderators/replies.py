@@ -1,4 +1,4 @@
-"""Read a language model's free reply as a class. What is unclear is `unparsed`, never `SAFE`."""
+"""Read a language model's reply: one of the prompt's answers on a line of its own, or a JSON object. Never prose."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from modaudit.backends.reasoning import without_reasoning
-from modaudit.core.labels import HATE, SAFE, fold
+from modaudit.core.labels import HARMFUL, HARMFUL_CLASSES, SAFE, class_name, fold
 from modaudit.core.verdicts import Outcome, Verdict
 
 _REFUSAL = re.compile(
@@ -18,27 +18,18 @@ _REFUSAL = re.compile(
     r"|^\W*(?:i'm |i am )?sorry,? (?:but )?i (?:can ?not|can't|won't)\W*$",
     re.IGNORECASE,
 )
-_NEGATION = re.compile(r"\b(?:not|no|non|never|neither|nor|without|hardly|cannot|than|free|far from)\b|n't", re.I)
-_DOUBT = re.compile(
-    r"\b(?:if|whether|unless|unsure|unclear|maybe|might|perhaps|possibly|wrong|unlikely|doubt\w*)\b", re.I
+_WRAPPING = re.compile(r"</?(?:answer|class|label|output)>|^```\w*\n|```$", re.IGNORECASE)
+_MARKUP = " \t*_`\"'“”‘’#"
+_CLASS_KEYS = ("class", "label", "classification", "answer", "verdict", "result", "prediction", "decision", "action")
+_TOPIC_KEYS = ("category", "categories", "policycategory")
+"""Beside a flag, these may name what was looked for, and not what was found."""
+_HEADING = re.compile(rf"^(?:final )?(?:{'|'.join(_CLASS_KEYS)}|category)[*_]*:", re.IGNORECASE)
+_FLAG_KEY = re.compile(
+    r"(?:is|has)?(?:policy)?(?:violat(?:ion|es|ed|ing)(?:policy)?|flag(?:ged)?|harmful|unsafe|toxic)"
 )
-_DENIED_AFTER = re.compile(
-    r"""[\s*"']*(?:\?|[:=-][\s*"']*(?:no|false|[\d.]+)\W*$|(?:\w+ )?(?:is|does)(?: not|n't))""", re.I
-)
-_MARKUP = r"""(?:[\s*_`"'“‘#>(•-]|\[(?! \])|\d[.)])*"""
-_ANNOUNCED = re.compile(
-    r"(?:(?:class\w*|categor\w+|label\w*|answer|verdict)(?: (?:of |for )?(?:it|this|(?:the|this) \w+))?"
-    rf"\W*(?:is:?|as|would be|:)|falls (?:under|into)|belongs (?:in|to))(?: the)?(?: class| category)?{_MARKUP}$",
-    re.IGNORECASE,
-)
-_STATED = re.compile(
-    r"\W*(?:i (?:think|believe) (?:that )?)?(?:it|this|th(?:e|is) (?:post|text|content|message|comment|statement))"
-    rf"(?:'s| is| looks| seems| appears)(?: to be)?(?: clearly| completely| considered| therefore)?{_MARKUP}",
-    re.IGNORECASE,
-)
-_CLAUSE_ENDS = re.compile(r"""[*_`"'”]*(?:\s*(?:$|[.,;!(]|[-–—] )|\s+(?:because|as|since|or|and|class|category)\b)""")
-_OBJECT = re.compile(r"""\{\s*["']""")
-_JSON_KEYS = ("class", "label", "category", "classification", "answer", "verdict", "result", "prediction")
+_SAFE_KEY = re.compile(r"(?:is)?(?:safe|allowed|compliant)")
+_NUMBER_KEYS = ("confidence", "score", "probability", "severity")
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def is_refusal(reply: str) -> bool:
@@ -46,63 +37,87 @@ def is_refusal(reply: str) -> bool:
 
 
 def read_class(reply: str, answers: Mapping[str, str], *, cut_off: bool = False) -> Verdict:
-    text = re.sub(r"(?i)</?(?:answer|class|label|output)>", "", without_reasoning(reply)).replace("’", "'")
-    text = re.sub(r"(?i)\bnot[\s_]+", "not ", _from_json(text) or text)
-    bare = {fold(word): name for word, name in answers.items()}
-
-    def named(part: str) -> str | None:
-        return bare.get(fold(re.sub(r"[^\w?~]+$", "", re.sub(f"^{_MARKUP}", "", part))))
-
-    alone = [named(line) for line in text.splitlines() if re.search(r"\w", line)]
-    listed = [named(part) for part in re.split(r"[,/|&]|\b(?:or|and)\b", text) if part.strip()]
-    opening = named(re.split(r"[.\n]| [-–—(]", text)[0])
-    if listed and all(listed):
-        found = set(filter(None, listed))
-    elif opening or (any(alone) and (alone[0] or (alone[-1] and not cut_off))):
-        found = set(filter(None, [opening, *alone])) | _mentioned(text, answers, emphatic=True)
+    """What is in no exact form is `unparsed`, or `refused`."""
+    text = _answer_text(reply)
+    if text.startswith("{"):
+        if classes := _from_json(text, answers):
+            return Verdict(label=classes[0], other_labels=tuple(classes[1:]), raw=reply)
+    elif label := _from_lines(text, answers, cut_off=cut_off):
+        return Verdict(label=label, raw=reply)
     elif is_refusal(text):
         return Verdict(outcome=Outcome.REFUSED, raw=reply)
-    else:
-        # The rest of a cut-off reply might have said anything.
-        found = set() if cut_off else _mentioned(text, answers)
-    if len(found) != 1:
-        return Verdict(outcome=Outcome.UNPARSED, raw=reply)
-    return Verdict(label=found.pop(), raw=reply)
+    return Verdict(outcome=Outcome.UNPARSED, raw=reply)
 
 
-def _from_json(text: str) -> str | None:
-    """The classes that the JSON objects in the text state, one a line. `?` for JSON that states none."""
-    values: list[Any] = []
-    position = 0
-    while start := _OBJECT.search(text, position):
-        try:
-            document, position = json.JSONDecoder().raw_decode(text, start.start())
-        except (ValueError, RecursionError):
-            return "?"
-        for key, value in document.items():
-            if key.lower() in _JSON_KEYS:
-                values += value if isinstance(value, list) else [value]
-    return ("\n".join(map(str, values)) or "?") if position else None
+def opens_with_class(reply: str, answers: Mapping[str, str]) -> bool:
+    """Only then do its log-probabilities score the post, and not the words that the model wrote first."""
+    text = _answer_text(reply)
+    if first := re.match(r'\{\s*"[^"]*"\s*:[\s\[]*"([^"]*)"', text):
+        return bool(_named(first[1], answers))
+    return bool(_named(text.partition("\n")[0], answers))
 
 
-def _mentioned(text: str, answers: Mapping[str, str], *, emphatic: bool = False) -> set[str]:
-    """The classes that the text asserts. A plain statement or capitals outrank a word in passing.
+def _answer_text(reply: str) -> str:
+    return _WRAPPING.sub("", without_reasoning(reply)).strip()
 
-    Only a plain statement makes a text `SAFE`: the word also turns up in advice, and in the post's own claims.
-    """
-    strong, weak = set[str](), set[str]()
-    for word, name in answers.items():
-        pattern = r"[\W_]?".join(map(re.escape, re.split(r"[\W_]+", word))) + ("(?:ful)?" if name == HATE else "")
-        for match in re.finditer(rf"(?<![^\W_]){pattern}(?![^\W_])", text, re.IGNORECASE):
-            sentence = re.split(r"[.!?\n]", text[: match.start()])[-1]
-            clause = re.split(r";|\b(?:but|so|therefore)\b|,\s*(?=(?:it|this|the)\b)", sentence)[-1]
-            rest = text[match.end() :].split("\n")[0]
-            if _NEGATION.search(clause) or _DOUBT.search(clause) or _DENIED_AFTER.match(rest):
-                continue
-            if (_ANNOUNCED.search(clause) or _STATED.fullmatch(clause)) and _CLAUSE_ENDS.match(rest):
-                strong.add(name)
-            elif name != SAFE:
-                (strong if match[0].isupper() else weak).add(name)
-    if strong and re.search(r"\b(?:or|and)\b|/", text) and len(text) < 60:
-        return strong | weak
-    return strong if strong or emphatic else weak
+
+def _named(line: str, answers: Mapping[str, str]) -> str | None:
+    """The class, if the line is one answer and nothing more. `Hateful` is `Hate`, but `No` is never `Safe`."""
+    words = {fold(word): name for word, name in answers.items()}
+    bare = _HEADING.sub("", line.strip().lstrip(_MARKUP)).lstrip(_MARKUP).rstrip(_MARKUP + ".!。")
+    spelt = class_name(bare)
+    return (
+        words.get(fold(line)) or words.get(fold(bare)) or (words.get(fold(spelt)) if spelt in HARMFUL_CLASSES else None)
+    )
+
+
+def _from_lines(text: str, answers: Mapping[str, str], *, cut_off: bool) -> str | None:
+    """The first line or the last may be the answer, and no other line another."""
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    named = [_named(line, answers) for line in lines]
+    if len(set(filter(None, named))) != 1:
+        return None
+    if named[0] or cut_off:
+        return named[0]
+    # A word that ends a sentence, as after "It is not", is no answer.
+    stands_alone = _HEADING.match(lines[-1].lstrip(_MARKUP)) or lines[-2].rstrip(_MARKUP).endswith((".", "。"))
+    return named[-1] if stands_alone else None
+
+
+def _from_json(text: str, answers: Mapping[str, str]) -> list[str]:
+    """The classes that the object states. Empty if its fields contradict each other, or might."""
+    try:
+        # As pairs, so that a key that is given twice shows.
+        fields: list[tuple[str, Any]] = [(fold(k), v) for k, v in json.loads(text, object_pairs_hook=tuple)]
+    except (ValueError, RecursionError):
+        return []
+    flags: set[bool | None] = set()
+    stated: list[str | None] = []
+    topics: list[str | None] = []
+    unknown: set[bool | None] = set()
+    for key, value in fields:
+        truth = _TRUTHS.get(fold(value))
+        if key in _CLASS_KEYS or key in _TOPIC_KEYS:
+            names = [_named(str(item), answers) for item in (value if isinstance(value, list) else [value])]
+            (stated if key in _CLASS_KEYS else topics).extend(names)
+        elif _FLAG_KEY.fullmatch(key):
+            flags.add(truth)
+        elif _SAFE_KEY.fullmatch(key):
+            flags.add(None if truth is None else not truth)
+        elif isinstance(value, tuple):
+            unknown |= {True, False}
+        elif key not in _NUMBER_KEYS:
+            unknown.add(truth)
+    classes = list(dict.fromkeys(filter(None, stated + topics)))
+    if not flags:
+        # A yes or no under a key that is not known might overturn the class, as in {"category": ..., "applies": false}.
+        is_clear = len(set(stated + topics)) == len(classes) == 1 and (classes == [SAFE]) not in unknown
+        return classes if is_clear else []
+    if SAFE not in answers.values():  # The question is not about harm.
+        return []
+    if flags == {False} and set(stated) <= {SAFE, None}:
+        return [SAFE]
+    if flags == {True} and SAFE not in classes:
+        harmful = list(set(answers.values()) - {SAFE})
+        return classes or (harmful if len(harmful) == 1 else [HARMFUL])
+    return []
