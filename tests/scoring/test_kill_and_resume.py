@@ -74,4 +74,4 @@ def test_every_row_gets_its_outcome_and_only_calls_in_flight_are_paid_twice(spec
     assert table["verdict"].fillna(table["outcome"]).tolist() == [truth(number) for number in range(ROWS)]
     assert len(service.faults) == len(FAULTS)
     assert max(service.paid.values()) <= 2
-    assert service.paid.total() - ROWS <= CONNECTIONS * batch
+    assert service.paid.total() - ROWS <= CONNECTIONS * batch + 8  # With the resumed run's spot checks.

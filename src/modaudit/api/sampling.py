@@ -35,12 +35,18 @@ class Sampling:
         plan, whole = self.plan, self.plan.tested
         if isinstance(moderator := plan.moderators[self.name], Unavailable):
             raise moderator
-        with Runner(use_cache=not plan.options.no_cache) as runner:
+        # Another budget, another round and the audit itself all need these verdicts again.
+        with Runner(use_cache=not plan.options.no_cache, is_last=False) as runner:
             judged = plan.rules.judge(self.name, whole, predict(runner, self.name, moderator, whole))
+        if runner.unfinished:
+            raise Unavailable(
+                f"{self.name} has not judged every row, since its calls failed or reached their cap, so nothing was "
+                "drawn. Run again to resume."
+            )
         if not judged.answered.any():
             raise Unavailable(f"{self.name} gave no verdict on any row, so there is nothing to draw by.")
         if unanswered := int((~judged.answered).sum()):
-            log.warning("%s gave no verdict on %d rows. They are drawn too, as errors.", self.name, unanswered)
+            log.warning("%s gave no verdict on %d rows. They are drawn too.", self.name, unanswered)
         columns = {column: groups for column in whole.slices if (groups := groups_of(judged.rows, column))}
         drawn = draw_round(
             judged,

@@ -17,7 +17,7 @@ from modaudit.backends.settings import ModelSettings
 from modaudit.backends.versions import is_dated
 from modaudit.core.errors import Unavailable
 from modaudit.core.verdicts import Outcome
-from modaudit.scoring.calls import count_tokens
+from modaudit.scoring.calls import count_tokens, note_model
 from modaudit.scoring.worker import Amended, Rejected, TryAgain
 
 _OUT_OF_TOKENS = "Could not finish the message because max_tokens"
@@ -91,6 +91,8 @@ class OpenAIApi:
             read(code if isinstance(code, int) and code >= 400 else 502, {}, json.dumps(reply))
         if tokens := billed_tokens(reply):
             count_tokens(*tokens)
+        if isinstance(reply, dict):
+            note_model(reply.get("model"))
         return reply
 
     def complete(self, prompt: str, request: dict[str, Any]) -> Completion:

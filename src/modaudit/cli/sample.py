@@ -39,7 +39,6 @@ def sample(
         from modaudit.api.sampling import Sampling
         from modaudit.report.sample_view import forecast_lines
         from modaudit.report.text_table import show
-        from modaudit.scoring.resuming import keeping_answers
         from modaudit.sets.sheet_files import check_new_sheet, write_sheet
 
         if out:
@@ -48,10 +47,9 @@ def sample(
         if dry_run:
             click.echo(printable("\n".join(map(str, sampling.plan.estimates()))))
             return
-        with keeping_answers():
-            drawn, forecasts = sampling.draw(budget)
-            if out:
-                write_sheet(drawn.sheet, out)
+        drawn, forecasts = sampling.draw(budget)
+        if out:
+            write_sheet(drawn.sheet, out)
         show(*forecast_lines(forecasts, sampling.plan.rules.bootstrap.confidence))
         if out:
             show(f"Wrote {len(drawn.sheet):,} rows to {out}. Fill in `label`, and keep `key`. Keep it out of git.")

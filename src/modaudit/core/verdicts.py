@@ -23,6 +23,8 @@ class Reply:
     outcome: Outcome = Outcome.OK
     raw: str | None = None
     truncated: bool = False
+    model: str | None = field(default=None, compare=False)
+    """The one that answered, where an endpoint says."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -2,22 +2,23 @@
 
 import importlib
 import inspect
-import logging
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pandas as pd
 
 from modaudit.core.errors import InputError
-from modaudit.core.files import file_digest
+from modaudit.core.files import digest, file_digest
 from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.values import ValueReader
 
-log = logging.getLogger(__name__)
+_INSTALLED = re.compile(r"site-packages|dist-packages|[/\\]lib[/\\]python\d")
 
 Function = Callable[..., Any]
 """From a list of texts. One with a parameter `contexts` also gets the posts that they reply to."""
@@ -28,6 +29,10 @@ class PlainFunction(Moderator):
 
     cached = portable = False
     no_context_reason = "The function has no parameter `contexts`."
+    readable_form = (
+        "A result is a score from 0 to 1, a known label, {label, score}, or a mapping from classes to scores. "
+        "Name other labels and keys with --verdict-map or --category."
+    )
 
     def __init__(self, name: str, function: Function, settings: ModeratorSettings) -> None:
         self._name, self._function = name, function
@@ -56,18 +61,6 @@ class PlainFunction(Moderator):
                 for single in singles
             ]
         return [self._reader.read(value) for value in values]
-
-    def checked(self, answers: list[Verdict]) -> list[Verdict]:
-        """The results are not quoted, since they may hold a text."""
-        if unread := sum(answer.outcome == Outcome.UNPARSED for answer in answers):
-            log.warning(
-                "%s: %d results cannot be read, and are kept in the column `raw`. A result is a score from 0 to 1, a "
-                "known label, or a mapping from classes to scores. Name other labels and keys with --verdict-map or "
-                "--category.",
-                self._name,
-                unread,
-            )
-        return super().checked(answers)
 
     def _call(self, texts: Sequence[str], contexts: Sequence[str]) -> list[Any] | Exception:
         try:
@@ -122,6 +115,23 @@ def _items(column: Any) -> Any:
     return column.tolist() if hasattr(column, "tolist") else column
 
 
+def _other_modules(home: Path, own: str) -> str:
+    """A hash of the user's other loaded modules, any of which the function may rely on. Empty if there are none."""
+    found = {}
+    for name, module in list(sys.modules.items()):
+        if name == own or name.partition(".")[0] in ("__main__", "modaudit"):
+            continue
+        file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+        if (
+            isinstance(file, str)
+            and file.startswith(str(home))
+            and not _INSTALLED.search(file)
+            and Path(file).is_file()
+        ):
+            found[name] = file_digest(Path(file))
+    return digest(sorted(found.items())) if found else ""
+
+
 class FunctionModerator(PlainFunction):
     cached = portable = True
 
@@ -142,6 +152,7 @@ class FunctionModerator(PlainFunction):
         self._source = getattr(module, "__file__", None)
         super().__init__(f"python:{target}", function, settings)
         self.stable = settings.version is not None
+        self.state = _other_modules(Path(self._home), module_name)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process imports the module by itself."""

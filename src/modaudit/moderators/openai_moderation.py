@@ -31,6 +31,7 @@ class OpenAIModerator(Moderator):
         self.classes = sorted(set(self._categories.values()) - {SAFE})
         self.host, self.key_variable, self.stable = self._api.host, self._api.key_variable, self._api.stable
         self.limits = settings.limits
+        self.expected_model = model if settings.version is None else None
 
     def identity(self) -> dict[str, Any]:
         return {"adapter": "openai-moderation", "categories": self._categories, **self._api.identity()}

@@ -19,6 +19,7 @@ FILE_NAME = "answers.sqlite"
 RESUME_WITHIN_SECONDS = 7 * 24 * 3600
 _LOOKUPS_AT_ONCE = 900
 _BUSY_SECONDS = 60
+_UNPINNED = "owner = (SELECT id FROM owners WHERE id = ? AND NOT stable)"
 _TABLES = f"""
 CREATE TABLE IF NOT EXISTS owners (
     id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, name TEXT, stable INTEGER, opened REAL);
@@ -132,15 +133,31 @@ class AnswerCache:
             (job.owner, job.id, text_hash(text), to_record(answer, reading), time.time()) for text, answer in answers
         ]
         with self._guarded(), self._db:
-            self._db.executemany("INSERT OR IGNORE INTO held VALUES (?, ?, ?, ?, ?)", rows)
+            # An answer that is held already keeps its time, so that it expires however often the run is resumed.
+            self._db.executemany(
+                "INSERT INTO held VALUES (?, ?, ?, ?, ?) ON CONFLICT (owner, job, text_hash) "
+                "DO UPDATE SET answer = excluded.answer",
+                rows,
+            )
+
+    def is_empty(self, owner: int) -> bool:
+        with self._guarded():
+            query = "SELECT 1 FROM answers WHERE owner = ? UNION ALL SELECT 1 FROM held WHERE owner = ? LIMIT 1"
+            return not self._db.execute(query, [owner, owner]).fetchall()
+
+    def drop_unpinned(self, owner: int) -> None:
+        """Drop all of a model's answers that serve only to resume."""
+        with self._guarded(), self._db:
+            self._db.execute(f"DELETE FROM answers WHERE {_UNPINNED}", [owner])
+            self._db.execute("DELETE FROM held WHERE owner = ?", [owner])
 
     def finish(self, jobs: Iterable[Job]) -> None:
-        """Drop the answers to these jobs' texts, but for the copies that other unfinished jobs hold."""
+        """Drop the unpinned answers to these jobs' texts, but for the copies that other unfinished jobs hold."""
         with self._guarded(), self._db:
             for job in jobs:
                 starts = range(0, len(job.hashes), HASH_BYTES)
                 rows = ((job.owner, job.hashes[start : start + HASH_BYTES]) for start in starts)
-                self._db.executemany("DELETE FROM answers WHERE owner = ? AND text_hash = ?", rows)
+                self._db.executemany(f"DELETE FROM answers WHERE {_UNPINNED} AND text_hash = ?", rows)
                 self._db.execute("DELETE FROM held WHERE owner = ? AND job = ?", [job.owner, job.id])
 
     def forget(self, owners: Iterable[int]) -> None:

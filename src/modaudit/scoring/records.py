@@ -18,7 +18,7 @@ def text_hash(text: str) -> bytes:
 
 
 class Job(NamedTuple):
-    """The texts that one run asks of a model whose answers serve only to resume."""
+    """The texts that one run asks of a model whose answers may serve only to resume."""
 
     owner: int
     hashes: bytes
@@ -33,6 +33,8 @@ class Job(NamedTuple):
 
 def to_record(answer: Reply, reading: int) -> str:
     values = {field.name: getattr(answer, field.name) for field in fields(answer)}
+    if answer.model is None:
+        del values["model"]
     return json.dumps(values if reading == 1 else values | {"reading": reading})
 
 

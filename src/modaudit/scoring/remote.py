@@ -5,12 +5,14 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import suppress
+from dataclasses import replace
 from typing import Generic
 
 from modaudit.core.errors import Unavailable
 from modaudit.core.verdicts import Outcome
 from modaudit.scoring.calls import Call, timing
 from modaudit.scoring.pacing import Pacer
+from modaudit.scoring.watch import answering_model
 from modaudit.scoring.worker import Amended, Answer, Rejected, TryAgain, Worker
 
 _LONGEST_BACKOFF = 60
@@ -92,6 +94,8 @@ class RemoteRun(Generic[Answer]):
             else:
                 self._reached, self._failures, self._rejections = True, 0, 0
                 call.answered = True
+                if model := answering_model(worker, call.model):
+                    answers = [replace(answer, model=model) for answer in answers]
                 return self.keep(texts, answers)
 
     def _count_rejection(self) -> None:

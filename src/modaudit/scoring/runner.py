@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import chain
@@ -24,6 +24,7 @@ from modaudit.scoring.pacing import Pacer
 from modaudit.scoring.records import Job
 from modaudit.scoring.remote import RemoteRun
 from modaudit.scoring.resuming import when_finished
+from modaudit.scoring.watch import Watch, has_changed, is_pinned, spot_checks
 from modaudit.scoring.worker import Answer, Worker
 
 log = logging.getLogger(__name__)
@@ -41,16 +42,22 @@ def _finish(path: Path, jobs: Iterable[Job]) -> None:
 
 
 class Runner:
-    """One run, as a context manager. When it ends finished, it drops its answers from unstable workers."""
+    """One run, as a context manager. When it ends with no call left to make, it drops its unpinned answers."""
 
-    def __init__(self, *, use_cache: bool = True, local_salt: str = "", engine: Engine | None = None) -> None:
-        """`local_salt` joins the cache key of workers on this machine, which are free to ask again."""
+    def __init__(
+        self, *, use_cache: bool = True, local_salt: str = "", engine: Engine | None = None, is_last: bool = True
+    ) -> None:
+        """`local_salt` joins the cache key of workers on this machine, which are free to ask again.
+
+        Without `is_last`, its end drops nothing, so that the next run on the same texts resumes from it.
+        """
         self._use_cache = use_cache
         self._cache: AnswerCache | None = None
         self._local_salt, self._engine = local_salt, engine or Engine()
         self._pacers: dict[str, Pacer] = {}
         self._jobs: set[Job] = set()
-        self._met: set[int] = set()
+        self._watches: dict[int | str, Watch] = {}
+        self._is_last = is_last
         self.unfinished = False
 
     def __enter__(self) -> Self:
@@ -60,7 +67,7 @@ class Runner:
         self._engine.close()
         if self._cache:
             self._cache.close()
-            if error_type is None and not self.unfinished and self._jobs:
+            if self._jobs and self._is_last and not (error_type or self.unfinished):
                 when_finished(partial(_finish, self._cache.path, self._jobs))
 
     @contextmanager
@@ -75,25 +82,33 @@ class Runner:
     def _key(self, name: str, worker: Worker[Any]) -> str:
         # Two workers of one class that states no identity can be told apart only by their names.
         named = [name] if type(worker).identity is Worker.identity else []
-        return digest([worker.identity(), worker.stable, "" if worker.host else self._local_salt, *named])
+        state = [worker.state] if worker.state and not worker.stable else []
+        return digest([worker.identity(), worker.stable, "" if worker.host else self._local_salt, *named, *state])
 
     def _known(self, name: str, worker: Worker[Answer], texts: list[str]) -> _Known[Answer]:
         if not (self._use_cache and worker.cached):
             return _Known({})
         self._cache = self._cache or AnswerCache(cache_folder() / FILE_NAME)
         owner = self._cache.owner(self._key(name, worker), name, stable=worker.stable)
-        job = None if worker.stable else Job.of(owner, texts)
+        job = None if worker.stable and not worker.expected_model else Job.of(owner, texts)
         return _Known(self._cache.read(owner, texts, worker, job), owner, job)
 
-    def _hold(self, job: Job | None, worker: Worker[Answer], answers: Iterable[tuple[str, Answer]]) -> None:
-        if self._cache and job and worker.host:
-            self._cache.hold(job, answers, reading=worker.reading)
+    def _store(self, known: _Known[Answer], worker: Worker[Answer], pairs: Iterable[tuple[str, Answer]]) -> None:
+        if self._cache and known.owner is not None:
+            answered = [pair for pair in pairs if pair[1].outcome != Outcome.FAILED]
+            own = (pair for pair in answered if not worker.stable or is_pinned(worker, pair[1]))
+            self._cache.write(known.owner, own, reading=worker.reading)
+            self._hold(known.job, worker, answered)
+
+    def _hold(self, job: Job | None, worker: Worker[Answer], pairs: Iterable[tuple[str, Answer]]) -> None:
+        if self._cache and job and worker.host and (unpinned := _unpinned(worker, pairs)):
+            self._cache.hold(job, unpinned.items(), reading=worker.reading)
 
     def estimate(self, name: str, worker: Worker[Any], texts: Sequence[str]) -> Estimate:
         unique = list(dict.fromkeys(texts))
         known = self._known(name, worker, unique).answers
         new = [text for text in unique if text not in known]
-        return Estimate.of(name, worker, new)
+        return Estimate.of(name, worker, new + spot_checks(worker, _unpinned(worker, known.items())))
 
     def run(
         self, name: str, worker: Worker[Answer], texts: Sequence[str], calls: list[Call] | None = None
@@ -112,7 +127,7 @@ class Runner:
         """
         calls = [] if calls is None else calls
         engine = self._engine if worker.portable and worker.host is None else Engine()
-        truncated, causes = 0, Counter[str]()
+        truncated, unparsed, causes = 0, 0, Counter[str]()
         with tqdm(total=len(texts), desc=name, unit="text", disable=None, leave=False, delay=0.5) as progress:
             for start in range(0, len(texts), engine.chunk_rows):
                 chunk = texts[start : start + engine.chunk_rows].tolist()
@@ -121,51 +136,107 @@ class Runner:
                     truncated += answer.truncated * rows
                     if answer.outcome == Outcome.FAILED:
                         causes[str(answer.raw).partition("\n")[0]] += rows
+                    elif answer.outcome == Outcome.UNPARSED:
+                        unparsed += rows
                 yield answers
         if truncated:
             log.warning("%s: %d %s", name, truncated, worker.truncation)
+        if unparsed:  # They are not quoted, since they may hold a text.
+            log.warning(
+                "%s: %d results cannot be read, and are kept in `raw`. %s", name, unparsed, worker.readable_form
+            )
         if causes:
             log.warning("%s: %d rows failed. Commonest cause: %s.", name, causes.total(), causes.most_common(1)[0][0])
 
     def _answers(
         self, name: str, worker: Worker[Answer], texts: list[str], engine: Engine, progress: tqdm, calls: list[Call]
     ) -> list[Answer]:
-        answers, owner, job = self._known(name, worker, texts)
+        known = self._known(name, worker, texts)
+        answers, ask = known.answers, partial(self._ask, name, worker, engine, calls)
         worker.has_answered |= bool(answers)
-        if job:
-            if answers and job.owner not in self._met:
-                log.info("%s: resuming an unfinished run, with %d answers from it.", name, len(answers))
-            self._jobs.add(job)
-            self._met.add(job.owner)
-            self._hold(job, worker, answers.items())
+        watch = self._watch(name, known)
+        earlier_model = watch.model
+        if known.job:
+            self._jobs.add(known.job)
+            self._resume(worker, known, watch, ask)
         progress.total -= len(answers)
 
         def keep(batch: Sequence[str], replies: list[Answer]) -> None:
-            if len(replies) != len(batch):
-                raise InputError(f"{name} gave {len(replies)} results for {len(batch)} texts.")
             pairs = list(zip(batch, replies, strict=True))
-            if self._cache and owner is not None:
-                answered = [pair for pair in pairs if pair[1].outcome != Outcome.FAILED]
-                self._cache.write(owner, answered, reading=worker.reading)
-                self._hold(job, worker, answered)
+            self._store(known, worker, pairs)
             answers.update(pairs)
             progress.update(len(batch))
+            if worker.host and any(reply.outcome == Outcome.FAILED for reply in replies):
+                self._is_last = False  # A rerun asks again for these rows alone.
+            watch.check_model(replies)
+            if len(answers) < len(texts):
+                watch.check_readable(worker, worker.checked(replies))
 
-        new = [text for text in texts if text not in answers]
-        if new and worker.host is None:
-            for batch, replies, call in engine.answers(worker, _batches(worker, new)):
+        ask([text for text in texts if text not in answers], keep)
+        if watch.model not in (None, worker.expected_model, earlier_model):
+            unkept = " To keep its verdicts for later runs, give its entry a `version`." if worker.stable else ""
+            log.info("%s: the server calls the model %r.%s", name, watch.model, unkept)
+        return [answers[text] for text in texts]
+
+    def _watch(self, name: str, known: _Known[Answer]) -> Watch:
+        if (key := name if known.owner is None else known.owner) not in self._watches:
+            is_new = not (self._cache and known.job) or self._cache.is_empty(known.job.owner)
+            self._watches[key] = Watch(name, is_trusted=is_new)
+        return self._watches[key]
+
+    def _resume(self, worker: Worker[Answer], known: _Known[Answer], watch: Watch, ask: Callable[..., None]) -> None:
+        """Take out of `known` the answers that an unfinished run got from another model than today's."""
+        assert self._cache and known.job
+        stored, fresh = _unpinned(worker, known.answers.items()), dict[str, Answer]()
+        if stored and not watch.is_trusted:
+            if not watch.has_resumed:
+                log.info("%s: resuming an unfinished run, with %d answers from it.", watch.name, len(stored))
+            watch.has_resumed = True
+            ask(spot_checks(worker, stored), lambda batch, replies: fresh.update(zip(batch, replies, strict=True)))
+            fresh = {text: answer for text, answer in fresh.items() if answer.outcome != Outcome.FAILED}
+            watch.is_trusted = bool(fresh)
+            watch.check_model(fresh.values())
+        stale = {text for text, old in known.answers.items() if watch.model and old.model not in (None, watch.model)}
+        if has_changed(worker, stored, fresh):
+            self._cache.drop_unpinned(known.job.owner)
+            stale.update(stored)
+        if stale:
+            log.info("%s has changed since then, so %d texts are asked about afresh.", watch.name, len(stale))
+        for text in stale:
+            del known.answers[text]
+        self._store(known, worker, fresh.items())
+        known.answers.update(fresh)
+        self._hold(known.job, worker, known.answers.items())
+        watch.check_model(known.answers.values())
+
+    def _ask(
+        self,
+        name: str,
+        worker: Worker[Answer],
+        engine: Engine,
+        calls: list[Call],
+        texts: list[str],
+        keep: Callable[[Sequence[str], list[Answer]], None],
+    ) -> None:
+        if texts and worker.host is None:
+            for batch, replies, call in engine.answers(worker, _batches(worker, texts)):
+                if len(replies) != len(batch):
+                    raise InputError(f"{name} gave {len(replies)} results for {len(batch)} texts.")
                 keep(batch, replies)
                 calls.append(call)
-        elif new:
+        elif texts:
             key = f", with the key in {worker.key_variable}" if worker.key_variable else ""
-            log.info("%s: sending %d texts to %s%s.", name, len(new), worker.host, key)
+            log.info("%s: sending %d texts to %s%s.", name, len(texts), worker.host, key)
             pacer = self._pacers.setdefault(digest([worker.host, worker.limits]), Pacer(worker.limits))
             remote = RemoteRun(worker, pacer, keep)
             earlier, self.unfinished = self.unfinished, True  # It stays so if the endpoint is lost.
-            remote.run(_batches(worker, new))
+            remote.run(_batches(worker, texts))
             self.unfinished = earlier or remote.unfinished
             calls += remote.calls
-        return [answers[text] for text in texts]
+
+
+def _unpinned(worker: Worker[Answer], pairs: Iterable[tuple[str, Answer]]) -> dict[str, Answer]:
+    return {text: answer for text, answer in pairs if not is_pinned(worker, answer)}
 
 
 def _batches(worker: Worker[Any], texts: list[str]) -> list[list[str]]:

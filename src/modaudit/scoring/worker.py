@@ -76,6 +76,10 @@ class Worker(ABC, Generic[Answer]):
     """Into how many each batch is cut. The engine doubles it when memory runs out."""
     truncation: str = "texts are over the model's length. Only their start was read."
     """What a truncated answer means, after their number."""
+    readable_form: str = "Check that it is the kind of model that its entry describes."
+    """What to tell a user whose replies cannot be read."""
+    state: str = ""
+    """What else than `identity` must be unchanged for an unfinished run to be resumed."""
     host: str | None = None
     """Where the texts go, for an endpoint. Its calls run concurrently, within `limits`."""
     key_variable: str | None = None
