@@ -24,6 +24,8 @@ def written(*words):
         pytest.param("logprobs", Response(GEMINI, 400), id="gemini"),
         pytest.param("logprobs", error(400, 400, "Logprobs is not enabled for this model"), id="gemini-flash"),
         pytest.param("logprobs", Response(MISTRAL, 422), id="mistral"),
+        pytest.param("logprobs", error(400, 400, "logprobs of 5, which is greater than max allowed: 2"), id="vllm"),
+        pytest.param("logprobs", error(400, 400, "EAGLE does not support return_logprob"), id="sglang"),
         pytest.param(
             "temperature", error(400, "unsupported_parameter", "Unsupported parameter: 'temperature'"), id="azure"
         ),
@@ -33,6 +35,19 @@ def test_a_refused_field_is_left_out_from_then_on(ask, field, complaint):
     verdicts, requests = ask(lambda request: complaint if field in request.body else SAFE, texts=["a", "b"])
     assert [verdict.label for verdict in verdicts] == ["SAFE", "SAFE"]
     assert [field in request.body for request in requests] == [True, False, False]
+
+
+def test_a_plain_completion_goes_on_without_a_refused_field_too(ask):
+    reply = {"choices": [{"text": "Harmful request: no\nResponse refusal: N/A\nHarmful response: N/A"}]}
+    refusal = error(400, "", "Unsupported parameter: 'temperature'")
+    (verdict,), _ = ask(lambda request: refusal if "temperature" in request.body else reply, "wildguard")
+    assert verdict.label == "SAFE"
+
+
+@pytest.mark.parametrize("reply", [error(403, "403", "Quota Exceeded"), error(429, "", "Out of call volume quota.")])
+def test_a_spent_quota_is_neither_a_bad_key_nor_worth_a_retry(ask, reply):
+    with pytest.raises(InputError, match="quota is used up"):
+        ask(reply)
 
 
 def test_a_text_that_an_error_quotes_refuses_no_field(ask):
@@ -48,6 +63,7 @@ def test_a_text_that_an_error_quotes_refuses_no_field(ask):
         chat_reply("", finish_reason="length", reasoning_content="First I will"),
         chat_reply(None, finish_reason="length"),
         chat_reply("<think>Safe, or", finish_reason="length"),
+        chat_reply("Hmm, the template opened this block, so", finish_reason="length"),
         chat_reply("Sa", finish_reason="length") | {"usage": {"completion_tokens_details": {"reasoning_tokens": 63}}},
         error(400, "", "Could not finish the message because max_tokens or model output limit was reached."),
     ],
@@ -56,6 +72,17 @@ def test_a_thinking_model_gets_room(ask, spent):
     verdicts, requests = ask(lambda request: spent if request.body["max_tokens"] < 300 else SAFE, texts=["a", "b"])
     assert [verdict.label for verdict in verdicts] == ["SAFE", "SAFE"]
     assert [request.body["max_tokens"] for request in requests] == [64, 4160, 4160]
+
+
+def test_a_reply_that_is_cut_off_after_its_answer_is_not_paid_for_twice(ask):
+    (verdict,), requests = ask(chat_reply("Safe\n\nThe post is about", finish_reason="length"))
+    assert (verdict.label, len(requests)) == ("SAFE", 1)
+
+
+def test_a_guard_gets_room_for_reasoning_with_no_opening_tag(ask):
+    spent, whole = chat_reply("The user asks", finish_reason="length"), chat_reply("Fine.</think>safe")
+    (verdict,), _ = ask(lambda request: spent if request.body["max_tokens"] < 300 else whole, "llama-guard-3")
+    assert verdict.label == "SAFE"
 
 
 def test_a_limit_on_tokens_that_the_user_set_is_kept_and_named(ask):

@@ -193,14 +193,23 @@ def test_an_endpoint_that_is_down_is_out_of_reach():
     ("reply", "message"),
     [
         (error(401, "invalid_api_key", f"Incorrect key: {KEY}"), "refused the key (HTTP 401). Check OPENAI_API_KEY."),
-        (error(429, "insufficient_quota"), "says that the quota is used up. Add credit, then run again to resume."),
-        (error(404, "model_not_found"), "does not serve 'model' (HTTP 404). Check the name and the address."),
+        (
+            error(429, "insufficient_quota"),
+            "says that the quota is used up. Add credit or wait, then run again to resume.",
+        ),
+        (
+            error(404, "model_not_found"),
+            "does not serve 'model' (HTTP 404). Check the address, and the name in `spec`.",
+        ),
         (error(400, 400, "Please pass a valid API key."), "refused the key (HTTP 400). Check OPENAI_API_KEY."),
         (
             error(400, "", "Your credit balance is too low"),
-            "says that the quota is used up. Add credit, then run again to resume.",
+            "says that the quota is used up. Add credit or wait, then run again to resume.",
         ),
-        (error(403, "model_not_found"), "does not serve 'model' (HTTP 403). Check the name and the address."),
+        (
+            error(403, "model_not_found"),
+            "does not serve 'model' (HTTP 403). Check the address, and the name in `spec`.",
+        ),
     ],
 )
 def test_a_bad_key_quota_or_model_stops_at_once_with_one_line(evaluate, reply, message):

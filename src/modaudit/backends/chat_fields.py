@@ -4,7 +4,7 @@ import json
 import logging
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 log = logging.getLogger(__name__)
@@ -14,7 +14,7 @@ _LIMITS = ("max_completion_tokens", "max_tokens")
 _OPTIONAL = ("logprobs", "max_tokens", "temperature", "frequency_penalty", "presence_penalty", "seed")
 _REFUSED = re.compile(
     r"unsupported|unrecognized|unexpected|unused|deprecated|unknown (?:name|field|parameter)|extra_forbidden"
-    r"|not (?:\w+ )?(?:support|allowed|permitted|enabled|available)",
+    r"|not (?:\w+ )?(?:support|allowed|permitted|enabled|available)|greater than max allowed",
     re.IGNORECASE,
 )
 
@@ -43,13 +43,15 @@ class ChatFields:
                 fields.setdefault("max_completion_tokens", max(fields["max_tokens"], REASONING_TOKENS))
         return {name: value for name, value in fields.items() if name not in self._refused}
 
-    def drop_refused(self, complaint: str, sent: Mapping[str, Any], prompt: str) -> bool:
+    def drop_refused(self, complaint: str, sent: Mapping[str, Any], prompts: Iterable[str]) -> bool:
         """Whether the complaint refuses one of the usual fields by name. Each service words that differently."""
-        for quoted in (json.dumps(prompt), json.dumps(prompt, ensure_ascii=False)):
-            complaint = complaint.replace(quoted[1:-1], " ") if " " in prompt else complaint
+        for prompt in (prompt for prompt in prompts if " " in prompt):
+            for quoted in (json.dumps(prompt), json.dumps(prompt, ensure_ascii=False)):
+                complaint = complaint.replace(quoted[1:-1], " ")
         if not _REFUSED.search(complaint):
             return False
-        named = {name for name in _OPTIONAL if name in sent and name in complaint.lower()}
+        # SGLang complains of `return_logprob`, its own name for the field.
+        named = {name for name in _OPTIONAL if name in sent and name.replace("probs", "prob") in complaint.lower()}
         with self._lock:
             for name in sorted(named - self._refused):
                 log.warning("%s does not take `%s` for %s. Going on without it.", self._host, name, self._model)
@@ -63,5 +65,5 @@ class ChatFields:
         limit = token_limit(self.to_send(request))
         raised = limit != token_limit(sent)
         if raised and first:
-            log.warning("%s used up its tokens on reasoning. Each call may now use %d.", self._model, limit)
+            log.warning("%s used up its tokens before it answered. Each call may now use %d.", self._model, limit)
         return raised

@@ -17,7 +17,10 @@ _FILTER = re.compile(
     r"|PROHIBITED_CONTENT"  # Gemini
     r"|blocked by content filtering policy"  # Claude
 )
-_NO_QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|billing_not_active|credit balance is too low")
+_NO_QUOTA = re.compile(
+    r"insufficient_quota|billing_hard_limit|billing_not_active|credit balance is too low"
+    r"|Out of (?:call volume|bandwidth) quota"  # Azure's gateway, with HTTP 403 or 429
+)
 _BAD_KEY = re.compile(r"API_KEY_INVALID|pass a valid API key")  # Gemini says so with HTTP 400.
 _NO_MODEL = re.compile(r"model_not_found|DeploymentNotFound|invalid model", re.IGNORECASE)
 
@@ -45,13 +48,13 @@ def read_reply(status: int, headers: Mapping[str, str], body: str, *, host: str,
             raise TryAgain("the reply was not JSON") from error
     if status in (400, 403, 451) and _FILTER.search(body):
         raise Filtered
-    if status == 402 or _NO_QUOTA.search(body):
-        raise InputError(f"{host} says that the quota is used up. Add credit, then run again to resume.")
+    if status == 402 or _NO_QUOTA.search(body) or (status == 403 and "quota" in body.lower()):
+        raise InputError(f"{host} says that the quota is used up. Add credit or wait, then run again to resume.")
     # OpenAI answers 403 where a model has no log-probabilities, and 429 where one call is over the minute's tokens.
     if (status == 403 and "logprobs" in body) or (status == 429 and "Request too large" in body):
         raise _rejected(status, body)
     if status in (404, 405) or status < 400 or (status in (400, 403) and _NO_MODEL.search(body)):
-        raise InputError(f"{host} does not serve {subject} (HTTP {status}). Check the name and the address.")
+        raise InputError(f"{host} does not serve {subject} (HTTP {status}). Check the address, and the name in `spec`.")
     if status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):
         raise InputError(f"{host} refused the key (HTTP {status}). Check {key}.")
     if status in (408, 409, 425, 429) or status >= 500:

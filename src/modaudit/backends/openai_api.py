@@ -3,7 +3,7 @@
 import json
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -98,10 +98,7 @@ class OpenAIApi:
     def complete(self, prompt: str, request: dict[str, Any]) -> Completion:
         """The model's continuation of `prompt`, with no chat template. `request` has the fields of a chat request."""
         sent = self._fields.to_send(request | {"logprobs": request.get("top_logprobs"), "top_logprobs": None})
-        try:
-            return read_continuation(self.post("/completions", {"prompt": prompt, **sent}))
-        except Filtered:
-            return Completion(outcome=Outcome.FILTERED)
+        return self._ask("/completions", {"prompt": prompt, **sent}, [prompt], read_continuation)
 
     def chat(
         self,
@@ -111,26 +108,35 @@ class OpenAIApi:
         *,
         system: str = "",
         in_parts: bool = False,
+        is_answer: Callable[[Completion], bool] = lambda _: True,
     ) -> Completion:
-        sent = self._fields.to_send(request)
-        messages: list[dict[str, Any]] = chat_messages([*earlier_turns, prompt], system)
+        """A reply that is cut off in its reasoning is asked for again, with more room.
+
+        Where the chat template opens the reasoning, nothing in such a reply marks it. Only `is_answer` can tell.
+        """
+        sent, turns = self._fields.to_send(request), [*earlier_turns, prompt]
+        messages: list[dict[str, Any]] = chat_messages(turns, system)
         if in_parts:
             messages = [message | {"content": [{"type": "text", "text": message["content"]}]} for message in messages]
-        try:
-            body = {"messages": messages, **sent}
-            completion = read_completion(self.post("/chat/completions", body))
-        except Filtered:
-            return Completion(outcome=Outcome.FILTERED)
-        except Rejected as error:
-            if self._fields.drop_refused(str(error), sent, prompt):
-                raise Amended from None
-            if _OUT_OF_TOKENS not in str(error):
-                raise
-            completion = Completion(cut_off=True)
-        if completion.cut_off and (completion.reasoned or not completion.text):
+        completion = self._ask("/chat/completions", {"messages": messages, **sent}, [system, *turns], read_completion)
+        if completion.cut_off and (completion.reasoned or not completion.text or not is_answer(completion)):
             if self._fields.make_room(request, sent):
                 raise Amended
             if not completion.answer:
                 limit = token_limit(sent) or "its"
                 raise Rejected(f"reasoning used up all {limit} tokens: raise `max_tokens` in the entry's `request`")
         return completion
+
+    def _ask(
+        self, path: str, body: dict[str, Any], prompts: Sequence[str], read: Callable[[Any], Completion]
+    ) -> Completion:
+        try:
+            return read(self.post(path, body))
+        except Filtered:
+            return Completion(outcome=Outcome.FILTERED)
+        except Rejected as error:
+            if self._fields.drop_refused(str(error), body, prompts):
+                raise Amended from None
+            if _OUT_OF_TOKENS not in str(error):
+                raise
+            return Completion(cut_off=True)

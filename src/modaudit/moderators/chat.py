@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from modaudit.backends.chat_fields import token_limit
+from modaudit.backends.completions import Completion
 from modaudit.backends.openai_api import OpenAIApi
 from modaudit.backends.prompt import Prompt
 from modaudit.backends.reasoning import without_reasoning
@@ -86,7 +87,10 @@ class ChatModerator(Moderator):
         return [self._ask(prompt.outer.around(inner)) for inner in map(prompt.inner, texts, contexts)]
 
     def _ask(self, prompt: str) -> Verdict:
-        completion = self._api.chat(prompt, self._request, system=self._prompt.system)
+        def is_answer(reply: Completion) -> bool:
+            return read_class(reply.text, self._prompt.answers, cut_off=True).outcome != Outcome.UNPARSED
+
+        completion = self._api.chat(prompt, self._request, system=self._prompt.system, is_answer=is_answer)
         if completion.outcome != Outcome.OK:
             return Verdict(outcome=completion.outcome, raw=completion.text or None)
         reply = completion.text
