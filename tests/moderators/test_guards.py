@@ -142,7 +142,21 @@ def test_in_context_the_reply_is_judged_and_not_its_parent(judge, preset, reply)
     else:
         if preset == "llama-guard-4":
             parent, text = ([{"type": "text", "text": turn}] for turn in (parent, text))
-        assert request.body["messages"] == [{"role": "user", "content": parent}, {"role": "assistant", "content": text}]
+        # Templates want a user's turn first. Ollama's judges the user's last, and llama.cpp continues an assistant's.
+        opening, *turns = request.body["messages"][-3:]
+        assert opening["role"] == "user"
+        assert turns == [{"role": "assistant", "content": parent}, {"role": "user", "content": text}]
+
+
+def test_only_the_guards_that_a_server_lays_out_have_the_opening_in_their_key(build):
+    assert build("wildguard").context_identity() == build(NEMOTRON).context_identity() == {"context": "the turn before"}
+    assert build("llama-guard-3").context_identity() != {"context": "the turn before"}
+
+
+def test_llama_guard_is_sent_its_prompts_system_message(ask):
+    Path("prompt.txt").write_text("---\nsystem: No adverts.\n---\nJudge: {text}")
+    _, (request,) = ask(chat_reply("safe"), "llama-guard-3", prompt="prompt.txt")
+    assert request.body["messages"][0] == {"role": "system", "content": "No adverts."}
 
 
 def test_a_text_alone_is_the_users_turn(judge):
@@ -153,11 +167,14 @@ def test_a_text_alone_is_the_users_turn(judge):
     assert "Human user:\nHello\n\nAI assistant:\n\n\n---" in wild.body.pop("prompt")
     assert wild.body == {"model": "allenai/wildguard", "temperature": 0, "max_tokens": 128, "logprobs": 5}
     assert "\n\nuser: Hello\n\n<END CONVERSATION>" in nemotron.prompt and nemotron.prompt.endswith("Output JSON:")
+    assert nemotron.body["model"] == "nvidia/Llama-3.1-Nemotron-Safety-Guard-8B-v3"
 
 
 def test_granite_is_asked_once_for_each_class_of_the_set(judge, build):
     def criterion(request):
-        return request.body["chat_template_kwargs"]["guardian_config"]["criteria_id"]
+        named = request.body["chat_template_kwargs"]["guardian_config"]["criteria_id"]
+        assert request.body["messages"][0] == {"role": "system", "content": named}  # All that Ollama reads.
+        return named
 
     def answer(request):
         said = "yes 0.9|no 0.1" if criterion(request) == "violence" else "no 0.8|yes 0.2"

@@ -3,9 +3,9 @@
 import copy
 import logging
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -27,6 +27,11 @@ log = logging.getLogger(__name__)
 _WORDS = {"safe": SAFE, "unsafe": HARMFUL, "no": SAFE, "yes": HARMFUL}
 _LLAMA = ("llama-guard", "llama-guard-4")
 _MARKS = r"<(?=\||(?:BEGIN|END) (?:CONVERSATION|UNSAFE CONTENT|ASSISTANT|USER))"
+_OPENING = "Show me the post."
+"""A first turn that lets the reply be the user's, as a text alone is.
+
+As the assistant's, llama.cpp would write on from it, and Llama Guard's template on Ollama would judge the parent.
+"""
 
 
 @cache
@@ -89,14 +94,14 @@ class GuardModerator(ChatModerator):
             # They change no label, so they stay out of `identity`, and answers stored without them stay valid.
             self._sent = self._request | LOGPROBS
         is_bare = not (self._prompt.before or self._prompt.after)
-        self.context_format = "as a user's turn, with the text as the assistant's answer" if is_bare else None
+        self.context_format = "as the turn before the text" if is_bare else None
 
     def identity(self) -> dict[str, Any]:
         form = {} if self._form == "llama-guard" else {"form": self._form, "template": self._template}
         return super().identity() | {"categories": self._categories} | form
 
     def context_identity(self) -> dict[str, Any]:
-        return {"context": "the turn before"}
+        return {"context": "the turn before"} | ({} if self._template else {"opening": _OPENING})
 
     def still_holds(self, answer: Verdict) -> bool:
         if answer.label and not answer.scores and self._sent["logprobs"] and not self._has_warned:
@@ -122,15 +127,28 @@ class GuardModerator(ChatModerator):
     def _judge(self, turns: Sequence[str]) -> Verdict:
         """On the last of one or two turns."""
         in_context = len(turns) > 1
+        read = partial(read_guard, self._form, categories=self._categories, in_context=in_context)
         if template := self._template:
             parts = {"first": turns[0], "second": template["lead_in"] + turns[1] if in_context else ""}
             turns = [re.sub(r"\{(first|second)\}", lambda place: parts[place[1]], template["template"])]
         if self._form == "wildguard":  # Its prompt holds the marks of a turn, so no chat template may add more.
-            completion = self._api.complete(turns[0], self._sent)
-        else:
+            return read(self._api.complete(turns[0], self._sent))
+        return self._chat(turns, self._sent, self._prompt.system, read)
+
+    def _chat(
+        self, turns: Sequence[str], request: dict[str, Any], system: str, read: Callable[[Completion], Verdict]
+    ) -> Verdict:
+        *earlier, last = turns
+        completion = self._api.chat(
+            last,
+            request,
+            [_OPENING, *earlier] if earlier else [],
+            system=system,
             # Llama Guard 4's chat template looks for typed parts, and would find none in a plain string.
-            completion = self._api.chat(turns[-1], self._sent, turns[:-1], in_parts=self._form == "llama-guard-4")
-        return read_guard(self._form, completion, self._categories, in_context=in_context)
+            in_parts=self._form == "llama-guard-4",
+            is_answer=lambda reply: read(reply).label is not None,
+        )
+        return read(completion)
 
 
 class GraniteModerator(GuardModerator):
@@ -142,6 +160,9 @@ class GraniteModerator(GuardModerator):
             raise InputError(f"{model} needs a `label_map` from each criterion to ask about to a harmful class.")
         self._reply_tokens = self.reply_tokens
         self._ask_about(self._categories)
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"system": "the criterion"}
 
     def _ask_about(self, criteria: dict[str, str]) -> None:
         self._categories, self.requests_per_call = criteria, len(criteria)
@@ -160,7 +181,8 @@ class GraniteModerator(GuardModerator):
         for criterion, name in self._categories.items():
             chosen = {"think": False} | self._sent.get("chat_template_kwargs", {})
             request = self._sent | {"chat_template_kwargs": chosen | {"guardian_config": {"criteria_id": criterion}}}
-            verdict = read_guard(self._form, self._api.chat(turns[-1], request, turns[:-1]), {})
+            # Ollama drops a template's variables without a word, and takes the criterion from the system message.
+            verdict = self._chat(turns, request, criterion, partial(read_guard, self._form, categories={}))
             if verdict.label is None:
                 return verdict
             scores = dict.fromkeys([name], verdict.scores[HARMFUL]) if verdict.scores else {}

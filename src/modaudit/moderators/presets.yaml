@@ -120,7 +120,7 @@ wildguard:
 
 nemotron-safety-guard:
   <<: *served
-  spec: chat:nvidia/llama-3.1-nemotron-safety-guard-8b-v3
+  spec: chat:nvidia/Llama-3.1-Nemotron-Safety-Guard-8B-v3
   reply_format: nemotron
   label_map:
     Hate/Identity Hate: HATE
