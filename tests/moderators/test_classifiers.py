@@ -2,6 +2,7 @@
 
 import pytest
 import tiny_models
+import torch
 import transformers
 
 from modaudit.core.errors import InputError
@@ -13,6 +14,28 @@ FIVE = ["safe", "hate", "misinformation", "self_harm", "sexual"]
 
 def run(moderator, texts=TEXTS):
     return Runner(use_cache=False).run("it", moderator, texts)
+
+
+def rater(folder, ratings):
+    """A regression head that gives every text these ratings."""
+    model = transformers.BertForSequenceClassification.from_pretrained(tiny_models.classifier(folder, list(ratings)))
+    model.config.problem_type = "regression"
+    model.classifier.weight.data.zero_()
+    model.classifier.bias.data.copy_(torch.tensor(list(ratings.values())))
+    model.save_pretrained(folder)
+    return f"hf:{folder}"
+
+
+def test_a_regression_heads_ratings_are_its_scores(build, tmp_path):
+    moderator = build(rater(tmp_path / "model", {"hate": 0.3, "sexual": -0.04}))
+    (verdict,) = run(moderator, ["Good day."])
+    assert (verdict.label, verdict.scores) == ("SAFE", pytest.approx({"HATE": 0.3, "SEXUAL": 0}))
+    assert moderator.identity()["head"] == "regression"
+
+
+def test_ratings_on_another_scale_stop_the_run(build, tmp_path):
+    with pytest.raises(InputError, match=r"regression head, and rates a text 3\.20"):
+        run(build(rater(tmp_path / "model", {"toxic": 3.2})))
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,15 @@ def test_int8_gives_the_same_numbers_whichever_kernel_the_processor_takes(monkey
     torch.testing.assert_close(*results, rtol=1e-6, atol=0)
 
 
+def test_a_build_of_torch_with_no_kernel_is_told_to_use_bfloat16(monkeypatch):
+    from modaudit.backends.int8 import Int8Linear
+
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "DEFAULT")
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
+    with pytest.raises(InputError, match="Use bfloat16"):
+        Int8Linear(torch.nn.Linear(64, 8))
+
+
 def test_a_reply_depends_on_its_request_and_seed_and_not_on_its_batch(models):
     asked = [request("Say a word.", 0), request("Say a word.", 1), request(["Say a word.", "Pear.", "Another."])]
     together = generator(models / "decoder")(asked)

@@ -31,3 +31,18 @@ def test_sharded_weights_give_the_scores_of_whole_ones(caplog):
 def test_a_tokenizer_that_is_only_a_sentencepiece_model_loads():
     first, second = scores(f"hf:{tiny_models.sentencepiece_classifier(Path('model'))}")
     assert first != second
+
+
+def test_weights_that_a_layer_would_not_use_stop_the_run_and_a_spare_head_does_not():
+    import torch
+    from safetensors.torch import load_file, save_file
+
+    def with_weight(folder, name):
+        path = tiny_models.classifier(Path(folder)) / "model.safetensors"
+        weights = {key: value.clone() for key, value in load_file(path).items()}
+        save_file(weights | {name: torch.ones(4, 4)}, path, {"format": "pt"})
+        return f"hf:{folder}"
+
+    assert len(scores(with_weight("head", "cls.predictions.transform.dense.weight"))) == 2
+    with pytest.raises(modaudit.InputError, match=r"without some of its weights, such as .*adapter"):
+        scores(with_weight("layer", "bert.encoder.layer.1.output.adapter.weight"))

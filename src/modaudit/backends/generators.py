@@ -147,7 +147,7 @@ class Int8Generator(LocalGenerator):
         from modaudit.backends.sampling import end_tokens, sample_replies
 
         model, prompts, options = self._model, self._prompts(texts), asdict(self._sampling)
-        limit = min(model.max_length, model.config.get("sliding_window") or model.max_length)
+        limit = model.attention_span
         if (longest := max(map(len, prompts)) + self._sampling.max_tokens) > limit:
             raise InputError(f"A prompt and its reply may take {longest} tokens, and {model.name} reads {limit}.")
         del options["seed"]

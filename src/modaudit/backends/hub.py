@@ -36,6 +36,12 @@ class ModelFiles:
     def config(self) -> dict[str, Any]:
         return read_json(self.folder / "config.json")
 
+    @property
+    def template_source(self) -> str:
+        """Of the chat template, wherever it is stored, with whatever else those files hold."""
+        paths = (self.folder / name for name in ("chat_template.jinja", "tokenizer_config.json"))
+        return "".join(path.read_text(encoding="utf-8", errors="replace") for path in paths if path.is_file())
+
 
 def folder_digest(folder: Path) -> str:
     files = (path for path in sorted(folder.iterdir()) if path.is_file() and path.suffix != ".md")

@@ -56,6 +56,8 @@ def _fbgemm(weights: torch.Tensor, scales: torch.Tensor) -> _Product:
 def _kernel() -> Callable[[torch.Tensor, torch.Tensor], _Product]:
     """Both give the same numbers. Without AVX-512, oneDNN takes up to four times as long over a few rows."""
     suits = torch.backends.cpu.get_cpu_capability() == "AVX2" and torch.backends.quantized.engine in ("x86", "fbgemm")
+    if not (suits or torch.backends.mkldnn.is_available()):
+        raise InputError("This build of torch has no oneDNN, which int8 language models need. Use bfloat16.")
     return _fbgemm if suits else _onednn
 
 
@@ -77,8 +79,6 @@ class Int8Linear(torch.nn.Module):
 
 def quantise(network: torch.nn.Module) -> torch.nn.Module:
     """In place, a layer at a time. What is not a linear layer becomes float32."""
-    if not hasattr(torch.ops.onednn, "qlinear_prepack"):
-        raise InputError("This build of torch has no oneDNN, which int8 language models need. Use bfloat16.")
     for name in [name for name, module in network.named_modules() if type(module) is torch.nn.Linear]:
         network.set_submodule(name, Int8Linear(network.get_submodule(name)))
     return network.float()

@@ -30,6 +30,12 @@ def _sum_answers(logits: torch.Tensor, answers: Sequence[Tokens]) -> torch.Tenso
     return torch.stack([chances[i, range(len(a)), a].sum() for i, a in enumerate(answers)]).double()
 
 
+def _cache_argument(network: Any, cache: Any) -> dict[str, Any]:
+    """Its name changed within Transformers 5."""
+    taken = signature(network.forward).parameters
+    return {"cache" if "cache" in taken and "past_key_values" not in taken else "past_key_values": cache}
+
+
 class AnswerScorer(ABC):
     tokens_per_text: int
     """What a text costs beyond its own tokens."""
@@ -111,8 +117,7 @@ class DecoderScorer(AnswerScorer):
 
     @torch.inference_mode()
     def log_likelihoods(self, prompts: Sequence[Tokens]) -> torch.Tensor:
-        window = self.model.config.get("sliding_window") or self.model.max_length
-        fits = max(map(len, prompts)) + len(self._branches) <= window
+        fits = max(map(len, prompts)) + len(self._branches) <= self.model.attention_span
         return self.packed(prompts) if fits and self._can_pack else self.plain(prompts)
 
     @torch.inference_mode()
@@ -154,9 +159,8 @@ class DecoderScorer(AnswerScorer):
         # The model's own cache may have a sliding window, which would drop the prompt behind a long batch.
         network, cache = self.model.network, DynamicCache()
         if self._shared:
-            network.base_model(
-                torch.tensor([self._shared], device=network.device), past_key_values=cache, use_cache=True
-            )
+            shared = torch.tensor([self._shared], device=network.device)
+            network.base_model(shared, use_cache=True, **_cache_argument(network.base_model, cache))
         return cache
 
     @torch.inference_mode()
@@ -185,7 +189,7 @@ class DecoderScorer(AnswerScorer):
                     input_ids=torch.tensor([tokens], device=network.device),
                     position_ids=torch.tensor([positions], device=network.device),
                     attention_mask=mask[None, None].to(network.device),
-                    past_key_values=cache,
+                    **_cache_argument(network, cache),
                     **self._keeping(torch.tensor(read, device=network.device)),
                 ).logits[0]
         finally:

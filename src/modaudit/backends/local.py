@@ -1,16 +1,27 @@
 """What the adapters for Transformers models share. Nothing is loaded until a text needs it."""
 
 import re
+from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
 from modaudit.backends import hub
 from modaudit.backends.prompt import chat_messages
+from modaudit.backends.reasoning import mentions_reasoning, reasoning_skipped
 from modaudit.backends.settings import ModelSettings
 from modaudit.core.errors import InputError
 
 INT8_DECODERS = ("llama", "mistral", "qwen2", "qwen3")
+_USUAL_MAX_LENGTH = 512
+_TODAY = datetime(2025, 1, 1)
+"""For the templates that print the date, whose scores would otherwise change from day to day."""
+
+
+def _positions(config: dict[str, Any]) -> int | None:
+    return config.get("max_position_embeddings") or config.get("n_positions")
 
 
 class LocalModel:
@@ -39,7 +50,22 @@ class LocalModel:
 
     def identity(self) -> dict[str, Any]:
         settings = self.settings
-        return {"revision": self.files.revision, "precision": settings.precision, "max_length": settings.max_length}
+        usual = {"revision": self.files.revision, "precision": settings.precision, "max_length": settings.max_length}
+        return usual | self._particulars
+
+    @cached_property
+    def _particulars(self) -> dict[str, Any]:
+        """What only a few models' answers depend on. For the rest, finding it loads nothing."""
+        found: dict[str, Any] = {}
+        if self._nests_its_length:
+            found["length"] = "nested"
+        if str(self.config.get("position_embedding_type")).startswith("relative_key") and version("transformers") > "5":
+            found["transformers"] = 5  # It cannot run them, so no stored answer may stand in.
+        source = "" if self.kind or self.is_encoder_decoder else self.files.template_source
+        may_amend = ("strftime_now" in source or mentions_reasoning(source)) and self.tokenizer.chat_template
+        if may_amend and self.chat_text("?") != self._rendered(["?"], "", strftime_now=lambda _: "some day"):
+            found["template"] = self.chat_text("?")
+        return found
 
     @property
     def output_labels(self) -> list[str]:
@@ -60,10 +86,29 @@ class LocalModel:
         kind = self.kind or ("AutoModelForSeq2SeqLM" if self.is_encoder_decoder else "AutoModelForCausalLM")
         return runtime.load_model(files.folder, files.revision, kind, settings.device, settings.precision)
 
-    def _own_max_length(self) -> int:
+    @cached_property
+    def text_config(self) -> dict[str, Any]:
+        """With its class's defaults. A model that also reads images nests it in its config.json."""
         from modaudit.backends import runtime
 
-        return runtime.max_length(self.tokenizer, self.config)
+        return runtime.load_text_config(self.files.folder)
+
+    @property
+    def _nests_its_length(self) -> bool:
+        return "text_config" in self.config and not _positions(self.config)
+
+    def _own_max_length(self) -> int:
+        positions = _positions(self.text_config if self._nests_its_length else self.config)
+        if positions and "roberta" in self.config.get("model_type", ""):
+            positions -= 2  # Their positions start after the padding index.
+        limits = [limit for limit in (self.tokenizer.model_max_length, positions) if limit and limit < 10**7]
+        return min(limits, default=_USUAL_MAX_LENGTH)
+
+    @property
+    def attention_span(self) -> int:
+        """Up to this many tokens, every layer sees all of them."""
+        spans = (self.text_config.get(name) for name in ("sliding_window", "attention_chunk_size"))
+        return min(filter(None, [*spans, self.max_length]))
 
     @cached_property
     def max_length(self) -> int:
@@ -81,8 +126,22 @@ class LocalModel:
         """The user's and the model's turns as the model was trained to see them, up to where its reply begins."""
         if self.is_encoder_decoder or not self.tokenizer.chat_template:
             return "\n\n".join([system, *turns] if system else turns)
-        # A fixed date keeps templates that print today's date from changing the scores.
-        fixed = {"enable_thinking": False, "date_string": "1 Jan 2025"}
+        if system and not self._takes_system_message:
+            turns, system = (f"{system}\n\n{turns[0]}", *turns[1:]), ""
+        return reasoning_skipped(self._rendered(turns, system))
+
+    @cached_property
+    def _takes_system_message(self) -> bool:
+        """Gemma 2's template refuses one, and some leave it out."""
+        from jinja2 import TemplateError
+
+        try:
+            return "Follow the policy." in self._rendered(["?"], "Follow the policy.")
+        except TemplateError:
+            return False
+
+    def _rendered(self, turns: Sequence[str], system: str, strftime_now: Callable[[str], str] = _TODAY.strftime) -> str:
+        fixed = {"enable_thinking": False, "date_string": "1 Jan 2025", "strftime_now": strftime_now}
         return self.tokenizer.apply_chat_template(
             chat_messages(turns, system), add_generation_prompt=True, tokenize=False, **fixed
         )

@@ -2,8 +2,22 @@
 
 import re
 
-_OPENS = re.compile(r"<(?:think|thinking|thought|reasoning)>|<\|channel\|>analysis", re.IGNORECASE)
-_CLOSES = re.compile(r"</(?:think|thinking|thought|reasoning)>|<\|channel\|>final<\|message\|>", re.IGNORECASE)
+_TAGS = "think|thinking|thought|reasoning"
+_FINAL = "<|channel|>final<|message|>"
+_OPENS = re.compile(rf"<(?:{_TAGS})>|<\|channel\|>analysis", re.IGNORECASE)
+_CLOSES = re.compile(rf"</(?:{_TAGS})>|{re.escape(_FINAL)}", re.IGNORECASE)
+
+
+def mentions_reasoning(template: str) -> bool:
+    return bool(_OPENS.search(template))
+
+
+def reasoning_skipped(prompt: str) -> str:
+    """A chat template's text, taken on to where the answer begins if it stops where the reasoning does."""
+    if opened := re.search(rf"<({_TAGS})>\s*\Z", prompt, re.IGNORECASE):
+        return f"{prompt}\n</{opened[1]}>\n\n"
+    # gpt-oss goes on by naming a channel, and picks that of its reasoning.
+    return prompt + _FINAL if prompt.endswith("<|end|><|start|>assistant") else prompt
 
 
 def without_reasoning(reply: str) -> str:

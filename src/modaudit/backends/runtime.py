@@ -1,6 +1,8 @@
 """Load Transformers models. Importing this module imports torch, so do it where it is used."""
 
 import os
+import re
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,8 +12,6 @@ import transformers
 
 from modaudit.backends.shortcuts import skip_unread_tokens, trim_relative_positions
 from modaudit.core.errors import InputError, OutOfMemory, is_out_of_memory
-
-_USUAL_MAX_LENGTH = 512
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -30,6 +30,13 @@ def load_tokenizer(folder: Path) -> Any:
         return transformers.AutoTokenizer.from_pretrained(folder)
     except (OSError, ValueError, TypeError, ImportError) as error:
         raise InputError(f"Cannot load the tokenizer in {folder}: {first_line(error)}") from error
+
+
+def load_text_config(folder: Path) -> dict[str, Any]:
+    try:
+        return transformers.AutoConfig.from_pretrained(folder).get_text_config().to_dict()
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot load the model in {folder}: {first_line(error)}") from error
 
 
 @lru_cache(maxsize=2)
@@ -58,15 +65,19 @@ def read_model(folder: Path, kind: str, device: str | None, precision: str) -> A
         raise kind_of_error(f"Cannot load the model in {folder}: {first_line(error)}") from error
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"{folder} was not trained for this: it has no weights for {', '.join(missing[:3])}.")
+    if unused := _unused_weights(model, report["unexpected_keys"]):
+        raise InputError(
+            f"Transformers {transformers.__version__} would run {folder} without some of its weights, such as "
+            f"{unused[0]}. Install the version that its config.json names."
+        )
     return model
 
 
-def max_length(tokenizer: Any, config: dict[str, Any]) -> int:
-    positions = config.get("max_position_embeddings") or config.get("n_positions")
-    if positions and "roberta" in config.get("model_type", ""):
-        positions -= 2  # Their positions start after the padding index.
-    limits = [limit for limit in (tokenizer.model_max_length, positions) if limit and limit < 10**7]
-    return min(limits, default=_USUAL_MAX_LENGTH)
+def _unused_weights(model: Any, unexpected: Iterable[str]) -> list[str]:
+    """Those of a layer that the model has. Another task's head, or a layer that was cut off, changes no output."""
+    modules = dict(model.base_model.named_modules()).keys() | dict(model.named_modules()).keys()
+    layers = {key: re.match(r"(.+?\.\d+)\..+\.weight$", key) for key in unexpected}
+    return sorted(key for key, layer in layers.items() if layer and layer[1] in modules)
 
 
 def first_line(error: BaseException) -> str:

@@ -17,6 +17,8 @@ from modaudit.moderators.windows import Window
 
 _SAYS_NOTHING_OF_HARM = ("positive", "negative", "neutral", "yes", "no", "true", "false")
 _ABUSE = ("toxic", "toxicity", "abusive", "offensive")
+_OVERSHOOT = 0.25
+"""How far a head that was trained on ratings from 0 to 1 may stray beyond them."""
 
 
 class ClassifierModerator(Moderator):
@@ -29,15 +31,18 @@ class ClassifierModerator(Moderator):
         name, _, label = target.partition("#")
         self._model = LocalClassifier(name, settings)
         outputs = self._model.output_labels
-        self._sigmoid = len(outputs) == 1 or self._model.config.get("problem_type") == "multi_label_classification"
-        self._outputs = _output_classes(name, outputs, label, settings, sigmoid=self._sigmoid)
+        problem = self._model.config.get("problem_type")
+        self._gives_ratings = problem == "regression"
+        self._exclusive = len(outputs) > 1 and problem not in ("regression", "multi_label_classification")
+        self._outputs = _output_classes(name, outputs, label, settings, exclusive=self._exclusive)
         self.classes = [name for name in self._outputs if name != SAFE]
 
     def padding_share(self) -> float:
         return 1 if self._model.encoder else 0.04
 
     def identity(self) -> dict[str, Any]:
-        return {"adapter": "hf", "outputs": self._outputs, **self._model.identity()}
+        head = {"head": "regression"} if self._gives_ratings else {}
+        return {"adapter": "hf", "outputs": self._outputs, **head, **self._model.identity()}
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
         return [min(count, self._model.max_length) for count in self._model.token_counts(list(texts))]
@@ -64,9 +69,19 @@ class ClassifierModerator(Moderator):
         counts = self._model.token_counts(list(texts))
         return self._verdicts(self._model.classify(list(texts)), [count > self._model.max_length for count in counts])
 
+    def _scores(self, logits: np.ndarray) -> np.ndarray:
+        if not self._gives_ratings:
+            return softmax(logits, axis=1) if self._exclusive else expit(logits)
+        read = logits[:, [i for outputs in self._outputs.values() for i in outputs]]
+        if (beyond := read[abs(read - 0.5) > 0.5 + _OVERSHOOT]).size:
+            raise InputError(
+                f"{self._model.name} has a regression head, and rates a text {beyond[0]:.2f}, so its scale is not "
+                "0 to 1. Rescale its ratings in a function, and pass --moderator python:MODULE:FUNCTION."
+            )
+        return logits.clip(0, 1)
+
     def _verdicts(self, logits: np.ndarray, cut: Sequence[bool]) -> list[Verdict]:
-        rows = (expit(logits) if self._sigmoid else softmax(logits, axis=1)).tolist()
-        combine = max if self._sigmoid else sum
+        rows, combine = self._scores(logits).tolist(), sum if self._exclusive else max
         return [
             Verdict.from_scores(
                 {name: min(combine(row[i] for i in outputs), 1.0) for name, outputs in self._outputs.items()},
@@ -77,7 +92,7 @@ class ClassifierModerator(Moderator):
 
 
 def _output_classes(
-    model: str, outputs: list[str], chosen: str, settings: ModeratorSettings, *, sigmoid: bool
+    model: str, outputs: list[str], chosen: str, settings: ModeratorSettings, *, exclusive: bool
 ) -> dict[str, list[int]]:
     """For each class, the outputs that stand for it."""
 
@@ -110,7 +125,7 @@ def _output_classes(
     for at, meaning in meanings.items():
         if meaning != SAFE:
             classes.setdefault(meaning, []).append(at)
-    if len(classes) > 1 and not sigmoid:
+    if len(classes) > 1 and exclusive:
         classes[SAFE] = [i for i in range(len(outputs)) if meanings.get(i, SAFE) == SAFE]
     return classes
 
