@@ -117,6 +117,7 @@ def asked(moderator):
         ("<thought>", "<thought>\n</thought>\n\n", True),
         ("<think></think>", "<think></think>", False),
         ("{{ strftime_now('%B %Y') }}", "January 2025", True),
+        ("{% set form = '%d' %}{{ strftime_now(form) }}", "2025-01-01", True),
         ("{{ date_string or strftime_now('%B') }}", "1 Jan 2025", False),
         (
             "{# <|channel|>analysis #}<|end|><|start|>assistant",

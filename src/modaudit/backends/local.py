@@ -1,8 +1,8 @@
 """What the adapters for Transformers models share. Nothing is loaded until a text needs it."""
 
 import re
-from collections.abc import Callable, Sequence
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import date
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -16,8 +16,18 @@ from modaudit.core.errors import InputError
 
 INT8_DECODERS = ("llama", "mistral", "qwen2", "qwen3")
 _USUAL_MAX_LENGTH = 512
-_TODAY = datetime(2025, 1, 1)
+_TODAY = date(2025, 1, 1)
 """For the templates that print the date, whose scores would otherwise change from day to day."""
+
+
+def _dated(template: str, today: date) -> str:
+    """With the date in place of each call of `strftime_now`, since Transformers 5 hands a template no function."""
+    return re.sub(
+        r"""strftime_now\(\s*(?:(["'])(.*?)\1\s*\))?""",
+        # Where the format is computed, `format` takes it and ignores it.
+        lambda call: repr(today.strftime(call[2])) if call[1] else f"'{today}'.format(",
+        template,
+    )
 
 
 def _positions(config: dict[str, Any]) -> int | None:
@@ -63,7 +73,7 @@ class LocalModel:
             found["transformers"] = 5  # It cannot run them, so no stored answer may stand in.
         source = "" if self.kind or self.is_encoder_decoder else self.files.template_source
         may_amend = ("strftime_now" in source or mentions_reasoning(source)) and self.tokenizer.chat_template
-        if may_amend and self.chat_text("?") != self._rendered(["?"], "", strftime_now=lambda _: "some day"):
+        if may_amend and self.chat_text("?") != self._rendered(["?"], "", today=date(2026, 12, 31)):
             found["template"] = self.chat_text("?")
         return found
 
@@ -140,10 +150,11 @@ class LocalModel:
         except TemplateError:
             return False
 
-    def _rendered(self, turns: Sequence[str], system: str, strftime_now: Callable[[str], str] = _TODAY.strftime) -> str:
-        fixed = {"enable_thinking": False, "date_string": "1 Jan 2025", "strftime_now": strftime_now}
+    def _rendered(self, turns: Sequence[str], system: str, today: date = _TODAY) -> str:
+        template = _dated(self.tokenizer.get_chat_template(), today)
+        fixed = {"enable_thinking": False, "date_string": "1 Jan 2025"}
         return self.tokenizer.apply_chat_template(
-            chat_messages(turns, system), add_generation_prompt=True, tokenize=False, **fixed
+            chat_messages(turns, system), chat_template=template, add_generation_prompt=True, tokenize=False, **fixed
         )
 
     def tokens(self, chat_text: str) -> list[int]:
