@@ -104,9 +104,11 @@ def test_maps_that_leave_no_doubt_work_without_a_word(labels, flags, maps, caplo
     assert "-map" not in caplog.text
 
 
-def test_one_map_that_reverses_both_sides_works_and_says_so(caplog):
-    assert accuracy(save(flag=BITS), label_map={"0": "HATE", "1": "SAFE"}) == 1
-    assert "also reversed its outputs '0', '1'" in caplog.text
+def test_outputs_are_reversed_only_by_a_map_of_their_own():
+    pairs = {"0": "HATE", "1": "SAFE"}
+    with pytest.raises(InputError, match="--verdict-map 0=HATE --verdict-map 1=SAFE"):
+        accuracy(save(flag=BITS), label_map=pairs)
+    assert accuracy(save(flag=BITS), label_map=pairs, verdict_map=pairs) == 1
 
 
 @pytest.mark.parametrize("option", ["label_map", "verdict_map"])

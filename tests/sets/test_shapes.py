@@ -300,13 +300,12 @@ def test_plain_text_that_breaks_as_a_table_names_the_flag(posts):
 
 
 @pytest.mark.parametrize(
-    ("verdicts", "pairs", "warning"),
+    ("verdicts", "pairs", "cause"),
     [
-        (["drop", "keep", "keep"], {"drop": "HARMFUL", "keep": "SAEF"}, "makes 'SAEF' a class of harm"),
-        ([0, 1, 1], {0: "HARMFUL"}, "all its outputs mean the same."),
-        ([0, 1, 1], {0: "HARMFUL", 1: "SAFE"}, ""),
+        (["drop", "keep", "keep"], {"drop": "HARMFUL", "keep": "SAEF"}, "'SAEF', which is no class"),
+        ([0, 1, 1], {0: "HARMFUL"}, "mean the same"),
     ],
 )
-def test_a_slip_in_a_verdict_map_draws_a_warning(verdicts, pairs, warning, caplog):
-    modaudit.evaluate(save(score=verdicts * 4), "column:score", verdict_map=pairs)
-    assert warning in caplog.text and ("--verdict-map" in caplog.text) == bool(warning)
+def test_a_slip_in_a_verdict_map_stops_the_run(verdicts, pairs, cause):
+    with pytest.raises(InputError, match=cause):
+        modaudit.evaluate(save(score=verdicts * 4), "column:score", verdict_map=pairs)

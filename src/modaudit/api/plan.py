@@ -30,7 +30,7 @@ from modaudit.metrics.records import NotMeasured
 from modaudit.moderators import specs
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.category_columns import columns_read
-from modaudit.moderators.maps import check_maps
+from modaudit.moderators.maps import check_maps, check_verdict_classes
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.review.doubts import with_doubts
 from modaudit.scoring.estimate import Estimate
@@ -79,6 +79,8 @@ class Plan:
         self.tested, self.held_out = read_parts(data, options, self.settings, columns)
         if options.category:
             check_categories(self.tested)
+        else:
+            check_verdict_classes(options, self.tested, entries.values())
         check_closer_look(options, self.tested)
         if options.context_column and self.tested.about.get("reviewed_rows"):
             raise InputError(f"People's corrections to {self.tested.name} name no context, and cannot be applied.")

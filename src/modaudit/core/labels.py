@@ -66,6 +66,11 @@ def is_missing(value: str) -> bool:
     return value.strip().casefold() in ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "\\n")
 
 
+def error_markers(pairs: Mapping[str, str]) -> set[str]:
+    """The folded values that a map sends to `NA`: they stand for no answer."""
+    return {fold(source) for source, target in pairs.items() if is_missing(target)}
+
+
 def read_number(value: str) -> float | None:
     """A score as spreadsheets write it: `0.25`, `0,25` or `25%`. None if it is no number."""
     match = re.fullmatch(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*(%?)", value.strip())

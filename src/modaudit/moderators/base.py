@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from modaudit.core.labels import HARMFUL, HARMFUL_CLASSES, SAFE, class_name, fold
@@ -53,7 +54,7 @@ class Moderator(Worker[Verdict]):
         """A label that an audit does not know would count as not flagged, so a plug-in's are read first."""
         if type(self).__module__.startswith("modaudit."):
             return answers
-        answers = list(map(failed_if_nan, answers))
+        answers = [with_short_scores(failed_if_nan(answer)) for answer in answers]
         names = {name for v in answers for name in (v.label, *v.other_labels, *v.scores) if name is not None}
         classes = {name: self._class_of(name) for name in names}
         if all(name == meant for name, meant in classes.items()):
@@ -71,6 +72,14 @@ class Moderator(Worker[Verdict]):
 def failed_if_nan(verdict: Verdict) -> Verdict:
     """NaN is below no threshold and above none, so the label beside it means nothing."""
     return NO_ANSWER if any(map(math.isnan, verdict.scores.values())) else verdict
+
+
+def with_short_scores(verdict: Verdict) -> Verdict:
+    """A float32 of 0.7 widens to 0.699999988, which would miss a threshold of 0.7. It is read as it prints."""
+    narrow = {name: short for name, score in verdict.scores.items() if float(short := np.float32(score)) == score}
+    if not narrow:
+        return verdict
+    return replace(verdict, scores=verdict.scores | {name: float(str(score)) for name, score in narrow.items()})
 
 
 def respelt(verdict: Verdict, classes: Mapping[str, str | None]) -> Verdict:

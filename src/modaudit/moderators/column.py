@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from modaudit.core.errors import InputError
-from modaudit.core.labels import is_code, is_missing, read_number
+from modaudit.core.labels import fold, is_code, is_missing, read_number
 from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.settings import ModeratorSettings
@@ -33,6 +33,8 @@ class ColumnModerator(Moderator):
             raise InputError(f"column {self.name!r}: the set holds no such predictions.")
         cells = rows[STORED_PREDICTION + self.name].fillna("").str.strip()
         labels = self._reader.labels
+        if markers := self._reader.markers:
+            cells = cells.mask(cells.isin([cell for cell in cells.unique().tolist() if fold(cell) in markers]), "")
         # One plain score stands for them all, since there may be a million.
         plain = self._plain_scores(cells)
         numbers = {
@@ -77,7 +79,7 @@ class ColumnModerator(Moderator):
         raise InputError(
             f"row {row}: the column {self.name!r} holds values that are neither scores from 0 to 1 nor "
             f"known labels: {list_counts(bad)}. Name the scores' scale, as in --score-scale 0-100 or "
-            "--score-scale logit, or map every label with --verdict-map FROM=TO."
+            "--score-scale logit, or map every label with --verdict-map FROM=TO. Map a marker of errors to NA."
         )
 
     def _is_bit(self, cell: str, number: float | None) -> bool:

@@ -14,7 +14,7 @@ import pandas as pd
 from modaudit.core.errors import InputError
 from modaudit.core.files import digest, file_digest
 from modaudit.core.verdicts import Outcome, Verdict
-from modaudit.moderators.base import Moderator
+from modaudit.moderators.base import Moderator, with_short_scores
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.values import ValueReader
 
@@ -61,6 +61,9 @@ class PlainFunction(Moderator):
                 for single in singles
             ]
         return [self._reader.read(value) for value in values]
+
+    def checked(self, answers: list[Verdict]) -> list[Verdict]:
+        return list(map(with_short_scores, answers))
 
     def _call(self, texts: Sequence[str], contexts: Sequence[str]) -> list[Any] | Exception:
         try:
@@ -134,6 +137,7 @@ def _other_modules(home: Path, own: str) -> str:
 
 class FunctionModerator(PlainFunction):
     cached = portable = True
+    reading = 2
 
     def __init__(self, target: str, settings: ModeratorSettings, home: str | None = None) -> None:
         """The module is looked for in `home`, by default the current folder, before the installed packages."""
@@ -157,6 +161,9 @@ class FunctionModerator(PlainFunction):
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process imports the module by itself."""
         return type(self), (self._target, self._settings, self._home), {"has_answered": self.has_answered}
+
+    def still_holds(self, answer: Verdict) -> bool:
+        return answer.outcome != Outcome.UNPARSED
 
     def identity(self) -> dict[str, Any]:
         source = file_digest(Path(self._source)) if self._source else None

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 
 from modaudit.backends.settings import split_spec
 from modaudit.core.errors import InputError
-from modaudit.core.labels import SAFE, LabelMap, class_name, fold, is_code, is_missing
+from modaudit.core.labels import SAFE, LabelMap, class_name, error_markers, fold, is_code, is_missing
 from modaudit.core.verdicts import Outcome
+from modaudit.moderators.base import OTHER
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.sets.options import FileOptions
 from modaudit.sets.predictions import SCORE, Predictions
@@ -28,7 +29,20 @@ def with_maps(entry: ModeratorSettings, options: FileOptions) -> ModeratorSettin
     if options.verdict_map:
         shared = {source: target for source, target in shared.items() if not _reverses(source, target)}
     verdicts = options.verdict_map if kind in _TAKING_VERDICT_MAP else {}
+    if kind == "hf":  # A classifier leaves no marker of errors.
+        verdicts = {source: target for source, target in verdicts.items() if not is_missing(target)}
     return entry.model_copy(update={"label_map": {**shared, **entry.label_map, **verdicts}})
+
+
+def check_verdict_classes(options: FileOptions, text_set: TextSet, entries: Iterable[ModeratorSettings]) -> None:
+    """Whatever is not SAFE is a flag, so a slip in the map would pass for a moderator that flags too much."""
+    classes = [OTHER, *text_set.classes, *(name for entry in entries for name in entry.classes or ())]
+    known = LabelMap({name: name for name in classes})
+    if strange := [name for name in options.verdict_map.values() if not (known.get(name) or is_missing(name))]:
+        raise InputError(
+            f"--verdict-map names {list_names(strange)}, which is no class of the truth. Map a flag to HARMFUL or to "
+            "one of those classes, no flag to SAFE, and a marker of errors to NA."
+        )
 
 
 def check_maps(
@@ -42,7 +56,7 @@ def check_maps(
         return
     by_class = text_set.about.get("reading", {}).get("labels", {})
     truths = {fold(value) for values in by_class.values() for value in values}
-    matched: set[str] = set()
+    matched = error_markers(options.verdict_map)  # A file need not hold any error.
     for name, entry in entries.items():
         kind, predicted = split_spec(entry)[0], predictions[name]
         if kind not in _TAKING_VERDICT_MAP or isinstance(predicted, str):
@@ -50,9 +64,10 @@ def check_maps(
         rows = predicted.rows
         outputs = set(map(fold, rows["raw"][rows["outcome"] == Outcome.OK].dropna().unique()))
         if kind in _SHARING_LABEL_MAP and not options.verdict_map:
-            _check_shared(name, options.label_map, outputs, truths)
+            in_force = {source: to for source, to in options.label_map.items() if entry.label_map.get(source) == to}
+            _check_shared(name, in_force, outputs, truths)
         _check_codes(name, predicted, outputs)
-        _check_verdict_map(name, options.verdict_map, outputs, [*text_set.classes, *(entry.classes or ())])
+        _check_two_sided(name, options.verdict_map, outputs)
         matched |= outputs
         if kind == "hf" and "#" not in str(entry.spec):  # It has refused any label that the model lacks.
             matched |= set(map(fold, entry.label_map))
@@ -64,7 +79,7 @@ def check_maps(
 
 def _reverses(source: str, target: str) -> bool:
     usual = LabelMap().get(source)
-    return usual is not None and (usual == SAFE) != (class_name(target) == SAFE)
+    return usual is not None and not is_missing(target) and (usual == SAFE) != (class_name(target) == SAFE)
 
 
 def _check_shared(name: str, label_map: Mapping[str, str], outputs: set[str], truths: set[str]) -> None:
@@ -77,24 +92,15 @@ def _check_shared(name: str, label_map: Mapping[str, str], outputs: set[str], tr
     mapped = " ".join(f"--verdict-map {source}={target}" for source, target in pairs.items())
     usual = " ".join(f"--verdict-map {source}={LabelMap().get(source)}" for source in pairs)
     advice = f"Pass `{usual}` if its outputs have their usual meaning, or else map each of them, as in `{mapped}`."
-    if not truths <= outputs and any(LabelMap().get(truth) is None for truth in truths):
-        raise InputError(f"{name} does not use the truth's labels, and --label-map would reverse its outputs. {advice}")
-    log.warning("%s: --label-map also reversed its outputs %s. %s", name, list_names(pairs), advice)
+    raise InputError(f"--label-map would also reverse the outputs of {name}. {advice}")
 
 
-def _check_verdict_map(name: str, verdict_map: Mapping[str, str], outputs: set[str], classes: Iterable[str]) -> None:
-    """Whatever is not SAFE is a flag, so a slip in the map would pass for a moderator that flags too much."""
+def _check_two_sided(name: str, verdict_map: Mapping[str, str], outputs: set[str]) -> None:
     pairs = {source: target for source, target in verdict_map.items() if fold(source) in outputs}
-    known = LabelMap({label: label for label in classes})
-    if strange := [target for target in pairs.values() if not known.get(target)]:
-        log.warning(
-            "%s: --verdict-map makes %s a class of harm, which the truth does not have. Only SAFE is no flag.",
-            *(name, list_names(strange)),
-        )
     labels = LabelMap(verdict_map)
     one_sided = len({labels.get(output) == SAFE for output in outputs}) == 1
     if one_sided and not all(map(labels.is_mapped, outputs)) and any(_reverses(*pair) for pair in pairs.items()):
-        log.warning("%s: with --verdict-map, all its outputs mean the same. Map each of them.", name)
+        raise InputError(f"With this --verdict-map, all the outputs of {name} mean the same. Map each of them.")
 
 
 def _check_codes(name: str, predicted: Predictions, outputs: set[str]) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import httpx
 import jmespath
+import pandas as pd
 from jmespath.exceptions import JMESPathError
 
 from modaudit.backends.bounds import client_options, step_timeouts, within
@@ -15,12 +16,14 @@ from modaudit.backends.endpoint import Filtered, read_reply
 from modaudit.backends.keys import host_of, read_key, without_keys
 from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.verdicts import Outcome, Verdict
-from modaudit.moderators.base import Moderator
+from modaudit.moderators.base import Moderator, with_short_scores
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.values import ValueReader
 from modaudit.scoring.worker import TryAgain
+from modaudit.sets.score_columns import is_top_confidence
 
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
+_ENOUGH_TO_TELL = 50
 _PLACE = re.compile(r"\{(text|context)\}")
 
 
@@ -56,6 +59,7 @@ class ServiceModerator(Moderator):
         )
         self.classes, self.stable = self._reader.classes, settings.version is not None
         self.limits = settings.limits
+        self._first: list[Verdict] = []
         if _filled(self._http.body, {"context": ""}) != self._http.body:
             self.context_format = "in its request"
 
@@ -72,6 +76,19 @@ class ServiceModerator(Moderator):
 
     def in_context(self, texts: Sequence[str], contexts: Sequence[str]) -> list[Verdict]:
         return list(map(self._ask, texts, contexts))
+
+    def checked(self, answers: list[Verdict]) -> list[Verdict]:
+        """Beside a label, a service may give its confidence in that label, which is no score for harm."""
+        if len(self._paths) == 2 and len(self._first) < _ENOUGH_TO_TELL:
+            self._first += [answer for answer in answers if answer.scores]
+            scores = pd.Series([max(verdict.scores.values()) for verdict in self._first], dtype=float)
+            is_enough = len(answers) > 1 or len(scores) >= _ENOUGH_TO_TELL
+            if is_enough and is_top_confidence(scores, pd.Series([verdict.label for verdict in self._first])):
+                raise InputError(
+                    f"The score of {self.host} is high for either label, so it is the confidence in that label. Leave "
+                    f'out http.label, and write score: "{{label: {self._http.label}, score: {self._http.score}}}".'
+                )
+        return list(map(with_short_scores, answers))
 
     def _ask(self, text: str, context: str = "") -> Verdict:
         secrets = {name: read_key(name) for name in self._variables}

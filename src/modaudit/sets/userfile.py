@@ -19,7 +19,8 @@ from modaudit.sets.options import FileOptions
 from modaudit.sets.other_columns import read_other_columns
 from modaudit.sets.reading import Reading, count_labels
 from modaudit.sets.repeats import with_repeats
-from modaudit.sets.scales import rescaled, scales_by_column
+from modaudit.sets.scales import scales_by_column
+from modaudit.sets.score_columns import read_score_column
 from modaudit.sets.slicing import SLICE_NAMES, crossed_parts, read_slices
 from modaudit.sets.steps import stored_steps
 from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, header_key, list_names
@@ -80,10 +81,7 @@ def read_set(
     for name, values in slices.items():
         rows[name] = values
     for name in stored_predictions:
-        column = table.column_to_join(name)
-        rows[STORED_PREDICTION + name] = (
-            rescaled(table, column, scales[name]) if name in scales else table.cells[column]
-        )
+        rows[STORED_PREDICTION + name] = read_score_column(table, name, scales.get(name), options, label_column)
     if options.context_column:
         column = table.column(options.context_column)
         rows[CONTEXT] = read_contexts(table.cells[column], texts, f"{table.name}: {column!r}")
