@@ -34,7 +34,7 @@ def test_it_is_saved_with_the_models_version_and_the_rows_that_were_left_out():
     Path("settings.yaml").write_text("moderators: {ours: {spec: 'python:recorded:score', version: v7}}")
     pd.DataFrame({"text": [" ", *(f"zebra {row}" for row in range(20))], "id": range(21)}).to_csv("posts.csv")
     modaudit.evaluate("posts.csv", "ours", config="settings.yaml", no_labels=True).save("out")
-    record = Path("out/record.md").read_text().replace("\u2060", "")
+    record = Path("out/record.md").read_text()
     assert f"ours (python:recorded:score, version v7, source file {file_digest(Path('recorded.py'))[:16]}" in record
     assert "1 with no text" in record and "has no labels" in record and "| 20 | 100.0 (" in record
     assert "zebra" not in record and len(record.split()) < 500

@@ -8,6 +8,9 @@ from typing import Any
 from modaudit.core.tables import TOO_FEW_ROWS
 
 _MOST_CHARACTERS = 1000
+_LINKED_WORD = re.compile(
+    r"(?<![^\s|`<>])([^\s|`<>]*?(?:@\w|#\d|://|www\.|\bgh-\d|(?<!\w):[\w+-]+:)[^\s|`<>]*)", re.IGNORECASE
+)
 
 
 def percent(value: float | None, digits: int = 1) -> str:
@@ -37,9 +40,16 @@ def excerpt(text: str) -> str:
 
 
 def markdown_text(value: object) -> str:
-    """As plain text in a table or a sentence: no markup, no line break, no mention and no link."""
-    text = re.sub(r"([\\`*_\[\]|~#$!])", r"\\\1", html.escape(" ".join(str(value).split()), quote=False))
-    return re.sub(r"(@|#|www|:)(?=[\w/.])", "\\1\u2060", text)
+    """As plain text in a table or a sentence: no markup, no line break, no mention and no link.
+
+    No escape keeps GitHub from linking a mention, an issue or an address, so such a word is set as code.
+    """
+    parts = _LINKED_WORD.split(" ".join(str(value).split()))
+    return "".join(f"`{part}`" if at % 2 else _escaped(part) for at, part in enumerate(parts))
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"([\\*_\[\]|~#$!])", r"\\\1", html.escape(text, quote=False)).replace("`", "&#96;")
 
 
 def markdown_table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
