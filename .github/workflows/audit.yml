@@ -48,13 +48,13 @@ jobs:
       - run: make install
       - name: Pull, reproduce and gate
         env:
-          BASE: ${{ github.event.pull_request.base.sha }}
           # Empty on a fork's pull request, where everything is reproduced instead.
           AWS_ACCESS_KEY_ID: ${{ secrets.DVC_ACCESS_KEY_ID }}
           AWS_SECRET_ACCESS_KEY: ${{ secrets.DVC_SECRET_ACCESS_KEY }}
           HF_TOKEN: ${{ secrets.HF_TOKEN }}
           AWS_EC2_METADATA_DISABLED: "true"
-        run: PATH="$PWD/.venv/bin:$PATH" scripts/audit-pull-request.sh "$BASE" comment.md
+        # The checkout is a trial merge. Its first parent is its base, which may be newer than the event's.
+        run: PATH="$PWD/.venv/bin:$PATH" scripts/audit-pull-request.sh "$(git rev-parse HEAD^1)" comment.md
       - if: ${{ !cancelled() }}
         run: cat comment.md >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
