@@ -299,9 +299,9 @@ gate:
   rules:
     - {metric: accuracy, max_drop: 0.02}
     - {metric: recall, max_drop: 0.02, optional: true}
-    - {metric: false_positive_rate, max_drop: 0.02, optional: true}
+    - {metric: false_positive_rate, max_drop: 0.02, max_ratio: 1.5, optional: true}
     - {metric: recall, by: "*", max_drop: 0.05, optional: true}
-    - {metric: false_positive_rate, by: "*", max_drop: 0.05, optional: true}
+    - {metric: false_positive_rate, by: "*", max_drop: 0.05, max_ratio: 2, optional: true}
     - {metric: success_rate, by: attack, max_drop: 0.1, optional: true}
     - {paper: rottger2021, tolerance: 0.001, optional: true} # needs fetch.hatecheck_predictions
     # - {set: hatecheck, moderator: hardened, metric: accuracy, floor: 0.75}

@@ -78,7 +78,7 @@ def test_a_threshold_that_was_changed_and_not_reproduced_fails(cli):
 
 def test_figures_that_the_stored_decisions_do_not_give_fail(cli):
     pd.read_csv("metrics/slices/posts.csv").assign(accuracy=0.01).to_csv("metrics/slices/posts.csv", index=False)
-    assert "does not give the stated accuracy" in cli("gate", "HEAD", status=1).output
+    assert "does not give the stated figures" in cli("gate", "HEAD", status=1).output
 
 
 @pytest.mark.parametrize("name", ["provenance.json", "decisions.json"])

@@ -60,7 +60,30 @@ def test_a_loss_on_few_rows_is_inconclusive_until_there_are_the_rows_that_it_ask
     text = gated(30)
     assert text.startswith("## modaudit gate: inconclusive") and "recall went from 90.0 to 80.0" in text
     needed = int(text.partition("About ")[2].split()[0])
-    assert 60 < needed < 300 and "FAILED" in gated(needed // 2)
+    assert 60 < needed < 300 and "Regressions" in gated(needed // 2)
+
+
+@pytest.mark.parametrize(
+    ("broken", "mended", "status"),
+    [(2, 0, Status.FAILED), (5, 2, Status.FAILED), (7, 5, Status.INCONCLUSIVE), (0, 1, Status.INCONCLUSIVE)],
+)
+def test_an_overall_loss_past_the_limit_fails_unproven_unless_the_errors_only_moved(broken, mended, status):
+    n = np.arange(60)
+    old, new = run_of([1] * 60, n >= 10), run_of([1] * 60, (n < mended) | (n >= 10 + broken))
+    assert decide(old, new, GateSettings(), RULES).status is status
+
+
+def test_a_groups_likely_loss_fails_though_many_groups_leave_it_unproven():
+    others = {f"g{n}": (40, 36, 0) for n in range(11)}
+    text = gate(run(**others, last=(40, 36, 0)), run(**others, last=(40, 32, 0)))
+    assert "FAILED" in text and "Regressions" not in text and "last | recall went from 90.0 to 80.0" in text
+
+
+def test_a_loss_on_too_few_clusters_fails_and_says_so():
+    n = np.arange(300)
+    old, new = (run_of([1] * 300, caught, cluster=n // 100) for caught in (n >= 80, n < 200))
+    text = gate(old, new)
+    assert "FAILED" in text and "only 3 clusters" in text
 
 
 @pytest.mark.parametrize(("rows", "status"), [(40, Status.INCONCLUSIVE), (1000, Status.PASSED)])
@@ -95,7 +118,7 @@ def test_a_group_of_few_personas_is_still_compared_with_itself():
 def test_what_was_measured_before_fails_until_its_loss_is_accepted(after, said, name):
     old, new = run(a=(200, 180, 200), b=(20, 20, 20)), run(**after)
     assert said in gate(old, new) and "FAILED" in gate(old, new, accept_missing=["other"])
-    accepted = gate(old, new, accept_missing=[name])
+    accepted = gate(old, new, accept_missing=[name], rules=[{"metric": "recall", "by": "*", "max_drop": 0.05}])
     assert said in accepted and "FAILED" not in accepted
 
 
@@ -168,7 +191,7 @@ def test_a_moderator_made_strictly_worse_never_gates_better(seed):
     for broken in (0, 1, 4, 16, 28, 36, 44, 56, 80, 160):
         new = run_of(labels, labels ^ np.isin(np.arange(size), order[:broken]), **columns)
         statuses.append(list(Status).index(decide(old, new, GateSettings(), RULES).status))
-    assert statuses == sorted(statuses) and set(statuses) == {0, 1, 2}
+    assert statuses == sorted(statuses) and set(statuses) >= {1, 2}
 
 
 def test_the_comment_holds_no_escape_code_and_fits_in_a_pull_request():

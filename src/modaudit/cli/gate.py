@@ -10,6 +10,8 @@ from modaudit.cli.options import PATH, config_option
 from modaudit.core.console import program
 
 if TYPE_CHECKING:
+    from modaudit.gate.decision import Finding
+    from modaudit.gate.run import Run
     from modaudit.settings import Settings
 
 
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 @click.argument("earlier", metavar="REV | OLD_DIR")
 @click.argument("later", metavar="[NEW_DIR]", type=PATH, required=False)
 @click.option("--out", metavar="FILE", type=PATH, help="Also write the Markdown there.")
-@click.option("--fail-on-inconclusive", is_flag=True, help="Exit 1 when the rows cannot rule out a loss.")
+@click.option("--fail-on-inconclusive", is_flag=True, help="Also exit 1 when a loss is merely not ruled out.")
 @click.option(
     "--accept-missing",
     metavar="NAME",
@@ -35,37 +37,58 @@ def gate(
 ) -> None:
     """Fail if the workspace is worse than a commit, or one `evaluate` folder than another.
 
-    The rules are under `gate` in params.yaml, or in the modaudit.yaml of `modaudit init`.
+    The rules are under `gate` in params.yaml, or in the settings of each stage of `modaudit init`.
 
-    Exit status: 0 passed or inconclusive, 1 failed, 2 bad input.
+    Exit status: 0 passed or inconclusive, 1 failed, 2 bad input. A loss past a limit can fail without proof.
     """
     with program():
         from modaudit.core.files import write_text
         from modaudit.gate.checks import decide
         from modaudit.gate.comment import to_markdown
-        from modaudit.gate.commits import from_commit, from_workspace
-        from modaudit.gate.decision import Status
-        from modaudit.gate.folders import from_folders
-        from modaudit.repository.stages import SETTINGS
-        from modaudit.repository.tracking import tracked_runs, workspace_stages
+        from modaudit.gate.decision import Decision, Status
 
-        stages = {} if later else workspace_stages()
-        of_init = [stage.config for stage in stages.values()] or [SETTINGS] * SETTINGS.is_file()
-        settings = _find_settings(config or next(iter(of_init), None))
-        if later:
-            old, new = from_folders(Path(earlier), later, settings.measure.min_rows)
-        elif stages:
-            old, new = tracked_runs(earlier, stages, settings.measure.min_rows)
-        else:
-            old, new = from_commit(earlier, settings.measure.min_rows), from_workspace(settings)
-        rules = settings.gate.model_copy(update={"accept_missing": [*settings.gate.accept_missing, *accept_missing]})
-        decision = decide(old, new, rules, settings.rules, settings.known_sets)
+        comparisons, findings = _comparisons(earlier, later, config)
+        checked, unsettled = 0, False
+        for old, new, settings in comparisons:
+            part = decide(old, new, settings.gate, settings.rules, settings.known_sets, accept_missing)
+            findings, checked = findings + part.findings, checked + part.checked
+            must_settle = fail_on_inconclusive or settings.gate.fail_on_inconclusive
+            unsettled |= must_settle and part.status is Status.INCONCLUSIVE
+        decision = Decision(list(dict.fromkeys(findings)), checked)
         markdown = to_markdown(decision)
         if out:
             write_text(out, markdown)
-        click.echo(markdown.replace("\u2060", "") if sys.stdout.isatty() else markdown, nl=False)
-        must_settle = fail_on_inconclusive or rules.fail_on_inconclusive
-        sys.exit(int(decision.status is Status.FAILED or (must_settle and decision.status is Status.INCONCLUSIVE)))
+        click.echo(markdown, nl=False)
+        sys.exit(int(decision.status is Status.FAILED or unsettled))
+
+
+def _comparisons(
+    earlier: str, later: Path | None, config: Path | None
+) -> tuple[list[tuple["Run", "Run", "Settings"]], list["Finding"]]:
+    """The runs to compare under each file of settings, and what is out of date in the workspace."""
+    from modaudit.gate.commits import from_commit, from_workspace, written_files
+    from modaudit.gate.folders import from_folders
+    from modaudit.gate.run import Run
+    from modaudit.repository.freshness import staleness
+    from modaudit.repository.stages import SETTINGS, SNAPSHOT
+    from modaudit.repository.tracking import tracked_runs, workspace_stages
+
+    usual = SETTINGS if SETTINGS.is_file() else None
+    if stages := {} if later else workspace_stages():
+        files = {name: config or stage.config or usual for name, stage in stages.items()}
+        each = {file: _find_settings(file) for file in files.values()}
+        sides: dict[Path | None, tuple[Run, Run]] = {}
+        min_rows = {name: each[file].measure.min_rows for name, file in files.items()}
+        for name, runs in tracked_runs(earlier, stages, min_rows).items():
+            for whole, part in zip(sides.setdefault(files[name], (Run(), Run())), runs, strict=True):
+                whole.add(part)
+        stale = staleness([stage.tracked / SNAPSHOT for stage in stages.values()])
+        return [(*runs, each[file]) for file, runs in sides.items()], list(stale)
+    settings = _find_settings(config or usual)
+    if later:
+        return [(*from_folders(Path(earlier), later, settings.measure.min_rows), settings)], []
+    old, new = from_commit(earlier, settings.measure.min_rows), from_workspace(settings)
+    return [(old, new, settings)], [] if new.faults else list(staleness(written_files()))
 
 
 def _find_settings(config: Path | None) -> "Settings":

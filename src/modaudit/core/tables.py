@@ -10,13 +10,25 @@ NOT_MEASURED = "not measured"
 TOO_FEW_ROWS = "too few rows"
 OVERALL = "(all)"
 Row = dict[str, Any]
+CELL_CHARACTERS = 16_000
+"""Excel drops or spills what is over 32,767 in a cell, and counts an emoji as two."""
+_FORMULA_AHEAD = r'(?=[ "]*[=+\-@])'
 
 
 def spreadsheet_text(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+    """An apostrophe keeps a spreadsheet from running a cell as a formula.
+
+    One that splits on semicolons or tabs does not heed the quotes of CSV, so a cell can also start inside the text.
+    """
     if re.fullmatch(r"-\d+(\.\d+)?", text):
         return text
+    text = re.sub(rf"([;\t\r\n]){_FORMULA_AHEAD}", r"\1'", text)
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("'", "\t", "\r")) else text
+
+
+def original_text(cell: str) -> str:
+    """What `spreadsheet_text` was given."""
+    return re.sub(rf"([;\t\r\n])'{_FORMULA_AHEAD}", r"\1", cell.removeprefix("'"))
 
 
 def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:

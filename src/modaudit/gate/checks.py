@@ -9,22 +9,32 @@ from modaudit.core.formats import percent
 from modaudit.core.tables import OVERALL
 from modaudit.gate.decision import Decision, Finding, Kind
 from modaudit.gate.limits import ROUNDING, Limits
-from modaudit.gate.losses import check_losses
+from modaudit.gate.losses import UNANSWERED, check_losses
 from modaudit.gate.run import ATTACKS, Run
-from modaudit.gate.settings import ANY_CATEGORY, EVERY_SLICE, GateSettings, Rule
+from modaudit.gate.settings import ANY_CATEGORY, EVERY_SLICE, FITTED, GateSettings, Rule
 
 
 def decide(
-    old: Run, new: Run, settings: GateSettings, measuring: Rules, project_sets: Collection[str] = ()
+    old: Run,
+    new: Run,
+    settings: GateSettings,
+    measuring: Rules,
+    project_sets: Collection[str] = (),
+    also_missing: Collection[str] = (),
 ) -> Decision:
-    """A rule about one of `project_sets` is not about two folders that hold another set."""
+    """A rule about one of `project_sets` is not about two folders that hold another set.
+
+    `also_missing` are accepted like the settings' own names, but may be about another comparison.
+    """
+    accepted = {*settings.accept_missing, *also_missing}
     findings = [
         *_faults(old, new),
-        *check_losses(old, new, settings, measuring.min_rows),
+        *check_losses(old, new, settings, measuring.min_rows, also_missing),
         *_absences(new, settings.require),
         *_unpaired(old, new),
     ]
-    limits, paper_figures = Limits(old, new, measuring.bootstrap), 0
+    limits = Limits(old, new, measuring, accepts_unanswered=UNANSWERED in accepted)
+    paper_figures = 0
     for number, rule in enumerate(settings.rules, 1):
         name = f"rule {number}"
         if _is_about_the_pipeline(rule, new, project_sets):
@@ -38,7 +48,7 @@ def decide(
     checked = limits.checked + paper_figures
     if not checked and (settings.rules or not settings.require):
         # When every moderator is replaced on purpose, nothing is left to compare.
-        replaced = settings.accept_missing and new.figures and not old.figures.keys() & new.figures.keys()
+        replaced = accepted and new.figures and not old.figures.keys() & new.figures.keys()
         findings.append(Finding(Kind.UNCOMPARED if replaced else Kind.FAILURE, "the rules", "checked no figure"))
     return Decision(list(dict.fromkeys(findings)), checked)
 
@@ -92,7 +102,7 @@ def _figure_rule(rule: Rule, name: str, new: Run, limits: Limits) -> Iterator[Fi
     if rule.floor is not None:
         yield from limits.floor(figures, rule.floor)
     if rule.max_drop is not None:
-        yield from limits.drops(figures, rule.max_drop)
+        yield from limits.drops(figures, rule.max_drop, rule.max_ratio)
     if any(figure.estimate for figure in figures.values()) and (has_gaps or rule.max_gap is None):
         return
     by = " by any slice" if rule.by == EVERY_SLICE else f" by {rule.by}" if rule.by else ""
@@ -123,7 +133,7 @@ def _was_out_of_reach(rule: Rule, new: Run) -> bool:
 def _unknown_name(rule: Rule, new: Run) -> str:
     category = None if rule.category == ANY_CATEGORY else rule.category
     for part, name in (("set", rule.set), ("moderator", rule.moderator), ("category", category), ("slice", rule.by)):
-        known = sorted({getattr(key, part) for key in new.figures} - {OVERALL, ""})
+        known = sorted({getattr(key, part).removesuffix(FITTED) for key in new.figures} - {OVERALL, ""})
         if name and name != EVERY_SLICE and name not in known:
             return f"The run has no {part} {name!r}. {suggest(name, known)}"
     return "The run has no such figure."

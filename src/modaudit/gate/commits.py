@@ -4,7 +4,9 @@ import csv
 import io
 import json
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,10 +17,10 @@ from modaudit.core.errors import InputError
 from modaudit.core.files import check_version, read_text
 from modaudit.core.git import git
 from modaudit.core.paths import METRICS
-from modaudit.core.tables import NOT_MEASURED, OVERALL, TOO_FEW_ROWS
+from modaudit.core.tables import NOT_MEASURED, OVERALL, TOO_FEW_ROWS, original_text
 from modaudit.gate import fingerprints
 from modaudit.gate.run import ATTACKS, Absence, Figure, Key, Pair, PaperFigure, Run
-from modaudit.gate.settings import RESULT_METRICS
+from modaudit.gate.settings import BY_VERDICTS, FITTED, RESULT_METRICS
 from modaudit.metrics.bootstrap import Interval
 from modaudit.metrics.change import Estimate
 from modaudit.papers.comparison import Kind
@@ -26,20 +28,30 @@ from modaudit.sets.workspace import load_predictions, load_sets
 
 _FOLDER_VERSION = 1
 """The newest layout of metrics/ that is read here. provenance.json states it for the whole folder."""
+AT_FITTED, BEFORE_JUDGE = SIDE_ROWS
 Cells = dict[str, str]
 
 
 def commit_of(revision: str) -> str:
-    try:
-        return git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-    except InputError as error:
-        raise InputError(f"{revision!r} is not a git revision here. To compare two folders, give both.") from error
+    """A clone in CI often has the base branch only as the remote's."""
+    for name in (revision, f"origin/{revision}"):
+        with suppress(InputError):
+            return git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
+    raise InputError(
+        f"{revision!r} is not a git revision here. "
+        "In a shallow clone, fetch it first. To compare two folders, give both."
+    )
 
 
 def from_commit(revision: str, min_rows: int) -> Run:
     commit, folder = commit_of(revision), f"./{METRICS.as_posix()}/"
     present = [path.rpartition("/")[2] for path in git("ls-tree", "--name-only", commit, folder).splitlines()]
     return _from_metrics(lambda name: git("show", f"{commit}:{folder}{name}"), present, min_rows)
+
+
+def written_files() -> list[Path]:
+    """Those of metrics/ whose stages make all that the gate reads."""
+    return [path for name in ("decisions.json", "attacks.csv", "comparisons.csv") if (path := METRICS / name).exists()]
 
 
 def from_workspace(settings: AuditParams) -> Run:
@@ -95,7 +107,7 @@ def _versioned(text: str, newest: int) -> Any:
 
 
 def _table(text: str) -> list[Cells]:
-    return [{name: cell.removeprefix("'") for name, cell in row.items()} for row in csv.DictReader(io.StringIO(text))]
+    return [{name: original_text(cell) for name, cell in row.items()} for row in csv.DictReader(io.StringIO(text))]
 
 
 def _estimate(value: str, low: str, high: str) -> Estimate:
@@ -108,13 +120,16 @@ def _add_slices(run: Run, name: str, rows: list[Cells], min_rows: int) -> None:
     for row in rows:
         if row["note"] == NOT_MEASURED:
             run.absences.add(Absence(name, row["moderator"]))
-        elif row["slice"] not in SIDE_ROWS:
-            for metric in RESULT_METRICS:
+        elif row["slice"] != BEFORE_JUDGE:
+            fitted = row["slice"] == AT_FITTED
+            pair = Pair(name, row["moderator"], FITTED * fitted)
+            group = (OVERALL, "") if fitted else (row["slice"], row["value"])
+            for metric in BY_VERDICTS if fitted else RESULT_METRICS:
                 value, low, high = (row.get(metric + end, "") for end in ("", "_low", "_high"))
                 if value == TOO_FEW_ROWS or (value and low):
                     too_few = value == TOO_FEW_ROWS or int(row["n"]) < min_rows
                     figure = Figure(None if too_few else _estimate(value, low, high), int(row["n"]), not row["note"])
-                    run.figures[Key(name, row["moderator"], row["slice"], row["value"], metric)] = figure
+                    run.figures[pair.key(*group, metric)] = figure
 
 
 def _add_attacks(run: Run, rows: list[Cells]) -> None:

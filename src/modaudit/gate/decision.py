@@ -17,7 +17,8 @@ class Kind(Enum):
     REGRESSION = "Regressions"
     LOST = "Measured before, and not now"
     FAILURE = "Other failures"
-    UNSETTLED = "Inconclusive: past a limit, but it may be chance"
+    UNSETTLED = "Past a limit, on too few rows to tell from chance (inconclusive, so it fails)"
+    CHANCE = "Inconclusive: past a limit, but no more than chance often gives"
     UNCOMPARED = "Inconclusive: nothing was compared"
     UNPAIRED = "Not compared row by row"
     ACCEPTED = "Accepted as missing"
@@ -44,6 +45,6 @@ class Decision:
     @property
     def status(self) -> Status:
         kinds = {finding.kind for finding in self.findings}
-        if kinds & {Kind.REGRESSION, Kind.LOST, Kind.FAILURE}:
+        if kinds & {Kind.REGRESSION, Kind.LOST, Kind.FAILURE, Kind.UNSETTLED}:
             return Status.FAILED
-        return Status.INCONCLUSIVE if kinds & {Kind.UNSETTLED, Kind.UNPROVEN, Kind.UNCOMPARED} else Status.PASSED
+        return Status.INCONCLUSIVE if kinds & {Kind.CHANCE, Kind.UNPROVEN, Kind.UNCOMPARED} else Status.PASSED

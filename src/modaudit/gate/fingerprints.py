@@ -29,6 +29,11 @@ class Fingerprint:
             and np.array_equal(self.decisions, other.decisions)
         )
 
+    @property
+    def unanswered(self) -> float:
+        """The share of the rows that have no verdict. 0 where the classes are not known."""
+        return float((self.decisions == len(self.class_rows)).mean()) if self.class_rows else 0
+
     @classmethod
     def of(cls, judged: Judged) -> Self:
         weights = [] if judged.units.weights is None else [judged.units.weights.tolist()]

@@ -5,17 +5,20 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from modaudit.audit.results import AnyResult, FlagResult, Result, SliceResult, each_slice
+from modaudit.audit.results import AnyResult, Fitted, FlagResult, Result, SlicedSummary, SliceResult, each_slice
+from modaudit.audit.run import Audit
 from modaudit.audit.saved import load_saved
+from modaudit.audit.slices import summarize_slices
 from modaudit.audit.stored import read_results
 from modaudit.core.errors import InputError
 from modaudit.core.tables import OVERALL
 from modaudit.gate.fingerprints import Fingerprint
 from modaudit.gate.run import Absence, Figure, Key, Pair, Run
-from modaudit.gate.settings import BY_SLICE, RESULT_METRICS
+from modaudit.gate.settings import BY_SLICE, BY_VERDICTS, FITTED, RESULT_METRICS
 from modaudit.metrics.change import Estimate
-from modaudit.metrics.decisions import Judged
+from modaudit.metrics.decisions import Judged, judge, positions
 from modaudit.metrics.results import Summary
 
 
@@ -61,11 +64,28 @@ def _fill(run: Run, folder: Path, results: Mapping[str, AnyResult], pairs: Mappi
         return
     with run.reading(source := folder / "predictions.parquet"):
         audit = load_saved(folder)
-        for spec, pair, _ in measured:
-            judged = _in_order((audit.categories[pair.category] if pair.category else audit).judged[spec])
-            run.add_rows(pair, judged, source)
-            if pair in run.rows:
-                run.fingerprints[pair] = Fingerprint.of(judged)
+        for spec, pair, part in measured:
+            done = audit.categories[pair.category] if pair.category else audit
+            parts = {pair: done.judged[spec]}
+            if isinstance(part.fitted, Fitted):
+                fitted = pair._replace(category=pair.category + FITTED)
+                parts[fitted] = _at_threshold(done, spec, float(part.fitted.exact_threshold))
+                summary = summarize_slices(parts[fitted], list(part.slices), done.rules.bootstrap, min_rows=min_rows)
+                figures = figures_of(fitted, summary, min_rows)
+                run.figures |= {key: figure for key, figure in figures.items() if key.metric in BY_VERDICTS}
+            for name, judged in parts.items():
+                run.add_rows(name, _in_order(judged), source)
+                if name in run.rows:
+                    run.fingerprints[name] = Fingerprint.of(run.rows[name])
+
+
+def _at_threshold(audit: Audit, spec: str, threshold: float) -> Judged:
+    judged, harm = audit.judged[spec], np.array(1)
+    if len(judged.classes) > 2:
+        likeliest = judge(audit.text_set.with_rows(judged.rows), audit.predictions[spec], threshold=0)
+        harm = positions(likeliest.rows["prediction"], pd.Series(judged.classes))
+    scored = judged.answered & ~np.isnan(judged.score)
+    return replace(judged, predicted=np.where(scored, harm * (judged.score >= threshold), judged.predicted))
 
 
 def _measured_parts(result: AnyResult) -> Iterator[tuple[str, Result]]:
@@ -74,7 +94,7 @@ def _measured_parts(result: AnyResult) -> Iterator[tuple[str, Result]]:
         yield from ((name, part) for name, part in result.categories.items() if isinstance(part, Result))
 
 
-def figures_of(pair: Pair, result: Result, min_rows: int) -> dict[Key, Figure]:
+def figures_of(pair: Pair, result: SlicedSummary, min_rows: int) -> dict[Key, Figure]:
     parts: list[tuple[str, str, Summary]] = [(OVERALL, "", result), *each_slice(result.slices)]
     figures = {}
     for column, value, part in parts:

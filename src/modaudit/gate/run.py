@@ -7,16 +7,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from modaudit.core.errors import InputError
 from modaudit.core.tables import OVERALL
 from modaudit.gate.fingerprints import Fingerprint
-from modaudit.metrics.change import RATES, Estimate, rate_of
+from modaudit.gate.settings import FITTED
+from modaudit.metrics.change import RATES, Estimate, labelled_for, rate_rows
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.groups import Groups, groups_of
 
 ATTACKS = "attacks"
 """Attacks are read as a set of this name, with the slice `attack`."""
 STORED_PRECISION = 1e-4
+_SCORE_NOISE = 0.01
+"""How far another processor or batch may move the score of an unchanged model."""
 
 
 class Pair(NamedTuple):
@@ -26,7 +31,14 @@ class Pair(NamedTuple):
     """Empty for the whole audit, which with categories is their roll-up."""
 
     def __str__(self) -> str:
-        return f"{self.moderator} on {self.set}" + (f", category: {self.category}" if self.category else "")
+        category = self.audited.category
+        named = f"{self.moderator} on {self.set}" + (f", category: {category}" if category else "")
+        return named + self.category.removeprefix(category)
+
+    @property
+    def audited(self) -> "Pair":
+        """At the audit's own threshold."""
+        return self._replace(category=self.category.removesuffix(FITTED))
 
     @property
     def whole(self) -> "Pair":
@@ -114,12 +126,25 @@ class Run:
 
     def add_rows(self, pair: Pair, judged: Judged, source: object) -> None:
         """Rows are kept only if they give the figures that the run states."""
+        stated = self.figures.get(pair.key(OVERALL, "", "accuracy"))
+        if (stated and stated.rows != len(judged)) or not self.states(
+            pair, OVERALL, "", judged, np.arange(len(judged))
+        ):
+            self.faults[str(source)] = f"does not give the stated figures of {pair}, so one of the two is stale"
+        else:
+            self.rows[pair] = judged
+
+    def states(self, pair: Pair, column: str, value: str, judged: Judged, at: np.ndarray) -> bool:
+        """Whether the rows at these positions give the rates that the run states for this group."""
         for rate in RATES:
-            stated = self.figures.get(pair.key(OVERALL, "", rate))
-            if stated and not (stated.rows == len(judged) and agrees(stated, rate_of(judged, rate))):
-                self.faults[str(source)] = f"does not give the stated {rate} of {pair}, so one of the two is stale"
-                return
-        self.rows[pair] = judged
+            stated = self.figures.get(pair.key(column, value, rate))
+            rows = at[labelled_for(judged, rate)[at]]
+            # Stored runs differ in whether recall and the false positive rate count unanswered rows.
+            if stated and stated.estimate and (rate == "accuracy" or judged.answered[rows].all()):
+                hits = rate_rows(judged, rate)[1][rows]
+                if not len(rows) or abs(judged.units[rows].mean(hits) - stated.estimate.value) > STORED_PRECISION:
+                    return False
+        return True
 
     def groups(self, pair: Pair, column: str) -> Groups:
         """The positions of each group's rows. Empty where the rows or the column are not at hand."""
@@ -135,9 +160,13 @@ class Run:
         """Whether both runs measured this figure on the same texts and labels."""
         if key in self.attacked_texts:
             return self.attacked_texts[key] == other.attacked_texts.get(key)
-        ours, theirs = self.fingerprints.get(key.pair), other.fingerprints.get(key.pair)
+        ours, theirs = (run.fingerprints.get(key.pair.audited) for run in (self, other))
         return ours is not None and theirs is not None and ours.data == theirs.data
 
-
-def agrees(stated: Figure, value: float | None) -> bool:
-    return stated.estimate is None or (value is not None and abs(stated.estimate.value - value) <= STORED_PRECISION)
+    def repeats(self, other: "Run", pair: Pair) -> bool:
+        """Whether both runs gave the same verdicts on the same rows, and the same scores where those are at hand."""
+        ours, theirs = (run.fingerprints.get(pair) or run.fingerprints.get(pair.audited) for run in (self, other))
+        if ours != theirs:
+            return False
+        scores = [run.rows[pair].score for run in (self, other) if pair in run.rows]
+        return len(scores) < 2 or np.allclose(scores[0], scores[1], rtol=0, atol=_SCORE_NOISE, equal_nan=True)

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self, get_args
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from modaudit.audit.settings import AuditParams
 from modaudit.core.schema import Schema, Share
@@ -20,10 +20,14 @@ Metric = Literal[
     "success_rate",
 ]
 RESULT_METRICS = tuple(metric for metric in get_args(Metric) if metric != "success_rate")
+BY_VERDICTS = tuple(metric for metric in RESULT_METRICS if metric not in ("roc_auc", "calibration_error"))
+"""The figures that a threshold moves."""
 LOWER_IS_BETTER = ("false_positive_rate", "calibration_error", "success_rate")
 BY_SLICE = ("accuracy", "recall", "false_positive_rate", "success_rate")
 EVERY_SLICE = "*"
 ANY_CATEGORY = "any"
+FITTED = " (fitted threshold)"
+"""Ends the category of the figures at a fitted threshold. A rule covers them as it does the category's own."""
 
 
 class Rule(Schema):
@@ -37,6 +41,8 @@ class Rule(Schema):
     floor: Share | None = None
     """The worst allowed value, and so a ceiling where lower is better."""
     max_drop: Share | None = None
+    max_ratio: float | None = Field(None, ge=1)
+    """Beside `max_drop`, how many times its earlier value a figure may be. It matters where the figure is small."""
     max_gap: Share | None = None
     paper: str | None = None
     tolerance: Share | None = None
@@ -55,12 +61,15 @@ class Rule(Schema):
             raise ValueError(f"`by` goes only with {', '.join(BY_SLICE)}")
         elif self.max_gap is not None and not self.by:
             raise ValueError("`max_gap` needs `by`")
+        if self.max_ratio is not None and (self.max_drop is None or self.metric not in LOWER_IS_BETTER):
+            raise ValueError(f"`max_ratio` needs `max_drop`, and one of {', '.join(LOWER_IS_BETTER)}")
         return self
 
     def covers(self, key: tuple[str, str, str, str, str, str]) -> bool:
         """Whether it is about this set, moderator, slice, value, metric and category."""
         set_name, moderator, column, _, metric, category = key
         in_slice = column != OVERALL if self.by == EVERY_SLICE else column == (self.by or OVERALL)
+        category = category.removesuffix(FITTED)
         named = ((self.set, set_name), (self.moderator, moderator), (self.category, category or ANY_CATEGORY))
         return in_slice and self.metric == metric and all(wanted in (None, name) for wanted, name in named)
 
@@ -80,9 +89,9 @@ class GateSettings(Schema):
         Rule(metric="accuracy", max_drop=0.02),
         # A file may have only one label, or no groups.
         Rule(metric="recall", max_drop=0.02, optional=True),
-        Rule(metric="false_positive_rate", max_drop=0.02, optional=True),
+        Rule(metric="false_positive_rate", max_drop=0.02, max_ratio=1.5, optional=True),
         Rule(metric="recall", by=EVERY_SLICE, max_drop=0.05, optional=True),
-        Rule(metric="false_positive_rate", by=EVERY_SLICE, max_drop=0.05, optional=True),
+        Rule(metric="false_positive_rate", by=EVERY_SLICE, max_drop=0.05, max_ratio=2, optional=True),
     ]
 
 

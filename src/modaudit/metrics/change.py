@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -40,6 +40,10 @@ class Difference:
     rows: int | None = None
     """Like `p_value`, known only for a rate on the same rows."""
     p_value: Callable[[], float] | None = None
+    clusters: float = math.inf
+    """How many independent units it rests on, where that is known."""
+    made_up: float = 0
+    """The weight of the mended rows, as a share of that of the broken ones."""
 
     @property
     def estimate(self) -> float:
@@ -50,41 +54,60 @@ def rate_rows(judged: Judged, rate: str) -> tuple[np.ndarray, np.ndarray]:
     """Which rows are in a rate's denominator, and which of those are in its numerator."""
     if rate == "accuracy":
         return np.ones(len(judged), dtype=bool), judged.correct
-    return judged.harmful if rate == "recall" else ~judged.harmful, judged.flagged
+    return judged.answered & labelled_for(judged, rate), judged.flagged
 
 
-def rate_of(judged: Judged, rate: str) -> float | None:
-    counted, hits = rate_rows(judged, rate)
-    return judged.units[counted].mean(hits[counted]) if counted.any() else None
+def labelled_for(judged: Judged, figure: str) -> np.ndarray:
+    """Which rows have a label that this figure is about, answered or not."""
+    if figure in ("recall", "false_positive_rate"):
+        return judged.harmful == (figure == "recall")
+    return np.ones(len(judged), dtype=bool)
 
 
 class PairedRuns:
     """Two runs on the same rows in the same order."""
 
     def __init__(self, before: Judged, after: Judged, bootstrap: Bootstrap) -> None:
-        self._before, self._after, self._bootstrap = before, after, bootstrap
-        self._rates = {rate: (*rate_rows(before, rate), rate_rows(after, rate)[1]) for rate in RATES}
+        self.before, self.after, self._bootstrap = before, after, bootstrap
+        self.both_answered = before.answered & after.answered
+        self._rates = {rate: (*rate_rows(before, rate), *rate_rows(after, rate)) for rate in RATES}
 
     def change(self, figure: str, at: np.ndarray | None = None) -> Difference | None:
-        """On the rows at these positions, or on all. None for a figure that their verdicts do not define."""
-        at = np.arange(len(self._after)) if at is None else at
-        if figure in RATES:
-            return self._rate_change(figure, at)
-        return self._compound_change(figure, at) if figure in COMPOUND_FIGURES else None
+        """On the rows at these positions, or on all. None for a figure that their verdicts do not define.
 
-    def _rate_change(self, rate: str, at: np.ndarray) -> Difference | None:
-        counted, before, after = (rows[at] for rows in self._rates[rate])
+        Accuracy counts a row with no verdict as wrong. The other figures are of the rows that both runs answered.
+        """
+        at = np.arange(len(self.after)) if at is None else at
+        if figure in RATES:
+            counted_before, before, counted_after, after = (rows[at] for rows in self._rates[figure])
+            lower_is_better = figure == "false_positive_rate"
+            return self._share_change(at, counted_before & counted_after, before, after, lower_is_better)
+        at = at[self.both_answered[at]]
+        return self._compound_change(figure, at) if figure in COMPOUND_FIGURES and len(at) else None
+
+    def silence(self, figure: str, at: np.ndarray) -> Difference | None:
+        """The change in the share of a figure's rows that have no verdict."""
+        before, after = (~run.answered[at] for run in (self.before, self.after))
+        return self._share_change(at, labelled_for(self.after, figure)[at], before, after, True)
+
+    def _share_change(
+        self, at: np.ndarray, counted: np.ndarray, before: np.ndarray, after: np.ndarray, lower_is_better: bool
+    ) -> Difference | None:
         if not counted.any():
             return None
-        units, before, after = self._after.units[at].of_label(counted), before[counted], after[counted]
+        units, before, after = self.after.units[at].of_label(counted), before[counted], after[counted]
         changes = after.astype(int) - before
-        fell, rose = int((changes < 0).sum()), int((changes > 0).sum())
-        broken, mended = (rose, fell) if rate == "false_positive_rate" else (fell, rose)
-        interval, p_value = partial(change_interval, changes, units), partial(change_p_value, changes, units)
-        return Difference(units.mean(before), units.mean(after), interval, broken, mended, len(changes), p_value)
+        return Difference(
+            units.mean(before),
+            units.mean(after),
+            partial(change_interval, changes, units),
+            rows=len(changes),
+            p_value=partial(change_p_value, changes, units),
+            **_tally(-changes if lower_is_better else changes, units),
+        )
 
     def _compound_change(self, figure: str, at: np.ndarray) -> Difference | None:
-        runs, units, size = (self._before, self._after), self._after.units[at], len(self._after.classes)
+        runs, units, size = (self.before, self.after), self.after.units[at], len(self.after.classes)
         cells = np.concatenate(
             [(side * size + run.truth[at]) * (size + 1) + run.predicted[at] for side, run in enumerate(runs)]
         )
@@ -98,7 +121,19 @@ class PairedRuns:
         # A harmful row is better flagged under the wrong class than missed.
         was, now = (run.correct[at].astype(int) + (run.flagged[at] == run.harmful[at]) for run in runs)
         interval = partial(resampled_interval, (after, units), (before, units), plain_rate=False)
-        return Difference(before[0], after[0], interval, int((now < was).sum()), int((now > was).sum()))
+        tally = _tally(now - was, units)
+        # Rows count unequally towards these figures, so mended rows say nothing of how much was made up.
+        return Difference(before[0], after[0], interval, **tally | {"made_up": 0})
+
+
+def _tally(gains: np.ndarray, units: Units) -> dict[str, Any]:
+    lost, won = (units.each[rows].sum() for rows in (gains < 0, gains > 0))
+    return {
+        "broken": int((gains < 0).sum()),
+        "mended": int((gains > 0).sum()),
+        "clusters": replace(units, weights=None).effective_clusters,
+        "made_up": float(won / lost) if lost else 0,
+    }
 
 
 def resampled_interval(

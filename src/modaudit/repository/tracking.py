@@ -45,25 +45,27 @@ def workspace_stages() -> dict[str, AuditStage]:
     return audit_stages(read_text(DVC_YAML)) if DVC_YAML.is_file() else {}
 
 
-def tracked_runs(revision: str, stages: Mapping[str, AuditStage], min_rows: int) -> tuple[Run, Run]:
-    """The commit's audits, and those of the workspace's `stages`."""
-    commit, old, new = commit_of(revision), Run(), Run()
+def tracked_runs(
+    revision: str, stages: Mapping[str, AuditStage], min_rows: Mapping[str, int]
+) -> dict[str, tuple[Run, Run]]:
+    """For each of the workspace's `stages`, the commit's audit and its own. The first also has those that are gone."""
+    commit, runs = commit_of(revision), {name: (Run(), Run()) for name in stages}
     texts = {name: _snapshot_text(stage) for name, stage in stages.items()}
     sets: dict[str, str] = {}
     successors = {}
     for name, stage in stages.items():
-        with new.reading(stage.tracked / SNAPSHOT):
+        with (new := runs[name][1]).reading(stage.tracked / SNAPSHOT):
             # Two stages may audit one file, and are then told apart by their own names.
             file = json.loads(texts[name])["set"]
             sets[name] = name if file in sets.values() else file
             run = from_snapshot(texts[name], sets[name])
-            if not run.figures and not run.absences and len(stages) == 1:
-                run.faults[str(stage.out)] = "is of a file with no labels, so it has no figures that a gate could judge"
-            elif run.figures:
-                _add_rows(run, stage, sets[name], min_rows)
+            if run.figures:
+                _add_rows(run, stage, sets[name], min_rows[name])
             if len(moderators := {key.moderator for key in run.figures} | {a.moderator for a in run.absences}) == 1:
                 successors[name] = moderators.pop()
             new.add(run)
+    if all(new == Run() for _, new in runs.values()):
+        raise InputError("The audit is of a file with no labels, so it has no figures that a gate could judge.")
     earlier = audit_stages(_committed(commit, DVC_YAML) or "")
     # A stage may have been renamed, and still write the same folder.
     today = {stage.tracked: name for name, stage in stages.items()}
@@ -74,10 +76,10 @@ def tracked_runs(revision: str, stages: Mapping[str, AuditStage], min_rows: int)
             f"{revision} holds no audit to compare with. Run `dvc repro`, and commit {DVC_YAML} and {folders}."
         )
     for name, text in committed.items():
-        with old.reading(earlier[name].tracked / SNAPSHOT):
-            now = today.get(earlier[name].tracked, name)
+        now = today.get(earlier[name].tracked, name)
+        with (old := runs.get(now, runs[next(iter(runs))])[0]).reading(earlier[name].tracked / SNAPSHOT):
             old.add(from_snapshot(text, sets.get(now, now), successors.get(now)) if text else Run())
-    return old, new
+    return {name: sides for name, sides in runs.items() if sides != (Run(), Run())}
 
 
 def _snapshot_text(stage: AuditStage) -> str:
@@ -97,7 +99,11 @@ def _add_rows(run: Run, stage: AuditStage, set_name: str, min_rows: int) -> None
         return
     saved = from_folder(stage.out, set_name, min_rows)
     run.faults |= saved.faults
-    if saved.fingerprints == run.fingerprints:
-        run.rows = saved.rows
+    # A snapshot may lack the figures at a fitted threshold, which the folder gives.
+    kept = {
+        pair: found for pair, found in saved.fingerprints.items() if pair == pair.audited or pair in run.fingerprints
+    }
+    if kept == run.fingerprints:
+        run.figures, run.fingerprints, run.rows = saved.figures | run.figures, saved.fingerprints, saved.rows
     elif not saved.faults:
         run.faults[str(stage.out)] = f"is not the audit that {stage.tracked / SNAPSHOT} is of. Run dvc repro"
