@@ -61,6 +61,7 @@ def test_init_then_repro_then_a_worse_model_fails_the_gate_and_no_text_is_in_git
         return run(program("dvc"), *arguments, cwd=".", env=os.environ | {"DVC_NO_ANALYTICS": "1"})
 
     dvc("init", "-q")
+    Path(".dvc/config").write_text("[core]\n    analytics = false\n    check_update = false\n")
     cli("init", "posts.csv", "--moderator", "python:model:score", "--by", "team name", "--show-text")
     dvc("repro")
     commit(".")
@@ -69,6 +70,7 @@ def test_init_then_repro_then_a_worse_model_fails_the_gate_and_no_text_is_in_git
     assert len(shown) == 2 and len(shown[0]) <= 100
 
     Path("params.yaml").write_text(PARAMS.replace("size: 3", "size: 2"))
+    assert "the stage train | is stale: its command changed" in cli("gate", "HEAD", status=1).output
     assert "Running stage 'audit'" in dvc("repro")
     assert "0.66" in (changed := dvc("metrics", "diff")) and len(changed.splitlines()) <= 5
     comment = cli("gate", "main", status=1).output
@@ -170,10 +172,47 @@ def test_the_gate_follows_a_replaced_model_and_needs_a_fresh_audit_and_a_committ
     Path("audit").rename("kept")
     cli("init", "posts.csv", "--moderator", "column:bad")
     run_stage(cli)
-    assert "column:bad on posts.csv | recall went from 100.0 to 0.0" in cli("gate", "HEAD", status=1).output.replace(
-        "\u2060", ""
-    )
+    assert "column:bad on posts.csv | recall went from 100.0 to 0.0" in cli("gate", "HEAD", status=1).output
     shutil.rmtree("audit")
     assert "rows are not at hand" in cli("gate", "HEAD", status=1).output
     Path("kept").rename("audit")
     assert "is not the audit that" in cli("gate", "HEAD", status=1).output
+
+
+def test_each_stage_is_held_to_its_own_rules_and_the_base_may_be_the_remotes_branch(cli):
+    Path("lax.yaml").write_text("gate: {rules: [{metric: recall, floor: 0}]}")
+    Path("strict.yaml").write_text("gate: {rules: [{metric: recall, floor: 0.5}]}")
+    for name in ("lax", "strict"):
+        cli("init", "posts.csv", "--moderator=column:bad", "--by", "team name", "--out", name, f"--config={name}.yaml")
+        run_stage(cli, name)
+    assert '--by "team name"' in stage("lax")["cmd"]
+    commit(".")
+    run("git", "update-ref", "refs/remotes/origin/trunk", "HEAD", cwd=".")
+    comment = cli("gate", "trunk", status=1).output
+    assert "on strict | recall is 0.0" in comment and comment.count("worst allowed") == 1
+    cli("gate", "trunk", "--config", "lax.yaml")
+
+
+def test_a_review_joins_the_dependencies_of_the_stage_that_reads_its_file(cli):
+    Path("params.yaml").unlink()
+    Path("data").mkdir()
+    shutil.copy("posts.csv", "data/posts.csv")
+    cli("init", "posts.csv", "--moderator=column:good", "--out=other")
+    cli("init", "data/posts.csv", "--moderator=column:good")
+    cli("review", "export", "data/posts.csv", "ana.csv", "--rows=5")
+    pd.read_csv("ana.csv").assign(label="SAFE").to_csv("ana.csv", index=False)
+    for _ in range(2):
+        cli("review", "import", "data/posts.csv", "ana.csv")
+    expected = ["data/posts.csv", "modaudit.yaml", "reviews/data/posts.csv.csv"]
+    assert sorted(stage()["deps"]) == expected and len(stage("other")["deps"]) == 2
+    cli("init", "data/posts.csv", "--moderator=column:bad")
+    assert sorted(stage()["deps"]) == expected
+
+
+def test_git_picks_up_no_output_that_holds_texts(cli):
+    Path("params.yaml").unlink()
+    cli("evaluate", "posts.csv", "--moderator=column:bad", "--show-text", "--out=runs/one")
+    cli("review", "export", "posts.csv", "ana [1].csv")
+    added = run("git", "ls-files", "--others", "--exclude-standard", cwd=".").splitlines()
+    assert "runs/one/metrics.json" in added
+    assert [name for name in added if b"zebra" in Path(name).read_bytes() or "parquet" in name] == ["posts.csv"]

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
+import modaudit
 from modaudit.metrics.agreement import cohen_kappa, krippendorff_alpha
 from modaudit.sets.textset import TextSet
 
@@ -41,9 +42,45 @@ def test_the_sheet_is_blind_stratified_and_shuffled(cli):
 
 
 def test_formulas_stay_text_in_csv(cli):
-    stored([*FORMULAS, "one\r=2"], "SAFE")
+    stored([*FORMULAS[:-1], "one\r=2", 'a; "+3;b\t@c'], "SAFE")
     cli("review", "export", "s.parquet", "sheet.csv")
-    assert set(pd.read_csv("sheet.csv")["text"]) == {"'" + text for text in FORMULAS} | {"one\r=2"}
+    assert set(pd.read_csv("sheet.csv")["text"]) == {"'" + text for text in FORMULAS[:-1]} | {
+        "one\r'=2",
+        "a;' \"+3;b\t'@c",
+    }
+
+
+@pytest.mark.parametrize("name", ["sheet.csv", "sheet.xlsx"])
+def test_a_long_text_goes_on_in_further_cells(cli, name):
+    stored([long := "\U0001f600x" * 25_000 + "end\ufffe", "short"], "SAFE")
+    cli("review", "export", "s.parquet", name)
+    sheet = (pd.read_csv if name.endswith("csv") else pd.read_excel)(name, dtype=str).fillna("").filter(like="text")
+    assert max(len(cell.encode("utf-16-le")) // 2 for cell in sheet.to_numpy().ravel()) <= 32_767
+    assert {"".join(row).strip("\ufffd\ufffe") for row in sheet.to_numpy()} == {long[:-1], "short"}
+
+
+def test_a_sheet_whose_items_were_left_out_of_a_sort_is_refused(cli):
+    stored(["=a", "b;-)", "c"], "SAFE")
+    cli("review", "export", "s.parquet", "blank.csv")
+    sheet = pd.read_csv("blank.csv").assign(label="SAFE")
+    sheet.assign(item=np.roll(sheet["item"], 1)).to_csv("1.csv", index=False)
+    assert "sorted without the others" in cli("review", "import", "s.parquet", "1.csv", status=2).stderr
+
+
+def test_corrections_follow_their_own_file_from_any_folder(cli, monkeypatch):
+    def harmful(path):
+        return modaudit.evaluate(path, "column:score").metrics["column:score"]["n_harmful"]
+
+    for folder in ("may", "june"):
+        Path(folder).mkdir()
+        pd.DataFrame({"text": list("abcd"), "label": [1, 1, 1, 0], "score": 0.2}).to_csv(f"{folder}/p.csv", index=False)
+    cli("review", "export", "may/p.csv", "blank.csv")
+    filled("1.csv", {"a": "SAFE"})
+    cli("review", "import", "may/p.csv", "1.csv")
+    monkeypatch.chdir("june")
+    assert (harmful("../may/p.csv"), harmful("p.csv")) == (2, 3)
+    Path("../reviews/may/p.csv.csv").rename("../reviews/p.csv.csv")
+    assert "move them to" in cli("evaluate", "../may/p.csv", "--moderator=column:score", status=2).stderr
 
 
 def test_formulas_stay_text_in_a_workbook_that_reads_back(cli):

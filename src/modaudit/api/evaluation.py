@@ -13,11 +13,14 @@ from modaudit.audit.run import Audit
 from modaudit.audit.saved import prediction_table, read_saved, table_header
 from modaudit.audit.stored import to_stored
 from modaudit.core.files import read_json, replacing, to_json
+from modaudit.core.git import ignore
 from modaudit.metrics.records import NotMeasured
 from modaudit.sets.categories import ANY
 from modaudit.sets.storage import write_parquet
 
 OUTPUTS = ("predictions.parquet", "metrics.json", "report.html", "record.md")
+MOST_UNPARSED = 0.05
+"""The share of a complete run's replies that may be unreadable."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,9 +39,14 @@ class Evaluation:
 
     @property
     def complete(self) -> bool:
-        """Whether every moderator was measured, on every category, and no row failed."""
+        """Whether every moderator was measured, on every category, with no failed row and few unparsed replies."""
         results = [r for audit in (self._audit, *self._audit.categories.values()) for r in audit.results.values()]
-        return not any(isinstance(result, NotMeasured) or result.outcomes["failed"] for result in results)
+        return not any(
+            isinstance(result, NotMeasured)
+            or result.outcomes["failed"]
+            or result.outcomes["unparsed"] > MOST_UNPARSED * result.n
+            for result in results
+        )
 
     def figures(self, by: str | Sequence[str] | None = None) -> pd.DataFrame:
         """A row per moderator, category, slice and figure, with its interval. `by` keeps only those columns' slices."""
@@ -75,6 +83,8 @@ class Evaluation:
         from modaudit.report.record import render_record
 
         page = Report.of(self._audit).render(show_text=show_text)
+        for file in ["predictions.parquet", *["report.html"] * show_text]:  # They hold texts.
+            ignore(Path(folder, file))
         with ExitStack() as stack:
             scratch = (stack.enter_context(replacing(Path(folder, file))) for file in OUTPUTS)
             predictions, metrics, report, record = scratch

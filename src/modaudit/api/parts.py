@@ -11,7 +11,6 @@ from modaudit.budget.answers import read_answers
 from modaudit.budget.weights import labelled_sample
 from modaudit.core.errors import InputError
 from modaudit.core.labels import LabelMap
-from modaudit.core.paths import REVIEWS
 from modaudit.metrics.units import Units
 from modaudit.sets.frames import Data
 from modaudit.sets.identities import TAGGED, with_identities
@@ -33,7 +32,7 @@ def read_parts(
     if options.labels:
         whole = _labelled_sample(data, options, settings, columns)
     else:
-        whole = open_set(data, options, settings, columns, needs_labels=False, reviews=REVIEWS)
+        whole = open_set(data, options, settings, columns, needs_labels=False, reviewed=True)
     bounded_by = list(dict.fromkeys(goal.column for goal in options.goals if goal.column))
     if not whole.labelled and (options.fits or options.prevalence):
         raise InputError(f"{whole.name} has no labels, which --fit-threshold, --fit-on and --prevalence need.")
@@ -47,7 +46,7 @@ def read_parts(
                 replace(options, by=by, adjust_for=[], discover=False),
                 settings,
                 columns,
-                reviews=REVIEWS,
+                reviewed=True,
             )
         if origin.test_only:
             raise InputError(f"{origin.name} is for testing only. Fit the threshold on other rows, with --fit-on.")

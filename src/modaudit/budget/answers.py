@@ -14,6 +14,7 @@ from modaudit.core.labels import LabelMap, is_missing
 from modaudit.sets.cells import read_labels
 from modaudit.sets.readers import read_table
 from modaudit.sets.reading import count_labels, label_sentences
+from modaudit.sets.sheet_files import check_alignment
 from modaudit.sets.table import Table
 from modaudit.sets.textset import TextSet, text_hashes
 
@@ -41,7 +42,7 @@ def read_answers(paths: Sequence[Path], whole: TextSet, labels: LabelMap, thresh
                 "changed since. Use the file as it was, read with the same flags.",
             )
         rows["position"] = index.get_indexer(rows["row"].astype("uint64"))
-        _check_alignment(table, whole.rows.iloc[rows["position"]].set_axis(rows.index))
+        check_alignment(table, whole.rows.iloc[rows["position"]].set_axis(rows.index)[["id", "text"]], "key")
         sheets.append(rows.assign(where=[f"{table.name}, row {number}" for number in rows.index]))
     rows = pd.concat(sheets, ignore_index=True)
     stamp = rows["stamp"][0]
@@ -81,17 +82,3 @@ def _keyed_rows(table: Table, labels: LabelMap, threshold: float | None) -> pd.D
     said = " ".join(label_sentences(count_labels(cells, classes, threshold)))
     log.info("%s: %s of %s rows have a label. %s", table.name, f"{classes.count():,}", f"{len(keys):,}", said)
     return pd.DataFrame(list(keys.values()), index=list(keys)).assign(label=classes)
-
-
-def _check_alignment(table: Table, drawn: pd.DataFrame) -> None:
-    """A spreadsheet may rewrite an id or a text. But one that belongs to another row shows a sort of some columns."""
-    for name in ("id", "text"):
-        if column := table.find([name]):
-            found, expected = (cells.str.strip("' \t\r\n") for cells in (table.cells[column][drawn.index], drawn[name]))
-            moved = (found != expected) & found.isin(expected)
-            # By chance, a rewritten id such as 007 may be that of one other row. A sort moves them in rings.
-            if (moved & expected.isin(found[moved])).any():
-                raise table.error(
-                    moved.idxmax(),
-                    f"the {name} belongs to another row's key. Some columns were sorted without the others: undo that.",
-                )

@@ -93,7 +93,7 @@ def evaluate(
       openai-moderation[:MODEL]  OpenAI's moderation endpoint
       python:MODULE:FUNCTION     your function, from texts to scores or labels
 
-    Exit status: 0 done, 2 bad input, 3 done with failed rows or a moderator out of reach.
+    Exit status: 0 done, 2 bad input, 3 incomplete: failed rows, over 5% unparsed replies or a moderator out of reach.
     """
     with program():
         from modaudit.api.evaluation import OUTPUTS, evaluation_of
@@ -125,4 +125,5 @@ def evaluate(
             click.echo("No column of groups was found. --by names one, and --tag-identities guesses from the texts.")
         click.echo(f"Report: {out / 'report.html'}")
         if not evaluation.complete:
+            click.echo("The run is not complete: rows have no verdict, or a moderator was not measured.", err=True)
             sys.exit(ROWS_FAILED)

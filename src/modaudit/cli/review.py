@@ -30,26 +30,28 @@ def export(data: str, out: Path, rows: int, config: Path | None, **options: Any)
 
         settings = find_settings(config)
         count = export_sheet(open_set(data, FileOptions(**options), settings), out, rows, settings.seed)
-        click.echo(f"Wrote {count} rows to {out}. It holds harmful text: keep it out of git.")
+        click.echo(f"Wrote {count} rows to {out}. It holds harmful text.")
 
 
 @review.command("import")
 @click.argument("data", metavar="FILE | SET")
 @click.argument("sheets", type=PATH, nargs=-1, required=True)
-@click.option("--folder", type=PATH, default="reviews", show_default=True, help="Where corrections are kept.")
+@click.option("--folder", type=PATH, help="Keep the corrections there, and not in reviews/, where audits find them.")
 @click.option("--out", metavar="FILE", type=PATH, help="Also write the corrected set, as Parquet.")
 @file_options
 @config_option
 def read_back(
-    data: str, sheets: tuple[Path, ...], folder: Path, out: Path | None, config: Path | None, **options: Any
+    data: str, sheets: tuple[Path, ...], folder: Path | None, out: Path | None, config: Path | None, **options: Any
 ) -> None:
     """Read filled sheets, print the agreement as JSON, and keep people's labels."""
     with program():
         from modaudit.core.errors import InputError
         from modaudit.core.files import to_json
+        from modaudit.core.git import ignore_in_repository
+        from modaudit.repository.setup import depend_on_corrections
         from modaudit.review import sheets as reviews
-        from modaudit.sets.corrections import corrected, save_corrections
-        from modaudit.sets.lookup import open_set
+        from modaudit.sets.corrections import corrected_by, save_corrections
+        from modaudit.sets.lookup import corrections_file, open_set
         from modaudit.sets.options import FileOptions
         from modaudit.settings import find_settings
 
@@ -57,8 +59,14 @@ def read_back(
         text_set = open_set(data, FileOptions(**options), settings)
         if out and out.resolve() in [path.resolve() for path in (Path(data), *sheets)]:
             raise InputError(f"The output would replace the input {out}. Choose another --out.")
+        path = folder / f"{Path(text_set.name).name}.csv" if folder else corrections_file(data, settings)
         answers = reviews.read_sheets(text_set, sheets)
         click.echo(printable(to_json(reviews.agreement(text_set, answers, settings.bootstrap))), nl=False)
-        save_corrections(folder / f"{Path(text_set.name).name}.csv", reviews.majority(answers))
+        save_corrections(path, reviews.majority(answers))
+        if path.is_file():
+            stages = [] if folder else depend_on_corrections(data, path)
+            rerun = f" `dvc repro` now reruns {' and '.join(stages)}." * bool(stages)
+            click.echo(printable(f"The corrections are in {path}.{rerun}"), err=True)
         if out:
-            corrected(text_set, folder).save(out)
+            ignore_in_repository(out)
+            corrected_by(text_set, path).save(out)

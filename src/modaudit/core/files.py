@@ -34,9 +34,19 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.unlink()
 
 
+def absolute(path: Path) -> Path:
+    """With no link followed, since DVC may have made a file or a folder a link into its cache."""
+    return Path(os.path.normpath(path.absolute()))
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def rewrite(path: Path, text: str) -> None:
+    """With the line ends that the file has."""
+    write_text(path, text.replace("\n", "\r\n") if path.exists() and b"\r\n" in path.read_bytes() else text)
 
 
 def plain(value: Any) -> Any:

@@ -1,9 +1,12 @@
-"""Run git."""
+"""Run git, and keep files of texts out of it."""
 
+import re
 import subprocess
 from collections.abc import Mapping
+from pathlib import Path
 
 from modaudit.core.errors import InputError
+from modaudit.core.files import read_text, rewrite
 
 
 def git(*arguments: str, env: Mapping[str, str] | None = None, stdin: str | None = None) -> str:
@@ -14,3 +17,17 @@ def git(*arguments: str, env: Mapping[str, str] | None = None, stdin: str | None
     if done.returncode:
         raise InputError(f"git {arguments[0]} failed: {done.stderr.strip()}")
     return done.stdout.strip()
+
+
+def ignore(path: Path) -> None:
+    """Where and as DVC would write it."""
+    file, entry = path.parent / ".gitignore", "/" + re.sub(r"([\\*?\[\]!#])", r"\\\1", path.name)
+    lines = read_text(file).splitlines() if file.exists() else []
+    if entry not in lines:
+        rewrite(file, "\n".join([*lines, entry, ""]))
+
+
+def ignore_in_repository(path: Path) -> None:
+    """For a file that may lie in any folder of the user's, where a .gitignore would else be litter."""
+    if any((folder / ".git").exists() for folder in path.resolve().parents):
+        ignore(path)

@@ -7,14 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from modaudit.core.tables import spreadsheet_text
+from modaudit.core.tables import CELL_CHARACTERS, spreadsheet_text
 from modaudit.diff.matching import Matched
 from modaudit.metrics.decisions import Judged
 from modaudit.sets.textset import CONTEXT
 
 _CHANGES = ("broken", "mended", "still wrong", "relabelled")
-_MOST_CHARACTERS = 32_000
-"""Excel spills a longer cell into the next rows, where it could start a formula."""
 
 
 def flipped_rows(moderator: str, category: str, matched: Matched, columns: Sequence[str]) -> pd.DataFrame:
@@ -57,4 +55,4 @@ def _cell(value: object) -> object:
         value = "; ".join(map(str, value))
     if not isinstance(value, str):
         return value
-    return spreadsheet_text(value[:_MOST_CHARACTERS] + "…" * (len(value) > _MOST_CHARACTERS))
+    return spreadsheet_text(value[:CELL_CHARACTERS] + "…" * (len(value) > CELL_CHARACTERS))

@@ -1,6 +1,7 @@
 """Read the user's dvc.yaml, and put one stage into it without disturbing the rest."""
 
 import io
+import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,18 @@ def with_stage(text: str, name: str, stage: Mapping[str, Any]) -> str:
     pipeline["stages"] = pipeline.get("stages") or {}
     pipeline["stages"][name] = stage
     return _dumped(yaml, pipeline)
+
+
+def with_dependency(text: str, name: str, path: str) -> str:
+    """The text with this path among the stage's `deps`. In a list of lines, no comment is lost."""
+    stage = stages_in(text)[name]
+    if path in (deps := stage.get("deps") or []):
+        return text
+    if deps:
+        lines, (line, column) = text.split("\n"), YAML().load(text)["stages"][name]["deps"].lc.item(0)
+        if (dash := lines[line][:column]).strip() == "-":
+            return "\n".join([*lines[:line], dash + json.dumps(path), *lines[line:]])
+    return with_stage(text, name, stage | {"deps": [path, *deps]})
 
 
 def _dumped(yaml: YAML, value: Any) -> str:

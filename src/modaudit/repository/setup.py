@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import shlex
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,14 +11,14 @@ from urllib.parse import urlsplit
 
 from modaudit.backends.settings import split_spec
 from modaudit.core.errors import InputError
-from modaudit.core.files import read_text, write_text
-from modaudit.core.git import git
+from modaudit.core.files import absolute, read_text, rewrite, write_text
+from modaudit.core.git import git, ignore
 from modaudit.core.paths import METRICS
 from modaudit.moderators import specs
 from modaudit.repository.dependencies import model_files
-from modaudit.repository.editing import ignore, rewrite
-from modaudit.repository.pipeline_file import DVC_YAML, outputs_of, stages_in, with_stage
+from modaudit.repository.pipeline_file import DVC_YAML, outputs_of, stages_in, with_dependency, with_stage
 from modaudit.repository.stages import FIGURES, SETTINGS, SNAPSHOT, AuditStage, audit_stages
+from modaudit.sets.lookup import corrections_file
 from modaudit.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -64,9 +65,25 @@ def add_stage(request: Request, audit_files: Collection[str]) -> tuple[str, Audi
     return name, stage, dependencies
 
 
+def depend_on_corrections(data: str, corrections: Path) -> list[str]:
+    """Make the audit stages that read `data` rerun when its corrections change. Gives their names."""
+    names, target = [], absolute(Path(data))
+    for folder in dict.fromkeys([*target.parents, Path.cwd()]):
+        if not (file := folder / DVC_YAML).is_file():
+            continue
+        for name in audit_stages(text := read_text(file)):
+            home = folder / (stage := stages_in(text)[name]).get("wdir", "")
+            words = {word.rpartition("=")[2] for word in shlex.split(str(stage["cmd"]))}
+            if data in words or any(absolute(home / word) == target for word in words):
+                entry = Path(os.path.relpath(corrections, home)).as_posix()
+                rewrite(file, text := with_dependency(text, name, entry))
+                names.append(name)
+    return names
+
+
 def _relative(path: Path) -> Path:
-    absolute = path.parent.resolve() / path.name  # DVC may have made the file itself a link into its cache.
-    return absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else path
+    whole = path.parent.resolve() / path.name  # DVC may have made the file itself a link into its cache.
+    return whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else path
 
 
 def _portable(arguments: Sequence[str]) -> list[str]:
@@ -99,7 +116,11 @@ def _choose_stage(request: Request, text: str, audit_files: Collection[str]) -> 
             raise InputError(f"--out must be a folder inside this one, not {request.out}.")
         name, tracked = re.sub(r"[^\w-]+", "-", out.name), out.with_name(f"{out.name}-metrics")
         overlaps = _overlaps(out, made) or _overlaps(tracked, made)
-        in_use = _holds_more(out, audit_files) or _holds_more(tracked, (SNAPSHOT, FIGURES)) or _is_in_git(out)
+        in_use = (
+            _holds_more(out, (*audit_files, ".gitignore"))
+            or _holds_more(tracked, (SNAPSHOT, FIGURES))
+            or _is_in_git(out)
+        )
         if not (name in stages or overlaps or in_use or Path(f"{out}.dvc").exists()):
             return name, AuditStage(out, tracked, config or SETTINGS)
     raise InputError(f"The name {out.as_posix()!r} is taken, by a stage or by files of yours. Choose another --out.")
@@ -137,7 +158,9 @@ def _inputs(request: Request, stage: AuditStage, made: Collection[Path]) -> tupl
             log.warning("DVC cannot see %s change. To audit it again, run `dvc repro --force --single-item`.", spec)
     # A module may name any file, and the stage cannot depend on what it writes itself.
     written = [stage.out, stage.tracked, DVC_YAML, Path("dvc.lock")]
-    paths = map(_relative, [*tables, *models, *request.other_inputs, stage.config])
+    corrections = (corrections_file(str(data), settings) for data in (request.data, *request.tables))
+    reviewed = filter(Path.is_file, corrections)
+    paths = map(_relative, [*tables, *reviewed, *models, *request.other_inputs, stage.config])
     return list(map(_relative, tables)), [path for path in dict.fromkeys(paths) if not _overlaps(path, written)]
 
 

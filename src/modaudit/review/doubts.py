@@ -34,7 +34,7 @@ def with_doubts(done: Audit, sheet: Path) -> Audit:
     if_wrong = done
     if len(labels):
         write_sheet(done.text_set, rows.loc[labels.index, "text"].drop_duplicates(), sheet)
-        log.info("Wrote the doubtful rows to %s. It holds harmful text: keep it out of git.", sheet)
+        log.info("Wrote the doubtful rows to %s. It holds harmful text.", sheet)
         relabelled = done.text_set.with_rows(rows.assign(label=labels.reindex(rows.index).fillna(rows["label"])))
         predictions = {name: done.predictions[name] for name in measured}
         if_wrong = audit(relabelled, predictions, replace(done.rules, fit_goals={}, prevalence=None, discover=False))

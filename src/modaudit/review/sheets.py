@@ -43,7 +43,8 @@ def write_sheet(text_set: TextSet, texts: pd.Series, path: Path) -> None:
 
 def read_sheets(text_set: TextSet, paths: Sequence[Path]) -> pd.DataFrame:
     """A row per item and a column per sheet. An empty cell is no answer."""
-    known, choices = set(item_keys(text_set.rows["text"])), _choices(text_set)
+    texts = text_set.rows["text"].drop_duplicates()
+    known, choices = texts.set_axis(item_keys(texts)), _choices(text_set)
     answers = {}
     for path in dict.fromkeys(paths):
         table = read_table(path, wanted=["item"])
@@ -52,7 +53,7 @@ def read_sheets(text_set: TextSet, paths: Sequence[Path]) -> pd.DataFrame:
         labels = read_labels(table, table.column("label"), LabelMap({c: c for c in choices}), fix=hint)
         for wrong, cause in (
             (
-                ~items.isin(known),
+                ~items.isin(known.index),
                 f"this item is not in {text_set.name}. Was the sheet made from another set?",
             ),
             (items.duplicated(), "this item is in the sheet twice."),
@@ -60,6 +61,7 @@ def read_sheets(text_set: TextSet, paths: Sequence[Path]) -> pd.DataFrame:
         ):
             if wrong.any():
                 raise table.error(wrong.idxmax(), cause)
+        sheet_files.check_alignment(table, pd.DataFrame({"text": items.map(known)}), "item")
         if labels.isna().all():
             raise InputError(f"{path}: the column 'label' has not been filled in.")
         answers[str(path)] = labels.set_axis(items)

@@ -8,8 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from modaudit.core.errors import InputError
-from modaudit.core.files import write_text
+from modaudit.core.files import absolute, write_text
 from modaudit.core.labels import HARMFUL, SAFE
+from modaudit.core.paths import REVIEWS
 from modaudit.core.tables import to_csv
 from modaudit.sets.readers import read_table
 from modaudit.sets.textset import REJECTED, TextSet
@@ -23,6 +24,42 @@ FORMAT_VERSION = "1"
 def item_keys(texts: pd.Series) -> pd.Series:
     """Ids give the task away, and change when a set is made again. A hash of the text does neither."""
     return texts.map(lambda text: "r" + hashlib.blake2b(text.encode(), digest_size=8).hexdigest())
+
+
+def corrections_of(data: Path | str, stored_in: Path | None = None) -> Path:
+    """Where the corrections to a file or a named set are, or else would go. `stored_in` is the named set's file.
+
+    They are found from the file's own place, and named by its path from there, so the working folder does not matter.
+    """
+    file = data if isinstance(data, Path) else stored_in
+    start = absolute(file).parent if file else Path.cwd()
+    folders, project = _up_to_repository(start)
+    home = project or (Path.cwd() if Path.cwd() in folders else start)
+
+    def under(folder: Path) -> Path:
+        return folder / REVIEWS / f"{(start / data.name).relative_to(folder) if isinstance(data, Path) else data}.csv"
+
+    nearby = [*folders, *_up_to_repository(Path.cwd())[0]]
+    if found := next(filter(Path.is_file, map(under, folders if isinstance(data, Path) else nearby)), None):
+        return found
+    for folder in nearby if isinstance(data, Path) else ():
+        name = Path(data).name
+        if (stray := folder / REVIEWS / f"{name}.csv").is_file() and not (folder / name).exists():
+            raise InputError(
+                f"{stray} holds corrections to a file named {name}, and does not say in which folder. "
+                f"If they are to {data}, move them to {under(home)}. If not, move them to their own file's path."
+            )
+    return under(home)
+
+
+def _up_to_repository(start: Path) -> tuple[list[Path], Path | None]:
+    """This folder and those above it in its repository, and the nearest that is the top of a project."""
+    folders = []
+    for folder in (start, *start.parents):
+        folders.append(folder)
+        if (folder / ".git").exists():
+            break
+    return folders, next((f for f in folders if (f / "dvc.yaml").exists() or (f / ".git").exists()), None)
 
 
 def load_corrections(path: Path) -> pd.Series:
@@ -42,22 +79,25 @@ def save_corrections(path: Path, people: pd.Series) -> None:
         write_text(path, to_csv(rows))
 
 
-def corrected(text_set: TextSet, folder: Path | None) -> TextSet:
+def corrected(text_set: TextSet, folder: Path) -> TextSet:
+    """By the corrections that this folder holds under the set's name."""
+    return corrected_by(text_set, folder / f"{Path(text_set.name).name}.csv")
+
+
+def corrected_by(text_set: TextSet, path: Path) -> TextSet:
     """With people's labels in place of its own, and without the rows that they found unusable."""
-    if folder is None or not text_set.labelled:
+    if not text_set.labelled:
         return text_set
-    corrections = load_corrections(path := folder / f"{Path(text_set.name).name}.csv")
+    corrections = load_corrections(path)
     if corrections.empty or text_set.rows.empty:
         return text_set
     rows = text_set.rows
     people = item_keys(rows["text"]).map(corrections).astype("str")
     unknown = sorted(set(people.dropna()) - {SAFE, UNUSABLE, *text_set.classes})
     if unknown and text_set.classes != [HARMFUL]:
-        log.warning(
-            "%s gives the label %r, which is no class of %s. Those rows are not judged.",
-            path,
-            unknown[0],
-            text_set.name,
+        raise InputError(
+            f"{path} gives the label {unknown[0]!r}, which is no class of {text_set.name}. Read the labels as for the "
+            "review, with the same --label-column and --label-map, or take those lines out."
         )
     log.info("%s: %d rows carry people's labels, from %s.", text_set.name, people.notna().sum(), path)
     rows = rows.assign(

@@ -1,6 +1,5 @@
 """Open what a user names on the command line: a file, a stored set, or a public set."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from modaudit.core.errors import InputError, suggest
 from modaudit.core.files import cache_folder
 from modaudit.core.paths import RAW
 from modaudit.sets.contexts import read_contexts
-from modaudit.sets.corrections import corrected
+from modaudit.sets.corrections import corrected_by, corrections_of
 from modaudit.sets.frames import Data
 from modaudit.sets.named_file import read_named_file
 from modaudit.sets.options import SHAPE_OPTIONS, FileOptions
@@ -23,8 +22,6 @@ from modaudit.sets.splits import split_set
 from modaudit.sets.storage import stored_kind
 from modaudit.sets.textset import CONTEXT, TextSet
 from modaudit.sets.userfile import read_set
-
-log = logging.getLogger(__name__)
 
 
 def source_of(name: str, entry: SetSettings) -> Source:
@@ -41,24 +38,26 @@ def open_set(
     columns: Sequence[str] = (),
     *,
     needs_labels: bool = True,
-    reviews: Path | None = None,
+    reviewed: bool = False,
 ) -> TextSet:
     """`columns` hold predictions to keep. A public set is split as in the settings.
 
-    People's corrections are applied if `reviews` names their folder.
+    With `reviewed`, people's corrections are applied.
     """
     if isinstance(data, pd.DataFrame):
         return read_set(data, options, columns, needs_labels=needs_labels)
     path, name = Path(data), str(data)
     known = [*settings.sets, *shipped_sources()]
     if path.is_file() and stored_kind(path) == "set":
-        text_set = corrected(TextSet.load(path), reviews)
+        text_set = TextSet.load(path)
+        text_set = corrected_by(text_set, _stored_corrections(path, text_set.name)) if reviewed else text_set
     elif path.is_file() or (path.exists() and name not in known):
         if path.is_file() and stored_kind(path) == "evaluation":
-            log.warning("%s has a row per moderator and text. If it holds several moderators, they are pooled.", path)
-        return corrected(read_set(path, options, columns, needs_labels=needs_labels), reviews)
+            _check_one_moderator(path, options)
+        text_set = read_set(path, options, columns, needs_labels=needs_labels)
+        return _reviewed_file(text_set, path, options) if reviewed and text_set.labelled else text_set
     elif name in known:
-        text_set = _named_set(name, settings, columns, reviews, options)
+        text_set = _named_set(name, settings, columns, reviewed, options)
     elif path.suffix or len(path.parts) > 1:
         raise InputError(f"{path} does not exist.")
     else:
@@ -93,9 +92,37 @@ def open_set(
     return replace(text_set, slices=list(options.by) or text_set.slices)
 
 
-def _named_set(
-    name: str, settings: SetParams, columns: Sequence[str], reviews: Path | None, flags: FileOptions
-) -> TextSet:
+def corrections_file(data: str, settings: SetParams) -> Path:
+    """Where `open_set` looks for the corrections to a file or a set."""
+    if (path := Path(data)).is_file():
+        return (
+            _stored_corrections(path, TextSet.load(path).name) if stored_kind(path) == "set" else corrections_of(path)
+        )
+    return corrections_of(data if data in [*settings.sets, *shipped_sources()] else path)
+
+
+def _stored_corrections(path: Path, name: str) -> Path:
+    """A set that was made from a file in some folder is not the set that has that file's name."""
+    return corrections_of(name, path) if Path(name).name == name else corrections_of(path)
+
+
+def _reviewed_file(text_set: TextSet, path: Path, options: FileOptions) -> TextSet:
+    text_set = corrected_by(text_set, corrections := corrections_of(path))
+    if options.category and text_set.about.get("reviewed_rows"):
+        raise InputError(
+            f"The corrections in {corrections} name no category, so they do not go with --category. "
+            "Put them into the file's own columns, and take that file away."
+        )
+    return text_set
+
+
+def _check_one_moderator(path: Path, options: FileOptions) -> None:
+    names = pd.read_parquet(path, columns=["moderator"])["moderator"].unique()
+    if len(names) > 1 and not any(condition.strip().startswith("moderator") for condition in options.where):
+        raise InputError(f"{path} has each text once for each moderator. Choose one: --where moderator={names[0]}")
+
+
+def _named_set(name: str, settings: SetParams, columns: Sequence[str], reviewed: bool, flags: FileOptions) -> TextSet:
     entry = settings.sets.get(name, SetSettings())
     if entry.file:
         text_set = read_named_file(name, Path(entry.file), entry, columns, flags)
@@ -107,5 +134,5 @@ def _named_set(
 
             fetch_source(source, folder, settings.fetch.timeout)
         text_set = prepare_set(name, source, folder)
-    text_set = corrected(text_set, reviews)
+    text_set = corrected_by(text_set, corrections_of(name)) if reviewed else text_set
     return split_set(text_set, train=entry.train, validation=entry.validation, seed=settings.seed)
