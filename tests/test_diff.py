@@ -139,7 +139,7 @@ def test_no_cell_of_the_flipped_rows_is_a_formula():
     _, rows = compare(audited([1, 1, 1], [1, 1, 1], **columns), audited([0, 0, 0], [1, 1, 1], **columns))
     write_flipped(Path("rows.csv"), rows)
     read = pd.read_csv("rows.csv", keep_default_na=False)
-    assert read["text"].tolist()[:2] == ["'=1+1", 'é; "quoted"\r=2'] and len(read["text"][2]) < 32_767
+    assert read["text"].tolist()[:2] == ["'=1+1", 'é; "quoted"\r\'=2'] and len(read["text"][2]) < 32_767
     assert read["'=group"].tolist() == ["'-a; b", "'+c", ""]
 
 

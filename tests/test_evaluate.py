@@ -40,6 +40,7 @@ def metrics(spec="column:score"):
 def test_the_three_outputs(run):
     assert "too few rows" in run("--moderator", "column:OLD")
     assert sorted(path.name for path in Path("out").iterdir()) == [
+        ".gitignore",
         "metrics.json",
         "predictions.parquet",
         "record.md",
