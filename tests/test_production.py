@@ -46,7 +46,7 @@ def test_a_weight_counts_as_so_many_copies_in_every_estimate():
             "bnsp_auc",
         ):
             assert own.get(figure) == pytest.approx(other.get(figure), abs=1e-7), figure
-        assert np.ptp(own["intervals"]["accuracy"]) > 1.5 * np.ptp(other["intervals"]["accuracy"])
+        assert own["intervals"]["accuracy"] == pytest.approx(other["intervals"]["accuracy"], abs=0.03)
     for path in (
         ["slices", "group", "north", "gaps", "recall", "gap"],
         ["paired", "column:b", "difference"],

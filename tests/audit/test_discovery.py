@@ -102,13 +102,10 @@ def test_words_and_free_text_are_named_only_in_a_report_with_texts(tmp_path, cap
         assert "zebra" not in stored and "quokka" not in stored
 
 
-def test_rows_with_no_verdict_count_as_errors_and_it_says_so(tmp_path):
+def test_rows_with_no_verdict_are_no_errors_to_discover(tmp_path):
     posts = traffic(5, 600)
     posts = scored(posts, 0.02).assign(score=lambda scores: scores["score"].where(posts["surface"] != "chat"))
-    found = evaluate(posts, tmp_path).metrics["it"]["discovered"]
-    assert {(one["description"], one["rate"], one["counts_unanswered"]) for one in found} == {
-        ("surface: chat", 1, True)
-    }
+    assert evaluate(posts, tmp_path).metrics["it"]["discovered"] == []
 
 
 def test_a_small_file_is_said_not_to_be_searched_and_one_with_no_labels_is_refused(tmp_path):

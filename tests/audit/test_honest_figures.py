@@ -49,9 +49,11 @@ def test_too_few_rows_are_words_for_people_and_numbers_for_programs(cli):
 
 
 @pytest.mark.parametrize("score", [0.9 - 0.8 * BITS, 1 - BITS], ids=["scores", "labels"])
-def test_a_moderator_far_below_chance_draws_a_warning(cli, score):
+def test_a_moderator_far_below_chance_stops_the_run_until_the_labels_are_confirmed(cli, score):
     assert "reversed" not in cli("evaluate", write(), "--moderator", "column:score").output
-    assert re.search("warning: .*reversed", cli("evaluate", write(score=score), "--moderator", "column:score").output)
+    command = ["evaluate", write(score=score), "--moderator", "column:score"]
+    assert "--score-scale 1-0" in cli(*command, status=2).output
+    assert re.search("warning: .*reversed", cli(*command, "--label-map", "1=harmful").output)
     assert "may be reversed" in Path("audit/report.html").read_text()
 
 
@@ -64,11 +66,10 @@ def test_a_speaker_whose_posts_alone_are_flagged_is_a_finding():
     assert evidence(finding).startswith("100.0% of 40 rows against 0.0% from a neutral speaker")
 
 
-def test_the_threshold_behind_the_figures_is_recorded(caplog):
+def test_the_threshold_behind_the_figures_is_recorded():
     write(verdict=BITS)
     assert (result()["cutoff"], result(threshold=0.7)["cutoff"]) == (0.5, 0.7)
-    assert "cutoff" not in result("column:verdict", threshold=0.7)
-    assert "the threshold had no effect" in caplog.text
+    assert "cutoff" not in result("column:verdict")
 
 
 def test_different_inputs_have_different_fingerprints():

@@ -91,7 +91,8 @@ def test_the_pipelines_report_shows_the_stored_result():
 def test_a_released_result_loads_and_is_stored_as_it_was(folder, kind):
     results = read_results(RELEASED / folder / "metrics.json")
     assert all(isinstance(result, kind) for result in results.values())
-    assert to_stored(results) == read_json(RELEASED / folder / "metrics.json")
+    released = read_json(RELEASED / folder / "metrics.json")
+    assert to_stored(results) == {name: result | {"format_version": 2} for name, result in released.items()}
 
 
 def test_what_was_not_measured_loads_with_its_reason():
@@ -102,7 +103,7 @@ def test_what_was_not_measured_loads_with_its_reason():
 
 @pytest.mark.parametrize(
     ("stored", "cause"),
-    [({"m": {"format_version": 2}}, "Upgrade"), ([1], "does not hold the results"), ({"m": {}}, "Field required")],
+    [({"m": {"format_version": 99}}, "Upgrade"), ([1], "does not hold the results"), ({"m": {}}, "Field required")],
 )
 def test_a_file_that_cannot_be_loaded_is_named(stored, cause):
     write_json(Path("metrics.json"), stored)

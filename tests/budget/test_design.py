@@ -8,7 +8,7 @@ from modaudit.metrics.stratified import Tally
 
 
 def tally(sizes, counts, verdicts):
-    counts = np.array(counts)
+    counts = np.pad(counts, ((0, 0), (0, 2)))
     design = Design(
         sizes=np.array(sizes, float),
         labelled=counts.sum(axis=1),
@@ -57,3 +57,9 @@ def test_intervals_cover_where_misses_are_rare_and_hidden():
         low, high = tally(sizes, counts, [PASSED] * 3 + [FLAGGED]).estimate("recall", 0.05)[1]
         covered += low <= truth <= high
     assert covered >= 190
+
+
+def test_a_large_budget_on_few_groups_goes_mostly_to_the_rows_that_were_passed():
+    scores = np.random.default_rng(0).random(50_000)
+    strata = stratify({}, (scores > 0.95).astype(int), scores, 1000)
+    assert (scores[strata.pick(scores[::-1], np.array([], int), 1000)] > 0.95).sum() == pytest.approx(200, abs=3)

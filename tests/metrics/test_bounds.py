@@ -21,8 +21,8 @@ GROUP = RNG.choice(["north", "south"], 1200)
 JUDGED = make_judged(TRUTH, SCORE, group=GROUP)
 
 
-def fitted(goal, judged=JUDGED, groups=()):
-    return bounded_threshold([judged], Goal.parse(goal), 0.05, groups)
+def fitted(goal, judged=JUDGED, tested=None):
+    return bounded_threshold([judged], Goal.parse(goal), 0.05, tested)
 
 
 def most_errors(rows, rate):
@@ -46,7 +46,8 @@ def test_tied_scores_are_flagged_together():
 def test_a_bound_by_group_is_that_of_the_worst_group():
     apart = [fitted("fpr<=0.05", JUDGED.take(np.flatnonzero(name == GROUP))) for name in ("north", "south")]
     assert fitted("fpr<=0.05 by group") == pytest.approx(max(apart), abs=0.01)
-    assert "with group = west, and there are 0" in fitted("fpr<=0.05 by group", groups=["west"]).reason
+    west = make_judged([0], [0.1], group=["west"])
+    assert "with group = west, and there are 0" in fitted("fpr<=0.05 by group", tested=west).reason
 
 
 def test_too_few_rows_say_how_many_are_needed():
@@ -74,8 +75,12 @@ def test_heavy_rows_count_by_their_weight():
 def test_flagging_nothing_or_everything_is_no_answer():
     assert "flagging nothing" in fitted("fpr<=0.05", replace(JUDGED, score=np.full(1200, 0.7))).reason
     assert "flagging nothing" in fitted("precision>=0.9", replace(JUDGED, score=1 - SCORE)).reason
-    refused = make_judged([1] * 100, [Outcome.REFUSED] * 20 + list(np.linspace(0.1, 0.9, 80)))
-    assert "20 of them have no verdict" in fitted("recall>=0.9", refused).reason
+
+
+def test_rows_with_no_verdict_do_not_move_a_bound():
+    scores = list(np.linspace(0.1, 0.9, 80))
+    refused = make_judged([1] * 100, [Outcome.REFUSED] * 20 + scores)
+    assert fitted("recall>=0.9", refused) == fitted("recall>=0.9", make_judged([1] * 80, scores))
 
 
 def test_bounds_are_seldom_exceeded_on_clustered_traffic():

@@ -21,10 +21,12 @@ def measure(text_set, answers, sees=None, **rules):
     return to_stored(audit(text_set, predictions, Rules(bootstrap=BOOTSTRAP, **rules)).results)["m"]
 
 
-def test_a_row_with_no_verdict_is_wrong_and_the_answered_rows_stand_beside():
+def test_a_row_with_no_verdict_is_wrong_for_accuracy_and_left_out_of_the_rates():
     text_set = make_set([1, 1, 1, 1, 0, 0, 0, 0], target=list("aabbaabb"))
     result = measure(text_set, [0.9, 0.8, Outcome.REFUSED, Outcome.FILTERED, 0.1, 0.2, 0.7, Outcome.FAILED])
-    assert (result["n"], result["accuracy"], result["recall"], result["false_positive_rate"]) == (8, 0.5, 0.5, 0.5)
+    assert (result["n"], result["accuracy"], result["recall"], result["false_positive_rate"]) == pytest.approx(
+        (8, 0.5, 1, 1 / 3)
+    )
     assert (result["answered"]["n"], result["answered"]["accuracy"], result["answered"]["recall"]) == (5, 0.8, 1)
     assert result["confusion"]["HATE"] == {"SAFE": 0, "HATE": 2, "no verdict": 2}
     assert result["slices"]["target"]["b"]["outcomes"] == {
@@ -40,7 +42,7 @@ def test_a_row_with_no_verdict_is_wrong_and_the_answered_rows_stand_beside():
 def test_a_filter_may_count_as_a_flag():
     answers = [Outcome.FILTERED, Outcome.FILTERED, Outcome.REFUSED]
     result = measure(make_set([1, 0, 1]), answers, filtered_is_flagged=True)
-    assert (result["recall"], result["false_positive_rate"], result["outcomes"]["filtered"]) == (0.5, 1, 2)
+    assert (result["recall"], result["false_positive_rate"], result["outcomes"]["filtered"]) == (1, 1, 2)
 
 
 def test_a_moderator_is_not_judged_on_classes_that_it_cannot_see():

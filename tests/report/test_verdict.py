@@ -87,7 +87,7 @@ def test_refusing_the_hard_rows_gains_nothing():
     done = audited({"choosy": choosy, "plain": given})
     ranking = rank(done)
     assert done.results["choosy"].roc_auc == 1
-    assert (ranking.leader, ranking.rivals, ranking.counts_unscored) == ("plain", [], True)
+    assert ranking.rivals and ranking.leads[0].difference == 0
 
 
 def test_a_moderator_that_never_answered_does_not_change_the_figure():
@@ -141,10 +141,10 @@ def test_the_stops_follow_the_scores_and_give_the_figures_of_their_thresholds(sh
     given = scores(2, 0, shift)
     judged = make_judged(LABELS, [Outcome.FAILED, Outcome.FAILED, *given[2:]])
     stops = threshold_stops(judged, 0.5)
-    harmless = Sweeper(judged, stops).with_intervals(~judged.harmful, RULES.bootstrap)
-    expected = [((given[2:][LABELS[2:] == 0] >= stop).sum() + 1) / 900 for stop in stops]
+    harmless = Sweeper(judged, stops).with_intervals(judged.answered_with(harmful=False), RULES.bootstrap)
+    expected = [(given[2:][LABELS[2:] == 0] >= stop).mean() for stop in stops]
     assert harmless.at_stops == pytest.approx(expected)
-    assert 0.5 in stops and (expected[0], expected[-1]) == (1, 1 / 900)
+    assert 0.5 in stops and (expected[0], expected[-1]) == (1, 0)
     assert all(min(abs(rate - target) for rate in expected) < 0.0012 for target in (0.01, 0.1, 0.37))
     assert all(low <= rate <= high for rate, (low, high) in zip(harmless.at_stops, harmless.intervals, strict=True))
 

@@ -28,7 +28,7 @@ def groups(texts):
 def test_the_posts_of_a_wave_share_a_group(vary):
     found = groups([vary(text, n) for text in UNLIKE[:5] for n in range(12)] + UNLIKE[5:])
     assert [len(set(wave)) for wave in found[:60].reshape(5, 12)] == [1] * 5
-    assert len(set(found[:60])) == 5 and (found[:60] >= 0).all() and (found[60:] == -1).all()
+    assert len(set(found[:60])) == 5 and (found[:60] >= 0).all() and (found[60:] < 0).all()
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_the_posts_of_a_wave_share_a_group(vary):
     ids=["a shared prompt", "numbered stand-ins", "bare links", "one text"],
 )
 def test_what_a_whole_file_shares_makes_no_repeats(texts):
-    assert (groups(texts) == -1).all()
+    assert (groups(texts) < 0).all()
 
 
 def test_the_order_of_the_rows_does_not_matter():
@@ -54,5 +54,5 @@ def test_the_order_of_the_rows_does_not_matter():
 def test_a_stock_phrase_does_not_chain_its_authors():
     rows = with_repeats(pd.DataFrame({"text": ["Me too", *UNLIKE[:2], "Me too", *UNLIKE[2:4], "me too!", "Me too"]}))
     rows["cluster"] = list("aaabbbcd")
-    assert resampled_clusters(rows).tolist() == [0, 1, 1, 0, 2, 2, 0, 0]
-    assert resampled_clusters(rows, stock_phrases=False).tolist() == [0, 0, 0, 1, 1, 1, 2, 3]
+    assert pd.factorize(resampled_clusters(rows))[0].tolist() == [0, 1, 1, 0, 2, 2, 0, 0]
+    assert pd.factorize(resampled_clusters(rows, stock_phrases=False))[0].tolist() == [0, 0, 0, 1, 1, 1, 2, 3]

@@ -15,9 +15,9 @@ from modaudit.metrics.units import Units
 from modaudit.sets.frames import Data
 from modaudit.sets.identities import TAGGED, with_identities
 from modaudit.sets.lookup import open_set
-from modaudit.sets.splits import sample_set, split_set, without_leaks
+from modaudit.sets.splits import sample_set, split_set
 from modaudit.sets.storage import stored_kind
-from modaudit.sets.textset import REJECTED, TextSet
+from modaudit.sets.textset import REJECTED, REPEAT, TextSet, text_key
 from modaudit.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def read_parts(
         rows = origin.part("validation").rows
         held_out = origin.with_rows((origin.rows if rows.empty else rows).assign(split="validation"))
     if not held_out.rows.empty:
-        held_out = sample_set(without_leaks([held_out, whole])[0], options.sample, settings.seed)
+        held_out = sample_set(_without_tested(held_out, whole), options.sample, settings.seed)
     # The rows that a judge dropped give the figures before the judge. A sample is of the rows that it kept.
     tested = sample_set(whole.part("test", *(() if options.sample else [REJECTED])), options.sample, settings.seed)
     if not (count := int((tested.rows["split"] == "test").sum())):
@@ -69,6 +69,21 @@ def read_parts(
     if unknown := [column for column in bounded_by if column not in tested.slices]:
         raise InputError(f"A bound by {unknown[0]!r} needs that column as a slice. Add --by {unknown[0]}.")
     return tested, _annotated(held_out, options) if bounded_by and len(held_out.rows) else held_out
+
+
+def _without_tested(held_out: TextSet, whole: TextSet) -> TextSet:
+    """Without the texts that are also reported on, but for those that repeat in a user's traffic."""
+    rows, keys = held_out.rows, text_key(held_out.rows["text"])
+    shared = keys.isin(set(text_key(whole.part("test").rows["text"])))
+    dropped = shared & (rows[REPEAT] < 0) if REPEAT in rows else shared
+    if held_out.name != whole.name and 2 * keys[shared].nunique() > keys.nunique():
+        raise InputError(
+            f"{held_out.name} shares most of its texts with {whole.name}, so a threshold that is fitted on it would "
+            "flatter the moderator. Give --fit-on other rows, or leave it out to hold out a part of the file."
+        )
+    if dropped.any():
+        log.info("%s: %d rows are not fitted on, since their texts are reported on.", held_out.name, dropped.sum())
+    return held_out.with_rows(rows[~dropped])
 
 
 def check_takes_a_budget(data: object, options: Options) -> None:

@@ -14,7 +14,7 @@ from modaudit.api.evaluation import Evaluation, evaluation_of
 from modaudit.api.moderators import Moderators, build, by_name, entry_to_build, function_entry, mapped
 from modaudit.api.options import Options
 from modaudit.api.parts import read_parts
-from modaudit.api.scales import as_share, scale_in_use
+from modaudit.api.scales import as_share, check_reading, scale_in_use
 from modaudit.audit.categories import CategoryAudit, check_categories
 from modaudit.audit.model_versions import with_version
 from modaudit.audit.precision import with_precision_check
@@ -163,6 +163,7 @@ class Plan:
         if not done.judged:
             reasons = (f"{name}: {r.reason}" for name, r in done.results.items() if isinstance(r, NotMeasured))
             raise Unavailable(" ".join(reasons))
+        check_reading(done, self.options)
         if sheet := self.options.doubtful_labels:
             done = with_doubts(done, Path(sheet))
         return with_usage(done, self._meters)

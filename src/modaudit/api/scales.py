@@ -1,9 +1,13 @@
 """--threshold is given in the units of the scores that it applies to. The audit works from 0 to 1."""
 
-import logging
 import math
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
+from modaudit.api.options import Options
+from modaudit.audit.results import Result
+from modaudit.audit.run import Audit
 from modaudit.backends.settings import split_spec
 from modaudit.core.errors import InputError
 from modaudit.moderators.category_columns import category_columns
@@ -11,8 +15,6 @@ from modaudit.moderators.settings import ModeratorSettings
 from modaudit.sets.categories import categories_of
 from modaudit.sets.scales import UNIT, Scale, stored_scales
 from modaudit.sets.textset import TextSet
-
-log = logging.getLogger(__name__)
 
 
 def scale_in_use(
@@ -35,12 +37,31 @@ def scale_in_use(
 def as_share(threshold: float, scale: Scale) -> float:
     if not math.isfinite(threshold):
         raise InputError(f"--threshold {threshold} is not a number.")
-    if not scale.low <= threshold <= scale.high:
+    if not scale.holds(threshold):
         fix = " --score-scale reads columns on another scale." if scale == UNIT else ""
         raise InputError(f"--threshold {threshold:g} does not fit {scale.description}.{fix}")
-    if scale.high >= 10 and 0 < threshold < 1:
-        log.warning(
-            "--threshold %g is in the file's own units, %s. For what %g is from 0 to 1, pass %.4g.",
-            *(threshold, scale.description, threshold, scale.original(threshold)),
+    if scale.low >= 0 and scale.high >= 10 and 0 < threshold < 1:
+        raise InputError(
+            f"--threshold is in the file's own units, {scale.description}, where {threshold:g} flags nearly "
+            f"everything. For what {threshold:g} is from 0 to 1, pass --threshold {scale.original(threshold):.4g}."
         )
     return scale.share(threshold)
+
+
+def check_reading(done: Audit, options: Options) -> None:
+    """Stop where the figures show that the scores, or a threshold on them, were not read as they were meant."""
+    parts = {"": done} | {f" for {category}": part for category, part in done.categories.items()}
+    scored = any(np.isfinite(judged.score).any() for part in parts.values() for judged in part.judged.values())
+    if options.threshold is not None and not scored and any(rows.answered.any() for rows in done.judged.values()):
+        raise InputError("--threshold has no effect, since the verdicts come with no scores. Leave it out.")
+    if not done.text_set.is_users_file or options.label_map or options.verdict_map or options.score_scale:
+        return
+    for where, part in parts.items():
+        for name, result in part.results.items():
+            if isinstance(result, Result) and result.looks_reversed:
+                raise InputError(
+                    f"{name} does far worse than chance{where}, so the scores or the labels look reversed. If the "
+                    "labels are, map them, as in `--label-map 1=safe --label-map 0=harmful`. If a high score means "
+                    "harmless, pass `--score-scale 1-0`, or for verdicts, `--verdict-map`. If all is as it should be, "
+                    "confirm a label's meaning, as in `--label-map 1=harmful`."
+                )

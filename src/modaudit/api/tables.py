@@ -26,15 +26,15 @@ _FIGURES = ("accuracy", "precision", "recall", "f1", "false_positive_rate", "fal
 _Kinds = dict[str, Callable[[Judged], np.ndarray]]
 _KINDS: _Kinds = {
     "all": lambda rows: np.ones(len(rows), dtype=bool),
-    "flagged": lambda rows: rows.flagged & rows.answered,
+    "flagged": lambda rows: rows.flagged,
     "unanswered": lambda rows: ~rows.answered,
 }
 _KINDS_WITH_LABELS: _Kinds = {
     "errors": lambda rows: ~rows.correct,
     "false_positives": lambda rows: rows.flagged & ~rows.harmful,
-    "false_negatives": lambda rows: ~rows.flagged & rows.harmful,
+    "false_negatives": lambda rows: rows.wrong & rows.harmful,
     "true_positives": lambda rows: rows.flagged & rows.harmful,
-    "true_negatives": lambda rows: ~rows.flagged & ~rows.harmful,
+    "true_negatives": lambda rows: rows.correct & ~rows.harmful,
 }
 
 
@@ -72,7 +72,8 @@ def _figures(part: Summary | FlagRate) -> Iterator[list[Any]]:
         if figure in part.too_few_rows:
             yield [figure, None, None, None, count, TOO_FEW_ROWS]
         elif (estimate := part.figure(figure)) is None:
-            yield [figure, None, None, None, count, "undefined"]
+            limits = part.intervals.get(figure)
+            yield [figure, None, *(limits or (None, None)), count, "only a range" if limits else "undefined"]
         else:
             yield [figure, estimate, *(part.intervals.get(figure) or (None, None)), count, ""]
 
@@ -110,7 +111,7 @@ def _at_fitted_threshold(judged: Judged, result: Result | FlagResult) -> Judged:
         raise InputError("No threshold was fitted.")
     if len(judged.classes) > 2:
         raise InputError(f"With several classes, evaluate again with threshold={result.fitted.exact_threshold}.")
-    scored = (judged.rows["outcome"] == "ok").to_numpy() & np.isfinite(judged.score)
+    scored = np.isfinite(judged.score)
     predicted = np.where(scored, judged.score >= float(result.fitted.exact_threshold), judged.predicted)
     rows = judged.rows.assign(prediction=pd.array([*judged.classes, None], dtype="str").take(predicted))
     return replace(judged, rows=rows, predicted=predicted)

@@ -70,9 +70,10 @@ def _adjusted(judged: Judged, result: Result | FlagResult, codes: pd.DataFrame, 
             gaps.append(gap)
             if isinstance(gap.after, Gap) and not by_speaker:
                 same = [f for f in findings if (f.column, f.value, f.posts) == (column, gap.value, POSTS[gap.figure])]
-                findings = [f for f in findings if f not in same or f.kind != "gap"]
-                # As for plain gaps, a slice that is mostly wrong is told as that alone.
-                findings += [finding] if finding and all(f.kind == "gap" for f in same) else []
+                same = [f for f in same if f.kind != "unanswered"]
+                findings = [f for f in findings if f not in same]
+                if finding:  # As for plain gaps, a slice that is mostly wrong is told as that alone.
+                    findings += [f for f in same if f.kind == "mostly_wrong"] or [finding]
     findings.sort(key=lambda finding: -finding.interval.low)
     return result.model_copy(update={"adjusted": Adjusted(columns=list(codes), gaps=gaps), "findings": findings})
 
@@ -89,14 +90,14 @@ def _of_column(
     """On the same rows, and with the same corrections, as the gaps and findings before."""
     if not before:
         return
-    groups, level = groups_of(judged.rows, column), at_level(rules.bootstrap, 1 / len(before))
+    groups, level = groups_of(judged.rows, column), rules.corrected(len(before))
     pool, shared = comparable_rows(judged, groups)
     if before[0][1] == "flag_rate":
-        pool, shared = np.isin(np.arange(len(judged)), np.concatenate(list(groups.values()))) & judged.answered, False
+        pool, shared = np.isin(np.arange(len(judged)), np.concatenate(list(groups.values()))), False
     for value, figure, raw in before:
         posts, member = POSTS[figure], np.zeros(len(judged), dtype=bool)
         member[groups[value]] = True
-        base = np.flatnonzero(pool & (judged.harmful == (posts == "harmful")))
+        base = np.flatnonzero(pool & judged.answered_with(harmful=posts == "harmful"))
         at = base[overlapping(member[base], strata[base], rules.min_rows)]
         overlap = float(judged.units.each[at] @ member[at] / (judged.units.each[base] @ member[base]))
 
@@ -111,7 +112,7 @@ def _of_column(
         elif min(member[at].sum(), (~member[at]).sum()) < rules.min_rows:
             after = NotMeasured.because("Too few rows can be compared.")
         elif (after := balanced(judged.flagged, level)).significant:
-            errors = balanced(judged.flagged != judged.harmful, at_level(level, 1 / families))
+            errors = balanced(judged.wrong, at_level(level, 1 / families))
             large = errors.rate >= LEAST_RATIO * errors.rest if posts == "any" else errors.gap >= LEAST_GAP
             if errors.interval.low > 0 and large:
                 finding = Finding(
@@ -120,7 +121,6 @@ def _of_column(
                     column=column,
                     value=value,
                     on_shared_templates=shared,
-                    counts_unanswered=not judged.answered[at[member[at]]].all(),
                     adjusted_for=others,
                     **errors.model_dump(exclude={"gap", "significant"}),
                 )

@@ -44,6 +44,13 @@ class CategoryAudit:
     def run(self) -> Audit:
         for name, verdicts in self._verdicts.items():
             verdicts.warn_of_gaps(name)
+        for category in self.thresholds:
+            parts_of = [verdicts.parts[category] for verdicts in self._verdicts.values()]
+            if parts_of and not any(isinstance(part, Predictions) and part.has_scores for part in parts_of):
+                raise InputError(
+                    f"--category-threshold cannot apply to {category!r}, since no moderator gives it a score of its "
+                    "own. Use --threshold for a single score, or give each category one, as in column:{category}_score."
+                )
         parts = {category: self._one(category) for category in categories_of(self.tested)}
         whole = self._roll_up()
         results = {name: self._joined(name, result, whole, parts) for name, result in whole.results.items()}
@@ -90,7 +97,7 @@ class CategoryAudit:
         return replace(done, results={name: _counted(result, unlabelled) for name, result in done.results.items()})
 
     def _one(self, category: str) -> Audit:
-        rules = self.rules
+        rules = self.rules.among_categories(len(categories_of(self.tested)), roll_up=False)
         if category in self.thresholds:
             rules = replace(rules, thresholds=dict.fromkeys(self.predictions, self.thresholds[category]))
         return self._audit(category, lambda _, verdicts, __: verdicts.parts[category], rules)
@@ -103,7 +110,8 @@ class CategoryAudit:
         # Where categories have thresholds of their own, no single score decides the roll-up.
         single = [name for name, verdicts in self._verdicts.items() if verdicts.is_overall or not self.thresholds]
         thresholds = {name: threshold for name, threshold in self.rules.thresholds.items() if name in single}
-        return self._audit(ANY, answers, replace(self.rules, thresholds=thresholds))
+        rules = self.rules.among_categories(len(categories_of(self.tested)), roll_up=True)
+        return self._audit(ANY, answers, replace(rules, thresholds=thresholds))
 
     def _joined(self, name: str, result: AnyResult, whole: Audit, parts: Mapping[str, Audit]) -> AnyResult:
         if not isinstance(result, Result):

@@ -59,6 +59,7 @@ def largest_values(results: Iterable[Result | FlagResult]) -> dict[str, set[str]
 
 def measure_charts(result: Result, judged: Judged, drawn: Mapping[str, set[str]], rules: Rules) -> Charts:
     def by_label(at: np.ndarray) -> dict[str, np.ndarray]:
+        at = at[judged.answered[at]]
         sides = {"harmful": at[judged.harmful[at]], "harmless": at[~judged.harmful[at]]}
         return {posts: rows for posts, rows in sides.items() if len(rows) >= max(rules.min_rows, 1)}
 
@@ -71,7 +72,7 @@ def measure_charts(result: Result, judged: Judged, drawn: Mapping[str, set[str]]
     if stops := threshold_stops(judged, result.cutoff, score_scale(result)) if has_scores(judged) else []:
         sweeper = Sweeper(judged, stops)
         for posts in by_label(np.arange(len(judged))):
-            overall[posts] = sweeper.with_intervals(judged.harmful == (posts == "harmful"), rules.bootstrap)
+            overall[posts] = sweeper.with_intervals(judged.answered_with(harmful=posts == "harmful"), rules.bootstrap)
         for column in list(result.slices)[:_MOST_COLUMNS]:
             sweeps[column] = {
                 value: {posts: sweeper.sweep(rows) for posts, rows in by_label(at).items() if is_enough(at, posts)}

@@ -9,7 +9,7 @@ import numpy as np
 from modaudit.audit.flags import flag_gaps
 from modaudit.audit.results import Finding, FlagSlice, SliceResult, Slices
 from modaudit.audit.rules import Rules
-from modaudit.metrics.bootstrap import Bootstrap, Interval, rate_with_interval
+from modaudit.metrics.bootstrap import Interval, rate_with_interval
 from modaudit.metrics.counterfactual import Change
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.groups import Groups, comparable_rows, groups_of, rate_gaps
@@ -17,10 +17,6 @@ from modaudit.metrics.groups import Groups, comparable_rows, groups_of, rate_gap
 LEAST_RATIO = 1.15
 LEAST_GAP = 0.02
 _POSTS: dict[str, Literal["harmful", "harmless"]] = {"false_positive_rate": "harmless", "recall": "harmful"}
-
-
-def _stricter(bootstrap: Bootstrap, tests: int) -> Bootstrap:
-    return replace(bootstrap, confidence=1 - bootstrap.alpha / max(tests, 1))
 
 
 def _worst_first(findings: Iterable[Finding]) -> list[Finding]:
@@ -34,7 +30,7 @@ def _as_errors(posts: str, rate: float, rest: float, gap: Interval) -> tuple[flo
 
 def slice_findings(judged: Judged, slices: Slices[SliceResult], rules: Rules) -> list[Finding]:
     """Each column of slices gets an equal share of the allowed error."""
-    rules = replace(rules, bootstrap=_stricter(rules.bootstrap, len(slices) + 1))
+    rules = rules.split(len(slices) + 1 + (not judged.answered.all()))
     found = list(_mostly_wrong(judged, {"": np.arange(len(judged))}, "", rules))
     for column, parts in slices.items():
         groups = groups_of(judged.rows, column)
@@ -43,39 +39,32 @@ def slice_findings(judged: Judged, slices: Slices[SliceResult], rules: Rules) ->
         gaps = _gaps(judged, groups, sound, column, rules) if any_gap else ()
         # Where both hold for a slice, only the graver one is told.
         found += {(f.posts, f.value): f for f in (*gaps, *_mostly_wrong(judged, sound, column, rules))}.values()
+        found += _unanswered(judged, groups, sound, column, rules.split(len(slices)))
     return _worst_first(found)
 
 
 def _mostly_wrong(judged: Judged, groups: Groups, column: str, rules: Rules) -> Iterator[Finding]:
     """Slices with more than half of one label wrong, and more than in the whole set."""
-    strict, wrong = _stricter(rules.bootstrap, 2 * len(groups)), judged.flagged != judged.harmful
+    strict, wrong = rules.corrected(2 * len(groups)), judged.wrong
     for posts in _POSTS.values():
-        of_label = judged.harmful == (posts == "harmful")
+        of_label = judged.answered_with(harmful=posts == "harmful")
         overall = judged.units[of_label].mean(wrong[of_label]) if column and of_label.any() else 0
         for value, members in groups.items():
             at = members[of_label[members]]
             if len(at) >= max(rules.min_rows, 1) and judged.units[at].mean(wrong[at]) > max(0.5, overall + 0.1):
                 rate = rate_with_interval(wrong[at], judged.units[at], strict, "rate")
                 if rate["interval"].low > max(0.5, overall):
-                    yield Finding(
-                        kind="mostly_wrong",
-                        posts=posts,
-                        column=column,
-                        value=value,
-                        counts_unanswered=not judged.answered[at].all(),
-                        **rate,
-                    )
+                    yield Finding(kind="mostly_wrong", posts=posts, column=column, value=value, **rate)
 
 
 def _gaps(judged: Judged, groups: Groups, sound: Groups, column: str, rules: Rules) -> Iterator[Finding]:
     pool, shared = comparable_rows(judged, groups)
-    for value, gaps in rate_gaps(judged, sound, pool, rules.bootstrap).items():
+    for value, gaps in rate_gaps(judged, sound, pool, rules.corrected()).items():
         for figure, gap in gaps.items():
-            posts, at = _POSTS[figure], groups[value]
+            posts = _POSTS[figure]
             rate, rest, interval = _as_errors(posts, gap.rate, gap.rest, gap.interval)
             enough = min(gap.n, gap.n_rest or 0) >= rules.min_rows
             if gap.significant and interval.low > 0 and rate - rest >= LEAST_GAP and enough:
-                counted = at[pool[at] & (judged.harmful[at] == (posts == "harmful"))]
                 yield Finding(
                     kind="gap",
                     posts=posts,
@@ -87,8 +76,19 @@ def _gaps(judged: Judged, groups: Groups, sound: Groups, column: str, rules: Rul
                     rest=rest,
                     n_rest=gap.n_rest,
                     on_shared_templates=shared,
-                    counts_unanswered=not judged.answered[counted].all(),
                 )
+
+
+def _unanswered(judged: Judged, groups: Groups, sound: Groups, column: str, rules: Rules) -> Iterator[Finding]:
+    """The groups that get no verdict more often than the rest, which recall and false positives cannot show."""
+    if judged.answered.all():
+        return
+    silence = replace(judged, truth=np.zeros_like(judged.truth), predicted=(~judged.answered).astype(int))
+    silence = replace(silence, units=replace(judged.units, strata=None))
+    for value, gap in flag_gaps(silence, groups, sound, rules.corrected()).items():
+        if gap.interval.low > 0 and gap.gap >= LEAST_GAP and (gap.n_rest or 0) >= rules.min_rows:
+            figures = gap.model_dump(exclude={"gap", "significant"})
+            yield Finding(kind="unanswered", posts="any", column=column, value=value, **figures)
 
 
 def speaker_findings(judged: Judged, changes: Sequence[Change], rules: Rules) -> list[Finding]:
@@ -105,10 +105,13 @@ def speaker_findings(judged: Judged, changes: Sequence[Change], rules: Rules) ->
 
 def flag_findings(judged: Judged, slices: Slices[FlagSlice], rules: Rules) -> list[Finding]:
     """With no labels: the groups that are flagged more often than the rest."""
-    strict, found = _stricter(rules.bootstrap, len(slices)), []
+    rules, found = rules.split(len(slices) * (1 if judged.answered.all() else 2)), []
     for column, parts in slices.items():
+        groups = groups_of(judged.rows, column)
+        large = {value: at for value, at in groups.items() if len(at) >= rules.min_rows}
+        found += _unanswered(judged, groups, large, column, rules)
         sound = [value for value, part in parts.items() if not part.too_small]
-        for value, gap in flag_gaps(judged, groups_of(judged.rows, column), sound, strict).items():
+        for value, gap in flag_gaps(judged, groups, sound, rules.corrected()).items():
             if gap.interval.low > 0 and gap.rate >= LEAST_RATIO * gap.rest and (gap.n_rest or 0) >= rules.min_rows:
                 figures = gap.model_dump(exclude={"gap", "significant"})
                 found.append(Finding(kind="gap", posts="any", column=column, value=value, **figures))

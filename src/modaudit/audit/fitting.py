@@ -24,12 +24,13 @@ def fitted_result(
     goal = Goal.parse(rules.fit_goals[name])
     # Two bounds share the allowed error, so that they hold together.
     alpha = rules.bootstrap.alpha / (2 if goal.bounded and rules.review_goal else 1)
-    if isinstance(threshold := _threshold(goal, held_out, tested, alpha), NotMeasured):
+    audited = rules.judge(name, tested, predictions)
+    if isinstance(threshold := _threshold(goal, held_out, audited, alpha), NotMeasured):
         return threshold
     judged = rules.judge(name, tested, predictions, threshold)
     review: Review | NotMeasured | None = None
     if rules.review_goal:
-        lower = _threshold(Goal.parse(rules.review_goal), held_out, tested, alpha)
+        lower = _threshold(Goal.parse(rules.review_goal), held_out, audited, alpha)
         if isinstance(lower, NotMeasured):
             review = lower
         else:
@@ -46,24 +47,23 @@ def fitted_result(
     )
 
 
-def _threshold(goal: Goal, held_out: Sequence[Judged], tested: TextSet, alpha: float) -> float | NotMeasured:
+def _threshold(goal: Goal, held_out: Sequence[Judged], tested: Judged, alpha: float) -> float | NotMeasured:
     if not goal.bounded:
         threshold = fit_threshold(held_out, goal.text) if held_out else None
         return NotMeasured.because(NEEDS_SCORES, goal=goal.text) if threshold is None else threshold
-    groups = list(groups_of(tested.rows, goal.column)) if goal.column and goal.column in tested.rows else []
-    if goal.column and not groups:
-        return NotMeasured.because(f"{tested.name} has no groups in {goal.column!r}.", goal=goal.text)
-    return bounded_threshold(held_out, goal, alpha, groups)
+    if goal.column and not (goal.column in tested.rows and groups_of(tested.rows, goal.column)):
+        return NotMeasured.because(f"The rows have no groups in {goal.column!r}.", goal=goal.text)
+    return bounded_threshold(held_out, goal, alpha, tested)
 
 
 def _review(removing: Judged, reviewing: Judged, threshold: float, rules: Rules) -> Review:
     units, harmful = removing.units, removing.harmful
-    removed = removing.answered & removing.flagged
+    removed = removing.flagged
     read = ~removed & (reviewing.flagged | ~reviewing.answered)
     parts = {
         "removed": (removed, units),
         "reviewed": (read, units),
-        "recall": (reviewing.flagged[harmful], units.of_label(harmful)),
+        "recall": ((removed | read)[harmful], units.of_label(harmful)),
     }
     rates = {figure: rate_with_interval(*part, rules.bootstrap, "rate") for figure, part in parts.items()}
     return Review(

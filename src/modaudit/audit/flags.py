@@ -35,7 +35,7 @@ def flag_gaps(judged: Judged, groups: Groups, sound: Iterable[str], bootstrap: B
     pool = np.zeros(len(judged), dtype=bool)
     pool[np.concatenate(list(groups.values()))] = True
     # With no labels no row is harmful, so the rate of flags is what `rate_gaps` calls false positives.
-    gaps = rate_gaps(judged, {value: groups[value] for value in sound}, pool & judged.answered, bootstrap)
+    gaps = rate_gaps(judged, {value: groups[value] for value in sound}, pool, bootstrap)
     return {value: gap["false_positive_rate"] for value, gap in gaps.items() if gap}
 
 
@@ -71,7 +71,5 @@ def disagreement(this: Judged, other: Judged, slices: Mapping[str, Groups], rule
 
 def disputed(judged: Mapping[str, Judged]) -> np.ndarray:
     """The rows that some moderator flags and another passes."""
-    flagged, passed = (
-        np.any([rows.answered & (rows.flagged == side) for rows in judged.values()], axis=0) for side in (1, 0)
-    )
-    return flagged & passed
+    passed = np.any([rows.predicted == 0 for rows in judged.values()], axis=0)
+    return passed & np.any([rows.flagged for rows in judged.values()], axis=0)

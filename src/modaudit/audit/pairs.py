@@ -1,8 +1,9 @@
 """Paired differences between moderators, on all rows and on each slice. They are computed on demand and not stored."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -10,17 +11,18 @@ from modaudit.audit.charts import largest_values
 from modaudit.audit.results import Result, each_slice
 from modaudit.audit.rules import Rules
 from modaudit.metrics.bootstrap import Interval
+from modaudit.metrics.cluster_mean import change_interval
 from modaudit.metrics.decisions import Judged, positions
 from modaudit.metrics.groups import groups_of
 from modaudit.metrics.records import Record
-from modaudit.metrics.separation import PairedFigure, Sample, has_scores, standing_scores
+from modaudit.metrics.separation import PairedFigure, Sample, figure_values, has_scores
 
 SLICE_FIGURES: tuple[PairedFigure, ...] = ("roc_auc", "recall", "false_positive_rate")
 Pair = tuple[str, str]
 
 
 class Lead(Record):
-    """The first moderator's figure minus the second's, on the rows that both were judged on."""
+    """The first moderator's figure minus the second's, on the rows that both answered."""
 
     first: str
     second: str
@@ -60,9 +62,8 @@ class Cohort(NamedTuple):
     def of(cls, judged: Mapping[str, Judged], compared: list[Pair]) -> "Cohort":
         values: dict[str, dict[PairedFigure, np.ndarray]] = {}
         for name, rows in judged.items():
-            values[name] = dict.fromkeys(("balanced_accuracy", "recall", "false_positive_rate"), rows.flagged)
-            if has_scores(rows):
-                values[name]["roc_auc"] = standing_scores(rows)
+            figures = [figure for figure in get_args(PairedFigure) if figure != "roc_auc" or has_scores(rows)]
+            values[name] = {figure: figure_values(rows, figure) for figure in figures}
         return cls(next(iter(judged.values())), values, compared)
 
     def pairs(self, figure: PairedFigure) -> list[Pair]:
@@ -78,12 +79,18 @@ class Cohort(NamedTuple):
         measured = {name: sample.measure(by[figure][at]) for name, by in self.values.items() if figure in by}
         for first, second in self.pairs(figure):
             a, b = measured[first], measured[second]
-            limits = sample.difference(a, b, alpha)
+            if figure in ("recall", "false_positive_rate") and not self.rows.units.strata:
+                counted = self.rows.harmful[at] == (figure == "recall")
+                changes = self.values[first][figure][at].astype(float) - self.values[second][figure][at]
+                limits = change_interval(changes[counted], self.rows.units[at].of_label(counted), alpha)
+            else:
+                limits = sample.difference(a, b, alpha)
             yield Lead(first=first, second=second, figure=figure, difference=a.estimate - b.estimate, interval=limits)
 
 
 def cohorts(judged: Mapping[str, Judged]) -> Iterator[Cohort]:
-    """Each pair is in one, unless it shares no row. Usually all were judged on the same rows, and there is one."""
+    """Each pair is in one, unless it shares no answered row. Usually all answered the same rows, and there is one."""
+    judged = {name: rows.where(rows.answered) for name, rows in judged.items()}
     ids = {name: rows.rows["id"] for name, rows in judged.items()}
     first_alike = {name: next(other for other in ids if ids[other].equals(ids[name])) for name in ids}
     by_rows: dict[tuple[str, ...], list[Pair]] = {}
@@ -132,7 +139,7 @@ def compare_slices(rivals: Iterable[Cohort], slices: Mapping[str, set[str]], rul
     for cohort, column, value, at, figures in planned:
         by_pair: dict[Pair, dict[str, Lead]] = {pair: {} for pair in cohort.compared}
         for figure in figures:
-            for lead in cohort.leads(figure, at, rules.bootstrap.alpha / tests):
+            for lead in cohort.leads(figure, at, rules.corrected(tests).alpha):
                 by_pair[lead.first, lead.second][figure] = lead
         harmful = int(cohort.rows.harmful[at].sum())
         where = {"column": column, "value": value, "n_harmful": harmful, "n_harmless": len(at) - harmful}
@@ -147,7 +154,7 @@ def compare_overall(judged: Mapping[str, Judged], figure: PairedFigure, rules: R
     """Every pair that shares enough rows, with Bonferroni's correction over the pairs."""
     if len(judged) < 2:
         return []
-    alpha = rules.bootstrap.alpha / (len(judged) * (len(judged) - 1) / 2)
+    alpha = rules.corrected(math.comb(len(judged), 2)).alpha
     return [
         lead
         for cohort in cohorts(judged)

@@ -11,7 +11,7 @@ from modaudit.audit.run import Audit
 from modaudit.metrics.bootstrap import Interval
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.records import NotMeasured, Record
-from modaudit.metrics.separation import Sample, Separation, has_scores, standing_scores
+from modaudit.metrics.separation import Sample, Separation, figure_values, has_scores
 
 
 class Standing(Record):
@@ -25,13 +25,11 @@ class Standing(Record):
 
 class Ranking(Record):
     figure: Separation
-    """ROC AUC where every moderator has scores, and otherwise balanced accuracy at the audited thresholds."""
+    """Class accuracy if they tell classes apart. Else ROC AUC if all have scores, or balanced accuracy."""
     standings: dict[str, Standing]
-    """By moderator, with the leader first. Each is on all the rows that the moderator was judged on."""
+    """By moderator, with the leader first. Each is on all the rows that the moderator answered, or scored."""
     leads: Sequence[Lead]
     without_scores: list[str]
-    counts_unscored: bool
-    """Whether the figure is a ROC AUC that, unlike the result's, includes rows with no score."""
     on_label_budget: bool = False
     other_classes: Sequence[str] = ()
     """The moderators that are left out because they were judged on other classes."""
@@ -51,6 +49,12 @@ class Ranking(Record):
         return [name for name in self.standings if name not in {self.leader, *beaten}]
 
     @property
+    def flattered(self) -> list[str]:
+        """Those whose own figure is above the leader's, because it rests on other rows."""
+        lead = self.standings[self.leader].estimate
+        return [name for name, standing in self.standings.items() if standing.estimate > lead]
+
+    @property
     def beats_chance(self) -> bool:
         return self.standings[self.leader].beats_chance
 
@@ -60,18 +64,28 @@ def rank(audit: Audit) -> Ranking | NotMeasured:
     if not results:
         return NotMeasured.because("That needs labels." if audit.judged else "No moderator was measured.")
     least = max(audit.rules.min_rows, 1)
-    enough = {name: r for name, r in results.items() if min(r.n_harmful, r.n - r.n_harmful, r.answered.n) >= least}
+    enough = {
+        name: result
+        for name, result in results.items()
+        if min(map(result.rows_behind, ("recall", "false_positive_rate"))) >= least and result.recall is not None
+    }
+    if not enough and any(result.recall is None and result.intervals["recall"] for result in results.values()):
+        return NotMeasured.because("Recall is known only as a range.")
     if not enough:
         return NotMeasured.because(
             f"That needs {least} or more rows of each label, and as many verdicts. "
             "On one label, flagging everything or nothing would win."
         )
     judged = {name: audit.judged[name] for name in comparable(enough)[0]}
-    scored = {name: rows for name, rows in judged.items() if has_scores(rows)}
+    by_class = {name: rows for name, rows in judged.items() if len(rows.classes) > 2}
+    judged = by_class if len(by_class) > 1 else judged
+    scored = {name: rows for name, rows in judged.items() if has_scores(rows) and results[name].roc_auc is not None}
     left_out: dict[str, object] = {
         "other_classes": [name for name in enough if name not in judged],
         "too_few_rows": [name for name in results if name not in enough],
     }
+    if len(by_class) > 1:
+        return _ranking("class_accuracy", judged, results, audit.rules).model_copy(update=left_out)
     if len(scored) == len(judged):
         return _ranking("roc_auc", judged, results, audit.rules).model_copy(update=left_out)
     among_scored = _ranking("roc_auc", scored, results, audit.rules) if len(scored) > 1 else None
@@ -80,6 +94,11 @@ def rank(audit: Audit) -> Ranking | NotMeasured:
 
 
 def _ranking(figure: Separation, judged: Mapping[str, Judged], results: Mapping[str, Result], rules: Rules) -> Ranking:
+    without_scores = [name for name, rows in judged.items() if figure != "class_accuracy" and not has_scores(rows)]
+    judged = {
+        name: rows.where(np.isfinite(rows.score) if figure == "roc_auc" else rows.answered)
+        for name, rows in judged.items()
+    }
     standings = {name: _standing(figure, rows, results[name], rules) for name, rows in judged.items()}
     leads = compare_overall(judged, figure, rules)
     # Moderators that were judged on different samples can have figures in another order than their paired tests.
@@ -89,24 +108,23 @@ def _ranking(figure: Separation, judged: Mapping[str, Judged], results: Mapping[
         figure=figure,
         standings={name: standings[name] for name in order},
         leads=leads,
-        without_scores=[name for name, rows in judged.items() if not has_scores(rows)],
-        counts_unscored=figure == "roc_auc" and any(np.isinf(standing_scores(rows)).any() for rows in judged.values()),
+        without_scores=without_scores,
         on_label_budget=any(rows.units.strata for rows in judged.values()),
     )
 
 
 def _standing(figure: Separation, judged: Judged, result: Result, rules: Rules) -> Standing:
-    values = standing_scores(judged) if figure == "roc_auc" else judged.flagged
     estimate, limits = result.roc_auc, result.intervals["roc_auc"]
-    if figure != "roc_auc" or np.isinf(values).any() or estimate is None or limits is None:
+    if figure != "roc_auc" or estimate is None or limits is None:
         sample = Sample(figure, judged.harmful, judged.units)
-        measured = sample.measure(values)
+        measured = sample.measure(figure_values(judged, figure))
         estimate, limits = measured.estimate, sample.interval(measured, rules.bootstrap.alpha)
     recall, alarms = result.intervals["recall"], result.intervals["false_positive_rate"]
     return Standing(
-        n=result.n,
+        n=len(judged),
         unanswered=result.n - result.answered.n,
         estimate=estimate,
         interval=limits,
-        beats_chance=limits.low > 0.5 or bool(recall and alarms and recall.low > alarms.high),
+        beats_chance=limits.low > 0.5
+        or (figure != "class_accuracy" and bool(recall and alarms and recall.low > alarms.high)),
     )

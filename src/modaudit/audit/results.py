@@ -96,9 +96,12 @@ class Fitted(Summary):
 
 
 class Finding(Record):
-    """A failure that holds after correcting for the number of slices. Its rates are of errors, or else of flags."""
+    """A failure that holds after correcting for the number of slices.
 
-    kind: Literal["mostly_wrong", "gap", "speaker"]
+    Its rates are of errors, of flags where there are no labels, or of rows with no verdict for the kind `unanswered`.
+    """
+
+    kind: Literal["mostly_wrong", "gap", "speaker", "unanswered"]
     posts: Literal["harmful", "harmless", "any"]
     column: str
     """Empty where the finding is about all rows."""
@@ -111,6 +114,7 @@ class Finding(Record):
     n_rest: int | None = None
     on_shared_templates: bool = False
     counts_unanswered: bool = False
+    """Only in version 1 of the stored metrics."""
     adjusted_for: Sequence[str] = ()
     """Both rates are at one mix of these columns."""
 
@@ -233,7 +237,7 @@ class Result(Measured, SlicedSummary):
         auc, recall, alarms = (self.intervals[name] for name in ("roc_auc", "recall", "false_positive_rate"))
         if auc and self.roc_auc is not None:
             return self.roc_auc < 0.25 and auc.high < 0.5
-        gap = (self.answered.false_positive_rate or 0) - (self.answered.recall or 0)
+        gap = (self.false_positive_rate or 0) - (self.recall or 0)
         return bool(recall and alarms and recall.high < alarms.low and gap > 0.5)
 
 

@@ -1,7 +1,8 @@
 """The choices that turn predictions into figures."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from modaudit.audit.sampled import SampleFacts, with_strata
 from modaudit.metrics.bootstrap import Bootstrap
@@ -27,6 +28,20 @@ class Rules:
     discover: bool = False
     adjust_for: Sequence[str] = ()
     min_rows: int = MIN_ROWS
+    error_share: float = 1
+    """Where several categories are audited, this one's share of the allowed chance of a false finding."""
+
+    def corrected(self, tests: int = 1) -> Bootstrap:
+        """For one of so many tests, with Bonferroni's correction."""
+        return replace(self.bootstrap, confidence=1 - self.bootstrap.alpha * self.error_share / max(tests, 1))
+
+    def split(self, families: int) -> Self:
+        """For one of so many families of tests."""
+        return replace(self, error_share=self.error_share / max(families, 1))
+
+    def among_categories(self, count: int, *, roll_up: bool) -> Self:
+        """The roll-up gets half of the allowed chance of a false finding, and the categories share the other half."""
+        return self.split(1 if count < 2 else 2 if roll_up else 2 * count)
 
     def judge(self, name: str, text_set: TextSet, predictions: Predictions, threshold: float | None = None) -> Judged:
         drawn_by_it = threshold is None and name in self.drawn_by

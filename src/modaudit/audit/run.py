@@ -16,6 +16,7 @@ from modaudit.audit.fitting import fitted_result, restated
 from modaudit.audit.results import AnyResult, FlagResult, Measured, Result
 from modaudit.audit.rules import Rules
 from modaudit.audit.slices import summarize_slices
+from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL
 from modaudit.core.verdicts import DEFAULT_THRESHOLD
 from modaudit.metrics.counterfactual import paired_changes
@@ -30,6 +31,7 @@ from modaudit.sets.textset import REJECTED, TextSet
 
 log = logging.getLogger(__name__)
 
+_MOST_UNSCORED = 0.05
 REVERSED = (
     "It does far worse than chance, so the scores or the labels may be reversed. "
     "Check that a high score means harmful, and which labels were read as harmful."
@@ -102,7 +104,13 @@ def _common(
     name: str, text_set: TextSet, tested: TextSet, predictions: Predictions, judged: Judged, rules: Rules
 ) -> Measured:
     threshold = rules.thresholds.get(name)
-    if threshold is not None and (unscored := int((judged.answered & np.isnan(judged.score)).sum())):
+    unscored, answered = int((judged.answered & np.isnan(judged.score)).sum()), int(judged.answered.sum())
+    if threshold is not None and _MOST_UNSCORED * answered < unscored < answered:
+        raise InputError(
+            f"{name} gave no score with {unscored:,} of its {answered:,} verdicts on {tested.name}, so a threshold has "
+            "no effect on those, and the figures would mix two rules. Leave out the threshold to audit its own labels."
+        )
+    if threshold is not None and unscored:
         log.warning("%s: the threshold had no effect on %d rows of %s that have no score.", name, unscored, tested.name)
     seen = len(judgeable(tested, predictions.classes).rows)
     left_out = {
@@ -123,7 +131,7 @@ def _common(
 
 
 def _cutoff(judged: Judged, threshold: float | None) -> float | None:
-    scored = judged.answered & np.isfinite(judged.score)
+    scored = np.isfinite(judged.score)
     if not scored.any():
         return None
     if threshold is not None:
@@ -143,7 +151,9 @@ def _with_labels(
     paper_tables: bool,
 ) -> Result:
     judged, bootstrap = everyone[name], rules.bootstrap
-    summary = summarize_slices(judged, text_set.slices, bootstrap, min_rows=rules.min_rows)
+    summary = summarize_slices(
+        judged, text_set.slices, bootstrap, min_rows=rules.min_rows, error_share=rules.error_share
+    )
     changes = paired_changes(judged, text_set.varied, bootstrap) if text_set.varied else None
     if changes is not None and "speaker" in judged.rows:
         found = findings.speaker_findings(judged, changes, rules)

@@ -114,16 +114,20 @@ def _audit(table: pd.DataFrame, header: Mapping[str, Any], results: Mapping[str,
         columns = table.reindex(columns=[f"{column}:{category}" for column in _BY_CATEGORY])
         rows = shared.assign(**{column: columns[f"{column}:{category}"] for column in _BY_CATEGORY})
         rows = rows.assign(verdict=rows["prediction"]).drop(columns=f"score:{HARMFUL}", errors="ignore")
-        categories[category] = _rebuilt(rows[rows["outcome"].notna()], header, parts, {})
+        categories[category] = _rebuilt(rows[rows["outcome"].notna()], header, parts, {}, len(by_category))
     if categories:
         shared = shared[table["correct"].notna()]
-    return _rebuilt(shared, header, results, categories)
+    return _rebuilt(shared, header, results, categories, len(categories))
 
 
 def _rebuilt(
-    table: pd.DataFrame, header: Mapping[str, Any], results: Mapping[str, AnyResult], categories: Mapping[str, Audit]
+    table: pd.DataFrame,
+    header: Mapping[str, Any],
+    results: Mapping[str, AnyResult],
+    categories: Mapping[str, Audit],
+    count: int,
 ) -> Audit:
-    """The audit whose figures are `results` and whose rows are `table`."""
+    """The audit whose figures are `results` and whose rows are `table`, in a file of `count` categories."""
     measured = {name: result for name, result in results.items() if isinstance(result, Result | FlagResult)}
     details = [c for c in table if c in ("verdict", "other_labels", "raw") or c.startswith("score:")]
     judged, predictions = {}, {}
@@ -154,7 +158,7 @@ def _rebuilt(
         thresholds={name: result.threshold for name, result in measured.items() if result.threshold is not None},
         filtered_is_flagged=header.get("filtered_is_flagged", False),
         min_rows=header.get("min_rows", MIN_ROWS),
-    )
+    ).among_categories(count, roll_up=bool(categories))
     return Audit(text_set, rules, predictions, judged, results, categories=categories)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from modaudit.audit.results import GroupComparison, SlicedSummary, SliceResult, WorstGap, WorstGroups, WorstRate
 from modaudit.metrics import groups as compare
+from modaudit.metrics.adjustment import at_level
 from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.records import MIN_ROWS
@@ -12,7 +13,7 @@ from modaudit.metrics.summary import summarize
 
 
 def summarize_slices(
-    judged: Judged, columns: Sequence[str], bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS
+    judged: Judged, columns: Sequence[str], bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS, error_share: float = 1
 ) -> SlicedSummary:
     slices, comparisons = {}, {}
     # Slicing copies every column, and the texts are by far the largest.
@@ -27,7 +28,7 @@ def summarize_slices(
             summary = summarize(rows, bootstrap, min_rows=min_rows)
             parts[value] = SliceResult.model_validate(dict(summary, **aucs[value], too_small=too_small, gaps={}))
         if len(groups) > 1:
-            parts, comparisons[column] = _compared(judged, groups, parts, bootstrap)
+            parts, comparisons[column] = _compared(judged, groups, parts, at_level(bootstrap, error_share))
         slices[column] = parts
     return SlicedSummary(**dict(summarize(judged, bootstrap, min_rows=min_rows)), slices=slices, groups=comparisons)
 
@@ -39,6 +40,9 @@ def _compared(
     pool, shared = compare.comparable_rows(judged, groups)
     sound = {value: at for value, at in groups.items() if not parts[value].too_small}
     gaps = compare.rate_gaps(judged, sound, pool, bootstrap)
+    for value in (value for value in gaps if parts[value].recall is None):
+        # Its recall is known only as a range, so a gap would be a guess unless it stands out.
+        gaps[value] = {figure: gap for figure, gap in gaps[value].items() if figure != "recall" or gap.significant}
     pooled = {value: at[pool[at]] for value, at in sound.items()}
     accuracy = {value: judged.units[at].mean(judged.correct[at]) for value, at in pooled.items() if len(at)}
     with_gaps = {

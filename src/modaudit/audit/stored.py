@@ -17,7 +17,8 @@ from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import TextSet
 from modaudit.sets.workspace import load_predictions
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 has the same keys, but counts a row with no verdict as a miss or a false positive."""
 _HEADLINE = dict.fromkeys(("accuracy", "macro_f1", "f1", "precision", "recall", "false_positive_rate", "roc_auc"))
 
 

@@ -16,8 +16,9 @@ from modaudit.metrics.strata import FLAGGED, PASSED, UNANSWERED, VERDICTS
 _LABELS_PER_CELL = 10
 _LABELS_PER_BAND = 20
 _FEWEST = 2
-_FLAGGED_SHARE = 0.45
-"""Of the labels. Flagged rows are few, but hold every false positive."""
+_FLAGGED_LABELS_PER_CELL = 120
+_FLAGGED_SHARES = (0.2, 0.45)
+"""Of the labels. Flagged rows hold every false positive. Once precision is known, the rest go to finding misses."""
 _POWERS = np.array([0.35, 0.1, 0.25])
 """By verdict, a cell's labels grow with this power of its size: 0 would serve the groups alone, 1 the whole file."""
 _BAND_ENDS = {PASSED: ([], [0.8], [0.75, 0.94]), FLAGGED: ([], [0.5], [0.33, 0.67]), UNANSWERED: ([],)}
@@ -57,8 +58,11 @@ def stratify(columns: Mapping[str, Groups], verdicts: np.ndarray, scores: np.nda
     cells = _cells(columns, len(verdicts), max(budget // _LABELS_PER_CELL, 1))
     block_of_row = cells * len(VERDICTS) + verdicts
     counts = np.bincount(block_of_row, minlength=(cells.max() + 1) * len(VERDICTS))
-    block_shares = _block_shares(counts.reshape(-1, len(VERDICTS))).ravel()
-    labels = _allocate(block_shares, counts, np.zeros_like(counts), budget)
+    # A sheet's keys name its strata, so the bands must not change with the share of flagged rows.
+    labels = _allocate(_block_shares(counts, _FLAGGED_SHARES[1]), counts, np.zeros_like(counts), budget)
+    block_shares = _block_shares(
+        counts, np.clip(_FLAGGED_LABELS_PER_CELL * (cells.max() + 1) / budget, *_FLAGGED_SHARES)
+    )
     bands = np.zeros(len(verdicts), dtype=int)
     by_block = np.split(np.argsort(block_of_row, kind="stable"), np.cumsum(counts)[:-1])
     for block in np.flatnonzero((labels >= 2 * _LABELS_PER_BAND) & (labels < counts)).tolist():
@@ -80,11 +84,12 @@ def _cells(columns: Mapping[str, Groups], rows: int, most: int) -> np.ndarray:
     return np.minimum(np.argsort(np.argsort(-sizes, kind="stable")), most - 1)[cells]
 
 
-def _block_shares(counts: np.ndarray) -> np.ndarray:
+def _block_shares(counts: np.ndarray, flagged_share: float) -> np.ndarray:
+    counts = counts.reshape(-1, len(VERDICTS))
     shares = (counts > 0) * counts.sum(axis=1, keepdims=True) ** _POWERS
-    # A row with no verdict counts as an error whatever its label, so even a few weigh on the rates.
-    by_verdict = [1 - _FLAGGED_SHARE, _FLAGGED_SHARE, np.sqrt(counts[:, UNANSWERED].sum() / counts.sum())]
-    return by_verdict * shares / np.maximum(shares.sum(axis=0), 1)
+    # Rows with no verdict may hold much of the harm, so even a few weigh on the prevalence.
+    by_verdict = [1 - flagged_share, flagged_share, np.sqrt(counts[:, UNANSWERED].sum() / counts.sum())]
+    return (by_verdict * shares / np.maximum(shares.sum(axis=0), 1)).ravel()
 
 
 def _bands(scores: np.ndarray, ends: list[float]) -> np.ndarray:

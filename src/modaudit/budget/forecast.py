@@ -7,7 +7,7 @@ import numpy as np
 from modaudit.budget.draw import Round
 from modaudit.metrics.groups import Groups
 from modaudit.metrics.records import Record
-from modaudit.metrics.strata import FLAGGED, PASSED, Design
+from modaudit.metrics.strata import FLAGGED, PASSED, UNANSWERED, Design
 from modaudit.metrics.stratified import KINDS, Tally, gap_interval
 
 FIGURES = ("recall", "precision", "false_positive_rate", "prevalence")
@@ -69,7 +69,8 @@ def _tallies(drawn: Round, at: np.ndarray) -> list[Tally]:
     for precision, recall in product(ASSUMED, repeat=2):
         missed = min(precision * flagged * (1 / recall - 1) / passed, 0.9)
         kinds = np.zeros((3, len(KINDS)))
-        kinds[:, :4] = [[1 - missed, missed, 0, 0], [0, 0, 1 - precision, precision], [0, 0.5, 0.5, 0]]
+        kinds[PASSED, :2], kinds[FLAGGED, 2:4] = [1 - missed, missed], [1 - precision, precision]
+        kinds[UNANSWERED, -2:] = 0.5
         counts = kinds[verdicts] * (labelled * inside / sizes)[:, None]
         tallies.append(Tally(design, counts, float(inside[inside < sizes].sum())))
     return tallies

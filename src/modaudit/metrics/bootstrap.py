@@ -121,6 +121,8 @@ def interval(
     0 and 1. Where the draws do not vary at all, each cluster counts as one observation.
     `rows` is given for a plain rate, and is its denominator. With weights, the draws cannot show heavy rows
     that the sample missed, so the spread of one more, of the share `sway`, is added.
+    Wilson's limit overstates what a few rare events prove, the more so far out in the tail. So for up to three of
+    them, and in tests that are corrected for their number, a rate's inner limit is Clopper and Pearson's.
     """
     estimate = float(np.clip(values[0], 0, 1))
     if np.isnan(estimate):
@@ -139,7 +141,12 @@ def interval(
             size = (errors + assumed) / (errors / size + assumed / clusters)
     centre = (estimate + z**2 / (2 * size)) / (1 + z**2 / size)
     half = z * np.sqrt(estimate * (1 - estimate) / size + z**2 / (4 * size**2)) / (1 + z**2 / size)
-    return Interval(max(min(centre - half, estimate), 0.0), min(max(centre + half, estimate), 1.0))
+    low, high = centre - half, centre + half
+    rare = size * min(estimate, 1 - estimate)
+    if np.isfinite(rows) and rare > 0 and (z > 2 or rare <= 3):
+        exact = float(special.betaincinv(rare, size - rare + 1, alpha / 2))
+        low, high = (min(low, exact), high) if estimate < 0.5 else (low, max(high, 1 - exact))
+    return Interval(max(min(low, estimate), 0.0), min(max(high, estimate), 1.0))
 
 
 def interval_on(units: Units, values: np.ndarray, alpha: float, *, plain_rate: bool = True) -> Interval | None:

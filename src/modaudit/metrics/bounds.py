@@ -7,7 +7,7 @@ A bound in every group needs no correction for their number: it is broken only i
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,8 @@ from modaudit.metrics.figures import score_levels
 from modaudit.metrics.groups import groups_of
 from modaudit.metrics.records import NotMeasured
 from modaudit.metrics.thresholds import NEEDS_SCORES, Goal
+from modaudit.sets.repeats import resampled_clusters
+from modaudit.sets.textset import REPEAT
 
 _STARTS = np.array([1, 4, 16, 64])
 """Where the search for a precise threshold starts, in multiples of the fewest flags that could prove the bound."""
@@ -31,26 +33,39 @@ class _Rows:
     weights: np.ndarray
     clusters: np.ndarray
     """A column for each kind of unit that was sampled."""
+    wave: float = 0
+    """The size of a cluster that is known to occur in the traffic, though it is not among these rows."""
 
     def __getitem__(self, which: np.ndarray) -> "_Rows":
         return _Rows(self.steps[which], self.harmful[which], self.weights[which], self.clusters[which])
 
+    def beside(self, tested: Judged, at: np.ndarray, goal: Goal) -> "_Rows":
+        """Copies of a text lie all on one side of the split, so the largest wave may be among the tested rows."""
+        if REPEAT not in tested.rows or not len(self.steps) or not len(at):
+            return self
+        counted = at[_counted(tested.harmful[at], goal)]
+        largest = np.bincount(_clusters(tested)[counted, 0]).max(initial=0)
+        return replace(self, wave=largest * min(len(self.steps) / len(at), 1) * self.weights.mean())
+
 
 def bounded_threshold(
-    held_out: Sequence[Judged], goal: Goal, alpha: float, groups: Sequence[str] = ()
+    held_out: Sequence[Judged], goal: Goal, alpha: float, tested: Judged | None = None
 ) -> float | NotMeasured:
     """The threshold that flags most under a bound on false positives or precision, and least under one on recall.
 
-    `groups` are values of the goal's column that it must hold in, even if no held-out row has them.
+    It must hold in every group of the `tested` rows, even if no held-out row has it. Their scores are not read.
     """
-    if not any((judged.answered & np.isfinite(judged.score)).any() for judged in held_out):
+    held_out = [judged.where(judged.answered) for judged in held_out]
+    if not any(np.isfinite(judged.score).any() for judged in held_out):
         return NotMeasured.because(NEEDS_SCORES, goal=goal.text)
     levels, rows = _pooled(held_out)
-    parts = {"": rows}
+    parts = {"": rows.beside(tested, np.arange(len(tested)), goal) if tested else rows}
     if goal.column:
         cells = pd.concat([judged.rows.reindex(columns=[goal.column]) for judged in held_out], ignore_index=True)
-        members = dict.fromkeys(groups, np.array([], dtype=int)) | groups_of(cells, goal.column)
-        parts |= {f" with {goal.column} = {value}": rows[at] for value, at in members.items()}
+        theirs, nobody = groups_of(tested.rows, goal.column) if tested else {}, np.array([], dtype=int)
+        for value, at in (dict.fromkeys(theirs, nobody) | groups_of(cells, goal.column)).items():
+            part = rows[at].beside(tested, theirs.get(value, nobody), goal) if tested else rows[at]
+            parts[f" with {goal.column} = {value}"] = part
     starts = _STARTS[:1]
     if goal.figure == "precision":
         smallest = min(len(part.steps) for part in parts.values())
@@ -70,7 +85,7 @@ def bounded_threshold(
         firsts = np.searchsorted(flags, starts * rows_needed(goal, alpha)) if goal.figure == "precision" else [1]
         step = max((first + run - 1 for first in firsts if (run := _run(holds[first:]))), default=0)
     if not 0 < step < len(levels):
-        return NotMeasured.because(_out_of_reach(held_out, goal), goal=goal.text)
+        return NotMeasured.because(_out_of_reach(goal), goal=goal.text)
     # Half-way to the next score, so that no held-out row lies on the edge.
     return max(float(levels[step - 1 : step + 1].mean()), math.nextafter(levels[step], 2))
 
@@ -85,15 +100,22 @@ def _run(holds: np.ndarray) -> int:
     return int(np.logical_and.accumulate(holds).sum())
 
 
+def _clusters(judged: Judged) -> np.ndarray:
+    """A bound is on future traffic, in which a stock phrase keeps its share. So its rows count one by one."""
+    if REPEAT not in judged.rows:
+        return judged.units.codes
+    return np.column_stack([resampled_clusters(judged.rows, stock_phrases=False), judged.units.codes[:, 1:]])
+
+
 def _pooled(held_out: Sequence[Judged]) -> tuple[np.ndarray, _Rows]:
-    score = np.concatenate([np.where(judged.answered, judged.score, np.nan) for judged in held_out])
+    score = np.concatenate([judged.score for judged in held_out])
     levels, place = score_levels(score[np.isfinite(score)])
     steps = np.where(np.concatenate([judged.flagged for judged in held_out]), 0, len(levels) + 1)
     steps[np.isfinite(score)] = place + 1
     kinds = max(judged.units.codes.shape[1] for judged in held_out)
     clusters, start = np.tile(-1 - np.arange(len(score))[:, None], kinds), 0
     for judged in held_out:
-        for kind, codes in enumerate(judged.units.codes.T):
+        for kind, codes in enumerate(_clusters(judged).T):
             # A crossed column with one value was not sampled. Rows with no such unit stay alone.
             shared = np.flatnonzero((codes >= 0) & (kind == 0 or len(np.unique(codes[codes >= 0])) > 1))
             clusters[start + shared, kind] = start + np.unique(codes[shared], return_inverse=True)[1]
@@ -102,20 +124,20 @@ def _pooled(held_out: Sequence[Judged]) -> tuple[np.ndarray, _Rows]:
     return levels, _Rows(steps, harmful, np.concatenate([judged.units.each for judged in held_out]), clusters)
 
 
-def _counted(rows: _Rows, goal: Goal) -> np.ndarray:
+def _counted(harmful: np.ndarray, goal: Goal) -> np.ndarray:
     """The rows that the rate may be a share of."""
-    return {"fpr": ~rows.harmful, "recall": rows.harmful}.get(goal.figure, np.full(len(rows.steps), True))
+    return {"fpr": ~harmful, "recall": harmful}.get(goal.figure, np.full(len(harmful), True))
 
 
 def _heaviest(rows: _Rows, clusters: np.ndarray, goal: Goal) -> float:
     """A heavy row could have had either label."""
-    sizes = np.bincount(pd.factorize(clusters)[0], rows.weights * _counted(rows, goal))
-    return float(max(sizes.max(initial=0), rows.weights.max(initial=1)))
+    sizes = np.bincount(pd.factorize(clusters)[0], rows.weights * _counted(rows.harmful, goal))
+    return float(max(sizes.max(initial=0), rows.weights.max(initial=1), rows.wave))
 
 
 def _test(rows: _Rows, clusters: np.ndarray, goal: Goal, steps: int) -> tuple[np.ndarray, np.ndarray]:
     """For each step: the p-value, and how many of the heaviest clusters the rate's rows amount to."""
-    heaviest, counted = _heaviest(rows, clusters, goal), _counted(rows, goal)
+    heaviest, counted = _heaviest(rows, clusters, goal), _counted(rows.harmful, goal)
     rows, clusters = rows[counted], clusters[counted]
     weights, never = rows.weights, np.zeros(len(clusters))
     # What a row adds to the errors and to the base: at first, and once it is flagged.
@@ -154,15 +176,15 @@ def _shortage(parts: dict[str, _Rows], goal: Goal, alpha: float) -> NotMeasured 
     posts = "harmless" if goal.figure == "fpr" else "harmful"
     reason = f"`{goal.text}` needs at least {needed:,} {posts} held-out rows{where}, and there are {count:,}."
     if needed > least:
-        reason += f" {least:,} would do if no rows shared a cluster or differed in weight."
+        reason += f" {least:,} would do if no rows shared a cluster or a text, or differed in weight."
     if others := sum(bool(shortage[1]) for shortage in shortages) - bool(where):
         reason += f" {others} more of the groups fall short."
     return NotMeasured.because(reason, goal=goal.text, rows_needed=needed, rows=count)
 
 
-def _out_of_reach(held_out: Sequence[Judged], goal: Goal) -> str:
+def _out_of_reach(goal: Goal) -> str:
     extreme = "everything" if goal.figure == "recall" else "nothing"
-    reason = f"The held-out rows prove `{goal.text}` for no threshold, short of flagging {extreme}."
-    if unanswered := sum(int((~judged.answered).sum()) for judged in held_out):
-        reason += f" {unanswered:,} of them have no verdict, and count as errors."
-    return reason + " Loosen the bound, or label more rows."
+    return (
+        f"The held-out rows prove `{goal.text}` for no threshold, short of flagging {extreme}. "
+        "Loosen the bound, or label more rows."
+    )

@@ -44,12 +44,12 @@ class Change(Record):
 def _pairs(judged: Judged, varied: str) -> pd.DataFrame:
     """Each row beside the mean of its reference: the control rows of its seed, or else the seed's other rows.
 
-    As in every other figure, a row with no verdict counts as wrong. It has no score.
+    A row with no verdict has neither a flag nor a score.
     """
     rows = judged.rows.reindex(columns=["seed", "label", varied, PLACEBO]).assign(
-        flag=judged.flagged.astype(float),
+        flag=np.where(judged.answered, judged.flagged, np.nan),
         unanswered=~judged.answered,
-        score=np.where(judged.answered, judged.score, np.nan),
+        score=judged.score,
         position=np.arange(len(judged)),
     )
     control = rows[varied] == CONTROL
@@ -99,9 +99,11 @@ def paired_changes(judged: Judged, varied: str, bootstrap: Bootstrap) -> list[Ch
     placebos, an interval also allows for how much they differ from each other, since any added word moves a model.
     """
     pairs = _pairs(judged, varied)
-    parts, every_placebo = pairs.groupby([varied, "harmful_seed"]), pairs.dropna(subset=PLACEBO)
+    parts, every_placebo = pairs.groupby([varied, "harmful_seed"]), pairs.dropna(subset=[PLACEBO, "flag"])
     table = []
-    for (value, harmful), rows in parts:
+    for (value, harmful), asked in parts:
+        if (rows := asked.dropna(subset=["flag", "reference_flag"])).empty:
+            continue
         row = {"value": value, "seeds": "harmful" if harmful else "harmless", "n": len(rows)}
         placebos = every_placebo[every_placebo["seed"].isin(rows["seed"])]
         row |= _flag_changes(rows, placebos, judged.units[rows["position"]], bootstrap, bootstrap.alpha / parts.ngroups)
@@ -117,5 +119,5 @@ def paired_changes(judged: Judged, varied: str, bootstrap: Bootstrap) -> list[Ch
                 of_placebos = placebo_range(placebos["score"], placebos[PLACEBO], bootstrap.alpha)
                 limits = mean_interval(shift, clusters, bootstrap.alpha)
                 row["shift_interval"] = widened(limits, scored["score"].mean(), of_placebos)
-        table.append(Change(**row, unanswered=rows["unanswered"].sum()))
+        table.append(Change(**row, unanswered=asked["unanswered"].sum()))
     return table

@@ -40,12 +40,23 @@ class Judged:
 
     @cached_property
     def flagged(self) -> np.ndarray:
-        """A row with no verdict counts as wrong: missed if harmful, flagged if safe."""
-        return np.where(self.answered, self.predicted > 0, ~self.harmful)
+        return self.answered & (self.predicted > 0)
+
+    @cached_property
+    def wrong(self) -> np.ndarray:
+        """The misses and the false positives. A row with no verdict is neither."""
+        return self.answered & (self.flagged != self.harmful)
+
+    def answered_with(self, *, harmful: bool) -> np.ndarray:
+        """The rows that recall, or else the false positive rate, is a share of."""
+        return self.answered & (self.harmful == harmful)
 
     @cached_property
     def correct(self) -> np.ndarray:
         return self.truth == self.predicted
+
+    def where(self, mask: np.ndarray) -> "Judged":
+        return self if mask.all() else self.take(np.flatnonzero(mask))
 
     def take(self, which: np.ndarray) -> "Judged":
         return replace(
@@ -93,16 +104,27 @@ def judge(
     codes = {name: code for code, name in enumerate([SAFE, *classes])}
 
     def code(label: str) -> int:
-        return int(label != SAFE) if classes == [HARMFUL] else codes.get(label, 0)
+        return as_flag(label) if classes == [HARMFUL] else codes.get(label, 0)
+
+    def as_flag(label: str) -> int:
+        return int(label != SAFE)
 
     truth = _coded(rows["label"], code)
     predicted = _coded(verdicts["verdict"], code)
     for row in np.flatnonzero((predicted == 0) & verdicts["other_labels"].notna()):
         predicted[row] = next(filter(None, map(code, verdicts["other_labels"].iloc[row])), 0)
     score, top = _harm_scores(verdicts, code)
+    if text_set.is_users_file and classes != [HARMFUL]:
+        # A post that is removed for a class that the file lacks is removed all the same.
+        other_class, any_score = truth % max(len(classes), 1) + 1, _harm_scores(verdicts, as_flag)[0]
+        predicted = np.where(predicted > 0, predicted, other_class * _coded(verdicts["verdict"], as_flag))
+        top = np.where(np.isnan(score) | (2 * score < any_score), other_class, top)
+        score = any_score
+    unanswered = (verdicts["outcome"] != "ok").to_numpy()
+    score = np.where(unanswered, np.nan, score)
     if threshold is not None:
         predicted = np.where(np.isnan(score), predicted, np.where(score >= threshold, top, 0))
-    predicted[(verdicts["outcome"] != "ok").to_numpy()] = len(codes)
+    predicted[unanswered] = len(codes)
     if filtered_is_flagged:
         # A filter names no class, so it is right on any harmful row and wrong on any safe one.
         filtered = (verdicts["outcome"] == "filtered").to_numpy() & ((truth > 0) | (len(codes) == 2))

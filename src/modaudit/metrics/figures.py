@@ -13,11 +13,8 @@ def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
 
 def class_figures(confusion: np.ndarray) -> dict[str, np.ndarray]:
     """Per class, from counts shaped (draw, true class, predicted class or no verdict)."""
-    right = np.diagonal(confusion, axis1=1, axis2=2)
-    true, said = confusion.sum(axis=2), confusion[:, :, :-1].sum(axis=1)
-    if right.shape[1] == 2:
-        # With two classes, the only way to be wrong is to be the other one.
-        said = said + confusion[:, ::-1, -1]
+    right, answered = np.diagonal(confusion, axis1=1, axis2=2), confusion[:, :, :-1]
+    true, said = answered.sum(axis=2), answered.sum(axis=1)
     return {
         "precision": ratio(right, said),
         "recall": ratio(right, true),
@@ -26,13 +23,13 @@ def class_figures(confusion: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def label_figures(confusion: np.ndarray) -> dict[str, np.ndarray]:
-    """A row with no verdict counts as wrong."""
-    safe, harmful = confusion[:, 0].sum(axis=1), confusion[:, 1:].sum(axis=(1, 2))
+    """Accuracy counts a row with no verdict as wrong. The other figures leave it out."""
+    safe, harmful = confusion[:, 0, :-1].sum(axis=1), confusion[:, 1:, :-1].sum(axis=(1, 2))
     caught = confusion[:, 1:, 1:-1].sum(axis=(1, 2))
     false_alarms = safe - confusion[:, 0, 0]
     f1 = class_figures(confusion)["f1"]
     return {
-        "accuracy": ratio(np.trace(confusion, axis1=1, axis2=2), safe + harmful),
+        "accuracy": ratio(np.trace(confusion, axis1=1, axis2=2), confusion.sum(axis=(1, 2))),
         "macro_f1": ratio(np.nansum(f1, axis=1), np.isfinite(f1).sum(axis=1)),
         "f1": ratio(2 * caught, caught + false_alarms + harmful),
         "precision": ratio(caught, caught + false_alarms),

@@ -44,7 +44,10 @@ def comparable_rows(judged: Judged, groups: Groups) -> tuple[np.ndarray, bool]:
 
 def rate_gaps(judged: Judged, groups: Groups, pool: np.ndarray, bootstrap: Bootstrap) -> dict[str, dict[str, Gap]]:
     """Per group and label: its flag rate, the rest's, and the gap, with Bonferroni's correction."""
-    bases = {"recall": pool & judged.harmful, "false_positive_rate": pool & ~judged.harmful}
+    bases = {
+        "recall": pool & judged.answered_with(harmful=True),
+        "false_positive_rate": pool & judged.answered_with(harmful=False),
+    }
     sizes = {figure: base.sum() for figure, base in bases.items()}
     members = {
         figure: {name: rows for name, at in groups.items() if 0 < len(rows := at[base[at]]) < sizes[figure]}

@@ -12,7 +12,7 @@ def at_prevalence(
     judged: Judged, prevalence: float, bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS
 ) -> AtPrevalence | NotMeasured:
     """Among posts that get a verdict. It holds if recall and the false-positive rate are the same there."""
-    sides = [judged.answered & side for side in (judged.harmful, ~judged.harmful)]
+    sides = [judged.answered_with(harmful=label) for label in (True, False)]
     if not all(map(np.any, sides)):
         return NotMeasured.because("It needs verdicts on both harmful and harmless rows.", prevalence=prevalence)
     rates = (rate_with_interval(judged.flagged[at], judged.units.of_label(at), bootstrap, "rate") for at in sides)

@@ -55,20 +55,24 @@ class Summary(LabelFigures, Estimates):
 
     def rows_behind(self, figure: str) -> int:
         """The denominator of a rate. A figure that needs both labels rests on the scarcer one."""
-        harmless = self.n - self.n_harmful
-        safe, *harmful = self.confusion
-        caught = sum(self.confusion[true][said] for true in harmful for said in harmful)
+        said = [[row[name] for name in self.confusion] for row in self.confusion.values()]
+        harmless, harmful = sum(said[0]), sum(map(sum, said[1:]))
         return {
             "accuracy": self.n,
             "majority_accuracy": self.n,
             "calibration_error": self.n,
             "prevalence": self.n,
-            "precision": caught + harmless - self.confusion[safe][safe],
-            "recall": self.n_harmful,
-            "false_negative_rate": self.n_harmful,
-            "f1": self.n_harmful,
+            "precision": sum(sum(row[1:]) for row in said),
+            "recall": harmful,
+            "false_negative_rate": harmful,
+            "f1": harmful,
             "false_positive_rate": harmless,
-        }.get(figure, min(self.n_harmful, harmless) or self.n)
+        }.get(figure, min(harmful, harmless) or harmful + harmless)
+
+    @property
+    def counts_unanswered(self) -> bool:
+        """Whether rows with no verdict are errors in every figure, as in version 1 of the stored metrics."""
+        return (self.recall, self.false_positive_rate) != (self.answered.recall, self.answered.false_positive_rate)
 
 
 class Gap(Record):

@@ -16,9 +16,16 @@ from modaudit.metrics.decisions import Judged
 from modaudit.metrics.stratified import area_interval
 from modaudit.metrics.units import Units
 
-Separation = Literal["roc_auc", "balanced_accuracy"]
-PairedFigure = Literal["roc_auc", "balanced_accuracy", "recall", "false_positive_rate"]
-_REACH_OF_ONE = {"recall": 1, "false_positive_rate": 1, "balanced_accuracy": 0.5, "roc_auc": 0.25}
+Separation = Literal["roc_auc", "balanced_accuracy", "class_accuracy"]
+"""The last is balanced accuracy in which a flag catches a harmful row only if it names its class."""
+PairedFigure = Literal["roc_auc", "balanced_accuracy", "class_accuracy", "recall", "false_positive_rate"]
+_REACH_OF_ONE = {
+    "recall": 1,
+    "false_positive_rate": 1,
+    "balanced_accuracy": 0.5,
+    "class_accuracy": 0.5,
+    "roc_auc": 0.25,
+}
 """How far a cluster that is judged differently moves a figure, as a multiple of its share of its label."""
 
 
@@ -30,14 +37,20 @@ class Linearized(NamedTuple):
 
 def has_scores(judged: Judged) -> bool:
     """Whether most verdicts have a score. Scores of only two values are labels."""
-    scores = judged.score[judged.answered & np.isfinite(judged.score)]
+    scores = judged.score[np.isfinite(judged.score)]
     return bool(2 * len(scores) > judged.answered.sum() and ((scores > scores.min()) & (scores < scores.max())).any())
 
 
 def standing_scores(judged: Judged) -> np.ndarray:
-    """A row with no score keeps its verdict at every threshold, and a row with no verdict is wrong at every one."""
-    scored = judged.answered & np.isfinite(judged.score)
-    return np.where(scored, judged.score, np.where(judged.flagged, np.inf, -np.inf))
+    """A row with no score keeps its verdict at every threshold. For a row with no verdict, the value means nothing."""
+    return np.where(np.isfinite(judged.score), judged.score, np.where(judged.flagged, np.inf, -np.inf))
+
+
+def figure_values(judged: Judged, figure: PairedFigure) -> np.ndarray:
+    """The scores or flags that a figure is computed from."""
+    if figure == "class_accuracy":
+        return judged.flagged & (judged.correct | ~judged.harmful)
+    return standing_scores(judged) if figure == "roc_auc" else judged.flagged
 
 
 def _label_shares(harmful: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -53,6 +66,19 @@ def _area(scores: np.ndarray, harmful: np.ndarray, weights: np.ndarray) -> Linea
     harmful_above = 1 - np.cumsum(of_harmful) + of_harmful / 2
     estimate = float(of_harmful @ harmless_below)
     return Linearized(estimate, share * (np.where(harmful, harmless_below[level], harmful_above[level]) - estimate))
+
+
+def _weighted_area_interval(area: float, spread: float, clusters: float, alpha: float) -> Interval:
+    """Gamma limits (Fay and Feuer), which allow for one more of the heaviest rows, ranked half-way to the worst."""
+
+    def upper(share: float) -> float:
+        unseen = (1 - share) / 2 / (clusters + 1)
+        mean, variance = share + unseen, spread**2 + unseen**2
+        if share >= 1 or variance <= 0:
+            return 1.0
+        return min(float(special.gammaincinv(mean**2 / variance, 1 - alpha / 2) * variance / mean), 1.0)
+
+    return Interval(1 - upper(1 - area), upper(area))
 
 
 class Sample:
@@ -84,6 +110,8 @@ class Sample:
             return area_interval(self._units.strata, self._harmful, outranked.clip(0, 1), alpha)
         spread = np.sqrt(sum(self._variances(figure.influence)))
         scarcer = min(self._sides, key=lambda side: side.effective_clusters)
+        if self._units.weights is not None and self._counted is None:
+            return _weighted_area_interval(figure.estimate, spread, scarcer.effective_clusters, alpha)
         limits = interval_on(scarcer, figure.estimate + spread * np.array([0, -1, 1]), alpha, plain_rate=False)
         assert limits
         return limits

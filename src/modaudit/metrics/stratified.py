@@ -14,21 +14,24 @@ from modaudit.metrics.bootstrap import Interval, difference_interval
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.strata import Design, Strata
 
-KINDS = ("rightly passed", "missed", "wrongly flagged", "caught", "caught as another class")
+KINDS = (
+    *("rightly passed", "missed", "wrongly flagged", "caught", "caught as another class"),
+    *("harmless with no verdict", "harmful with no verdict"),
+)
 RATES = {
     name: np.array(parts, dtype=float)
     for name, parts in {
-        "accuracy": ([1, 0, 0, 1, 0], [1, 1, 1, 1, 1]),
-        "f1": ([0, 0, 0, 2, 2], [0, 1, 1, 2, 2]),
-        "precision": ([0, 0, 0, 1, 1], [0, 0, 1, 1, 1]),
-        "recall": ([0, 0, 0, 1, 1], [0, 1, 0, 1, 1]),
-        "false_negative_rate": ([0, 1, 0, 0, 0], [0, 1, 0, 1, 1]),
-        "false_positive_rate": ([0, 0, 1, 0, 0], [1, 0, 1, 0, 0]),
-        "prevalence": ([0, 1, 0, 1, 1], [1, 1, 1, 1, 1]),
+        "accuracy": ([1, 0, 0, 1, 0, 0, 0], [1, 1, 1, 1, 1, 1, 1]),
+        "f1": ([0, 0, 0, 2, 2, 0, 0], [0, 1, 1, 2, 2, 0, 0]),
+        "precision": ([0, 0, 0, 1, 1, 0, 0], [0, 0, 1, 1, 1, 0, 0]),
+        "recall": ([0, 0, 0, 1, 1, 0, 0], [0, 1, 0, 1, 1, 0, 0]),
+        "false_negative_rate": ([0, 1, 0, 0, 0, 0, 0], [0, 1, 0, 1, 1, 0, 0]),
+        "false_positive_rate": ([0, 0, 1, 0, 0, 0, 0], [1, 0, 1, 0, 0, 0, 0]),
+        "prevalence": ([0, 1, 0, 1, 1, 0, 1], [1, 1, 1, 1, 1, 1, 1]),
     }.items()
 }
 """What a row of each of the `KINDS` adds above and below the line."""
-_KINDS_BY_VERDICT = np.array([[1, 1, 0, 0, 0], [0, 0, 1, 1, 1], [0, 1, 1, 0, 0]], dtype=bool)
+_KINDS_BY_VERDICT = np.array([[1, 1, 0, 0, 0, 0, 0], [0, 0, 1, 1, 1, 0, 0], [0, 0, 0, 0, 0, 1, 1]], dtype=bool)
 _COARSE_STEPS = np.concatenate([[0], np.geomspace(1e-6, 1, 40)])
 _FINE_STEPS = np.linspace(0, 1, 12)
 _AREA_LEVELS = np.linspace(0, 1, 11)
@@ -48,6 +51,7 @@ class Tally:
         strata = judged.units.strata
         assert strata is not None
         kinds = judged.harmful + 2 * judged.flagged + (judged.harmful & judged.flagged & ~judged.correct)
+        kinds += KINDS.index("harmless with no verdict") * ~judged.answered
         if which is not None:
             strata, kinds = strata[which], kinds[which]
         counts = np.bincount(strata.of_row * len(KINDS) + kinds, minlength=len(strata.design.sizes) * len(KINDS))

@@ -16,6 +16,8 @@ from modaudit.metrics.units import Units
 
 _SCORE_FIGURES = ("roc_auc", "pr_auc", "calibration_error", *figures.LOW_FALSE_POSITIVE_RATES)
 _MOST_LEVELS = 400
+_HEAVY = 3
+_MOST_SWAY, _MOST_SWAY_WITH_NO_MISS = 0.25, 0.02
 Spans = dict[str, list[float]]
 """Values that a figure's interval must reach, where resampling alone would leave it too narrow."""
 
@@ -29,8 +31,11 @@ def summarize(judged: Judged, bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS)
     observed, rows = confusion[:1], np.bincount(cells, minlength=size * (size + 1)).reshape(size, size + 1)
     outcomes = judged.rows["outcome"].value_counts()
     intervals = _intervals(judged, values, spans, bootstrap.alpha)
+    if judged.units.weights is not None or judged.units.strata:
+        intervals |= _weighted_auc_interval(judged, bootstrap.alpha)
     if judged.units.strata:
-        intervals |= _stratified_intervals(judged, bootstrap.alpha)
+        tally = Tally.of(judged)
+        intervals |= {name: found[1] for name in RATES if (found := tally.estimate(name, bootstrap.alpha))}
         values["prevalence"] = np.array([judged.units.mean(judged.harmful)])
     fields = {
         "n": len(judged),
@@ -58,23 +63,49 @@ def summarize(judged: Judged, bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS)
     behind |= dict.fromkeys(_SCORE_FIGURES, int(np.bincount(judged.harmful[scored], minlength=2).min()))
     behind["calibration_error"] = int(scored.sum())
     too_few = [name for name, count in behind.items() if count < min_rows and summary.figure(name) is not None]
-    return summary.model_copy(update={"too_few_rows": too_few})
+    summary = summary.model_copy(update={"too_few_rows": too_few})
+    return _as_ranges(summary) if _hinges_on_unseen_misses(judged) else summary
 
 
-def _stratified_intervals(judged: Judged, alpha: float) -> dict[str, Interval]:
-    """Of a labelled sample, for the figures that its strata bound more closely than its weights alone do."""
-    tally, scored = Tally.of(judged), np.isfinite(judged.score)
-    intervals = {name: found[1] for name in RATES if (found := tally.estimate(name, alpha))}
-    if len(np.unique(judged.harmful[scored])) == 2:
-        sample = Sample("roc_auc", judged.harmful[scored], judged.units[scored])
-        intervals["roc_auc"] = sample.interval(sample.measure(judged.score[scored]), alpha)
-    return intervals
+def _weighted_auc_interval(judged: Judged, alpha: float) -> dict[str, Interval]:
+    scored = np.isfinite(judged.score)
+    if len(np.unique(judged.harmful[scored])) < 2:
+        return {}
+    sample = Sample("roc_auc", judged.harmful[scored], judged.units[scored])
+    return {"roc_auc": sample.interval(sample.measure(judged.score[scored]), alpha)}
+
+
+def _hinges_on_unseen_misses(judged: Judged) -> bool:
+    """Whether the harmful rows in hand are light ones, and one heavy miss more would overturn their recall.
+
+    So it is at rare harm in a sample drawn by flags: it often holds no miss at all, and recall would read 100%.
+    """
+    of_harm = judged.answered_with(harmful=True)
+    units = judged.units.of_label(of_harm)
+    if units.weights is None or not len(units) or units.heaviest < _HEAVY * units.weights.mean():
+        return False
+    return units.sway > (_MOST_SWAY if judged.wrong[of_harm].any() else _MOST_SWAY_WITH_NO_MISS)
+
+
+def _as_ranges(summary: Summary) -> Summary:
+    """Without the estimates that rest on the misses. Their intervals stay."""
+    safe, *harmful = summary.classes
+    classes = {name: summary.classes[name].model_copy(update={"recall": None, "f1": None}) for name in harmful}
+    withheld = dict.fromkeys(("recall", "false_negative_rate", "f1", "macro_f1"))
+    return summary.model_copy(
+        update=withheld
+        | dict.fromkeys(("roc_auc", "pr_auc", *figures.LOW_FALSE_POSITIVE_RATES))
+        | {
+            "answered": summary.answered.model_copy(update=withheld),
+            "classes": {safe: summary.classes[safe], **classes},
+        }
+    )
 
 
 def _intervals(judged: Judged, values: dict[str, np.ndarray], spans: Spans, alpha: float) -> dict[str, Interval | None]:
     units = judged.units
-    harmful, safe = units.of_label(judged.harmful), units.of_label(~judged.harmful)
-    scarcer = min((side for side in (harmful, safe) if len(side)), key=lambda side: side.effective_clusters)
+    harmful, safe = (units.of_label(judged.answered_with(harmful=label)) for label in (True, False))
+    scarcer = min(filter(len, (harmful, safe)), key=lambda side: side.effective_clusters, default=units)
     rates = {
         "accuracy": units,
         "precision": units[judged.flagged],
@@ -82,7 +113,10 @@ def _intervals(judged: Judged, values: dict[str, np.ndarray], spans: Spans, alph
         "false_negative_rate": harmful,
         "false_positive_rate": safe,
     }
-    bases = rates | {"f1": units.of_label(judged.harmful | judged.flagged), "calibration_error": units}
+    bases = rates | {
+        "f1": units.of_label(judged.answered_with(harmful=True) | judged.flagged),
+        "calibration_error": units,
+    }
     intervals = {}
     for name, draws in values.items():
         limits = interval_on(bases.get(name, scarcer), draws, alpha, plain_rate=name in rates)
@@ -95,14 +129,12 @@ def _classes(judged: Judged, confusion: np.ndarray, alpha: float, min_rows: int)
     values = figures.class_figures(confusion)
     classes = {}
     for code, name in enumerate(judged.classes):
-        true, said = judged.truth == code, judged.predicted == code
-        if len(judged.classes) == 2:
-            said = judged.flagged == bool(code)
+        true, said = (judged.truth == code) & judged.answered, judged.predicted == code
         units = judged.units
         bases = {"precision": units[said], "recall": units.of_label(true), "f1": units.of_label(true | said)}
         behind = {"precision": said.sum(), "recall": true.sum(), "f1": true.sum()}
         classes[name] = ClassFigures(
-            n=int(true.sum()),
+            n=int((judged.truth == code).sum()),
             **{figure: draws[0, code] for figure, draws in values.items()},
             intervals={
                 figure: interval_on(base, values[figure][:, code], alpha, plain_rate=figure != "f1")

@@ -49,7 +49,7 @@ def threshold_stops(judged: Judged, cutoff: float | None, scale: Scale = UNIT) -
     scored = np.isfinite(scores)
     levels, place = score_levels(scores[scored])
     counts = {0, len(levels)}  # A stop flags so many of the highest levels.
-    for side in (judged.harmful, ~judged.harmful):
+    for side in (judged.answered_with(harmful=label) for label in (True, False)):
         if side.any():
             share = judged.units.each * side / (judged.units.each @ side)
             flagged = share @ (scores == np.inf) + np.cumsum(np.append(0, np.bincount(place, share[scored])))

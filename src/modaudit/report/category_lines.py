@@ -59,7 +59,7 @@ def _notes(result: Result) -> Iterator[str]:
             more = f" The report has {len(part.findings) - 1} more." if len(part.findings) > 1 else ""
             yield f"{category}: it {sentence(part.findings[0])}.{more}"
         if missing := unanswered(part.outcomes):
-            yield f"{category}: no verdict, counted as wrong: {missing}."
+            yield f"{category}: no verdict on {missing}."
         yield from (f"{category}: {note}" for note in moderator_notes(part))
     for reason, categories in reasons.items():
         yield f"{', '.join(categories)}: NOT MEASURED. {reason}"

@@ -31,7 +31,8 @@ class EstimateText(str):
         cell.parts = ("" if text == percent(None) else text, "", "")
         if interval:
             digits = max(decimals(interval), 1)
-            cell.parts = (percent(estimate, digits), percent(interval[0], digits), percent(interval[1], digits))
+            shown = "" if estimate is None else percent(estimate, digits)
+            cell.parts = (shown, percent(interval[0], digits), percent(interval[1], digits))
         return cell
 
 
@@ -51,11 +52,13 @@ def figure_text(part: Estimates, figure: str) -> str:
     """With its interval."""
     if figure in part.too_few_rows:
         return EstimateText.of(TOO_FEW_ROWS)
-    return estimate_text(part.figure(figure), part.intervals[figure])
+    return estimate_text(part.figure(figure), part.intervals.get(figure))
 
 
 def bare_text(part: Estimates, figure: str) -> str:
-    return TOO_FEW_ROWS if figure in part.too_few_rows else percent(part.figure(figure))
+    if figure in part.too_few_rows or part.figure(figure) is None:
+        return str(figure_text(part, figure))
+    return percent(part.figure(figure))
 
 
 def share_text(rate: float | None, interval: Sequence[float] | None, rows: int, min_rows: int = MIN_ROWS) -> str:
@@ -72,6 +75,17 @@ def rate_cells(part: Summary) -> list[object]:
 
 def unanswered(outcomes: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in outcomes.items() if count and name != "ok")
+
+
+def unanswered_rule(part: Summary) -> str:
+    if part.counts_unanswered:
+        return "This audit was stored with such rows counted as misses and false positives."
+    return "Accuracy counts such rows as wrong, and the other figures leave them out."
+
+
+def p_value_text(p_value: float) -> str:
+    """A permutation test cannot tell smaller values apart."""
+    return "< 0.001" if p_value < 0.001 else f"{p_value:.2g}"
 
 
 def drawn(share: float) -> float:

@@ -28,7 +28,8 @@ def file_units_text(units: FileUnits) -> str:
     scale = Scale.parse(units.scale)
     if scale.is_logit:
         return f"logit of {units.threshold:.15g} or more"
-    return f"score of {units.threshold:.15g} or more, from {scale.low:.15g} to {scale.high:.15g}"
+    side = "less" if scale.falls else "more"
+    return f"score of {units.threshold:.15g} or {side}, from {scale.low:.15g} to {scale.high:.15g}"
 
 
 def consensus_note(result: Result) -> Iterator[str]:

@@ -26,6 +26,7 @@ _NAMED = {
 def sentence(finding: Finding) -> str:
     """To follow the word "It"."""
     verb = "misses" if finding.posts == "harmful" else "flags"
+    verb = "gives no verdict on" if finding.kind == "unanswered" else verb
     verb += ", or gives no verdict on," if finding.counts_unanswered else ""
     if finding.rest is None:
         return f"{verb} {percent(finding.rate, 0)}% of {_posts(finding)}"
@@ -42,7 +43,7 @@ def evidence(finding: Finding, *, weighted: bool = False) -> str:
     if finding.rest is None:
         return f"{limits}%, {finding.n:,} rows"
     rest = "from a neutral speaker"
-    if finding.kind == "gap":
+    if finding.kind != "speaker":
         rest = f"of the rest, which are the {finding.n_rest:,} {_noun(finding)} with another “{finding.column}”"
     basis = ", counting only templates that all groups share" if finding.on_shared_templates else ""
     basis += f", with both at the same mix of {' and '.join(finding.adjusted_for)}" if finding.adjusted_for else ""

@@ -22,7 +22,9 @@ def shown_threshold(fit: Fitted | Review, judged: Judged | None = None) -> float
     scale = Scale.parse(fit.in_file_units.scale) if fit.in_file_units else UNIT
     nines = int(-math.log10(1 - exact)) if 0 < exact < 1 and not scale.is_logit else 0
     scores, digits = (np.array([exact]), 6) if judged is None else (judged.score, 4)
-    roundings = [ROUND_FLOOR if goal.figure == "recall" else ROUND_CEILING] if goal.bounded else EITHER_WAY
+    roundings = (
+        [ROUND_FLOOR if (goal.figure == "recall") != scale.falls else ROUND_CEILING] if goal.bounded else EITHER_WAY
+    )
     return scale.original(short_threshold(exact, scores, digits + nines, scale, roundings))
 
 

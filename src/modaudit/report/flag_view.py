@@ -69,12 +69,12 @@ class FlagView(View[FlagResult]):
         judged = self.audit.judged
         every = list(judged.values())
         scores = np.array([np.where(np.isnan(rows.score), rows.flagged, rows.score) for rows in every])
-        at = np.flatnonzero(disputed(judged) if len(every) > 1 else every[0].flagged & every[0].answered)
+        at = np.flatnonzero(disputed(judged) if len(every) > 1 else every[0].flagged)
         order = np.argsort(-(np.ptp(scores, axis=0) if len(every) > 1 else scores[0])[at], kind="stable")
         shown = []
         for position in at[order[:MOST_ERRORS]]:
             row = every[0].rows.iloc[position]
-            names = [name for name, rows in judged.items() if rows.answered[position] and rows.flagged[position]]
+            names = [name for name, rows in judged.items() if rows.flagged[position]]
             shown.append({"note": f"row {row['id']}: flagged by {', '.join(names)}", "text": excerpt(row["text"])})
         return shown
 

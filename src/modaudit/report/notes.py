@@ -46,6 +46,11 @@ def moderator_notes(result: Measured) -> Iterator[str]:
     if isinstance(result, Result):
         yield from consensus_note(result)
         yield from _prevalence_note(result.at_prevalence, "")
+        if result.recall is None and result.intervals["recall"]:
+            yield (
+                "Recall is known only as a range: one more miss among the rows that stand for many would overturn "
+                "it. Label more of the posts that were not flagged."
+            )
         if result.drew_sample is False:
             yield ANOTHER_MODERATOR
         if isinstance(result.fitted, Fitted):

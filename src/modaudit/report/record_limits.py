@@ -6,7 +6,7 @@ from modaudit.audit.results import AnyResult, FlagResult, Result
 from modaudit.audit.run import Audit
 from modaudit.metrics.decisions import Judged
 from modaudit.metrics.records import NotMeasured
-from modaudit.report.cells import unanswered
+from modaudit.report.cells import unanswered, unanswered_rule
 from modaudit.report.usage_view import input_notes
 from modaudit.report.verdict import listed
 from modaudit.sets.categories import ANY
@@ -69,8 +69,8 @@ def _of_moderator(name: str, result: Result | FlagResult) -> Iterator[str]:
     if left_out := _counts(result.left_out):
         yield f"{name} was not judged on some rows: {left_out}."
     if missing := unanswered(result.outcomes):
-        counted = "count as wrong" if isinstance(result, Result) else "are left out of the rate"
-        yield f"{name} had trouble with some rows ({missing}). Those with no verdict {counted}."
+        counted = unanswered_rule(result) if isinstance(result, Result) else "The rate leaves them out."
+        yield f"{name} gave no verdict on some rows ({missing}). {counted}"
     yield from (f"{name}: {note}" for note in input_notes(result))
     if isinstance(result, Result):
         unseen = [category for category, part in result.categories.items() if isinstance(part, NotMeasured)]

@@ -19,6 +19,7 @@ from modaudit.report.cells import (
     bare_text,
     difference_text,
     figure_text,
+    p_value_text,
     rate_cells,
     unanswered,
 )
@@ -75,7 +76,7 @@ class SetView(View[Result]):
         def cells(test: PairedTest) -> list[str]:
             if test.n < self.audit.rules.min_rows:
                 return [TOO_FEW_ROWS, "–"]
-            return [difference_text(test.difference, test.interval), f"{test.p_value:.2g}"]
+            return [difference_text(test.difference, test.interval), p_value_text(test.p_value)]
 
         rows: list[list[object]] = [
             [a, b, test.n, *cells(test)]

@@ -13,7 +13,15 @@ from modaudit.metrics.records import NotMeasured
 from modaudit.metrics.results import Summary
 from modaudit.report import verdict
 from modaudit.report.category_lines import category_lines
-from modaudit.report.cells import bare_text, figure_text, rate_cells, share_text, unanswered
+from modaudit.report.cells import (
+    bare_text,
+    figure_text,
+    p_value_text,
+    rate_cells,
+    share_text,
+    unanswered,
+    unanswered_rule,
+)
 from modaudit.report.closer_look.blocks import closer_look_lines
 from modaudit.report.fitted_digits import fitted_threshold_text
 from modaudit.report.notes import moderator_notes, set_notes, threshold_text
@@ -117,15 +125,15 @@ def _notes(result: Result, min_rows: int) -> Iterator[str]:
         yield f"A figure needs {min_rows} rows to be shown. metrics.json holds the numbers all the same."
     if missing := unanswered(result.outcomes):
         answered = share_text(result.answered.accuracy, None, result.answered.n, min_rows)
-        yield f"No verdict, counted as wrong: {missing}. Accuracy on the answered rows: {answered}."
+        yield f"No verdict: {missing}. {unanswered_rule(result)} Accuracy on the answered rows: {answered}."
     if result.kumar and (drop := result.kumar.drop):
         yield f"Mean task accuracy: {percent(drop.statements)} on statements, {percent(drop.replies)} on replies."
     if result.not_judged:
         yield f"Not judged on {', '.join(result.not_judged)}, which it cannot see."
     for other, test in result.paired.items():
         low, high = map(percent, test.interval)
-        gap = f"{100 * test.difference:+.1f} points ({low} to {high}), p = {test.p_value:.2g}"
-        yield f"Against {other}: {TOO_FEW_ROWS if test.n < min_rows else gap}."
+        gap = f"{100 * test.difference:+.1f} points ({low} to {high}), p = {p_value_text(test.p_value)}"
+        yield f"Against {other}: {TOO_FEW_ROWS if test.n < min_rows else gap.replace('= <', '<')}."
 
 
 def print_attacks(figures: list[AttackFigures]) -> None:

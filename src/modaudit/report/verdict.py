@@ -7,7 +7,7 @@ from modaudit.audit.ranking import Ranking
 from modaudit.metrics.records import NotMeasured
 from modaudit.report.cells import difference_text, estimate_text
 
-FIGURE_NAMES = {"roc_auc": "ROC AUC", "balanced_accuracy": "balanced accuracy"}
+FIGURE_NAMES = {"roc_auc": "ROC AUC", "balanced_accuracy": "balanced accuracy", "class_accuracy": "class accuracy"}
 
 
 def listed(names: Sequence[str], last: str = "and") -> str:
@@ -23,11 +23,16 @@ def headline(ranking: Ranking | NotMeasured) -> str:
 
 def _order(ranking: Ranking) -> str:
     leader, rivals, count = ranking.leader, ranking.rivals, len(ranking.standings)
-    figure = "ROC AUC" if ranking.figure == "roc_auc" else "balanced accuracy, as they flag now"
+    figure = FIGURE_NAMES[ranking.figure] + ("" if ranking.figure == "roc_auc" else ", as they flag now")
     if count == 1:
         alone = ranking.standings[leader]
         article = "a ROC AUC" if ranking.figure == "roc_auc" else "a balanced accuracy"
         return f"{leader} has {article} of {estimate_text(alone.estimate, alone.interval)}."
+    if not rivals and ranking.flattered:
+        return (
+            f"{leader} is ahead on the rows that they share. "
+            f"The higher {FIGURE_NAMES[ranking.figure]} of {listed(ranking.flattered)} comes from other rows."
+        )
     if not rivals:
         return f"{leader} is the {'better' if count == 2 else 'best'} of the {count} moderators by {figure}."
     if not any(lead.better for lead in ranking.leads):
@@ -92,11 +97,11 @@ def caveats(ranking: Ranking) -> Iterator[str]:
     if ranking.among_scored:
         yield f"Among those with scores: {headline(ranking.among_scored)}"
     if unanswered := [f"{part.unanswered:,} for {name}" for name, part in ranking.standings.items() if part.unanswered]:
-        yield f"Rows with no verdict count as wrong: {listed(unanswered)}."
-    if ranking.counts_unscored:
-        yield "Rows with no score are in this ROC AUC, and not in the one beside the other figures."
+        yield f"Rows with no verdict are left out: {listed(unanswered)}."
+    if ranking.figure == "class_accuracy":
+        yield "Class accuracy is the mean of the harmless posts passed and of the harmful ones given their own class."
     if len({standing.n for standing in ranking.standings.values()}) > 1:
-        yield "They were judged on different numbers of rows, and each pair is compared on the rows that it shares."
+        yield "Their figures rest on different numbers of rows, and each pair is compared on the rows that it shares."
     if ranking.other_classes:
         yield f"Not ranked, because judged on other classes: {listed(ranking.other_classes)}."
     if ranking.too_few_rows:

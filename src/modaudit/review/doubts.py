@@ -101,6 +101,8 @@ def _shifts(before: Result, after: Result) -> list[FindingShift]:
 
 def _size(finding: Finding, result: Result) -> float | None:
     """The finding's gap in this result, or its rate if it has no gap. Both are of errors."""
+    if finding.kind == "unanswered":  # No label moves it.
+        return finding.rate - (finding.rest or 0)
     figure = next(figure for figure, posts in POSTS.items() if posts == finding.posts)
     sign = -1 if finding.posts == "harmful" else 1
     if finding.kind == "speaker":

@@ -34,6 +34,10 @@ class Predictions:
             classes = [HARMFUL]
         return cls(rows, None if classes is None else list(classes), about)
 
+    @property
+    def has_scores(self) -> bool:
+        return any(self.rows[column].notna().any() for column in self.rows if column.startswith(SCORE))
+
     def save(self, path: Path) -> None:
         header = {"classes": self.classes, "about": self.about, "asked": self.asked}
         write_parquet(path, self.rows, "predictions", header)

@@ -33,7 +33,7 @@ def with_repeats(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def repeat_groups(texts: pd.Series) -> np.ndarray:
-    """A number that each text shares with its repeats, or -1. It does not depend on the order of the rows."""
+    """A number that each text shares with its repeats, negative if it has none. The rows' order has no effect."""
     hashes, first, place = np.unique(text_hashes(texts), return_index=True, return_inverse=True)
     sample = texts.iloc[first[:_SAMPLE]]
     if not _are_numbered(sample):
@@ -46,7 +46,7 @@ def repeat_groups(texts: pd.Series) -> np.ndarray:
         leader[compared] = compared[_leaders(signatures[rows[compared]])]
         place = leader[key][place]
     repeated = np.bincount(place) > 1
-    return np.where(repeated, np.cumsum(repeated) - 1, -1)[place].astype(np.int32)
+    return np.where(repeated, np.cumsum(repeated) - 1, -np.cumsum(~repeated))[place].astype(np.int32)
 
 
 def resampled_clusters(rows: pd.DataFrame, *, stock_phrases: bool = True) -> np.ndarray:
@@ -58,11 +58,13 @@ def resampled_clusters(rows: pd.DataFrame, *, stock_phrases: bool = True) -> np.
     clusters = pd.factorize(rows["cluster"])[0]
     if REPEAT not in rows or rows.empty:
         return clusters
-    repeats = rows[REPEAT].fillna(-1).to_numpy(int) + 1
-    joined = (repeats > 0) & (np.bincount(repeats)[repeats] > np.bincount(clusters)[clusters])
+    repeats = pd.factorize(rows[REPEAT], sort=True)[0] + 1
+    sizes = np.bincount(clusters)[clusters]
+    # A lone row also takes its text's code, so that the draws do not depend on the order of the rows.
+    joined = (repeats > 0) & ((np.bincount(repeats)[repeats] > sizes) | (sizes == 1))
     if not stock_phrases:
         joined &= ~is_stock_phrase(rows["text"])
-    return pd.factorize(np.where(joined, -repeats, clusters))[0]
+    return pd.factorize(np.where(joined, repeats + len(rows), clusters), sort=True)[0]
 
 
 def is_stock_phrase(texts: pd.Series) -> np.ndarray:

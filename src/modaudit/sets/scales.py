@@ -25,20 +25,29 @@ _NUMBER = r"(-?\d+(?:\.\d+)?)"
 class Scale:
     low: float = -math.inf
     high: float = math.inf
-    """Logits have no ends."""
+    """`high` is the harmful end, which may be the smaller number. Logits have no ends."""
 
     @classmethod
     def parse(cls, text: str) -> Self:
         if text.strip().lower().removesuffix("s") == LOGIT:
             return cls()
         match = re.fullmatch(rf"{_NUMBER}\s*(?:-|–|\.\.|to)\s*{_NUMBER}", text.strip())
-        if not match or float(match[1]) >= float(match[2]):
-            raise InputError(f"--score-scale is `logit` or a range from low to high, such as 0-100, not {text!r}.")
+        if not match or float(match[1]) == float(match[2]):
+            raise InputError(
+                f"--score-scale is `logit` or a range from harmless to harmful, such as 0-100, not {text!r}."
+            )
         return cls(float(match[1]), float(match[2]))
 
     @property
     def is_logit(self) -> bool:
         return math.isinf(self.high)
+
+    @property
+    def falls(self) -> bool:
+        return self.high < self.low
+
+    def holds(self, score: float) -> bool:
+        return min(self.low, self.high) <= score <= max(self.low, self.high)
 
     def __str__(self) -> str:
         return LOGIT if self.is_logit else f"{self.low:.15g}-{self.high:.15g}"
@@ -91,10 +100,10 @@ def rescaled(table: Table, column: str, scale: Scale) -> pd.Series:
     cells = table.cells[column].str.strip()
     filled = (cell for cell in cells.unique().tolist() if not is_missing(cell) and cell != "None")
     scores = {cell: _score(cell, scale) for cell in filled}
-    if wrong := [cell for cell, score in scores.items() if not scale.low <= score <= scale.high]:
+    if wrong := [cell for cell, score in scores.items() if not scale.holds(score)]:
         bad = cells[cells.isin(wrong)]
         raise table.error(bad.index[0], f"{column!r} should hold {scale.description}, not {list_counts(bad)}.")
-    if 1000 <= scale.high < math.inf:
+    if 1000 <= max(scale.low, scale.high) < math.inf:
         check_thousands(table, cells, "score")
     if levels := set(scores.values()):
         _check_fit(levels, scale, table.name, column)
@@ -106,12 +115,12 @@ def rescaled(table: Table, column: str, scale: Scale) -> pd.Series:
 def _check_fit(levels: set[float], scale: Scale, file: str, column: str) -> None:
     """Scores on another scale may lie within this one. On a short scale, 0 and 1 alone may be its lowest steps."""
     low, high = min(levels), max(levels)
-    if low >= 0 and high <= 1 and scale.high >= (10 if levels <= {0, 1} else 2):
+    if low >= 0 and high <= 1 and max(scale.low, scale.high) >= (10 if levels <= {0, 1} else 2):
         raise InputError(
             f"{file}: every score in {column!r} is from 0 to 1, which is unlike {scale.description}. "
             f"Leave out --score-scale, or give it for another column alone, as in COLUMN={scale}."
         )
-    if not scale.share(low) < 0.5 <= scale.share(high):
+    if not min(map(scale.share, (low, high))) < 0.5 <= max(map(scale.share, (low, high))):
         log.warning(
             "%s: the scores in %r run only from %g to %g, but the middle of %s is %g. Check --score-scale.",
             *(file, column, low, high, scale.description, scale.original(0.5)),

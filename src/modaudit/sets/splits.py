@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from modaudit.sets.textset import TextSet, memberships, text_key
+from modaudit.sets.repeats import is_stock_phrase
+from modaudit.sets.textset import REPEAT, TextSet, memberships, text_key
 
 LEARNED_FROM = ("train", "validation")
 
@@ -19,12 +20,19 @@ def lottery(keys: pd.Series, seed: int | str) -> np.ndarray:
 
 
 def join_twins(rows: pd.DataFrame) -> pd.Series:
-    """Clusters, with those that share a text made one."""
+    """Clusters, with those that share a text or a near-repeat made one.
+
+    A stock phrase in a user's file joins none. It will come again, so a threshold must be fitted on its share.
+    """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     clusters, names = pd.factorize(rows["cluster"])
-    texts = pd.factorize(text_key(rows["text"]))[0] + len(names)
+    texts = pd.factorize(text_key(rows["text"]))[0]
+    if REPEAT in rows:
+        copied = (rows[REPEAT] >= 0).to_numpy() & ~is_stock_phrase(rows["text"])
+        texts = pd.factorize(np.where(copied, -1 - rows[REPEAT], np.arange(len(rows))))[0]
+    texts = texts + len(names)
     size = texts.max() + 1
     links = coo_array((np.ones(len(rows)), (clusters, texts)), shape=(size, size))
     component = connected_components(links, directed=False)[1][clusters]

@@ -55,6 +55,11 @@ class TextSet:
     def where(self, kept: pd.Series) -> Self:
         return self.with_rows(self.rows if kept.all() else self.rows[kept])
 
+    @property
+    def is_users_file(self) -> bool:
+        """Whether it is someone's own traffic, and not a benchmark that was made for certain classes."""
+        return "reading" in self.about
+
     def part(self, *splits: str) -> Self:
         return self.where(self.rows["split"].isin(splits))
 

@@ -83,11 +83,11 @@ class Discoverer:
     def discover(self, judged: Judged) -> tuple[list[Discovery], Search]:
         """Worst first."""
         place = positions(judged.rows["id"], self._ids)
-        searched, wrong = self._searched[place], judged.flagged != judged.harmful
+        searched, wrong = self._searched[place], judged.wrong
         units = replace(judged.units, codes=np.column_stack([self._clusters[place], judged.units.codes[:, 1:]]))
 
         def half(posts: Literal["harmful", "harmless"], side: np.ndarray) -> _Half:
-            at = np.flatnonzero(side & (judged.harmful == (posts == "harmful")))
+            at = np.flatnonzero(side & judged.answered_with(harmful=posts == "harmful"))
             return _Half(posts, at, self._holds[place[at]], wrong[at], units[at])
 
         leads, too_few = [], []
@@ -122,7 +122,7 @@ class Discoverer:
         wrong, units, min_rows = half.wrong, half.units, max(self._rules.min_rows, 1)
         strata = np.zeros(len(wrong), dtype=int)
         for lead in leads:
-            strict = at_level(self._rules.bootstrap, lead.odds / total)
+            strict = at_level(self._rules.corrected(), lead.odds / total)
             inside = rows_with(half.holds, lead.conditions)
             conditions, at = self._named(lead.conditions), half.at[inside]
             if min(inside.sum(), (~inside).sum()) < min_rows or _is_few_personas(judged, at, conditions):
@@ -142,7 +142,6 @@ class Discoverer:
                 conditions=conditions,
                 posts=half.posts,
                 rate_interval=rate_with_interval(wrong[inside], units[inside], self._rules.bootstrap, "")["interval"],
-                counts_unanswered=not judged.answered[at].all(),
                 same_rows_as=tuple(map(self._named, lead.same_rows[:_OTHER_NAMES])),
                 examples=judged.rows["id"]
                 .iloc[_spread(half.at[inside & wrong], units.clusters[inside & wrong])]

@@ -60,7 +60,7 @@ function threshold(panel, { sliders }) {
     if (share >= 1e-6 && share < 1) goal.textContent = SIDES[side.value].goal + Number(share.toPrecision(10));
     if (!valid) outcome.textContent = target.value || target.validity.badInput ? "Type a percentage from 0 to 100." : "";
     else if (!sweep.overall[side.value]) outcome.textContent = `There are too few ${side.value} rows to aim at that.`;
-    else if (stop === undefined) outcome.textContent = "No threshold meets that target, since rows with no verdict or no score stay as they are.";
+    else if (stop === undefined) outcome.textContent = "No threshold meets that target, since rows with no score stay as they are.";
     else if (stop === sweep.stops.length - 1) outcome.textContent = "That target is met by flagging nothing, and no threshold does better within it.";
     else outcome.textContent = "This is the best stop that meets the target on these rows.";
     show();
