@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import modaudit
+from modaudit.core.errors import InputError
 from modaudit.core.verdicts import Verdict
 from modaudit.moderators.maps import check_maps, with_maps
 from modaudit.moderators.settings import ModeratorSettings
