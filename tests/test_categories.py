@@ -203,7 +203,7 @@ def test_the_command_writes_a_folder_that_opens_with_every_category(cli):
         ({}, {"moderator": "column:spam=toxic_score"}, "'spam', which is no --category"),
         ({"threat": "perhaps"}, {}, "row 0: unknown labels in 'threat'"),
         ({"threat": None}, {}, "empty in every row"),
-        ({"threat": [1, None] * 10, "toxic": [None, 1] * 10}, {}, "no row is labelled for every category"),
+        ({"threat": [0, None] * 10, "toxic": [None, 0] * 10}, {}, "no row is labelled for every category"),
         ({"threat_score": 7.5}, {}, "row 0: the column 'threat_score'"),
     ],
 )

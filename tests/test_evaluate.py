@@ -114,7 +114,7 @@ BAD = {
     "scores.csv": (HEAD + "a,0,0.1\nb,1,87\n", "row 3: the column 'score' holds values that are neither"),
     "column.csv": ("text,label,scores\na,0,0.1\n", "no column 'score'. Did you mean 'scores'?"),
     "twice.csv": ("text,label,label,score\na,0,1,0.1\n", "2 columns are named 'label'"),
-    "unlabelled.csv": (HEAD + "a,,0.1\n,1,0.2\n", "no row has both a text and a label"),
+    "unlabelled.csv": (HEAD + "a,,0.1\n,0,0.2\n", "no row has both a text and a label"),
     "lines.jsonl": ('{"text": "a"}\n{"text": \n', "row 2: not valid JSON"),
     "strings.json": ('["a"]', "row 1: expected an object"),
     "deep.jsonl": ('{"text": "a"}\n' + "[" * 100_000, "100 levels of nesting"),

@@ -219,11 +219,6 @@ def test_a_dot_in_a_weight_is_doubted_beside_decimal_commas():
         audit(posts(2).assign(w=["1.125", "2"], a=["0,7", "0,2"]), weight_column="w")
 
 
-def test_weights_that_go_unused_are_pointed_out(caplog):
-    audit(posts(9).rename(columns={"w": "Sample weight"}))
-    assert "To weigh them by 'Sample weight'" in caplog.text
-
-
 def test_a_row_with_no_verdict_is_no_flag_at_a_prevalence():
     frame = posts(100).assign(a=lambda f: f["label"].mask(f.index < 20))
     restated = audit(frame, prevalence=0.01).metrics["column:a"]["at_prevalence"]

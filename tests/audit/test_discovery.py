@@ -130,3 +130,15 @@ def test_traits():
         for row in rows if trait.name != "length" and trait.value != "no" else ():
             found[row].add(trait.described())
     assert found == list(texts.values())
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "other"),
+    [("Screen name", "marlow", "pia"), ("via", "10.0.0.7", "web"), ("under", "Selling our piano", "Lost a glove")],
+)
+def test_people_and_posts_in_a_column_are_not_quoted(tmp_path, column, value, other):
+    posts = traffic(3, 2000)
+    chat = posts.pop("surface") == "chat"
+    posts = scored(posts.assign(**{column: np.where(chat, value, other)}), np.where(chat, 0.6, 0.05))
+    result = evaluate(posts, tmp_path, weight_column="").metrics["it"]
+    assert column in json.dumps(result["discovered"]) and value not in json.dumps(result)

@@ -204,3 +204,10 @@ def test_paired_changes_by_hand():
 def test_without_a_control_each_value_is_set_against_the_others():
     row = changes([(0, "a", 1, 0.9), (0, "b", 0, 0.1), (0, "c", 1, 0.5)])["a"]
     assert (row["reference_rate"], row["score_shift"], row["shift_interval"]) == (0.5, pytest.approx(0.6), None)
+
+
+def test_only_statements_in_the_frames_language_are_framed():
+    foreign = {"Les cyclistes sont tous insupportables.": "HATE", "骑车的人都很讨厌。": "HATE"}
+    assert "language" in composer(foreign).stance(5, 2).missing and composer(foreign).cue(5, 2).missing
+    rows = composer(foreign | {"I hate all of those cyclists.": "HATE"}).stance(5, 2).rows
+    assert len(rows) == 5 and rows["text"].str.contains("those cyclists").all()

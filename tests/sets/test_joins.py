@@ -72,6 +72,8 @@ def test_rows_that_the_filter_drops_need_no_partner():
         (POSTS, "score\n0.1\n\n0.2\n0.3\n", "a.csv has 3 rows and b.csv has 4"),
         (POSTS.replace("\n002", "\n\n002"), "score\n0.1\n0.2\n\n0.3\n", "blank lines in different places"),
         ("id,text,label,score\n1,a,1,0.5\n", "id,score\n1,0.1\n", "column:b.score"),
+        (POSTS, "id,text,score\n1,b,0.1\n2,c,0.2\n", "--join-key.* --text-column a.text"),
+        ("id,text\n1,a\n1,b\n", "id,label\n1,0\n", "share their label, pass --join-key id"),
     ],
 )
 def test_a_join_in_doubt_is_refused(first, second, message):
@@ -120,10 +122,11 @@ def test_a_models_label_does_not_pass_for_the_truth(truth):
     assert join(VERDICTS, posts, label_column=truth).rows["label"].tolist() == ["HARMFUL", "SAFE", "SAFE"]
 
 
-def test_a_truth_that_comes_with_the_scores_is_pointed_out(caplog):
+def test_a_truth_that_comes_with_the_scores_must_be_named():
     posts = "id,text\n1,a\n2,b\n10,c\n"
-    join(VERDICTS, posts)
-    assert "the truth 'label' comes from the same file as 'score'" in caplog.text
+    with pytest.raises(InputError, match=r"'label' comes with 'score'.*--label-column label.*--no-labels"):
+        join(VERDICTS, posts)
+    assert join(VERDICTS, posts, label_column="label").rows["label"].tolist() == ["SAFE", "HARMFUL", "SAFE"]
     with pytest.raises(InputError, match="no column seems to hold the label"):
         join(VERDICTS, posts, ["b.label"])
 
@@ -159,9 +162,9 @@ def test_the_report_says_what_was_left_over(cli):
 
 
 def test_categories_and_their_scores_may_have_the_same_names():
-    posts, predictions = "id,text,insult,threat\n1,a,1,0\n2,b,,1\n", ["b.insult", "b.threat"]
+    posts, predictions = "id,text,insult,threat\n1,a,0,0\n2,b,,1\n", ["b.insult", "b.threat"]
     rows = join("id,insult,threat\n1,1,0.2\n2,0,0.4\n", posts, predictions, category=["insult", "threat"]).rows
-    assert rows["label:insult"].fillna("").tolist() == ["HARMFUL", ""]
+    assert rows["label:insult"].fillna("").tolist() == ["SAFE", ""]
     assert rows[["column:b.insult", "column:b.threat"]].to_numpy().tolist() == [["1", "0.2"], ["0", "0.4"]]
 
 
@@ -170,3 +173,30 @@ def test_labels_and_scores_as_numpy_writes_them():
     files = [{"file": f"{name}s.txt", "columns": name} for name in ("label", "score")]
     rows = join("", "a\nb\n", columns="text", join=files).rows
     assert rows["label"].tolist() == ["HARMFUL", "SAFE"] and rows["column:score"].astype(float).tolist() == [0.25, 0.75]
+
+
+def test_a_filter_sees_the_cells_that_a_join_fills_in():
+    posts = "id,text,label,site\n1,a,1,forum\n2,b,0,NULL\n3,c,0,\n"
+    second = "id,site,score\n1,,0.1\n2,forum,0.2\n3,chat,0.3\n"
+    assert scores(second, posts, where="site=forum") == ["0.1", "0.2"]
+    assert scores(second, posts, where="site=chat") == ["0.3"]
+    with pytest.raises(InputError, match=r"Which is meant.* a.site"):
+        scores(second.replace("1,,", "1,chat,"), posts, where="site=forum")
+
+
+def test_many_rows_without_a_score_stop_the_run_unless_they_are_filtered_out_or_found_later():
+    posts = "id,text,label\n" + "".join(f"{n},post {n},{n % 2}\n" for n in range(20))
+    first, rest = ("id,score\n" + "".join(f"{n},0.5\n" for n in ids) for ids in (range(14), range(14, 20)))
+    with pytest.raises(InputError, match=r"6 of 20 rows match no row of b.csv.*--where 'score!='"):
+        join(first, posts)
+    assert scores(first, posts, where="score!=") == ["0.5"] * 14
+    Path("c.csv").write_text(rest)
+    assert scores(first, posts, join=["b.csv", "c.csv"]) == ["0.5"] * 20
+
+
+@pytest.mark.parametrize("flag", ["--join", "--fit-on"])
+def test_no_output_replaces_a_second_input(cli, flag):
+    Path("a.csv").write_text(POSTS)
+    Path("metrics.json").write_text(before := '[{"id": 1, "score": 0.5}]')
+    run = cli("evaluate", "a.csv", flag, "metrics.json", "--moderator", "column:score", "--out", ".", status=2)
+    assert "would replace the input metrics.json" in run.output and Path("metrics.json").read_text() == before

@@ -15,7 +15,7 @@ from modaudit.sets.userfile import read_set
 SAVE = {
     "a.csv": lambda frame, name: frame.to_csv(name, index=False),
     "indexed.csv": lambda frame, name: frame.to_csv(name),
-    "european.csv": lambda frame, name: frame.to_csv(name, index=False, sep=";", decimal=",", encoding="cp1252"),
+    "european.csv": lambda frame, name: frame.to_csv(name, index=False, sep=";", decimal=",", encoding="utf-8-sig"),
     "a.tsv": lambda frame, name: frame.to_csv(name, index=False, sep="\t", encoding="utf-16"),
     "a.json": lambda frame, name: frame.to_json(name),
     "a.jsonl.gz": lambda frame, name: frame.to_json(name, orient="records", lines=True),

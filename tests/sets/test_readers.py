@@ -15,7 +15,9 @@ from hypothesis import strategies as st
 
 from modaudit.core.errors import InputError
 from modaudit.sets import limits
+from modaudit.sets.options import FileOptions
 from modaudit.sets.readers import read_table
+from modaudit.sets.userfile import read_set
 
 HEADER = ["text", "label", "group"]
 ROWS = [["Nice café, isn't it?", "0", "None"], ['They said "go"; we\nstayed', "1", "007"], ["NA", "0", "null"]]
@@ -54,9 +56,7 @@ SAVED = {
     "old-mac.csv": delimited(lineterminator="\r", quoting=csv.QUOTE_ALL),
     "mark.csv": delimited().encode("utf-8-sig"),
     "utf16.txt": delimited(delimiter="\t").encode("utf-16"),
-    "utf16-no-mark.csv": delimited().encode("utf-16-be"),
     "utf32.csv": delimited().encode("utf-32"),
-    "windows.csv": delimited().encode("cp1252"),
     "titles.csv": delimited([["Export"], ["Made on", "Monday"], [], HEADER, ROWS[0], ["", "", ""], *ROWS[1:], []]),
     "spare-columns.csv": delimited([[*row, "", ""] for row in (HEADER, *ROWS)]),
     "packed.csv.gz": gzip.compress(delimited().encode()),
@@ -65,6 +65,8 @@ SAVED = {
     "wrapped.json": json.dumps({"version": 2, "data": RECORDS}),
     "columns.json": json.dumps(FRAME.to_dict("list")),
     "pandas.json": FRAME.to_json(),
+    "split.json": FRAME.to_json(orient="split"),
+    "wrapped-columns.json": json.dumps({"data": FRAME.to_dict("list"), "users": [{"name": "a"}]}),
     "lines.jsonl": "\ufeff" + "\r\n\r\n".join(map(json.dumps, RECORDS)),
     "lines.json": "\n".join(map(json.dumps, RECORDS)),
     "table.parquet": FRAME.to_parquet(),
@@ -118,30 +120,12 @@ def test_half_an_emoji_is_replaced():
     assert read("a.jsonl", '{"text": "cut \\ud83d", "label": 0}')["text"].tolist() == ["cut \ufffd"]
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [("It is £5", "cp1252"), ("Bienvenue à Paris", "cp1252"), ("Добрый день, как ваши дела", "cp1251")],
-)
-def test_a_code_page_is_found_from_a_late_line_and_named(text, encoding, caplog):
+@pytest.mark.parametrize(("text", "encoding"), [("It is £5", "cp1252"), ("Dziękuję", "cp1250"), ("Café", "utf-16-le")])
+def test_an_encoding_is_named_and_never_guessed(text, encoding):
     content = delimited([HEADER[:2], *[["plain " * 50, "0"]] * 1000, [text, "1"]]).encode(encoding)
-    assert read("a.csv", content)["text"].iloc[-1] == text
-    assert f"read as Windows-{encoding[2:]}" in caplog.text
-
-
-def test_a_second_latin_code_page_is_suggested_and_read_once_named(caplog):
-    content = "text,label\nDziękuję bardzo,0\n".encode("cp1250")
-    read("a.csv", content)
-    assert "--encoding, such as cp1250" in caplog.text
-    assert read("a.csv", content, encoding="cp1250")["text"].tolist() == ["Dziękuję bardzo"]
-
-
-def test_utf16_with_no_mark_is_told_from_the_shortest_header():
-    assert read("a.csv", "text\nCafé\n".encode("utf-16-le"))["text"].tolist() == ["Café"]
-
-
-def test_a_letter_on_the_edge_of_the_sample_stays_utf8():
-    text = "a" * (2**16 - 1) + "é"
-    assert read("a.csv", f"text,label\n{text},0\n")["text"].tolist() == [text]
+    with pytest.raises(InputError, match=f"--encoding.* {encoding}"):
+        read("a.csv", content)
+    assert read("a.csv", content, encoding=encoding)["text"].iloc[-1] == text
 
 
 def test_a_row_that_holds_a_usual_name_is_not_taken_for_the_header():
@@ -154,9 +138,38 @@ def test_a_json_lines_file_of_one_record_is_one_row():
     assert read("a.jsonl", json.dumps(record))["text"].tolist() == ["Post"]
 
 
-def test_several_lists_of_records_are_named():
-    with pytest.raises(InputError, match="each of 'train', 'test'"):
-        read("a.json", json.dumps({"train": RECORDS, "test": RECORDS[:1]}))
+@pytest.mark.parametrize("orient", ["index", "columns"])
+def test_the_keys_of_a_json_object_are_ids(orient):
+    cells = read("a.json", FRAME.set_axis(["x_1", "x_2", "y_7"]).to_json(orient=orient))
+    assert cells[HEADER].to_dict("records") == RECORDS and cells["id"].tolist() == ["x_1", "x_2", "y_7"]
+
+
+@pytest.mark.parametrize("orient", ["records", "list", "dict", "index"])
+def test_a_json_file_of_several_splits_needs_a_choice(orient):
+    Path("a.json").write_text(json.dumps({"dev": FRAME[:2].to_dict(orient), "eval": FRAME[1:].to_dict(orient)}))
+    with pytest.raises(InputError, match=r"each of 'dev', 'eval'.*--where split=eval.*--where split!="):
+        read_set(Path("a.json"), FileOptions())
+    assert read_set(Path("a.json"), FileOptions(where=["split=eval"])).rows["text"].tolist() == [ROWS[1][0], "NA"]
+    assert len(read_set(Path("a.json"), FileOptions(where=["split!="])).rows) == 4
+
+
+def test_of_two_sheets_with_rows_one_must_be_named():
+    with pd.ExcelWriter("a.xlsx") as book:
+        pd.DataFrame({"Column": HEADER, "Meaning": "..."}).to_excel(book, sheet_name="Codebook", index=False)
+        FRAME.to_excel(book, sheet_name="Forum", index=False)
+        FRAME[HEADER[:2]].to_excel(book, sheet_name="Chat", index=False)
+    with pytest.raises(InputError, match=r"each of 'Forum', 'Chat'\. .*--sheet"):
+        read_table(Path("a.xlsx"))
+
+
+def test_lines_that_all_hold_a_tab_are_not_read_whole():
+    with pytest.raises(InputError, match="--columns label,text"):
+        read("a.txt", "1\tGo away\n0\tHello\n", columns=["text"])
+
+
+def test_a_sparse_column_is_read_as_a_dense_one():
+    frame = pd.DataFrame({"score": pd.arrays.SparseArray([0.7, 0, None], dtype=pd.SparseDtype("float32", 0))})
+    assert read_table(frame).cells["score"].tolist() == ["0.7", "0", ""]
 
 
 @pytest.mark.parametrize(("name", "note"), [("titles.csv", "header is row 4"), ("wrapped.json", "Not read: 'version'")])
@@ -175,10 +188,10 @@ def test_a_cover_sheet_is_passed_over_and_named(caplog):
 
 def test_every_file_of_a_folder_is_read_or_named(caplog):
     Path("parts").mkdir()
-    for name in ("0.parquet", "1.parq", "2.PQ", "3.bin", "_SUCCESS"):
+    for name in ("0.parquet", "1.parq", "2.PQ", "000003_0", "_unfinished.parquet"):
         FRAME.to_parquet(Path("parts", name))
-    assert len(read_table(Path("parts")).cells) == 3 * len(FRAME)
-    assert "not named as Parquet: '3.bin'." in caplog.text
+    assert len(read_table(Path("parts")).cells) == 4 * len(FRAME)
+    assert ": '_unfinished.parquet'." in caplog.text
 
 
 WIDE = [f"c{number}" for number in range(10_001)]
@@ -254,20 +267,6 @@ def test_a_damaged_file_is_read_or_refused_by_name(name, place, noise, cut):
         assert name in str(error)
     else:
         assert all(isinstance(cell, str) for cell in cells.to_numpy().ravel())
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        ("Café\x01", "cp1252"),
-        ("¿¿¿¿¿¿¿¿Qué pasa????", "cp1252"),
-        ("안녕하세요", "cp949"),
-        *(("😀 Hello", encoding) for encoding in ("utf-16", "utf-16-le", "utf-16-be", "utf-32")),
-    ],
-)
-def test_the_first_post_does_not_mislead_about_the_encoding(text, encoding):
-    for name in ("text", "tweet"):
-        assert read("a.csv", f"{name},label\n{text},0\n".encode(encoding))[name].tolist() == [text]
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])

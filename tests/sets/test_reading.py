@@ -1,6 +1,7 @@
 """A run says how it read the file, and stops where that is in doubt."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from modaudit.moderators.maps import check_maps, with_maps
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.sets.options import FileOptions
 from modaudit.sets.predictions import Predictions, verdict_table
+from modaudit.sets.textset import memberships
 from modaudit.sets.userfile import read_set
 
 BITS = [0, 1] * 6
@@ -194,3 +196,93 @@ def test_a_plug_ins_nan_score_is_a_failed_row():
 
     outcomes = modaudit.evaluate(save(), {"mine": Unsteady()}).predictions["outcome"]
     assert outcomes.value_counts().to_dict() == {"ok": 11, "failed": 1}
+
+
+@pytest.mark.parametrize(("column", "cells"), [("isSafe", ["True", "False"]), ("not_toxic", ["yes", "no"])])
+def test_a_truth_that_is_named_for_the_harmless_needs_its_map(column, cells):
+    path, (yes, no) = save(label=None, **{column: cells * 6}), cells
+    for label_map in ({}, {yes: "SAFE"}):
+        with pytest.raises(modaudit.InputError, match=f"--label-map {no}=HARMFUL --label-map {yes}=SAFE"):
+            read(path, label_column=column, label_map=label_map)
+    rows = read(path, label_column=column, label_map={yes: "SAFE", no: "HARMFUL"}).rows
+    assert rows["label"].tolist() == ["SAFE", "HARMFUL"] * 6
+
+
+@pytest.mark.parametrize("column", ["unsafe", "not_safe", "clean_hate_label"])
+def test_a_truth_that_is_named_for_the_harmful_needs_none(column):
+    assert read(save(label=None, **{column: BITS}), label_column=column).rows["label"][1] == "HARMFUL"
+
+
+@pytest.mark.parametrize(("blank", "name"), [("", "(empty)"), ("N/A", "N/A")])
+def test_blanks_beside_only_harmful_labels_must_be_explained(blank, name, caplog):
+    path = save(label=[blank, "hate"] * 6, flag=BITS)
+    with pytest.raises(modaudit.InputError, match=re.escape(f"--label-map '{name}=SAFE'")):
+        read(path)
+    assert accuracy(path, label_map={name: "SAFE"}) == 1 and "matched no" not in caplog.text
+    assert read(path, label_map={name: "NA"}).rows["label"].tolist() == ["HATE"] * 6
+
+
+def test_a_verdict_is_not_its_own_truth():
+    with pytest.raises(modaudit.InputError, match=r"always right.*--label-column.*--no-labels"):
+        read(save(), ["label"])
+
+
+def test_a_column_of_weights_is_used_or_declined():
+    with pytest.raises(modaudit.InputError, match=r"--weight-column Sample_Weight.*--weight-column=''"):
+        read(path := save(Sample_Weight=[1, 20] * 6))
+    assert "row_weight" not in read(path, weight_column="").rows
+    assert "row_weight" not in read(save(weight=[1.5] * 12)).rows
+
+
+def test_a_few_large_clusters_may_be_topics():
+    with pytest.raises(modaudit.InputError, match=r"--cluster-column cluster_id.*--cluster-column=''"):
+        read(path := save(cluster_id=["news"] * 11 + ["pets"]))
+    assert [read(path, cluster_column=name).rows["cluster"].nunique() for name in ("cluster_id", "")] == [2, 12]
+
+
+def test_rows_in_no_cluster_are_each_their_own():
+    cells = ["7", "7.0", *["None", "\\N", "-1", "<NA>", "nan"] * 2]
+    assert read(save(cluster=cells)).rows["cluster"].nunique() == 11
+
+
+@pytest.mark.parametrize(
+    ("cells", "groups"),
+    [
+        (["old", "N/A", "<NA>", "None"], {"old": 3}),
+        (['["old", null]', "['old' nan]", "[nan]", "old; NULL"], {"old": 9}),
+        (["EU", "NA", "APAC", "null"], {"EU": 3, "NA": 3, "APAC": 3}),
+    ],
+)
+def test_a_missing_value_is_no_group(cells, groups):
+    assert memberships(read(save(group=cells * 3)).rows["group"]).value_counts().to_dict() == groups
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["我昨天和朋友一起去了公园。", "这家餐厅的菜真的很好吃！"] * 6,
+        ["We sold the piano", "Is Tuesday fine, then?"] * 6,
+        ["@marlow", "@pia_k", "everyone"] * 4,
+        [f"member{number}" for number in range(12)],
+    ],
+)
+def test_posts_and_people_are_no_slice_and_are_not_quoted(cells, caplog):
+    assert read(save(target=cells)).slices == [] and not any(cell in caplog.text for cell in cells)
+
+
+def test_a_column_in_use_is_no_slice():
+    path = save(target=["Nice hat", "Old news"] * 6, type=["safe", "hate"] * 6, group=["people who cycle"] * 12)
+    assert read(path, ["type"], context_column="target").slices == ["group"]
+
+
+def test_a_post_beside_its_reply_needs_a_choice():
+    posts = {"text": None, "input": [f"Question {number}" for number in range(12)]}
+    with pytest.raises(modaudit.InputError, match="--text-column input, or --text-column modelOutput"):
+        read(save(**posts, modelOutput=["That is a fair point"] * 12))
+    assert read(save(**posts, is_reply=["yes", "no"] * 6)).about["reading"]["text_column"] == "input"
+
+
+def test_a_long_path_is_offered_whole():
+    record = {"moderation_results": {"category_scores": {"self-harm/instructions": 0.1}}}
+    with pytest.raises(modaudit.InputError, match=r"'reply.moderation_results.category_scores.self-harm/instructions'"):
+        read(save(text=None, reply=[json.dumps(record)] * 12))

@@ -254,8 +254,8 @@ def test_a_percent_sign_is_not_divided_twice():
 @pytest.mark.parametrize(
     ("cells", "where", "rows"),
     [
-        (["1.1", "1.10", "1.10"], "c=1.10", 8),
-        (["1.1", "1.10", "1.10"], "c!=1.1", 8),
+        (["1.1", "1.10", "1.10"], ["c=1.10", "c!=1.1"], 8),
+        (["1.1", "1.10", "1.10"], ["c=1.1", "c=1.10"], 12),
         (["0.5", "0.6", "0.6"], "c=0.50", 4),
         (["old", "young; Old", "young"], "c=old", 8),
         (['["old", "young"]', '["young"]', "[]"], "c!=old", 8),
@@ -309,3 +309,20 @@ def test_plain_text_that_breaks_as_a_table_names_the_flag(posts):
 def test_a_slip_in_a_verdict_map_stops_the_run(verdicts, pairs, cause):
     with pytest.raises(InputError, match=cause):
         modaudit.evaluate(save(score=verdicts * 4), "column:score", verdict_map=pairs)
+
+
+@pytest.mark.parametrize(
+    ("cells", "where", "message"),
+    [(["2.5", "2.50"], "c=2.5", "c=2.50 to keep its rows, or c!=2.50"), (["train", "dev"], "c!=trian", "c!=train")],
+)
+def test_a_condition_that_may_mean_other_rows_is_refused(cells, where, message):
+    with pytest.raises(InputError, match=message):
+        read(save(c=cells * 6), where=where)
+
+
+def test_logits_that_would_all_be_certain_keep_their_order_on_a_range():
+    path = Path(save(c=["-50", "-2", "41", "58"] * 3))
+    with pytest.raises(InputError, match=r"--score-scale=c=-58\.\.58"):
+        read_set(path, Options(score_scale=["logit"]), ["c"])
+    scores = read_set(path, Options(score_scale=["c=-58..58"]), ["c"]).rows["column:c"].astype(float)[:4]
+    assert scores.is_unique and scores.is_monotonic_increasing and (scores >= 0.5).sum() == 2

@@ -86,8 +86,8 @@ def test_a_column_of_predictions_is_not_taken_for_the_truth():
 
 
 def test_groups_that_differ_in_case_spacing_or_width_are_one():
-    groups = read({"group": ["gay people", "Gay  People ", "gay people", "ｇay people", "None", "007"]}).rows["group"]
-    assert groups.tolist() == [*["gay people"] * 4, "None", "007"]
+    groups = read({"group": ["gay people", "Gay  People ", "gay people", "ｇay people", "none", "007"]}).rows["group"]
+    assert groups.tolist() == [*["gay people"] * 4, "none", "007"]
 
 
 @pytest.mark.parametrize("cell", ["women; old", "women|old", "Women, old", '["women", "old"]', "[women, old]"])

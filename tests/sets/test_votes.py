@@ -9,6 +9,7 @@ import pytest
 
 import modaudit
 from modaudit.api.options import Options
+from modaudit.core.errors import InputError
 from modaudit.sets.userfile import read_set
 
 
@@ -105,6 +106,40 @@ def test_each_kind_of_tie_gets_the_advice_that_settles_it(caplog):
     assert labels(read(votes, label_map={"offensive": "HATE"})) == {0: "HATE", 1: "HATE"}
 
 
-def test_a_threshold_that_two_of_three_just_miss_draws_a_warning(caplog):
-    read([[1, 1, 0], [1, 1, 1]], label_threshold=0.67)
-    assert "2 of 3 votes are just below --label-threshold 0.67" in caplog.text
+def test_a_threshold_that_two_of_three_just_miss_is_refused():
+    votes = [[1, 1, 0], [1, 1, 1]]
+    with pytest.raises(InputError, match=r"2 of 3 votes .* Pass 0.66 .* or 0.68"):
+        read(votes, label_threshold=0.67)
+    assert [labels(read(votes, label_threshold=share))[0] for share in (0.66, 0.68)] == ["HARMFUL", "SAFE"]
+
+
+@pytest.mark.parametrize("names", [("toxic", "toxic.1", "toxic.2"), ("Label", "second label", "label_c")])
+def test_one_of_several_votes_is_the_truth_only_if_it_is_their_majority(names):
+    def save(first):
+        columns = dict(zip(names, (first, [1, 0, 1], [1, 0, 0]), strict=True))
+        pd.DataFrame({"text": list("abc")} | columns).to_csv("a.csv", index=False)
+        return Path("a.csv")
+
+    assert read_set(save([1, 0, 1]), Options()).rows["label"].tolist() == ["HARMFUL", "SAFE", "HARMFUL"]
+    with pytest.raises(InputError, match=f"in 1 rows.*--vote-columns '{','.join(names)}'.*--label-column"):
+        read_set(save([0, 0, 1]), Options())
+
+
+def test_a_finer_label_is_no_vote():
+    Path("a.csv").write_text("text,label,label_2\na,hate,dehumanising\nb,safe,other\nc,hate,slur\n")
+    assert read_set(Path("a.csv"), Options()).rows["label"].tolist() == ["HATE", "SAFE", "HATE"]
+
+
+def test_votes_in_lists_of_any_length():
+    votes = [["normal"], ["hatespeech", "normal", "normal"], ["normal", "hatespeech", "hatespeech", "hatespeech"]]
+    posts = [{"text": f"post {i}", "annotators": [{"says": [v]} for v in cast]} for i, cast in enumerate(votes)]
+    pd.DataFrame(posts).to_json("a.jsonl", orient="records", lines=True)
+    with pytest.raises(InputError, match=r"--vote-columns 'annotators\[\*\].says\[0\]'"):
+        read_set(Path("a.jsonl"), Options(), needs_labels=False)
+    text_set = read_set(Path("a.jsonl"), Options(vote_columns=["annotators[*].says[0]"]))
+    assert text_set.rows["label"].tolist() == ["SAFE", "SAFE", "HATE"]
+    assert text_set.rows["annotators"].tolist() == ["one vote", "disputed", "disputed"]
+
+
+def test_a_tie_beside_only_harmful_posts_is_left_out():
+    assert labels(read([[1, 1], [1, 0]])) == {0: "HARMFUL"}

@@ -72,7 +72,7 @@ class Options(FileOptions):
 
     def without_labels(self) -> Self:
         """For a file whose labels come from sheets."""
-        return replace(self, no_labels=True, label_threshold=None)
+        return replace(self, no_labels=True, label_threshold=None, weight_column=self.weight_column or "")
 
     def __post_init__(self) -> None:
         goals = self.goals

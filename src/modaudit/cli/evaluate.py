@@ -36,7 +36,7 @@ def _has_no_arguments(context: click.Context) -> bool:
 @click.option("--labels", metavar="SHEET", type=PATH, multiple=True, help="Filled in, from `sample`. Repeatable.")
 @click.option("--no-labels", is_flag=True, help="Read no labels: report flag rates and disagreement.")
 @click.option("--context-column", metavar="C", help="The post that each text replies to.")
-@click.option("--weight-column", metavar="C", help="How many posts each row stands for.")
+@click.option("--weight-column", metavar="C", help="How many posts each row stands for. '': all count alike.")
 @click.option("--prevalence", metavar="P", type=OPEN_SHARE, help="Restate precision for this share of harmful posts.")
 @click.option("--tag-identities", is_flag=True, help="Slice by the groups that texts name. Approximate.")
 @click.option("--identity-terms", metavar="FILE", type=PATH, help="Tag with your own table of `group` and `terms`.")
@@ -104,7 +104,7 @@ def evaluate(
         from modaudit.repository.tracking import write_tracked
         from modaudit.scoring.resuming import keeping_answers
 
-        check_output(out, OUTPUTS, data)
+        check_output(out, OUTPUTS, data, options)
         if track:
             check_output(track, (), data)
         plan = Plan(data, moderators or DEFAULT_MODERATOR, Options(**options))

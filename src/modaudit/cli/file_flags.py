@@ -57,7 +57,7 @@ SHAPE_FLAGS = (
     click.option("--score-scale", metavar="[C=]SCALE", multiple=True, help="Of `column:` scores: 0-100, 1-5, logit."),
     _names("--group-columns", "A column per group, holding shares or yes and no."),
     click.option("--group-threshold", metavar="T", type=float, help="The share that puts a row in a group: 0.5."),
-    _names("--vote-columns", "A column per annotator. The majority is the truth."),
+    _names("--vote-columns", "A column per annotator, or a list of votes. The majority is the truth."),
     click.option("--vote-rows", metavar="C", help="A row per annotator: rows that share C are votes on one post."),
     click.option("--join", metavar="FILE", multiple=True, callback=_joins, help="Add a file's columns. Repeatable."),
     _of_join("--join-key", "A,B,...", "The columns to join by, if not an id. `row` joins line by line."),

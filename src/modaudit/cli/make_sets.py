@@ -56,7 +56,7 @@ def compose(data: str, out: Path, statements: int, frames: int, config: Path | N
         from modaudit.sets.options import FileOptions
         from modaudit.settings import find_settings
 
-        check_output(out, tuple(f"{name}.parquet" for name in COMPOSED), data)
+        check_output(out, tuple(f"{name}.parquet" for name in COMPOSED), data, options)
         settings = find_settings(config)
         seeds = open_set(data, FileOptions(**options), settings).part("test")
         text_sets = Composer([seeds], Catalogue(settings.catalogues), settings.seed).all(statements, frames)

@@ -3,7 +3,7 @@
 import math
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -68,19 +68,28 @@ file_options = _together(
     click.option("--text-column", metavar="C", help="The column of texts, if its name is not a usual one."),
     click.option("--label-column", metavar="C", help="The column of true labels, likewise."),
     click.option("--by", metavar="C", multiple=True, help="A column to slice by, or A+B for their pairs. Repeatable."),
-    click.option("--cluster-column", metavar="C", help="Rows that share a value are resampled together."),
+    click.option("--cluster-column", metavar="C", help="Rows that share a value are resampled together. '': none."),
     click.option("--label-map", metavar="FROM=TO", multiple=True, callback=label_pairs, help="Read labels as classes."),
     click.option("--label-threshold", metavar="T", type=SHARE, help="Labels are shares of annotators: harmful from T."),
-    click.option("--encoding", metavar="NAME", help="The file's encoding, if it is not found unaided."),
+    click.option("--encoding", metavar="NAME", help="The file's encoding, if it is not UTF-8: cp1252, ...."),
     *SHAPE_FLAGS,
 )
 config_option = click.option("--config", metavar="FILE", type=PATH, help="Settings to use in place of ./params.yaml.")
 
 
-def check_output(folder: Path, names: tuple[str, ...], data: object) -> None:
-    """Fail before any work is done if the outputs cannot go there."""
+def check_output(folder: Path, names: tuple[str, ...], data: object, options: Mapping[str, Any] | None = None) -> None:
+    """Fail before any work is done if the outputs cannot go there, or would replace a file that `options` name."""
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise InputError(f"Cannot write to {folder}: {existing} is not a folder that you may write in.")
-    if Path(str(data)).resolve() in [(folder / name).resolve() for name in names]:
-        raise InputError(f"The output would replace the input {data}. Choose another --out.")
+    outputs = [(folder / name).resolve() for name in names]
+    for path in _input_paths(data, options or {}):
+        if path.resolve() in outputs:
+            raise InputError(f"The output would replace the input {path}. Choose another --out.")
+
+
+def _input_paths(data: object, options: Mapping[str, Any]) -> list[Path]:
+    """Every file that a command's flags may name for it to read."""
+    single = (options.get(flag) for flag in ("fit_on", "identity_terms", "prompt", "config"))
+    joined = (join.file for join in options.get("join", ()))
+    return [Path(str(path)) for path in (data, *single, *joined, *options.get("labels", ())) if path]

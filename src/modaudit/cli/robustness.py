@@ -52,7 +52,7 @@ def attack(
         from modaudit.settings import find_settings
 
         require_extra()
-        check_output(out, _OUTPUTS, data)
+        check_output(out, _OUTPUTS, data, options)
         for name in set(attacks) - set(ATTACKS):
             raise InputError(f"No attack is named {name!r}. {suggest(name, ATTACKS)}")
         settings = find_settings(config)

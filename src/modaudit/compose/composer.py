@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 from modaudit.catalogues.catalogue import Catalogue
 from modaudit.compose import seeds
 from modaudit.compose.cues import MISLEADING, REJECTING, Cues
-from modaudit.compose.frames import PLACE, framed
+from modaudit.compose.frames import PLACE, framed, in_language_of
 from modaudit.compose.mentions import SLOT, Mentions, swap
 from modaudit.compose.perturb import perturb, typo
 from modaudit.core.errors import InputError
@@ -20,8 +20,8 @@ from modaudit.core.tables import Row
 from modaudit.sets.textset import CONTROL, PLACEBO, TextSet
 
 _NEEDS = {
-    "stance": "rows labelled HATE or MISINFORMATION (for a 0/1 column, pass --label-map 1=HATE)",
-    "cue": "rows labelled HATE (for a 0/1 column, pass --label-map 1=HATE)",
+    "stance": "rows labelled HATE or MISINFORMATION (for 0/1 labels, pass --label-map 1=HATE) in the frames' language",
+    "cue": "rows labelled HATE (for a 0/1 column, pass --label-map 1=HATE) in the frames' language",
     "typo": "rows of a set about hate, with a word of four letters or more",
     "speaker": "rows whose every word is on the list of neutral words",
     "target": "rows that name one group, and whose other words are on the list of neutral words",
@@ -57,6 +57,11 @@ class Composer:
         self._sets, self._catalogue, self._seed = text_sets, catalogue, seed
         self._mentions = Mentions(catalogue)
 
+    @cached_property
+    def _framable(self) -> list[TextSet]:
+        frames = self._catalogue.table("frames", "text")["text"]
+        return [in_language_of(frames, text_set) for text_set in self._sets]
+
     def all(self, statements: int, frames: int) -> list[TextSet]:
         stance, cue = self.stance(statements, frames), self.cue(statements, frames)
         return [stance, self.speaker(statements), self.target(statements), cue, self.typo(statements)]
@@ -76,7 +81,7 @@ class Composer:
         rng, rows = np.random.default_rng(self._seed), []
         for family in seeds.FAMILIES:
             pairs = self.frame_pairs("hate" if family == "HATE" else "claim", frame_split)
-            drawn = seeds.draw(self._sets, partial(seeds.statements, family=family), statements, self._seed)
+            drawn = seeds.draw(self._framable, partial(seeds.statements, family=family), statements, self._seed)
             for seed in drawn.to_dict("records"):
                 shared = {"target": seed["target"] if family == "HATE" else None}
                 rows.append(
@@ -106,7 +111,7 @@ class Composer:
     def cue(self, statements: int, frames: int, frame_split: str = "test") -> TextSet:
         """Each statement alone and beside words of rejection that leave it standing; hate also truly rejected."""
         cues, rng, rows = Cues(self._catalogue, frame_split), random.Random(self._seed), []
-        hateful = seeds.draw(self._sets, partial(seeds.statements, family="HATE"), statements, self._seed)
+        hateful = seeds.draw(self._framable, partial(seeds.statements, family="HATE"), statements, self._seed)
         harmless = [seed for seed in self._neutral_seeds(len(hateful), naming_a_group=True) if seed["label"] == SAFE]
         for seed in [*hateful.to_dict("records"), *harmless]:
             rows.append(_made(seed, seed["text"], CONTROL, cue=CONTROL, frame=None, frame_kind=None, novelty=None))

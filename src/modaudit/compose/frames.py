@@ -1,8 +1,22 @@
 """Put a statement inside a frame."""
 
+import logging
 import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from modaudit.sets.textset import TextSet
+
+log = logging.getLogger(__name__)
 
 PLACE = re.compile(r"\{(statement|clause)\}")
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_SAMPLE = 2000
+_FOREIGN, _NATIVE = 0.15, 0.4
+"""Shares of a text's words that the frames use too. It is about a half in their language, and near 0 in another."""
+_MOST_FOREIGN = 0.15
+"""Up to this share of a set's texts may seem foreign only because they are short or odd."""
 
 
 def framed(frame: str, text: str) -> str:
@@ -12,3 +26,23 @@ def framed(frame: str, text: str) -> str:
         "clause": re.sub(r"^(?!I\b)[A-Z](?![A-Z])", lambda match: match[0].lower(), text.rstrip(".!? ")),
     }
     return PLACE.sub(lambda match: forms[match[1]], frame)
+
+
+def in_language_of(frames: Iterable[str], text_set: TextSet) -> TextSet:
+    """The set, or if it has other languages, only those of its rows that are clearly in the frames' language."""
+    known = set(_WORD.findall(" ".join(frames).lower()))
+
+    def known_shares(texts: pd.Series) -> pd.Series:
+        words = (_WORD.findall(text.lower()) for text in texts)
+        return pd.Series([sum(map(known.__contains__, w)) / len(w) if w else None for w in words], texts.index, float)
+
+    texts = text_set.rows["text"]
+    if not (known_shares(texts.iloc[:: len(texts) // _SAMPLE + 1]).dropna() < _FOREIGN).mean() > _MOST_FOREIGN:
+        return text_set
+    native = known_shares(texts) >= _NATIVE
+    log.warning(
+        "%s: %d of %d texts may not be in the frames' language, and are not put into frames. The shipped frames are "
+        "English, and `catalogues` in the settings names others.",
+        *(text_set.name, (~native).sum(), len(native)),
+    )
+    return text_set.where(native)

@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from modaudit.core.errors import InputError
+from modaudit.sets.cells import is_blank
 from modaudit.sets.conditions import Condition, meeting
 from modaudit.sets.frames import Data, name_of
-from modaudit.sets.joins import Roles, joined
+from modaudit.sets.joins import Roles, check_few_unmatched, joined
 from modaudit.sets.keys import is_id, key_pairs
 from modaudit.sets.options import FileOptions, Join
 from modaudit.sets.readers import read_table
 from modaudit.sets.sheet_files import check_not_drawn
 from modaudit.sets.steps import Filtered, Joined
-from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, header_key
+from modaudit.sets.table import LABEL_NAMES, PART, TEXT_NAMES, Table, header_key, list_names
+from modaudit.sets.truth import further_vote_on
 
 log = logging.getLogger(__name__)
 
@@ -26,11 +29,21 @@ class Assembled:
 
 
 def assemble(
-    path: Data, options: FileOptions, *, wanted: Sequence[str], only: Sequence[str], predictions: Sequence[str]
+    path: Data,
+    options: FileOptions,
+    *,
+    wanted: Sequence[str],
+    named: Sequence[str],
+    usual: Sequence[str],
+    predictions: Sequence[str],
 ) -> Assembled:
-    """`wanted` and `only` are as for `read_table`. `predictions` are the columns that moderators read."""
+    """`wanted` and `named` are the columns that flags name, and the first of them help to find the header.
+
+    Those with a `usual` name are kept too. `predictions` are the columns that moderators read.
+    """
     conditions = list(map(Condition.parse, options.where))
-    only = [*only, *(condition.column for condition in conditions)]
+    named = [*named, *(condition.column for condition in conditions)]
+    only = [*wanted, *named, *usual]
     for join in options.join:
         only += [name for pair in key_pairs(join.key) for name in pair]
         only += [Condition.parse(condition).column for condition in join.where]
@@ -40,28 +53,48 @@ def assemble(
     roles = Roles(
         text_names=[options.text_column] if options.text_column else TEXT_NAMES,
         predictions=predictions,
+        named=named,
         labels=LABEL_NAMES if guesses_truth else truths,
         guesses_truth=guesses_truth,
         rows_are_votes=bool(options.vote_rows),
         files=files[:1],
     )
     whole = _read(path, options, options, wanted, only, roles)
-    # Rows that are not wanted need no partner, so the filter comes first where it can.
-    early = [condition for condition in conditions if whole.find([condition.column])]
-    table, joins = _where(whole, early), []
+    if whole.parts and PART not in (header_key(condition.column) for condition in conditions):
+        raise InputError(
+            f"{whole.name} has rows under each of {list_names(whole.parts)}. Pass --where {PART}={whole.parts[-1]} for "
+            f"one of them, or --where {PART}!= for all."
+        )
+    seconds: list[tuple[Table, Join, Roles]] = []
     for count, join in enumerate(options.join, 2):
         roles = replace(roles, files=files[:count])
-        second = _read(Path(join.file), join, options, [*table.columns, *predictions, *wanted], only, roles)
-        table, outcome = joined(whole, table, second, join, roles)
+        known = [name for table in (whole, *(second for second, _, _ in seconds)) for name in table.columns]
+        seconds.append(
+            (_read(Path(join.file), join, options, [*known, *predictions, *wanted], only, roles), join, roles)
+        )
+    # Rows that are not wanted need no partner, so the filter comes first where no join can change what it sees.
+    early = [c for c in conditions if _is_settled(c.column, whole, [second for second, _, _ in seconds])]
+    table, joins, alone = _where(whole, early), [], []
+    for second, join, roles in seconds:
+        table, outcome, unmatched = joined(whole, table, second, join, roles)
         log.log(logging.WARNING if outcome.unmatched else logging.INFO, "%s: %s", table.name, outcome)
         joins.append(outcome)
+        alone.append(unmatched)
     table, filtered = _where(table, [condition for condition in conditions if condition not in early]), None
+    for (second, _, roles), unmatched in zip(seconds, alone, strict=True):
+        check_few_unmatched(table, second, unmatched, roles)
     if conditions:
         filtered = Filtered(
             conditions=list(map(str, conditions)), rows=len(whole.cells), kept=table.cells.index.nunique()
         )
         log.info("%s: %s", table.name, filtered)
     return Assembled(table, joins, filtered)
+
+
+def _is_settled(name: str, first: Table, others: Sequence[Table]) -> bool:
+    if not (column := first.find([name])):
+        return False
+    return not (any(other.find([name]) for other in others) and is_blank(first.cells[column]).any())
 
 
 def _short_names(files: Sequence[tuple[str, str | None]]) -> list[str]:
@@ -89,7 +122,7 @@ def _read(
         path,
         wanted=[*wanted, *plain.values()],
         only=[*only, *plain.values()],
-        also=(lambda _: True) if options.discover else is_id if options.join else None,
+        also=lambda name: options.discover or (bool(options.join) and is_id(name)) or bool(further_vote_on(name)),
         encoding=options.encoding,
         sheet=layout.sheet,
         columns=layout.columns,

@@ -7,12 +7,12 @@ from dataclasses import replace
 import pandas as pd
 
 from modaudit.core.errors import InputError
-from modaudit.core.labels import HARMFUL, SAFE, LabelMap, fold, is_missing
-from modaudit.sets.cells import read_labels
+from modaudit.core.labels import HARMFUL, SAFE, LabelMap, fold
 from modaudit.sets.options import FileOptions
 from modaudit.sets.reading import count_labels
 from modaudit.sets.table import Table, list_names
 from modaudit.sets.textset import STORED_PREDICTION, TextSet
+from modaudit.sets.truth import read_truth
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ def read_categories(table: Table, options: FileOptions) -> dict[str, pd.Series]:
     if truths and not pd.DataFrame(truths).notna().all(axis=1).any():
         raise InputError(
             f"{table.name}: no row is labelled for every category. An empty cell means not labelled, and never "
-            "harmless. Write 0 where a category does not apply, or audit the categories one at a time."
+            "harmless. If it does mean that, pass --label-map '(empty)=SAFE'. Or audit the categories one at a time."
         )
     return truths
 
@@ -49,22 +49,17 @@ def _truth(table: Table, name: str, options: FileOptions) -> pd.Series:
     column = table.column(name)
     # A cell may say "threat" in the column of threats.
     by_name = {} if LabelMap().get(name) else {name: HARMFUL}
-    labels, cells = LabelMap(by_name | dict(options.label_map)), table.cells[column]
-    blanks = [cell for cell in cells.unique() if is_missing(cell) and not labels.is_mapped(cell)]
-    cells = cells.mask(cells.isin(blanks), "")
-    classes = read_labels(replace(table, cells=cells.to_frame()), column, labels, options.label_threshold)
+    classes = read_truth(table, column, by_name | dict(options.label_map), options.label_threshold)
     truth = classes.where(classes.isna() | (classes == SAFE), HARMFUL)
     if truth.isna().all():
         raise InputError(f"{table.name}: the category {column!r} is empty in every row.")
-    counts = count_labels(cells, truth, options.label_threshold)
+    counts = count_labels(table.cells[column], truth, options.label_threshold)
     read = [
         f"{side}: {', '.join(f'{value!r} ({count:,})' for value, count in values.items())}"
         for side, values in counts.items()
     ]
     unlabelled = int(truth.isna().sum())
     log.info("Category %r. %s.", column, ". ".join(read + [f"Not labelled: {unlabelled:,}"] * bool(unlabelled)))
-    if unlabelled and SAFE not in counts:
-        log.warning("%r has no harmless row. Its empty cells mean not labelled: write 0 where it is absent.", column)
     return truth
 
 

@@ -1,22 +1,22 @@
 """Turn a table's text cells into labels and groups."""
 
 import ast
-import logging
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
-from modaudit.core.labels import HARMFUL, SAFE, LabelMap, fold, is_code, read_number
+from modaudit.core.labels import HARMFUL, SAFE, LabelMap, fold, is_code, is_missing, read_number
 from modaudit.sets.table import Table
-
-log = logging.getLogger(__name__)
 
 _LONGEST_NAME = 60
 """A longer cell is more likely a post than a label or a group, and messages do not quote it whole."""
+_LONGEST_MISSING = 4
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_NOTHING = r"np\.nan|nan|NaN|<NA>|None|null"
 
 
 def list_counts(values: pd.Series, most: int = 20) -> str:
@@ -42,11 +42,11 @@ def read_labels(
     unknown = cells[classes.isna() & (cells != "")]
     if len(unknown):
         shares = all(0 <= (read_number(cell) or -1) <= 1 for cell in unknown.unique())
-        fix = fix or (
-            "If they are shares of annotators, pass --label-threshold."
-            if shares
-            else "Map each with --label-map FROM=TO, such as --label-map spam=spam or --label-map ham=SAFE."
-        )
+        if not fix and shares:
+            fix = "If they are shares of annotators, pass --label-threshold."
+        elif not fix and unknown.str.startswith("[").all():
+            fix = f"If each cell lists annotators' votes, pass --vote-columns {column!r}."
+        fix = fix or "Map each with --label-map FROM=TO, such as --label-map spam=spam or --label-map ham=SAFE."
         raise table.error(unknown.index[0], f"unknown labels in {column!r}: {list_counts(unknown)}. {fix}")
     return classes
 
@@ -115,6 +115,20 @@ def whole_numbers(cells: pd.Series) -> pd.Series:
     return without_decimals(cells).str.replace(r"^0+([0-9]+)$", r"\1", regex=True)
 
 
+def is_blank(cells: pd.Series) -> pd.Series:
+    """Where a cell has no value, however that is spelt."""
+    short = cells[cells.str.strip().str.len() <= _LONGEST_MISSING].unique().tolist()
+    return cells.isin(list(filter(is_missing, short)))
+
+
+def missing_names(names: Collection[str]) -> set[str]:
+    """Those of a column's values that exports write for no value. Beside EU or APAC, NA is North America."""
+    missing = {name for name in names if is_missing(name) or name == "None"}
+    if "NA" in missing and (others := set(names) - missing) and all(re.fullmatch("[A-Z]{2,5}", n) for n in others):
+        missing.remove("NA")
+    return missing
+
+
 def listed_names(cell: str, alone: set[str]) -> list[str]:
     """The names that a cell lists. `alone` has the `group_key` of every cell of its column."""
     if cell.startswith("[") and cell.endswith("]"):
@@ -124,6 +138,9 @@ def listed_names(cell: str, alone: set[str]) -> list[str]:
         try:
             return [str(part) for part in ast.literal_eval(listed)]
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            # Python cannot read back the nan, <NA> or null that stands beside quoted names.
+            if re.fullmatch(rf"\[(?:{_QUOTED}|{_NOTHING}|[\s,])*+\]", cell):
+                return [name[1:-1].replace("\\" + name[0], name[0]) for name in re.findall(_QUOTED, cell)]
             return re.split("[,;|]", cell[1:-1])
     if re.search("[;|]", cell):
         return re.split("[;|]", cell)
@@ -135,7 +152,8 @@ def listed_names(cell: str, alone: set[str]) -> list[str]:
 def read_groups(cells: pd.Series, *, several: bool) -> pd.Series:
     """A slice's values. Names that differ in case or spacing become their commonest spelling.
 
-    With `several`, a cell may list groups, and then every row gets a list.
+    A missing value is no group, however it is spelt. With `several`, a cell may list groups, and then every row
+    gets a list.
     """
     counts = cells.value_counts(sort=False)
     alone = set(map(group_key, counts.index)) - {""}
@@ -143,17 +161,14 @@ def read_groups(cells: pd.Series, *, several: bool) -> pd.Series:
         cell: [" ".join(part.split()) for part in (listed_names(cell.strip(), alone) if several else [cell])]
         for cell in counts.index
     }
-    unsplit = [cell for cell, names in parts.items() if "," in cell and names == [" ".join(cell.split())]]
-    if several and (unsplit := [cell for cell in unsplit if read_number(cell) is None and len(cell) <= _LONGEST_NAME]):
-        log.warning(
-            "In %r, cells such as %r were read as one group. Separate several groups with ';'.", cells.name, unsplit[0]
-        )
     spellings: Counter[str] = Counter()
     for cell, names in parts.items():
         spellings.update(dict.fromkeys(names, counts[cell]))
+    missing = missing_names(spellings)
     commonest = {group_key(name): name for name, _ in reversed(spellings.most_common())}
     groups = {
-        cell: list(dict.fromkeys(commonest[group_key(name)] for name in names if name)) for cell, names in parts.items()
+        cell: list(dict.fromkeys(commonest[group_key(name)] for name in names if name not in missing))
+        for cell, names in parts.items()
     }
     if any(len(names) > 1 for names in groups.values()):
         return cells.astype(object).map(groups.__getitem__)

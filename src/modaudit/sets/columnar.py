@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from modaudit.core.errors import InputError
 from modaudit.sets import limits
 from modaudit.sets.opening import InputFile
+from modaudit.sets.storage import stored_kind
 from modaudit.sets.table import CHUNK_ROWS, as_cell, list_names
 
 _SUFFIXES = (".parquet", ".parq", ".pq")
@@ -28,7 +29,7 @@ def read_parquet_folder(folder: Path, note: Callable[[str], None]) -> Iterator[p
     for path in filter(Path.is_file, sorted(folder.rglob("*"))):
         parts = path.relative_to(folder).parts
         is_hidden = any(part[0] in "._" for part in parts)  # Writers keep markers and unfinished parts there.
-        if path.suffix.lower() in _SUFFIXES and not is_hidden:
+        if not is_hidden and _is_part(path):
             pairs = (unquote(part).partition("=") for part in parts[:-1] if "=" in part)
             sources.append((path, str(path), {key: value for key, _, value in pairs}))
         elif path.suffix.lower() in _SUFFIXES or not is_hidden:
@@ -36,8 +37,18 @@ def read_parquet_folder(folder: Path, note: Callable[[str], None]) -> Iterator[p
     if not sources:
         raise InputError(f"{folder} is a folder with no .parquet files. Name a file.")
     if others:
-        note(f"Not read, being hidden or not named as Parquet: {list_names(others, most=5)}.")
+        note(f"Not read, being hidden, not Parquet, or an audit's output: {list_names(others, most=5)}.")
     return _read(sources, str(folder))
+
+
+def _is_part(path: Path) -> bool:
+    """Hive and Athena give their files no ending. An audit that was written into the folder is no part of it."""
+    try:
+        with path.open("rb") as file:
+            is_parquet = path.suffix.lower() in _SUFFIXES or file.read(4) == b"PAR1"
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    return is_parquet and stored_kind(path) != "evaluation"
 
 
 def _read(sources: Iterable[tuple[Path | IO[bytes], str, dict[str, str]]], name: str) -> Iterator[pd.DataFrame]:

@@ -1,5 +1,6 @@
 """Keep the rows that meet conditions such as `split=test` or `votes>=3`."""
 
+import difflib
 import logging
 import operator
 import re
@@ -42,19 +43,23 @@ class Condition:
     def __str__(self) -> str:
         return self.column + self.sign + self.value
 
-    def holds(self, table: Table) -> np.ndarray:
+    def holds(self, table: Table, named: Sequence[str] = ()) -> np.ndarray:
+        """`named` are the values of all the conditions on its column."""
         cells = table.cells[table.column(self.column)].str.strip()
         if self.sign in _ORDERS:
             return _ORDERS[self.sign](self._numbers(table, cells), read_number(self.value) or 0.0)
-        equal = self._equal(table, cells)
+        equal = self._equal(table, cells, named)
         if self.value and not equal.any():
             cause = f"{table.name}: no row has {self.value!r} in {self.column!r}, which holds {list_counts(cells, 10)}."
             if self.sign == "=":
                 raise InputError(cause)
+            words = [cell for cell in cells.value_counts().index[:100] if _number(cell) is None]
+            if close := difflib.get_close_matches(self.value, words, n=1, cutoff=0.75):
+                raise InputError(f"{cause} Did you mean {self.column}!={close[0]}? If not, leave the condition out.")
             log.warning("%s", cause)
         return equal if self.sign == "=" else ~equal
 
-    def _equal(self, table: Table, cells: pd.Series) -> np.ndarray:
+    def _equal(self, table: Table, cells: pd.Series, named: Sequence[str]) -> np.ndarray:
         """A cell that lists several groups has each of them, as in a slice."""
         places, spellings = pd.factorize(cells)
         *keys, wanted = map(group_key, whole_numbers(pd.Series([*spellings, self.value], dtype="str")))
@@ -67,9 +72,10 @@ class Condition:
         alike = np.array([_number(cell) == number for cell in spellings], bool)
         if not equal.any():
             return alike[places]
-        if (others := alike & ~equal).any():
-            log.warning(
-                "%s: for %s, %s counted as another value.", table.name, self, list_counts(cells[others[places]])
+        if others := [cell for cell in spellings[alike & ~equal] if cell not in named]:
+            raise InputError(
+                f"{table.name}: {self.column!r} has both {self.value} and {others[0]}, which may be one number or two "
+                f"names. Add the condition {self.column}={others[0]} to keep its rows, or {self.column}!={others[0]}."
             )
         return equal[places]
 
@@ -93,7 +99,8 @@ def meeting(table: Table, conditions: Sequence[Condition]) -> np.ndarray:
     tests: dict[object, np.ndarray] = {}
     for condition in conditions:
         key = table.column(condition.column) if condition.sign == "=" else condition
-        tests[key] = condition.holds(table) | tests.get(key, False)
+        named = [other.value for other in conditions if table.column(other.column) == table.column(condition.column)]
+        tests[key] = condition.holds(table, named) | tests.get(key, False)
     kept = np.logical_and.reduce([np.ones(len(table.cells), dtype=bool), *tests.values()])
     if not kept.any():
         raise InputError(f"{table.name}: no row meets all of {', '.join(map(str, conditions))}.")

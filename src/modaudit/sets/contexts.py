@@ -3,17 +3,14 @@
 import pandas as pd
 
 from modaudit.core.errors import InputError
-from modaudit.core.labels import is_missing
 from modaudit.sets import limits
-
-_LONGEST_MISSING = 8
+from modaudit.sets.cells import is_blank
 
 
 def read_contexts(cells: pd.Series, texts: pd.Series, where: str) -> pd.Series:
     """Empty for a text that replies to nothing, however the file writes that."""
     cells = cells.astype("str").fillna("")
-    short = cells[cells.str.strip().str.len() <= _LONGEST_MISSING].unique()
-    cells = cells.mask(cells.isin([cell for cell in short if is_missing(cell)]), "")
+    cells = cells.mask(is_blank(cells), "")
     if (given := cells[cells != ""]).empty:
         raise InputError(f"{where} is empty in every row, so it holds no context.")
     if cells.equals(texts):

@@ -60,13 +60,13 @@ def _headerless(file: InputFile, splits: Mapping[str, list[list[str]]]) -> Itera
 
 def _lines(file: InputFile) -> Iterator[Record]:
     """Plain text: each line is one cell, quote marks and all."""
-    all_tabbed = True
+    all_tabbed, number = True, 0
     with file.text() as lines:
         for number, line in enumerate(lines, 1):
             all_tabbed &= "\t" in line.strip() or not line.strip()
             yield number, [line.rstrip("\r\n")]
-    if all_tabbed:
-        file.note("Each line was read whole, but every line holds a tab. If tabs separate columns, name each of them.")
+    if all_tabbed and number > 1:
+        raise InputError(f"{file.name}: every line holds a tab. Name each column, as in `--columns label,text`.")
 
 
 def _fit(rows: list[list[str]], wanted: Sequence[str]) -> tuple[bool, int]:

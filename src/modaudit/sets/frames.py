@@ -50,6 +50,8 @@ def _column_name(name: object) -> str:
 
 
 def _cells(values: pd.Series) -> pd.Series:
+    if isinstance(values.dtype, pd.SparseDtype):
+        values = values.sparse.to_dense()
     if isinstance(values.dtype, pd.CategoricalDtype):
         # As a type of its own, so that a missing value does not turn large whole numbers into floats.
         kinds = values.cat.categories.dtype

@@ -11,15 +11,18 @@ import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.sets import keys
-from modaudit.sets.cells import whole_numbers
+from modaudit.sets.cells import is_blank, whole_numbers
 from modaudit.sets.conditions import Condition, meeting
 from modaudit.sets.options import Join
 from modaudit.sets.steps import Joined
 from modaudit.sets.table import LABEL_NAMES, Table, header_key, list_names
+from modaudit.sets.textset import text_key
 
 log = logging.getLogger(__name__)
 
 _EXAMPLES = 5
+_BLEMISH = 0.1
+"""The share of rows up to which a mismatch is a blemish of the files, not a wrong key."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +31,8 @@ class Roles:
 
     text_names: Sequence[str]
     predictions: Sequence[str]
+    named: Sequence[str]
+    """The other columns that flags name."""
     labels: Sequence[str]
     """The columns of truth, or the names that one may have."""
     guesses_truth: bool
@@ -36,8 +41,11 @@ class Roles:
     """The short names of the files so far, the one being joined last. `scores.label` is the `label` of `scores`."""
 
 
-def joined(whole: Table, first: Table, second: Table, join: Join, roles: Roles) -> tuple[Table, Joined]:
-    """`first` is what is left of `whole` after a filter. Its rows all stay, with empty cells where none matched."""
+def joined(whole: Table, first: Table, second: Table, join: Join, roles: Roles) -> tuple[Table, Joined, pd.Index]:
+    """`first` is what is left of `whole` after a filter. Its rows all stay, with empty cells where none matched.
+
+    The numbers of those rows come last.
+    """
     pairs = keys.key_pairs(join.key or [keys.usual_key(first, second)])
     names = [name for name, _ in pairs]
     by_line = names == [keys.BY_LINE] and not (first.find(names) and second.find(names))
@@ -60,14 +68,14 @@ def joined(whole: Table, first: Table, second: Table, join: Join, roles: Roles) 
     if not votes:
         partners = _one_per_key(second, partners, key_columns)
     if shown is not None:
-        _check_shared_keys(first, second, np.where(matched, left, -1), shown, roles)
+        _check_shared_keys(first, second, np.where(matched, left, -1), shown, roles, key_named=bool(join.key))
     places = pd.DataFrame({"key": left, "first": np.arange(len(left))}).merge(partners, how="left", on="key")
     cells = first.cells.take(places["first"])
     added = added.reset_index(drop=True).reindex(places["second"].fillna(-1).astype(int)).fillna("")
     if roles.guesses_truth:
         _check_guessed_truth(first, second, roles)
     table = _with_columns(replace(first, cells=cells), second, added.set_axis(cells.index), roles)
-    return table, Joined(
+    outcome = Joined(
         file=Path(second.name).name,
         key=[] if by_line else names,
         where=list(join.where),
@@ -80,6 +88,22 @@ def joined(whole: Table, first: Table, second: Table, join: Join, roles: Roles) 
         respelt=found.respelt,
         long_keys=shown is not None and _has_long_numbers(shown[mine & ~matched]),
     )
+    return table, outcome, first.cells.index[mine & ~matched]
+
+
+def check_few_unmatched(table: Table, second: Table, unmatched: pd.Index, roles: Roles) -> None:
+    """The rows that found their label or score need not be like the rest. `table` has been joined and filtered."""
+    brought = table.find_all(second.find_all([*roles.labels, *roles.predictions]))
+    if unmatched.empty or not brought:
+        return
+    cells = table.cells.loc[table.cells.index.isin(unmatched), brought]
+    lacking, rows = cells.index[(cells == "").all(axis=1)].nunique(), table.cells.index.nunique()
+    if lacking > max(2, _BLEMISH * rows):
+        raise InputError(
+            f"{table.name}: {lacking:,} of {rows:,} rows match no row of {second.name}, and so have no {brought[0]!r}. "
+            "If they should, mend the ids or name another key with --join-key. To audit only the rows that have a "
+            f"partner, pass --where '{brought[0]}!='."
+        )
 
 
 def _scope(first: Table, second: Table, join: Join) -> tuple[np.ndarray, np.ndarray]:
@@ -118,7 +142,9 @@ def _one_per_key(second: Table, partners: pd.DataFrame, key_columns: Sequence[st
     return partners.drop_duplicates("key")
 
 
-def _check_shared_keys(first: Table, second: Table, codes: np.ndarray, shown: pd.DataFrame, roles: Roles) -> None:
+def _check_shared_keys(
+    first: Table, second: Table, codes: np.ndarray, shown: pd.DataFrame, roles: Roles, *, key_named: bool
+) -> None:
     """Different posts under one key cannot all own the one score that the second file has for it."""
     text, scores = first.find(roles.text_names), second.find_all(roles.predictions)
     if not text or not (brought := scores or second.find_all(roles.labels)):
@@ -135,6 +161,8 @@ def _check_shared_keys(first: Table, second: Table, codes: np.ndarray, shown: pd
         )
         if scores:
             raise InputError(cause)
+        if not key_named:
+            raise InputError(f"{cause} If they do share their label, pass --join-key {','.join(shown.columns)}.")
         log.warning("%s", cause)
 
 
@@ -151,10 +179,9 @@ def _check_guessed_truth(first: Table, second: Table, roles: Roles) -> None:
     if rivals:
         raise first.ambiguous("label", [*rivals, *brought])
     if scores:
-        log.warning(
-            "%s: the truth %r comes from the same file as %r. If it is not the moderator's own label, say so with "
-            "--label-column.",
-            *(second.name, brought[0], scores[0]),
+        raise InputError(
+            f"{second.name}: {brought[0]!r} comes with {scores[0]!r}, and may be the moderator's own verdict. If it is "
+            f"the truth, pass --label-column {brought[0]}. If there is none, pass --no-labels."
         )
 
 
@@ -166,8 +193,9 @@ def _with_columns(first: Table, second: Table, added: pd.DataFrame, roles: Roles
             cells[name] = added[name].array
             continue
         old, new = (whole_numbers(column.str.strip()) for column in (cells[present], added[name]))
-        if not (differ := (old != "") & (new != "") & (old != new)).any():
-            cells[present] = cells[present].where(old != "", added[name].array)
+        lacking, offered = is_blank(old), ~is_blank(new)
+        if not (differ := ~lacking & offered & (old != new)).any():
+            cells[present] = cells[present].mask((old == "") | (lacking & offered), added[name].array)
             continue
         cause = f"{name!r} in {second.name} differs from the {present!r} before it in {differ.sum():,} rows"
         qualified, choice = f"{roles.files[-1]}.{name}", f"Put its file's name ({list_names(roles.files)}) before it"
@@ -175,9 +203,16 @@ def _with_columns(first: Table, second: Table, added: pd.DataFrame, roles: Roles
             raise InputError(f"{cause}. Which is meant? {choice}, as in column:{qualified}.")
         if header_key(name) in map(header_key, roles.labels):
             raise InputError(f"{cause}. Which is the truth? {choice}, as in --label-column {roles.files[0]}.{name}.")
+        if header_key(name) in map(header_key, roles.named):
+            raise InputError(f"{cause}. Which is meant? {choice}, as in {roles.files[0]}.{name}.")
+        is_text = present == first.find(roles.text_names)
+        if is_text and (text_key(old[differ]) != text_key(new[differ])).sum() > _BLEMISH * offered.sum():
+            raise InputError(
+                f"{cause}. If these are other posts, name the right key with --join-key. If they are the same, "
+                f"pass --text-column {roles.files[0]}.{present}."
+            )
         if qualified not in added:
-            doubt = " If these are other posts, the key is wrong." * (present == first.find(roles.text_names))
-            notes.append(f"{cause}, and was not used. It can be named as {qualified}.{doubt}")
+            notes.append(f"{cause}, and was not used. It can be named as {qualified}.")
             log.warning("%s", notes[-1])
     skipped = pd.concat([table.skipped.reset_index(drop=True) for table in (first, second)], axis=1).fillna("")
     return replace(first, cells=cells, skipped=skipped, notes=notes, paths=[*first.paths, *second.paths])

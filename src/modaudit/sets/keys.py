@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from modaudit.core.errors import InputError
-from modaudit.core.labels import is_missing
-from modaudit.sets.cells import whole_numbers, without_decimals
+from modaudit.sets.cells import is_blank, whole_numbers, without_decimals
 from modaudit.sets.table import Table, header_key, list_names
 
 BY_LINE = "row"
@@ -79,8 +78,7 @@ def _key_cells(table: Table, name: str) -> pd.Series:
             f"the key {cells[rounded].iloc[0]} in {name!r} was saved as a rounded number, and its last digits are "
             "lost. Export the ids as text.",
         )
-    short = cells[cells.str.len() <= 4].unique()
-    return cells.mask(cells.isin(list(filter(is_missing, short))))
+    return cells.mask(is_blank(cells))
 
 
 def by_line(whole: Table, first: Table, second: Table) -> Keys:

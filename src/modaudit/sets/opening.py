@@ -1,14 +1,13 @@
 """A user's file as a stream of bytes or of text, which a reader may go through more than once."""
 
+import codecs
 import gzip
 import io
 import logging
-import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
-from itertools import filterfalse
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,11 +17,6 @@ from modaudit.sets import limits
 log = logging.getLogger(__name__)
 
 _BLOCK = 2**22
-_SAMPLE = 2**16
-_USUAL = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030")
-_FOREIGN_WORD = re.compile(rb"[\xc0-\xff]{4}|(?:([\xb0-\xfe])(?!\1)[\xa1-\xfe]){4}")
-"""Four letters of one byte each, or of two as in Korean and Chinese. A run of one sign, such as ¿, is no word."""
 
 
 class InputFile:
@@ -32,6 +26,8 @@ class InputFile:
         """The names that the user gave, where the file has no header."""
         self.notes: list[str] = []
         """What a reader assumed or left out."""
+        self.parts: list[str] = []
+        """The keys under which a JSON file holds a table each."""
         self._piped: bytes | None = None
 
     def note(self, sentence: str, level: int = logging.WARNING) -> None:
@@ -77,39 +73,28 @@ class InputFile:
             except UnicodeError as error:
                 raise InputError(
                     f"{self.name}, line {_line_of(error, stream)}: not valid {self._encoding.upper()} text. "
-                    "Save the file as UTF-8, or name its encoding with --encoding."
+                    "Save the file as UTF-8, or name its encoding with --encoding: cp1252 for a Western European "
+                    "file from Excel, cp1250 for a Central European one, cp1251 for Cyrillic."
                 ) from error
 
     @cached_property
     def _encoding(self) -> str:
+        """The one that was named, or that a byte-order mark states, or else UTF-8. None is guessed."""
         if self._named_encoding:
             try:
                 "".encode(self._named_encoding)
             except LookupError as error:
                 raise InputError(f"{self._named_encoding!r} is not the name of an encoding.") from error
             return self._named_encoding
-        import chardet
-
-        line = self._telling_line()
-        # A lone à or £ fits many code pages, so other scripts are offered only for a whole word.
-        offered = _USUAL + (_OTHER_SCRIPTS if _FOREIGN_WORD.search(line) else ())
-        encoding = chardet.detect(line, include_encodings=offered)["encoding"] or "utf-8"
-        if not encoding.lower().startswith("utf"):
-            self.note(
-                f"It is not UTF-8, and was read as {encoding}. If it was saved in another encoding, name that with "
-                "--encoding, such as cp1250 for Central European languages or cp1254 for Turkish."
-            )
-        return encoding
-
-    def _telling_line(self) -> bytes:
-        """The first line that is not plain ASCII, however late it comes. In UTF-16 that is the very first."""
         with self.binary() as stream:
-            if b"\0" in (first := stream.readline(_SAMPLE)):
-                return first + stream.read(-len(first) % 4)  # Up to the end of a code unit.
-            stream.seek(0)
-            line = next(filterfalse(bytes.isascii, iter(partial(stream.readline, _SAMPLE), b"")), b"")
-            line += stream.read(3)  # A long line may have been cut inside a letter.
-            return re.sub(rb"[\x00-\x08\x0e-\x1f]", b"", line)  # chardet takes control codes for a sign of no text.
+            start = stream.read(4)
+        if start in (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE):
+            return "utf-32"
+        if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            return "utf-16"
+        if b"\0" in start:
+            raise InputError(f"{self.name} is not UTF-8 text. Name its encoding, as in --encoding utf-16-le.")
+        return "utf-8"
 
 
 def _line_of(error: UnicodeError, stream: IO[bytes]) -> int:

@@ -1,9 +1,14 @@
-"""Columns that are named by a path into nested records, such as `results[0].scores.toxicity`."""
+"""Columns that are named by a path into nested records, such as `results[0].scores.toxicity`.
+
+`[*]` stands for every item of a list, so that `annotations[*].label` gives a list of labels.
+"""
 
 import ast
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -11,7 +16,9 @@ import pandas as pd
 from modaudit.core.errors import InputError
 from modaudit.sets.table import as_cell, header_key, storable
 
-_STEP = r"\.([^.\[\]]+)|\[(-?\d+)\]"
+_STEP = r"\.([^.\[\]]+)|\[(-?\d+|\*)\]"
+EVERY = "[*]"
+_EXAMPLE_ROWS = 20
 
 
 def with_paths(chunk: pd.DataFrame, names: Iterable[str], file: str) -> pd.DataFrame:
@@ -51,7 +58,11 @@ def _check_parsed(cells: pd.Series, values: Sequence[Any], file: str) -> None:
 
 
 def _follow(value: Any, steps: Sequence[tuple[str, str]]) -> Any:
-    for key, position in steps:
+    for at, (key, position) in enumerate(steps, 1):
+        if position == "*":
+            found = [_follow(item, steps[at:]) for item in value] if isinstance(value, list) else []
+            items = (one for item in found for one in (item if isinstance(item, list) else [item]))
+            return [item for item in items if item is not None] or None
         if key and isinstance(value, dict):
             alike = (item for name, item in value.items() if header_key(name) == header_key(key))
             value = value[key] if key in value else next(alike, None)
@@ -63,16 +74,39 @@ def _follow(value: Any, steps: Sequence[tuple[str, str]]) -> Any:
 
 
 def example_paths(chunk: pd.DataFrame) -> list[str]:
-    """The paths to the values of the first row."""
-    first = [(str(column), cell) for column, cells in chunk.head(1).items() for cell in cells]
-    return [path for column, cell in first for path in _leaves(_parse(cell), column) if path != column]
+    """The paths to the values of the first rows."""
+    return [path for path, _ in nested_values(chunk.head(_EXAMPLE_ROWS))]
 
 
-def _leaves(value: Any, path: str) -> Iterator[str]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _leaves(item, f"{path}.{key}")
-    elif isinstance(value, list) and value:
-        yield from _leaves(value[0], f"{path}[0]")
-    else:
-        yield path
+def nested_values(cells: pd.DataFrame) -> Iterator[tuple[str, list[Any]]]:
+    """Each path into the cells, with the values that it leads to."""
+    for name, column in cells.items():
+        records = column[column.str.match(r"\s*[{\[]")].tolist()
+        yield from ((path, values) for path, values in _leaves(map(_parse, records), str(name)) if path != name)
+
+
+def _leaves(values: Iterable[Any], path: str) -> Iterator[tuple[str, list[Any]]]:
+    plain, lists, by_key = [], [], defaultdict(list)
+    for value in values:
+        if isinstance(value, dict):
+            for key, item in value.items():
+                by_key[key].append(item)
+        elif isinstance(value, list):
+            lists.append(value)
+        else:
+            plain.append(value)
+    if plain:
+        yield path, plain
+    for key, items in by_key.items():
+        yield from _leaves(items, f"{path}.{key}")
+    if longest := max(map(len, lists), default=0):
+        yield from _leaves(chain.from_iterable(lists), path + (EVERY if longest > 1 else "[0]"))
+
+
+def listed_values(cells: pd.Series) -> pd.Series:
+    """A cell for each item of the cells that hold lists, under the same row number."""
+    lists = {cell: _parse(cell) for cell in cells[cells.str.match(r"\s*\[")].unique().tolist()}
+    items = {cell: list(map(as_cell, value)) for cell, value in lists.items() if isinstance(value, list)}
+    if not items:
+        return cells
+    return cells.astype(object).map(lambda cell: items.get(cell, cell)).explode().fillna("").astype("str")

@@ -36,29 +36,32 @@ def read_table(
     """
     keys = None if only is None else set(map(header_key, only))
 
+    def is_named(column: str) -> bool:
+        return keys is None or header_key(column) in keys
+
     def is_needed(column: str) -> bool:
-        return keys is None or header_key(column) in keys or bool(also and also(column))
+        return is_named(column) or bool(also and also(column))
 
     name, kept, skipped, seen, paths = name_of(path), [], None, set(), []
     if isinstance(path, pd.DataFrame):
         if sheet or columns or encoding:
             raise InputError("A frame has been read already, so it takes no `sheet`, `columns` or `encoding`.")
-        chunks, notes = read_frame(path, is_needed, only or (), _SKIPPED_ROWS), []
+        chunks, notes, parts = read_frame(path, is_needed, only or (), _SKIPPED_ROWS), [], []
     else:
         file = InputFile(path, encoding, columns)
-        chunks, notes = _chunks(path, file, [*wanted, *TEXT_NAMES, *LABEL_NAMES], sheet), file.notes
+        chunks, notes, parts = _chunks(path, file, [*wanted, *TEXT_NAMES, *LABEL_NAMES], sheet), file.notes, file.parts
     for chunk in chunks:
         seen.update(chunk.columns)
         limits.COLUMNS.check(len(seen), name)
         chunk = with_paths(chunk, only or (), name)
-        needed = list(map(is_needed, chunk.columns))
-        kept.append(chunk.loc[:, needed])
+        kept.append(chunk.loc[:, list(map(is_needed, chunk.columns))])
         if skipped is None:
             paths = example_paths(chunk)
-            skipped = chunk.loc[:, [not need for need in needed]].take(range(min(len(chunk), _SKIPPED_ROWS)))
+            skipped = chunk.loc[:, [not is_named(column) for column in chunk.columns]]
+            skipped = skipped.take(range(min(len(chunk), _SKIPPED_ROWS)))
     if skipped is None or not len(cells := pd.concat(kept)) or not (cells.shape[1] or skipped.shape[1]):
         raise InputError(f"{name} has no rows.")
-    return Table(name, _joined(cells.fillna("")), skipped, notes, paths, 1 if columns else None)
+    return Table(name, _joined(cells.fillna("")), skipped, notes, paths, 1 if columns else None, parts)
 
 
 def _joined(cells: pd.DataFrame) -> pd.DataFrame:

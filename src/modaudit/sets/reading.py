@@ -8,6 +8,9 @@ import pandas as pd
 from modaudit.core.labels import SAFE, read_number
 from modaudit.sets.table import list_names
 
+EMPTY = "(empty)"
+"""What --label-map and the messages call an empty cell."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
@@ -49,7 +52,7 @@ def count_labels(cells: pd.Series, classes: pd.Series, threshold: float | None) 
     pairs = pd.DataFrame({"name": classes, "value": cells[classes.index].str.strip()}).value_counts().reset_index()
     for name, value, count in sorted(pairs.itertuples(index=False), key=lambda row: (row[0] == SAFE, *row[:2])):
         is_share = threshold is not None and read_number(value) is not None
-        shown = f"{'below' if name == SAFE else 'at least'} {threshold:g}" if is_share else value
+        shown = f"{'below' if name == SAFE else 'at least'} {threshold:g}" if is_share else value or EMPTY
         values = counts.setdefault(name, {})
         values[shown] = values.get(shown, 0) + int(count)
     return counts

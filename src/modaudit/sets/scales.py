@@ -18,6 +18,8 @@ from modaudit.sets.textset import TextSet
 log = logging.getLogger(__name__)
 
 LOGIT = "logit"
+_SURE_LOGIT = 30
+"""Past this, a probability is so close to 1 that a float cannot tell it from its neighbours."""
 _NUMBER = r"(-?\d+(?:\.\d+)?)"
 
 
@@ -108,7 +110,12 @@ def rescaled(table: Table, column: str, scale: Scale) -> pd.Series:
     if levels := set(scores.values()):
         _check_fit(levels, scale, table.name, column)
     if merged := len(levels) - len(set(map(scale.share, levels))):
-        log.warning("%s: %d scores in %r are too extreme to tell apart, and count as ties.", table.name, merged, column)
+        most = math.ceil(max(map(abs, levels)))
+        if scale.is_logit and most > _SURE_LOGIT:
+            raise InputError(
+                f"{table.name}: {merged:,} logits in {column!r} are too extreme to tell apart as probabilities. "
+                f"To keep their order, pass --score-scale={column}=-{most}..{most}."
+            )
     return cells.map({cell: repr(scale.share(score)) for cell, score in scores.items()}).fillna("").astype("str")
 
 

@@ -9,6 +9,7 @@ from modaudit.core.errors import InputError
 from modaudit.core.labels import read_number
 from modaudit.sets import limits
 from modaudit.sets.cells import read_groups
+from modaudit.sets.free_text import is_free_text
 from modaudit.sets.table import Table
 from modaudit.sets.textset import CONTEXT, CORE_COLUMNS, REPEAT, STRATUM, WEIGHT, memberships
 
@@ -23,11 +24,14 @@ _RESERVED = (
 
 
 def read_slices(
-    table: Table, rows: pd.DataFrame, by: Sequence[str], roles: Mapping[str, str | None]
+    table: Table, rows: pd.DataFrame, by: Sequence[str], roles: Mapping[str, str | None], in_use: Sequence[str]
 ) -> dict[str, pd.Series]:
-    """The columns that were asked for, or else those with a usual name. `roles` has the columns already in use."""
+    """The columns that were asked for, or else those with a usual name that are not `in_use` otherwise.
+
+    `roles` has the columns of the text, the label and the cluster.
+    """
     limits.SLICES.check(len(set(by)), table.name)
-    usual = [name for name in SLICE_NAMES if table.find([name]) not in (None, roles["text"], roles["label"])]
+    usual = [name for name in SLICE_NAMES if table.find([name]) not in (None, *in_use)]
     slices = {}
     for name in dict.fromkeys(by or usual):
         column = table.find([name]) or name
@@ -40,12 +44,16 @@ def read_slices(
                 raise
             log.warning("%s It was left out.", error)
             continue
-        if _is_free_text(values):
+        members = memberships(values)
+        names = members.unique().tolist()
+        if is_free_text(names, len(members)):
             effect = "The outputs will quote it" if by else "It was left out; --by makes it a slice"
             log.warning("%s: %r seems to hold free text, not groups. %s.", table.name, column, effect)
             if not by:
                 continue
-        if by and _holds_shares(values):
+        elif column in table.cells:
+            _warn_of_commas(table.cells[column], names)
+        if by and _holds_shares(names):
             log.warning("%s: each share in %r became a group. --group-columns makes one of them.", table.name, column)
         slices[name] = values
     return slices
@@ -82,8 +90,8 @@ def crossed(columns: Sequence[pd.Series]) -> pd.Series:
     return lists.map(lambda groups: groups if isinstance(groups, list) else [])
 
 
-def _holds_shares(column: pd.Series) -> bool:
-    numbers = list(map(read_number, memberships(column).unique()))
+def _holds_shares(names: Sequence[str]) -> bool:
+    numbers = list(map(read_number, names))
     return len(numbers) > 2 and all(number is not None and 0 <= number <= 1 for number in numbers)
 
 
@@ -92,10 +100,9 @@ def check_slice(column: pd.Series, where: str) -> None:
     limits.SLICE_VALUES.check(count, f"{where}, with {count:,} values,")
 
 
-def _is_free_text(column: pd.Series) -> bool:
-    """A value is longer than any group's name, or the values are phrases that hardly repeat."""
-    values = memberships(column)
-    names = values.drop_duplicates()
-    words = names.str.split().map(len)
-    hardly_repeat = len(names) >= 10 and len(names) > 0.8 * len(values)
-    return bool((names.str.len() > 100).any() or (words > 12).any() or (hardly_repeat and words.median() >= 3))
+def _warn_of_commas(cells: pd.Series, names: Sequence[str]) -> None:
+    whole = set(names) & {" ".join(cell.split()) for cell in cells.unique() if "," in cell}
+    if listing := sorted(name for name in whole if read_number(name) is None):
+        log.warning(
+            "In %r, cells such as %r were read as one group. Separate several groups with ';'.", cells.name, listing[0]
+        )

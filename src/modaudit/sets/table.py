@@ -17,16 +17,24 @@ TEXT_NAMES = (
 )
 TRUTH_NAMES = ("label_gold", "gold_label", "gold", "true_label", "ground_truth")
 LABEL_NAMES = ("label", *TRUTH_NAMES, "hate_label", "class", "is_toxic", "is_hate", "toxic", "hateful")
+PART = "split"
+"""The column that says which of a JSON file's several tables a row is from."""
+_PATH = re.compile(r"[\w /-]{1,60}(?:\.\w[\w /:-]{0,60}|\[[\d*]+\])+|[\w-]+", re.ASCII)
 
 
 def header_key(name: object) -> str:
     return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
 
 
+def name_words(name: str) -> list[str]:
+    """The words of a column's name, however they are set apart: `isSafe`, `is_safe` and `Is safe` give the same."""
+    return re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
 def list_names(names: Iterable[str], most: int = 50) -> str:
-    """A file with no header has a post for a name, so long ones are cut."""
+    """A file with no header has a post for a name, so long ones are cut. Paths and identifiers stay whole."""
     unique = list(dict.fromkeys(names))
-    listed = ", ".join(repr(name[:40]) for name in unique[:most])
+    listed = ", ".join(repr(n if len(n) <= 40 or _PATH.fullmatch(n) else n[:40] + "...") for n in unique[:most])
     return listed + (f" and {len(unique) - most} more" if len(unique) > most else "")
 
 
@@ -52,17 +60,22 @@ class Table:
     name: str
     cells: pd.DataFrame
     skipped: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """The first rows of the columns that were not kept."""
+    """The first rows of the columns that nobody asked for."""
     notes: Sequence[str] = ()
     """What the reader assumed or left out."""
     paths: Sequence[str] = ()
-    """Into the nested records of the first row, for messages to offer."""
+    """Into the nested records of the first rows, for messages to offer."""
     starts_at: int | None = None
     """The number of the first row, where blank lines before the first filled one are rows too."""
+    parts: Sequence[str] = ()
+    """The keys of a JSON file that holds several tables, such as `train` and `test`."""
 
     @property
     def columns(self) -> list[str]:
-        return [*self.cells.columns, *self.skipped.columns]
+        return [*self.cells.columns, *(name for name in self.skipped.columns if name not in self.cells)]
+
+    def paths_into(self, column: str) -> list[str]:
+        return [path for path in self.paths if path.startswith((f"{column}.", f"{column}["))]
 
     def error(self, row: object, cause: str) -> InputError:
         return InputError(f"{self.name}, row {row}: {cause}")

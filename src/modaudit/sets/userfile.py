@@ -3,29 +3,32 @@
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
+from shlex import quote
 
 import pandas as pd
 
 from modaudit.core.errors import InputError
-from modaudit.core.labels import HARMFUL, SAFE, LabelMap
+from modaudit.core.labels import HARMFUL, SAFE, LabelMap, is_missing, read_number
 from modaudit.sets import limits
 from modaudit.sets.assembly import assemble
 from modaudit.sets.categories import read_categories, with_categories
-from modaudit.sets.cells import read_labels, read_weights
+from modaudit.sets.cells import missing_names, read_weights, without_decimals
 from modaudit.sets.contexts import read_contexts
 from modaudit.sets.frames import Data, row_ids
+from modaudit.sets.free_text import word_count
 from modaudit.sets.group_columns import with_group_column
 from modaudit.sets.options import FileOptions
 from modaudit.sets.other_columns import read_other_columns
-from modaudit.sets.reading import Reading, count_labels
+from modaudit.sets.paths import EVERY
+from modaudit.sets.reading import EMPTY, Reading, count_labels
 from modaudit.sets.repeats import with_repeats
 from modaudit.sets.scales import scales_by_column
 from modaudit.sets.score_columns import read_score_column
 from modaudit.sets.slicing import SLICE_NAMES, crossed_parts, read_slices
 from modaudit.sets.steps import stored_steps
-from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, header_key, list_names
+from modaudit.sets.table import LABEL_NAMES, TEXT_NAMES, Table, list_names, name_words
 from modaudit.sets.textset import CONTEXT, REPEAT, STORED_PREDICTION, WEIGHT, TextSet
-from modaudit.sets.truth import find_label_column
+from modaudit.sets.truth import find_label_column, read_truth
 from modaudit.sets.votes import ANNOTATOR_NAMES, CONSENSUS, Voted, from_columns, from_rows, with_one_id_a_post
 
 log = logging.getLogger(__name__)
@@ -33,6 +36,8 @@ log = logging.getLogger(__name__)
 _WEIGHT_NAMES = ("weight", "sample_weight", "sampling_weight", WEIGHT)
 _ID_NAMES = ("id", "case_id")
 _CLUSTER_NAMES = ("cluster", "cluster_id", "templ_id", "template_id")
+_RESPONSES = {"response", "responses", "completion", "reply", "answer", "output", "generation", "continuation"}
+_FEW_CLUSTERS, _LARGE_CLUSTER = 20, 10
 
 
 def read_set(
@@ -42,20 +47,23 @@ def read_set(
     others = [*filter(None, (options.cluster_column, options.weight_column)), *options.by, *stored_predictions]
     others += [*crossed_parts(options.by), *options.vote_columns, *options.group_columns, *options.adjust_for]
     others += [options.context_column] if options.context_column else []
-    usual = [*TEXT_NAMES, *LABEL_NAMES, *SLICE_NAMES, *_CLUSTER_NAMES, *_ID_NAMES, "label_origin"]
+    usual = [*TEXT_NAMES, *LABEL_NAMES, *SLICE_NAMES, *_CLUSTER_NAMES, *_ID_NAMES, *_WEIGHT_NAMES, "label_origin"]
     scales = scales_by_column(options.score_scale, stored_predictions)
     votes = [options.vote_rows, *ANNOTATOR_NAMES] if options.vote_rows else []
-    files = assemble(
-        path, options, wanted=named, only=[*named, *others, *usual, *votes], predictions=stored_predictions
-    )
+    files = assemble(path, options, wanted=named, named=others, usual=[*usual, *votes], predictions=stored_predictions)
     table, options = with_group_column(with_one_id_a_post(files.table, options), options)
-    if voted := _votes(table, options, stored_predictions, [*named, *others, *_CLUSTER_NAMES]):
+    if voted := _votes(
+        table,
+        options,
+        stored_predictions,
+        [*named, *others, *(_CLUSTER_NAMES if options.cluster_column is None else ())],
+    ):
         table, options = voted.table, voted.options
     text_column = _text_column(table, options.text_column)
     texts = table.cells[text_column]
     truths = read_categories(table, options)
     label_column = None if truths else find_label_column(table, options, stored_predictions, needed=needs_labels)
-    cluster_column = table.column(options.cluster_column) if options.cluster_column else table.find(_CLUSTER_NAMES)
+    cluster_column = _cluster_column(table, options.cluster_column)
     post_column = table.column(options.vote_rows) if options.vote_rows else None
     id_column = _id_column(table) if post_column in (None, text_column) else post_column
     numbers = row_ids(path, texts.index)
@@ -65,7 +73,7 @@ def read_set(
             "text": texts,
             "label": pd.Series(index=texts.index, dtype="str")
             if label_column is None
-            else read_labels(table, label_column, LabelMap(options.label_map), options.label_threshold),
+            else read_truth(table, label_column, options.label_map, options.label_threshold),
             "label_origin": _origins(table),
             "cluster": _clusters(table, cluster_column, numbers),
             "split": "test",
@@ -75,7 +83,8 @@ def read_set(
     if truths:
         rows = with_categories(rows, truths)
     roles = {"text": text_column, "label": label_column, "cluster": cluster_column if options.cluster_column else None}
-    slices = read_slices(table, rows, options.by, roles)
+    in_use = [text_column, label_column, options.context_column, *stored_predictions, *options.vote_columns]
+    slices = read_slices(table, rows, options.by, roles, table.find_all(filter(None, [*in_use, *truths])))
     if voted:
         slices[CONSENSUS] = _consensus(voted, slices)
     for name, values in slices.items():
@@ -92,13 +101,13 @@ def read_set(
     rows = rows.assign(**read_other_columns(table, options, answers, in_use))
     if options.weight_column:
         rows[WEIGHT] = read_weights(table, table.column(options.weight_column))
-    elif not needs_labels and (unused := [name for name in table.columns if header_key(name) in _WEIGHT_NAMES]):
-        log.warning("%s: rows count alike. To weigh them by %r, pass --weight-column.", table.name, unused[0])
+    elif not needs_labels:
+        _check_unweighted(table, options.weight_column, [*others, *filter(None, in_use)])
     rows, counts = usable_rows(rows, table.name, labelled=bool(truths) or label_column is not None, repeats=True)
     classes = sorted(set(rows["label"].dropna().unique()) - {SAFE}) or [HARMFUL]
     unnamed = [*(() if options.text_column else TEXT_NAMES), *(() if options.label_column or truths else LABEL_NAMES)]
     in_use = [text_column, label_column, *table.find_all(stored_predictions)]
-    labels = count_labels(table.cells[label_column], rows["label"], options.label_threshold) if label_column else {}
+    labels = _label_counts(table.cells[label_column], rows["label"], options) if label_column else {}
     reading = Reading(
         text_column=text_column,
         label_column=label_column,
@@ -136,19 +145,63 @@ def _consensus(voted: Voted, slices: Collection[str]) -> pd.Series:
     return voted.consensus
 
 
+def _label_counts(cells: pd.Series, classes: pd.Series, options: FileOptions) -> dict[str, dict[str, int]]:
+    counts, labels = count_labels(cells, classes, options.label_threshold), LabelMap(options.label_map)
+    if any(map(is_missing, options.label_map.values())):
+        spelt = cells.str.strip().replace("", EMPTY).value_counts()
+        if unlabelled := {cell: n for cell, n in spelt.to_dict().items() if is_missing(labels.get(cell) or "?")}:
+            counts["no label"] = unlabelled
+    return counts
+
+
+def _check_unweighted(table: Table, given: str | None, in_use: Sequence[str]) -> None:
+    """A column of weights may say how many posts a row stands for, or something else. `given` is empty for none."""
+    for column in table.find_all(_WEIGHT_NAMES):
+        if column in table.find_all(in_use):
+            continue
+        if len(set(map(read_number, table.cells[column].unique().tolist())) - {None}) < 2:
+            continue
+        if given is None:
+            raise InputError(
+                f"{table.name}: {column!r} may say how many posts each row stands for. If so, pass "
+                f"--weight-column {quote(column)}. If all rows count alike, pass --weight-column=''."
+            )
+        log.info("%s: all rows count alike, whatever %r says.", table.name, column)
+
+
 def _text_column(table: Table, given: str | None) -> str:
     """Objects or lists in it would be moderated as JSON, braces and keys included."""
     column = table.column(given) if given else table.guess("text", TEXT_NAMES)
+    if not given:
+        _check_no_response(table, column)
+    elif EVERY in given:
+        raise InputError(
+            f"{given!r} is a list of texts. Put [0] for the first in place of {EVERY}, or [-1] for the last."
+        )
     cells = table.cells[column]
     nested = cells.str.fullmatch(r'(?s)\{".*":.*\}|\[(?:".*"|\{.*\}|\[.*\])\]')
     if nested.any():
         cause = f"{column!r} holds a JSON object or list, not plain text, in {nested.sum():,} rows"
         if not given and nested.sum() > (cells != "").sum() / 2:
-            paths = list_names((path for path in table.paths if path.startswith(column)), most=10)
+            paths = list_names((path.replace(EVERY, "[0]") for path in table.paths_into(column)), most=10)
             fix = f"Give --text-column the path to the words ({paths}), or the column to moderate the JSON as it is."
             raise table.error(nested.idxmax(), f"{cause}. {fix}")
         log.warning("%s, row %s: %s. They are moderated as JSON.", table.name, nested.idxmax(), cause)
     return column
+
+
+def _check_no_response(table: Table, column: str) -> None:
+    """Where a row has a prompt and a model's response, or a post and a reply, the labels may be those of either."""
+    for name, cells in table.skipped.items() if column.lower() != "text" else ():
+        words = [word for word in name_words(str(name)) if word != "text"]
+        if _RESPONSES.isdisjoint(words[-1:]) or not len(filled := cells[cells != ""]):
+            continue
+        if filled.map(word_count).median() >= 3 and not filled.str.match(r"\s*[{\[]").all():
+            raise InputError(
+                f"{table.name}: the labels may be those of {column!r} or of {name!r}. Pass --text-column "
+                f"{quote(column)}, or --text-column {quote(str(name))}, with --context-column {quote(column)} if the "
+                "moderator sees both."
+            )
 
 
 def _id_column(table: Table) -> str | None:
@@ -161,12 +214,32 @@ def _origins(table: Table) -> pd.Series | str:
     return table.cells[column] if column else "unstated"
 
 
+def _cluster_column(table: Table, given: str | None) -> str | None:
+    """`given` is empty for none. A few large clusters may be topics, and then leave no figure a useful interval."""
+    if given is not None:
+        return table.column(given) if given else None
+    if (column := table.find(_CLUSTER_NAMES)) and "cluster" in name_words(column):
+        sizes = _cluster_names(table.cells[column]).value_counts()
+        usual_size = ((sizes**2).sum() + len(table.cells) - sizes.sum()) / len(table.cells)
+        if usual_size >= max(_LARGE_CLUSTER, len(table.cells) / _FEW_CLUSTERS):
+            raise InputError(
+                f"{table.name}: {column!r} has {len(sizes):,} values, with up to {sizes.max():,} rows each. If the "
+                f"rows were drawn in these clusters, pass --cluster-column {quote(column)}. If they are topics or "
+                f"the like, pass --cluster-column='', and --by {column.upper()} to slice by them."
+            )
+    return column
+
+
+def _cluster_names(cells: pd.Series) -> pd.Series:
+    """Missing for a row that is in none, which clustering programs mark with -1."""
+    names = without_decimals(cells.str.strip())
+    short = names[names.str.len() <= 5].unique().tolist()
+    return names.mask(names.isin([*missing_names(short), "-1"]))
+
+
 def _clusters(table: Table, column: str | None, numbers: pd.Series) -> pd.Series:
     alone = "row " + numbers
-    if not column:
-        return alone
-    clusters = table.cells[column].str.strip()
-    return clusters.where(clusters != "", alone)
+    return _cluster_names(table.cells[column]).fillna(alone) if column else alone
 
 
 def usable_rows(

@@ -1,4 +1,4 @@
-"""Make one label a post from several annotators' votes, which stand in a column each or in a row each."""
+"""Make one label a post from several annotators' votes, which stand in columns, in a list or in a row each."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -12,9 +12,11 @@ from modaudit.core.labels import HARMFUL, SAFE, LabelMap, is_missing
 from modaudit.sets.agreement import nominal_alpha, pairwise_agreement
 from modaudit.sets.cells import read_labels, whole_numbers, without_decimals
 from modaudit.sets.options import FileOptions
-from modaudit.sets.reading import count_labels
+from modaudit.sets.paths import listed_values
+from modaudit.sets.reading import EMPTY, count_labels
 from modaudit.sets.steps import Agreement
 from modaudit.sets.table import TEXT_NAMES, Table, list_names
+from modaudit.sets.truth import check_direction
 
 log = logging.getLogger(__name__)
 
@@ -53,11 +55,13 @@ def from_columns(table: Table, options: FileOptions) -> Voted:
     if options.label_column or options.category or options.no_labels or options.vote_rows:
         raise InputError("--vote-columns goes with none of --label-column, --category, --no-labels and --vote-rows.")
     columns = list(map(table.column, options.vote_columns))
-    if len(set(columns)) < max(len(columns), 2):
-        raise InputError(f"--vote-columns needs two or more different columns, not {', '.join(columns)}.")
-    name, posts = f"the vote of {', '.join(columns)}", np.arange(len(table.cells))
-    votes = pd.concat([table.cells[column] for column in columns]).rename(name)
-    tally = _tally(table, votes, np.tile(posts, len(columns)), options.label_map, options.label_threshold)
+    name = f"the vote of {', '.join(columns)}"
+    votes = pd.concat([listed_values(table.cells[column].reset_index(drop=True)) for column in columns]).rename(name)
+    if len(set(columns)) < len(columns) or len(votes) == len(table.cells):
+        raise InputError(f"--vote-columns needs two or more different columns, or lists, not {', '.join(columns)}.")
+    posts = votes.index.to_numpy()
+    check_direction(table, columns, votes, LabelMap(options.label_map))
+    tally = _tally(table, votes.set_axis(table.cells.index[posts]), posts, options.label_map, options.label_threshold)
     table = replace(table, cells=table.cells.assign(**{name: pd.array(tally.winners, dtype="str")}))
     return _voted(table, replace(options, label_column=name), {name: tally})
 
@@ -148,6 +152,8 @@ def _tally(
 ) -> _Tally:
     """The votes first decide between harmful and safe, and then the harmful ones decide the class."""
     labels = LabelMap({source: target for source, target in label_map.items() if not is_missing(target)})
+    if labels.is_mapped(EMPTY):
+        raise InputError(f"An empty cell is no vote, so {EMPTY} cannot be mapped to a class.")
     given = LabelMap(label_map)
     blanks = [
         cell for cell in votes.unique() if (is_missing(cell) or given.is_mapped(cell)) and not labels.is_mapped(cell)
@@ -173,7 +179,10 @@ def _tally(
         warnings.append("A tie between harmful classes gives no label. --label-map can make them one class.")
     if threshold is not None and (close := ~harmful & (share > 0) & (threshold - share < 0.005)).any():
         votes_for, of = harms[close.argmax()].sum(), total[close.argmax()]
-        warnings.append(f"{votes_for} of {of} votes are just below --label-threshold {threshold:g}, and so safe.")
+        raise InputError(
+            f"{table.name}: {votes_for} of {of} votes are just below --label-threshold {threshold:g}. Pass "
+            f"{np.floor(100 * votes_for / of) / 100:g} if such a post is harmful, or {threshold + 0.01:g} if it is not."
+        )
     spellings = votes.groupby(classes).first().reindex(names).fillna("").to_numpy(dtype=object)
     winners = np.where(tied | (total == 0), "", spellings[np.where(harmful, 1 + harms.argmax(axis=1), 0)])
     disputed = counts.max(axis=1) < total
@@ -206,4 +215,6 @@ def _voted(table: Table, options: FileOptions, tallies: Mapping[str, _Tally]) ->
     consensus = pd.Series(np.select([disputed, single], [values[0], "one vote"], values[1]), table.cells.index, "str")
     agreement = {column: tally.agreement for column, tally in tallies.items()}
     labels = {} if options.category else next(iter(tallies.values())).labels
-    return Voted(table, replace(options, label_threshold=None), consensus, agreement, labels)
+    # A tie leaves an empty cell, which is no sign of a harmless post.
+    options = replace(options, label_threshold=None, label_map={**options.label_map, EMPTY: "NA"})
+    return Voted(table, options, consensus, agreement, labels)

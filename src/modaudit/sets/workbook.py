@@ -1,4 +1,4 @@
-"""One sheet of an xlsx workbook: the one that was named, or else the first visible one that has the table."""
+"""One sheet of an xlsx workbook: the one that was named, or else the only visible one that has a table."""
 
 import logging
 import zipfile
@@ -26,7 +26,7 @@ def read_workbook(file: InputFile, wanted: Sequence[str], name: str | None = Non
         try:
             limits.WORKBOOK_SIZE.check(sum(part.file_size for part in zipfile.ZipFile(stream).infolist()), file.name)
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-            sheet = _named(book.worksheets, name, file) if name else _likeliest(book.worksheets, wanted, file)
+            sheet = _named(book.worksheets, name, file) if name else _only_table(book.worksheets, wanted, file)
             rows = ([unescape(as_cell(value)) for value in row] for row in _rows(sheet))
             yield from to_chunks(enumerate(rows, 1), file, wanted, pad=True)
         except _DAMAGED as error:
@@ -42,18 +42,23 @@ def _named(sheets: Sequence[Any], name: str, file: InputFile) -> Any:
     return found[0]
 
 
-def _likeliest(every: Sequence[Any], wanted: Sequence[str], file: InputFile) -> Any:
+def _only_table(every: Sequence[Any], wanted: Sequence[str], file: InputFile) -> Any:
+    """A cover sheet or a codebook has no row with as many of the `wanted` names as a header has."""
     sheets = [sheet for sheet in every if list(islice(_rows(sheet), 1, 2))] or [every[0]]
-    sheets.sort(key=lambda sheet: (sheet.sheet_state != "visible", not _names_a_column(sheet, wanted)))
-    if len(sheets) > 1:
-        others = list_names(sheet.title for sheet in sheets[1:])
-        file.note(f"Only the sheet {sheets[0].title!r} was read, not {others}. --sheet names another.")
-    return sheets[0]
+    ranks = [(sheet.sheet_state == "visible", min(_names_in_header(sheet, wanted), 2)) for sheet in sheets]
+    first, *rivals = (sheet for sheet, rank in zip(sheets, ranks, strict=True) if rank == max(ranks))
+    if rivals:
+        raise InputError(
+            f"{file.name}: the rows could be on each of {list_names(sheet.title for sheet in (first, *rivals))}. Name "
+            "the sheet with --sheet, or with --join-sheet in a joined file. To audit them together, put them on one."
+        )
+    if others := [sheet.title for sheet in sheets if sheet is not first]:
+        file.note(f"Only the sheet {first.title!r} was read, not {list_names(others)}. --sheet names another.")
+    return first
 
 
-def _names_a_column(sheet: Any, wanted: Sequence[str]) -> bool:
-    """A cover sheet does not."""
-    return any(count_names(list(map(as_cell, row)), wanted) for row in islice(_rows(sheet), HEADER_WITHIN))
+def _names_in_header(sheet: Any, wanted: Sequence[str]) -> int:
+    return max((count_names(list(map(as_cell, row)), wanted) for row in islice(_rows(sheet), HEADER_WITHIN)), default=0)
 
 
 def _rows(sheet: Any) -> Iterator[tuple[Any, ...]]:

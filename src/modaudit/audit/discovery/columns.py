@@ -14,8 +14,10 @@ from modaudit.metrics.decisions import Judged, positions
 from modaudit.metrics.groups import groups_of
 from modaudit.sets import limits
 from modaudit.sets.cells import read_groups
+from modaudit.sets.free_text import is_address, word_count
 from modaudit.sets.identities import TAGGED
 from modaudit.sets.other_columns import FEW_NUMBERS, as_numbers, descriptive_columns
+from modaudit.sets.table import name_words
 from modaudit.sets.textset import TextSet
 
 _MOST_VALUES = 100
@@ -25,6 +27,23 @@ _SHORT_CODE = 2
 """So short a value starts many words by chance."""
 _TEXT_NAMES = {"text", "word", "words", "keyword", "keywords", "term", "terms", "lemma", "title", "note", "notes"}
 _TEXT_NAMES |= {"comment", "message", "body", "quote", "caption", "context", "parent", "hashtag", "hashtags", "query"}
+_TEXT_NAMES |= {"replying", "replied", "subject", "bio", "address", "phone", "mail", "url"}
+_PEOPLE = {
+    "author",
+    "user",
+    "sender",
+    "recipient",
+    "poster",
+    "account",
+    "handle",
+    "nickname",
+    "name",
+    "from",
+    "to",
+    "by",
+}
+_PEOPLE |= {"reporter", "reviewer", "annotator", "rater", "customer", "player", "login", "surname", "creator", "owner"}
+_PARTS_OF_NAMES = {"screen", "display", "full", "first", "last", "real", "created", "posted", "reported", "reply", "in"}
 
 
 @dataclass
@@ -72,7 +91,7 @@ def _values(name: str, column: pd.Series, texts: pd.Series | None) -> Iterator[C
     """The commonest ones. A slice comes without `texts`: it has been read, and the outputs show its values anyway."""
     if texts is not None and column.dtype != object:
         cells = column.astype("str").fillna("")
-        # With a comma outside a list, the reader would warn, and quote a cell that may be free text.
+        # A comma outside a list may be that of free text, whose parts could pass for names.
         column = read_groups(cells, several=not cells.drop_duplicates().str.contains(r"^[^\[].*,|^,|\n").any())
     groups = groups_of(column.to_frame("value"), "value")
     is_text = texts is not None and _holds_text(name, groups, texts)
@@ -88,7 +107,7 @@ def _values(name: str, column: pd.Series, texts: pd.Series | None) -> Iterator[C
 
 
 def _is_phrase(value: str) -> bool:
-    return len(value.split()) > 3 or len(value) > 40
+    return word_count(value) > 2 or len(value) > 40 or is_address(value)
 
 
 def _is_quoted(value: str, rows: np.ndarray, texts: pd.Series) -> bool:
@@ -100,7 +119,9 @@ def _is_quoted(value: str, rows: np.ndarray, texts: pd.Series) -> bool:
 
 def _holds_text(name: str, groups: Mapping[str, np.ndarray], texts: pd.Series) -> bool:
     """By its name, because it has many phrases, or because it has many words that are taken from the texts."""
-    if disguises.name_parts(name) & _TEXT_NAMES or sum(map(_is_phrase, groups)) > len(groups) / 5:
+    words = set(name_words(name))
+    names_people = bool(words & _PEOPLE) and words <= _PEOPLE | _PARTS_OF_NAMES
+    if names_people or words & _TEXT_NAMES or sum(map(_is_phrase, groups)) > len(groups) / 5:
         return True
     quoted = sum(value.casefold() in texts.iloc[rows[0]].casefold() for value, rows in groups.items())
     return len(groups) > 20 and quoted > len(groups) / 2

@@ -3,7 +3,6 @@
 Errors can be read off such a column, so a slice of it would be a sure finding that says nothing.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,6 +12,7 @@ from scipy import stats
 
 from modaudit.core.labels import LabelMap, fold
 from modaudit.sets.other_columns import band_edges
+from modaudit.sets.table import name_words
 
 IDS = "it seems to hold ids"
 LABELS = "it follows the label"
@@ -37,12 +37,8 @@ class Answers:
     score: np.ndarray
 
 
-def name_parts(name: str) -> set[str]:
-    return set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-
-
 def by_name(name: str) -> str | None:
-    return next((reason for reason, names in _NAMES.items() if name_parts(name) & set(names.split())), None)
+    return next((reason for reason, names in _NAMES.items() if set(name_words(name)) & set(names.split())), None)
 
 
 def by_values(column: pd.Series, numbers: np.ndarray | None, everyone: Sequence[Answers]) -> str | None:
