@@ -1,4 +1,4 @@
-"""How often the default rules fail an unchanged moderator, and how often they catch a loss of recall in one group."""
+"""How often the default rules fail an equally good moderator, and how often they catch a loss of recall in one group."""
 
 import argparse
 
@@ -21,8 +21,8 @@ from modaudit.metrics.units import Units
 GROUPS, ERROR_RATE, SHARED_ERRORS = 4, 0.1, 0.5
 PAIR = Pair("simulated", "moderator")
 SCENARIOS = {
-    "Unchanged": (0, 1),
-    "Unchanged, in clusters of 5": (0, 5),
+    "Equal": (0, 1),
+    "Equal, in clusters of 5": (0, 5),
     "5 points lost": (0.05, 1),
     "10 points lost": (0.1, 1),
     "20 points lost": (0.2, 1),

@@ -52,4 +52,4 @@ def sample(
             write_sheet(drawn.sheet, out)
         show(*forecast_lines(forecasts, sampling.plan.rules.bootstrap.confidence))
         if out:
-            show(f"Wrote {len(drawn.sheet):,} rows to {out}. Fill in `label`, and keep `key`. Keep it out of git.")
+            show(f"Wrote {len(drawn.sheet):,} rows to {out}. Fill in `label`, and keep `key`.")
