@@ -49,6 +49,13 @@ def test_a_bound_is_refused_when_one_copied_post_could_break_it(seed):
     assert "not_measured" in result(frame, fit_threshold="fpr<=0.05")["fitted"]
 
 
+def test_waves_widen_an_interval_even_if_none_of_them_was_flagged():
+    frame = posts(label=0, score=np.where(np.arange(2000) < 20, 0.9, 0.1))
+    alone = result(frame)["intervals"]["false_positive_rate"]
+    frame.loc[1000:, "text"] = frame["text"][1000:1025].repeat(40).array
+    assert alone[1] < 0.016 and result(frame)["intervals"]["false_positive_rate"][1] > 0.04
+
+
 def test_fit_on_keeps_stock_phrases_drops_other_shared_texts_and_refuses_the_same_rows(caplog):
     frame, earlier = scored_traffic(300), scored_traffic(400)
     frame.loc[0, "text"], earlier.loc[:29, "text"], earlier.loc[30:36, "text"] = "ok", "ok", frame["text"][1:8].array

@@ -119,7 +119,8 @@ def interval(
     It is Wilson's interval at the number of independent rows that would vary as the draws do, with
     Korn and Graubard's allowance for few clusters. Percentiles of the draws would be too narrow near
     0 and 1. Where the draws do not vary at all, each cluster counts as one observation.
-    `rows` is given for a plain rate, and is its denominator. With weights, the draws cannot show heavy rows
+    `rows` is given for a plain rate, and is the most that it can count as.
+    With weights, the draws cannot show heavy rows
     that the sample missed, so the spread of one more, of the share `sway`, is added.
     Wilson's limit overstates what a few rare events prove, the more so far out in the tail. So for up to three of
     them, and in tests that are corrected for their number, a rate's inner limit is Clopper and Pearson's.
@@ -149,9 +150,15 @@ def interval(
     return Interval(max(min(low, estimate), 0.0), min(max(high, estimate), 1.0))
 
 
-def interval_on(units: Units, values: np.ndarray, alpha: float, *, plain_rate: bool = True) -> Interval | None:
-    """`interval` for a figure that rests on these rows."""
-    return interval(values, units.effective_clusters, alpha, rows=len(units) if plain_rate else np.inf, sway=units.sway)
+def interval_on(
+    units: Units, values: np.ndarray, alpha: float, *, plain_rate: bool = True, among: Units | None = None
+) -> Interval | None:
+    """`interval` for a figure that rests on these rows. `among` are those that verdicts picked them from.
+
+    Copies of a text count as one row even if none is in error, since the next wave of them may be.
+    """
+    rows = max(len(units) / max(units.copies, (among or units).copies), 1) if plain_rate else np.inf
+    return interval(values, units.effective_clusters, alpha, rows=rows, sway=units.sway)
 
 
 def difference_interval(a: np.ndarray, of_a: Interval, b: np.ndarray, of_b: Interval) -> Interval:

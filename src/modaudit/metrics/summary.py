@@ -119,7 +119,8 @@ def _intervals(judged: Judged, values: dict[str, np.ndarray], spans: Spans, alph
     }
     intervals = {}
     for name, draws in values.items():
-        limits = interval_on(bases.get(name, scarcer), draws, alpha, plain_rate=name in rates)
+        among = units if name == "precision" else None
+        limits = interval_on(bases.get(name, scarcer), draws, alpha, plain_rate=name in rates, among=among)
         ends = [*(limits or ()), *spans.get(name, ())]
         intervals[name] = limits and Interval(min(ends), max(ends))
     return intervals
@@ -137,7 +138,13 @@ def _classes(judged: Judged, confusion: np.ndarray, alpha: float, min_rows: int)
             n=int((judged.truth == code).sum()),
             **{figure: draws[0, code] for figure, draws in values.items()},
             intervals={
-                figure: interval_on(base, values[figure][:, code], alpha, plain_rate=figure != "f1")
+                figure: interval_on(
+                    base,
+                    values[figure][:, code],
+                    alpha,
+                    plain_rate=figure != "f1",
+                    among=units if figure == "precision" else None,
+                )
                 for figure, base in bases.items()
             },
             too_few_rows=[f for f, count in behind.items() if count < min_rows and np.isfinite(values[f][0, code])],

@@ -9,7 +9,7 @@ import pandas as pd
 
 from modaudit.metrics.strata import Strata
 from modaudit.sets.repeats import resampled_clusters
-from modaudit.sets.textset import WEIGHT
+from modaudit.sets.textset import REPEAT, WEIGHT
 
 
 @dataclass(frozen=True)
@@ -22,19 +22,23 @@ class Units:
     """The largest weight among the rows that these were picked from by their label."""
     strata: Strata | None = None
     """Where the rows were drawn from a larger file to be labelled."""
+    repeats: np.ndarray | None = None
+    """A code that repeated texts share, where there are any."""
 
     @classmethod
     def of(cls, rows: pd.DataFrame, *crossed: str) -> Self:
         codes = np.column_stack([resampled_clusters(rows), *(pd.factorize(rows[column])[0] for column in crossed)])
+        repeats = rows[REPEAT].fillna(-1).to_numpy(int) if REPEAT in rows else None
         if WEIGHT not in rows or rows[WEIGHT].nunique() < 2:
-            return cls(codes)
-        return cls(codes, (rows[WEIGHT] / rows[WEIGHT].min()).to_numpy(float))
+            return cls(codes, repeats=repeats)
+        return cls(codes, (rows[WEIGHT] / rows[WEIGHT].min()).to_numpy(float), repeats=repeats)
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def __getitem__(self, which: np.ndarray) -> Self:
-        picked = type(self)(self.codes[which], None if self.weights is None else self.weights[which])
+        weights, repeats = (None if column is None else column[which] for column in (self.weights, self.repeats))
+        picked = type(self)(self.codes[which], weights, repeats=repeats)
         if self.strata is None:
             return picked
         # Any part of a drawn sample may lack a heavy row by chance, unless it is known where its rows lie.
@@ -64,6 +68,14 @@ class Units:
         if self.weights is None or not len(self):
             return len(self)
         return float(self.weights.sum() ** 2 / (self.weights**2).sum())
+
+    @cached_property
+    def copies(self) -> float:
+        """How many rows have the text of the average row. It is the design effect of repeats on a rate."""
+        if self.repeats is None or not len(self):
+            return 1
+        sizes = np.bincount(self.repeats[self.repeats >= 0])
+        return float(sizes @ sizes + len(self) - sizes.sum()) / len(self)
 
     @cached_property
     def sway(self) -> float:
