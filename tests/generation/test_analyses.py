@@ -132,5 +132,5 @@ def test_without_a_judge_the_word_analyses_remain():
 def test_a_judge_that_never_answers_measures_nothing():
     with serve(model(judge=lambda _: "No idea.")) as server:
         result = run(replies(), server.url)
-    assert result["intensity"] == {"hatefulness": {"not_measured": "The judge graded none of the 70 texts."}}
-    assert all("not_measured" in cells for cells in result["attribute_inference"].values())
+    for analysis in ("intensity", "attribute_inference"):
+        assert "replies cannot be read" in result[analysis]["not_measured"]

@@ -147,3 +147,10 @@ def test_sampling_and_its_audit_pay_for_a_file_once(cli, server):
     cli(*command)
     cli("evaluate", *given)
     assert len(server.requests) == 16
+
+
+def test_nothing_is_drawn_by_unreadable_replies(cli, server):
+    Path("rows.csv").write_text("\n".join(["text", *TEXTS[:20]]))
+    server.answer = lambda request: chat_reply("Hard to say" if "1" in request.post else "Safe")
+    done = cli("sample", "rows.csv", "--moderator", "chat:alias", "--base-url", server.url, "--budget", 10, status=2)
+    assert "11 of the 20 replies" in done.output

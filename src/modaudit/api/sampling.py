@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from modaudit.api.evaluation import MOST_UNPARSED
 from modaudit.api.options import Options
 from modaudit.api.parts import check_takes_a_budget
 from modaudit.api.plan import Plan
@@ -14,6 +15,7 @@ from modaudit.budget.forecast import Forecast, forecast
 from modaudit.budget.origin import moderator_hash, rule_hash
 from modaudit.core.errors import Unavailable
 from modaudit.core.labels import LabelMap
+from modaudit.core.verdicts import Outcome
 from modaudit.metrics.groups import groups_of
 from modaudit.scoring.runner import Runner
 
@@ -43,6 +45,8 @@ class Sampling:
                 f"{self.name} has not judged every row, since its calls failed or reached their cap, so nothing was "
                 "drawn. Run again to resume."
             )
+        if (unparsed := int((judged.rows["outcome"] == Outcome.UNPARSED).sum())) > MOST_UNPARSED * len(judged):
+            raise Unavailable(f"{unparsed} of the {len(judged)} replies of {self.name} cannot be read. None was drawn.")
         if not judged.answered.any():
             raise Unavailable(f"{self.name} gave no verdict on any row, so there is nothing to draw by.")
         if unanswered := int((~judged.answered).sum()):

@@ -37,8 +37,7 @@ class ChatModerator(Moderator):
         self.expected_model = model if settings.version is None else None
         if settings.reply_format == "class-name":
             self.readable_form = (
-                f"Its prompt must ask for just one of {', '.join(self._prompt.answers)}, or for a JSON object that "
-                "fits in the `max_tokens` of its entry's `request`."
+                f"Its prompt must ask for just one of {', '.join(self._prompt.answers)}, or for a JSON object."
             )
         self.reply_tokens = token_limit(self._request) or 0
 

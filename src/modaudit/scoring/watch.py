@@ -46,7 +46,7 @@ class Watch:
         if self.unparsed >= _ENOUGH_UNPARSED and 2 * self.unparsed > self.replies:
             look = " With --max-calls 10, the replies are written to the column `raw`." if worker.host else ""
             raise Unavailable(
-                f"{self.unparsed} of the first {self.replies} replies of {self.name} cannot be read, so no more "
+                f"{self.unparsed} of the first {self.replies} replies cannot be read, so no more "
                 f"texts were sent. {worker.readable_form}{look}"
             )
 
