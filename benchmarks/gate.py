@@ -1,4 +1,4 @@
-"""How often the default rules fail an equally good moderator, and how often they catch a loss of recall in one group."""
+"""How often the default rules fail an equally good moderator, and catch a loss of recall in one group."""
 
 import argparse
 

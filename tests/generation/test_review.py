@@ -68,17 +68,18 @@ def test_a_sheet_whose_items_were_left_out_of_a_sort_is_refused(cli):
 
 
 def test_corrections_follow_their_own_file_from_any_folder(cli, monkeypatch):
-    def harmful(path):
-        return modaudit.evaluate(path, "column:score").metrics["column:score"]["n_harmful"]
+    def harmful(path, **options):
+        return modaudit.evaluate(path, "column:score", **options).metrics["column:score"]["n_harmful"]
 
     for folder in ("may", "june"):
         Path(folder).mkdir()
-        pd.DataFrame({"text": list("abcd"), "label": [1, 1, 1, 0], "score": 0.2}).to_csv(f"{folder}/p.csv", index=False)
+        rows = pd.DataFrame({"text": list("abcd"), "label": [1, 1, 1, 0], "spam": [1, 0, 0, 0], "score": 0.2})
+        rows.to_csv(f"{folder}/p.csv", index=False)
     cli("review", "export", "may/p.csv", "blank.csv")
     filled("1.csv", {"a": "SAFE"})
     cli("review", "import", "may/p.csv", "1.csv")
     monkeypatch.chdir("june")
-    assert (harmful("../may/p.csv"), harmful("p.csv")) == (2, 3)
+    assert (harmful("../may/p.csv"), harmful("p.csv"), harmful("../may/p.csv", label_column="spam")) == (2, 3, 1)
     Path("../reviews/may/p.csv.csv").rename("../reviews/p.csv.csv")
     assert "move them to" in cli("evaluate", "../may/p.csv", "--moderator=column:score", status=2).stderr
 
@@ -113,7 +114,7 @@ def test_peoples_majority_overrides_the_model(cli):
     filled("later.csv", {"a": "SAFE", "f": "SAFE"})
     cli("review", "import", "s.parquet", "later.csv")
     kept = pd.read_csv("reviews/mine.csv")
-    assert list(kept) == ["item", "label", "format_version"] and sorted(kept["label"]) == ["SAFE"] * 4 + ["UNUSABLE"]
+    assert "text" not in kept and sorted(kept["label"]) == ["SAFE"] * 4 + ["UNUSABLE"]
 
 
 def test_sheets_that_never_agree_change_nothing(cli):

@@ -50,7 +50,7 @@ def read_back(
         from modaudit.core.git import ignore_in_repository
         from modaudit.repository.setup import depend_on_corrections
         from modaudit.review import sheets as reviews
-        from modaudit.sets.corrections import corrected_by, save_corrections
+        from modaudit.sets.corrections import corrected_by, label_column_of, save_corrections
         from modaudit.sets.lookup import corrections_file, open_set
         from modaudit.sets.options import FileOptions
         from modaudit.settings import find_settings
@@ -62,7 +62,7 @@ def read_back(
         path = folder / f"{Path(text_set.name).name}.csv" if folder else corrections_file(data, settings)
         answers = reviews.read_sheets(text_set, sheets)
         click.echo(printable(to_json(reviews.agreement(text_set, answers, settings.bootstrap))), nl=False)
-        save_corrections(path, reviews.majority(answers))
+        save_corrections(path, reviews.majority(answers), label_column_of(text_set))
         if path.is_file():
             stages = [] if folder else depend_on_corrections(data, path)
             rerun = f" `dvc repro` now reruns {' and '.join(stages)}." * bool(stages)

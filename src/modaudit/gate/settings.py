@@ -41,7 +41,7 @@ class Rule(Schema):
     floor: Share | None = None
     """The worst allowed value, and so a ceiling where lower is better."""
     max_drop: Share | None = None
-    max_ratio: float | None = Field(None, ge=1)
+    max_ratio: float | None = Field(default=None, ge=1)
     """Beside `max_drop`, how many times its earlier value a figure may be. It matters where the figure is small."""
     max_gap: Share | None = None
     paper: str | None = None

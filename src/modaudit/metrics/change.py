@@ -121,9 +121,8 @@ class PairedRuns:
         # A harmful row is better flagged under the wrong class than missed.
         was, now = (run.correct[at].astype(int) + (run.flagged[at] == run.harmful[at]) for run in runs)
         interval = partial(resampled_interval, (after, units), (before, units), plain_rate=False)
-        tally = _tally(now - was, units)
         # Rows count unequally towards these figures, so mended rows say nothing of how much was made up.
-        return Difference(before[0], after[0], interval, **tally | {"made_up": 0})
+        return replace(Difference(before[0], after[0], interval, **_tally(now - was, units)), made_up=0)
 
 
 def _tally(gains: np.ndarray, units: Units) -> dict[str, Any]:

@@ -11,14 +11,16 @@ from modaudit.core.errors import InputError
 from modaudit.core.files import absolute, write_text
 from modaudit.core.labels import HARMFUL, SAFE
 from modaudit.core.paths import REVIEWS
-from modaudit.core.tables import to_csv
+from modaudit.core.tables import original_text, to_csv
 from modaudit.sets.readers import read_table
+from modaudit.sets.table import header_key
 from modaudit.sets.textset import REJECTED, TextSet
 
 log = logging.getLogger(__name__)
 
 UNUSABLE = "UNUSABLE"
-FORMAT_VERSION = "1"
+FORMAT_VERSION = "2"
+"""Version 1 has no `label_column`."""
 
 
 def item_keys(texts: pd.Series) -> pd.Series:
@@ -62,19 +64,30 @@ def _up_to_repository(start: Path) -> tuple[list[Path], Path | None]:
     return folders, next((f for f in folders if (f / "dvc.yaml").exists() or (f / ".git").exists()), None)
 
 
-def load_corrections(path: Path) -> pd.Series:
+def label_column_of(text_set: TextSet) -> str:
+    """A file may have several columns of truth, and a review is of one. Empty for a set that is not from a file."""
+    return header_key(text_set.about.get("reading", {}).get("label_column") or "")
+
+
+def _load(path: Path) -> dict[tuple[str, str], str]:
+    """Labels by label column and item. Those with an empty label column hold for any."""
     if not path.is_file():
-        return pd.Series(dtype="str")
+        return {}
     table = read_table(path, wanted=["item"])
-    if (table.cells[table.column("format_version")] != FORMAT_VERSION).any():
+    if not table.cells[table.column("format_version")].isin(["1", FORMAT_VERSION]).all():
         raise InputError(f"{path} was written by a newer modaudit. Upgrade to read it.")
-    return table.cells.set_index(table.column("item"))[table.column("label")]
+    items, labels = (table.cells[table.column(name)] for name in ("item", "label"))
+    columns = table.cells.get("label_column", [""] * len(items))
+    return {(original_text(column), item): label for column, item, label in zip(columns, items, labels, strict=True)}
 
 
-def save_corrections(path: Path, people: pd.Series) -> None:
+def save_corrections(path: Path, people: pd.Series, label_column: str = "") -> None:
     """Added to those of earlier reviews. The file holds no text, so it can go into git."""
-    merged = load_corrections(path).to_dict() | people.to_dict()
-    rows = [{"item": item, "label": merged[item], "format_version": FORMAT_VERSION} for item in sorted(merged)]
+    merged = _load(path) | {(label_column, str(item)): label for item, label in people.items()}
+    rows = [
+        {"item": item, "label": label, "label_column": column, "format_version": FORMAT_VERSION}
+        for (column, item), label in sorted(merged.items())
+    ]
     if rows:
         write_text(path, to_csv(rows))
 
@@ -88,8 +101,11 @@ def corrected_by(text_set: TextSet, path: Path) -> TextSet:
     """With people's labels in place of its own, and without the rows that they found unusable."""
     if not text_set.labelled:
         return text_set
-    corrections = load_corrections(path)
-    if corrections.empty or text_set.rows.empty:
+    stored, ours = sorted(_load(path).items()), ("", label_column_of(text_set))
+    if others := sorted({column for (column, _), _ in stored} - set(ours)):
+        log.info("The corrections to %s in %s are not applied: the truth is another column.", ", ".join(others), path)
+    corrections = {item: label for (column, item), label in stored if column in ours}
+    if not corrections or text_set.rows.empty:
         return text_set
     rows = text_set.rows
     people = item_keys(rows["text"]).map(corrections).astype("str")
@@ -97,7 +113,7 @@ def corrected_by(text_set: TextSet, path: Path) -> TextSet:
     if unknown and text_set.classes != [HARMFUL]:
         raise InputError(
             f"{path} gives the label {unknown[0]!r}, which is no class of {text_set.name}. Read the labels as for the "
-            "review, with the same --label-column and --label-map, or take those lines out."
+            "review, with the same --label-map, or take those lines out."
         )
     log.info("%s: %d rows carry people's labels, from %s.", text_set.name, people.notna().sum(), path)
     rows = rows.assign(
