@@ -102,7 +102,9 @@ def _dots_may_group(table: Table, cells: pd.Series) -> bool:
 
 
 def group_key(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    """Equal for names that differ in case, spacing, Unicode form, the shape of an apostrophe or a final full stop."""
+    key = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
+    return key.removesuffix(".") or key
 
 
 def without_decimals(cells: pd.Series) -> pd.Series:
