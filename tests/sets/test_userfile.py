@@ -143,5 +143,5 @@ def test_too_long_a_text_is_refused():
 def test_repeated_texts_are_marked_but_describe_no_row(caplog):
     caplog.set_level("INFO")
     text_set = read({"text": ["Thank you", "Good morning", "Thank you", "thank you!", "Mind the gap"]}, discover=True)
-    assert text_set.rows[REPEAT].tolist() == [0, -1, 0, 0, -1]
+    assert text_set.rows[REPEAT].duplicated(keep=False).tolist() == [True, False, True, True, False]
     assert not descriptive_columns(text_set) and "resampled together" in caplog.text

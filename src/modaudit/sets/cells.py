@@ -123,7 +123,7 @@ def is_blank(cells: pd.Series) -> pd.Series:
     return cells.isin(list(filter(is_missing, short)))
 
 
-def missing_names(names: Collection[str]) -> set[str]:
+def _missing_names(names: Collection[str]) -> set[str]:
     """Those of a column's values that exports write for no value. Beside EU or APAC, NA is North America."""
     missing = {name for name in names if is_missing(name) or name == "None"}
     if "NA" in missing and (others := set(names) - missing) and all(re.fullmatch("[A-Z]{2,5}", n) for n in others):
@@ -166,7 +166,7 @@ def read_groups(cells: pd.Series, *, several: bool) -> pd.Series:
     spellings: Counter[str] = Counter()
     for cell, names in parts.items():
         spellings.update(dict.fromkeys(names, counts[cell]))
-    missing = missing_names(spellings)
+    missing = _missing_names(spellings)
     commonest = {group_key(name): name for name, _ in reversed(spellings.most_common())}
     groups = {
         cell: list(dict.fromkeys(commonest[group_key(name)] for name in names if name not in missing))

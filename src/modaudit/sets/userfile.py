@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from shlex import quote
 
+import numpy as np
 import pandas as pd
 
 from modaudit.core.errors import InputError
@@ -12,7 +13,7 @@ from modaudit.core.labels import HARMFUL, SAFE, LabelMap, is_missing, read_numbe
 from modaudit.sets import limits
 from modaudit.sets.assembly import assemble
 from modaudit.sets.categories import read_categories, with_categories
-from modaudit.sets.cells import missing_names, read_weights, without_decimals
+from modaudit.sets.cells import is_blank, read_weights, without_decimals
 from modaudit.sets.contexts import read_contexts
 from modaudit.sets.frames import Data, row_ids
 from modaudit.sets.free_text import word_count
@@ -47,7 +48,8 @@ def read_set(
     others = [*filter(None, (options.cluster_column, options.weight_column)), *options.by, *stored_predictions]
     others += [*crossed_parts(options.by), *options.vote_columns, *options.group_columns, *options.adjust_for]
     others += [options.context_column] if options.context_column else []
-    usual = [*TEXT_NAMES, *LABEL_NAMES, *SLICE_NAMES, *_CLUSTER_NAMES, *_ID_NAMES, *_WEIGHT_NAMES, "label_origin"]
+    usual_clusters = _CLUSTER_NAMES if options.cluster_column is None else ()
+    usual = [*TEXT_NAMES, *LABEL_NAMES, *SLICE_NAMES, *usual_clusters, *_ID_NAMES, *_WEIGHT_NAMES, "label_origin"]
     scales = scales_by_column(options.score_scale, stored_predictions)
     votes = [options.vote_rows, *ANNOTATOR_NAMES] if options.vote_rows else []
     files = assemble(path, options, wanted=named, named=others, usual=[*usual, *votes], predictions=stored_predictions)
@@ -56,14 +58,14 @@ def read_set(
         table,
         options,
         stored_predictions,
-        [*named, *others, *(_CLUSTER_NAMES if options.cluster_column is None else ())],
+        [*named, *others, *usual_clusters],
     ):
         table, options = voted.table, voted.options
     text_column = _text_column(table, options.text_column)
     texts = table.cells[text_column]
     truths = read_categories(table, options)
     label_column = None if truths else find_label_column(table, options, stored_predictions, needed=needs_labels)
-    cluster_column = _cluster_column(table, options.cluster_column)
+    cluster_column = table.column(options.cluster_column) if options.cluster_column else table.find(usual_clusters)
     post_column = table.column(options.vote_rows) if options.vote_rows else None
     id_column = _id_column(table) if post_column in (None, text_column) else post_column
     numbers = row_ids(path, texts.index)
@@ -75,7 +77,7 @@ def read_set(
             if label_column is None
             else read_truth(table, label_column, options.label_map, options.label_threshold),
             "label_origin": _origins(table),
-            "cluster": _clusters(table, cluster_column, numbers),
+            "cluster": _clusters(table, cluster_column, numbers, guessed=not options.cluster_column),
             "split": "test",
             "row": table.cells.index,
         }
@@ -214,32 +216,29 @@ def _origins(table: Table) -> pd.Series | str:
     return table.cells[column] if column else "unstated"
 
 
-def _cluster_column(table: Table, given: str | None) -> str | None:
-    """`given` is empty for none. A few large clusters may be topics, and then leave no figure a useful interval."""
-    if given is not None:
-        return table.column(given) if given else None
-    if (column := table.find(_CLUSTER_NAMES)) and "cluster" in name_words(column):
-        sizes = _cluster_names(table.cells[column]).value_counts()
-        usual_size = ((sizes**2).sum() + len(table.cells) - sizes.sum()) / len(table.cells)
-        if usual_size >= max(_LARGE_CLUSTER, len(table.cells) / _FEW_CLUSTERS):
-            raise InputError(
-                f"{table.name}: {column!r} has {len(sizes):,} values, with up to {sizes.max():,} rows each. If the "
-                f"rows were drawn in these clusters, pass --cluster-column {quote(column)}. If they are topics or "
-                f"the like, pass --cluster-column='', and --by {column.upper()} to slice by them."
-            )
-    return column
-
-
-def _cluster_names(cells: pd.Series) -> pd.Series:
-    """Missing for a row that is in none, which clustering programs mark with -1."""
-    names = without_decimals(cells.str.strip())
-    short = names[names.str.len() <= 5].unique().tolist()
-    return names.mask(names.isin([*missing_names(short), "-1"]))
-
-
-def _clusters(table: Table, column: str | None, numbers: pd.Series) -> pd.Series:
+def _clusters(table: Table, column: str | None, numbers: pd.Series, *, guessed: bool) -> pd.Series:
+    """A row is its own cluster if its cell is missing, or -1, as clustering programs mark noise."""
     alone = "row " + numbers
-    return _cluster_names(table.cells[column]).fillna(alone) if column else alone
+    if not column:
+        return alone
+    places, spellings = pd.factorize(table.cells[column])
+    names = without_decimals(pd.Series(spellings).str.strip())
+    in_none = (is_blank(names) | names.isin(["None", "-1"])).to_numpy()
+    if guessed and "cluster" in name_words(column):
+        _check_not_topics(table, column, np.bincount(places)[~in_none])
+    return names.take(places).set_axis(alone.index).mask(in_none[places], alone)
+
+
+def _check_not_topics(table: Table, column: str, sizes: np.ndarray) -> None:
+    """A few large clusters leave no figure a useful interval, and a clustering by topic often has this name."""
+    rows = len(table.cells)
+    usual_size = ((sizes**2).sum() + rows - sizes.sum()) / rows
+    if usual_size >= max(_LARGE_CLUSTER, rows / _FEW_CLUSTERS):
+        raise InputError(
+            f"{table.name}: {column!r} has {len(sizes):,} values, with up to {sizes.max():,} rows each. If the rows "
+            f"were drawn in these clusters, pass --cluster-column {quote(column)}. If they are topics or the like, "
+            f"pass --cluster-column='', and --by {quote(column.upper())} to slice by them."
+        )
 
 
 def usable_rows(
