@@ -23,11 +23,11 @@ def posts(rows=1600):
 
 @pytest.fixture
 def gate(cli):
-    def run(old, new, *rules, status=0, between=lambda: None):
+    def run(old, new, *rules, status=0, between=lambda: None, flags=()):
         for name, frame in (("old", old), ("new", new)):
             frame.to_csv(f"{name}.csv", index=False)
             columns = [f"--moderator=column:{column}" for column in frame if column.startswith("verdict")]
-            cli("evaluate", f"{name}.csv", *columns, "--out", name)
+            cli("evaluate", f"{name}.csv", *columns, *flags, "--out", name)
         between()
         Path("rules.yaml").write_text(json.dumps({"gate": {"rules": rules} if rules else {}}))
         return cli("gate", "old", "new", "--config", "rules.yaml", status=status).output
@@ -134,7 +134,7 @@ def test_a_successor_is_compared_with_its_predecessor(gate):
 def test_names_stay_text_in_the_comment(gate):
     name = "<script>x</script> [a](http://b) **c** @d #1"
     old, new = (rows.replace("east", name) for rows in (posts(), moved(posts(), "east", 1, 80, right=False)))
-    text = gate(old, new, status=1)
+    text = gate(old, new, status=1, flags=["--by=group"])
     tokens = [child for token in MarkdownIt("js-default").parse(text) for child in token.children or []]
     assert {token.type for token in tokens} == {"text", "code_inline"}
     assert name in "".join(token.content for token in tokens)

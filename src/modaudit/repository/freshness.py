@@ -27,6 +27,7 @@ def staleness(outputs: Sequence[Path]) -> Iterator[Finding]:
     names = [
         name for name in stages if any(file.is_relative_to(out) for out in outputs_of(stages[name]) for file in outputs)
     ]
+    absent: set[str] = set()
     for stage, changes in _status(names).items():
         inputs = {
             path: state
@@ -38,8 +39,10 @@ def staleness(outputs: Sequence[Path]) -> Iterator[Finding]:
         if changed := changed + ["its command"] * ("changed command" in changes):
             what = f"is stale: {', '.join(changed)} changed since it ran. Run dvc repro"
             yield Finding(Kind.FAILURE, f"the stage {stage}", what, 3)
-        elif inputs:
-            yield Finding(Kind.UNCHECKED, f"the stage {stage}", f"may be stale: {', '.join(inputs)} is not at hand")
+        absent |= {path for path, state in inputs.items() if state in _ABSENT}
+    if absent:
+        what = f"may be stale, since these inputs are not pulled: {', '.join(sorted(absent))}"
+        yield Finding(Kind.UNCHECKED, "the new run", what, 3)
 
 
 def _status(stages: Sequence[str]) -> dict[str, list[Any]]:
