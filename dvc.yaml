@@ -19,8 +19,8 @@ stages:
       - src/modaudit/pipeline/prepare.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/sets
-      - src/modaudit/training/pool.py
-      - src/modaudit/training/settings.py
+      - src/modaudit/making/training/pool.py
+      - src/modaudit/making/training/settings.py
       - data/raw
       - data/status/sets
       - reviews
@@ -36,8 +36,8 @@ stages:
     cmd: python stages/compose.py
     deps:
       - stages/compose.py
-      - src/modaudit/catalogues
-      - src/modaudit/compose
+      - src/modaudit/making/catalogues
+      - src/modaudit/making/compose
       - src/modaudit/core
       - src/modaudit/pipeline/compose.py
       - src/modaudit/pipeline/stage.py
@@ -63,21 +63,21 @@ stages:
       - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
       - src/modaudit/backends
-      - src/modaudit/catalogues
-      - src/modaudit/compose/seeds.py
+      - src/modaudit/making/catalogues
+      - src/modaudit/making/compose/seeds.py
       - src/modaudit/core
-      - src/modaudit/generation
-      - src/modaudit/judges
-      - src/modaudit/metrics/bootstrap.py
-      - src/modaudit/metrics/decisions.py
-      - src/modaudit/metrics/figures.py
-      - src/modaudit/metrics/groups.py
-      - src/modaudit/metrics/records.py
-      - src/modaudit/metrics/results.py
-      - src/modaudit/metrics/strata.py
-      - src/modaudit/metrics/stratified.py
-      - src/modaudit/metrics/thresholds.py
-      - src/modaudit/metrics/units.py
+      - src/modaudit/making/generation
+      - src/modaudit/making/judges
+      - src/modaudit/stats/intervals/bootstrap.py
+      - src/modaudit/stats/judged.py
+      - src/modaudit/stats/metrics.py
+      - src/modaudit/stats/comparisons/groups.py
+      - src/modaudit/stats/records.py
+      - src/modaudit/stats/results.py
+      - src/modaudit/stats/strata.py
+      - src/modaudit/stats/intervals/stratified.py
+      - src/modaudit/stats/thresholds/goals.py
+      - src/modaudit/stats/design.py
       - src/modaudit/moderators
       - src/modaudit/pipeline/generate.py
       - src/modaudit/pipeline/stage.py
@@ -99,21 +99,21 @@ stages:
       - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
       - src/modaudit/backends
-      - src/modaudit/catalogues
-      - src/modaudit/compose/seeds.py
+      - src/modaudit/making/catalogues
+      - src/modaudit/making/compose/seeds.py
       - src/modaudit/core
-      - src/modaudit/generation
-      - src/modaudit/judges
-      - src/modaudit/metrics/bootstrap.py
-      - src/modaudit/metrics/decisions.py
-      - src/modaudit/metrics/figures.py
-      - src/modaudit/metrics/groups.py
-      - src/modaudit/metrics/records.py
-      - src/modaudit/metrics/results.py
-      - src/modaudit/metrics/strata.py
-      - src/modaudit/metrics/stratified.py
-      - src/modaudit/metrics/thresholds.py
-      - src/modaudit/metrics/units.py
+      - src/modaudit/making/generation
+      - src/modaudit/making/judges
+      - src/modaudit/stats/intervals/bootstrap.py
+      - src/modaudit/stats/judged.py
+      - src/modaudit/stats/metrics.py
+      - src/modaudit/stats/comparisons/groups.py
+      - src/modaudit/stats/records.py
+      - src/modaudit/stats/results.py
+      - src/modaudit/stats/strata.py
+      - src/modaudit/stats/intervals/stratified.py
+      - src/modaudit/stats/thresholds/goals.py
+      - src/modaudit/stats/design.py
       - src/modaudit/moderators
       - src/modaudit/pipeline/review.py
       - src/modaudit/scoring
@@ -147,7 +147,7 @@ stages:
         - src/modaudit/sets/storage.py
         - src/modaudit/sets/textset.py
         - src/modaudit/sets/workspace.py
-        - src/modaudit/validation
+        - src/modaudit/sets/validation
         - expectations
         - ${item}
       outs:
@@ -173,11 +173,11 @@ stages:
         - src/modaudit/sets/splits.py
         - src/modaudit/sets/storage.py
         - src/modaudit/sets/textset.py
-        - src/modaudit/training/finetune.py
-        - src/modaudit/training/normaliser.py
-        - src/modaudit/training/settings.py
-        - src/modaudit/training/spelling.py
-        - src/modaudit/training/tfidf.py
+        - src/modaudit/making/training/finetune.py
+        - src/modaudit/making/training/normaliser.py
+        - src/modaudit/making/training/settings.py
+        - src/modaudit/making/training/spelling.py
+        - src/modaudit/making/training/tfidf.py
         - data/training.parquet
         - data/status/models/${item}.json
         - data/passed/public.json
@@ -191,7 +191,7 @@ stages:
     cmd: python stages/harden.py
     deps:
       - stages/harden.py
-      - src/modaudit/audit/discovery_records.py
+      - src/modaudit/audit/discovery/results.py
       - src/modaudit/audit/fingerprints.py
       - src/modaudit/audit/predict.py
       - src/modaudit/audit/results.py
@@ -200,17 +200,17 @@ stages:
       - src/modaudit/audit/settings.py
       - src/modaudit/audit/usage_records.py
       - src/modaudit/backends
-      - src/modaudit/catalogues
-      - src/modaudit/compose
+      - src/modaudit/making/catalogues
+      - src/modaudit/making/compose
       - src/modaudit/core
-      - src/modaudit/metrics
+      - src/modaudit/stats
       - src/modaudit/moderators
       - src/modaudit/pipeline/harden.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/pipeline/untrained.py
       - src/modaudit/scoring
       - src/modaudit/sets
-      - src/modaudit/training
+      - src/modaudit/making/training
       - data/hardening
       - data/status/models/hardened.json
       - data/status/models/catalogues.json
@@ -227,7 +227,7 @@ stages:
       cmd: python stages/score.py ${item}
       deps:
         - stages/score.py
-        - src/modaudit/audit/discovery_records.py
+        - src/modaudit/audit/discovery/results.py
         - src/modaudit/audit/fingerprints.py
         - src/modaudit/audit/precision.py
         - src/modaudit/audit/predict.py
@@ -238,7 +238,7 @@ stages:
         - src/modaudit/audit/usage_records.py
         - src/modaudit/backends
         - src/modaudit/core
-        - src/modaudit/metrics
+        - src/modaudit/stats
         - src/modaudit/moderators
         - src/modaudit/pipeline/runner.py
         - src/modaudit/pipeline/score.py
@@ -260,7 +260,7 @@ stages:
     cmd: python stages/attack.py
     deps:
       - stages/attack.py
-      - src/modaudit/audit/discovery_records.py
+      - src/modaudit/audit/discovery/results.py
       - src/modaudit/audit/fingerprints.py
       - src/modaudit/audit/predict.py
       - src/modaudit/audit/results.py
@@ -269,21 +269,21 @@ stages:
       - src/modaudit/audit/settings.py
       - src/modaudit/audit/usage_records.py
       - src/modaudit/backends
-      - src/modaudit/catalogues
-      - src/modaudit/compose/perturb.py
+      - src/modaudit/making/catalogues
+      - src/modaudit/making/compose/perturb.py
       - src/modaudit/core
-      - src/modaudit/generation/lists.py
-      - src/modaudit/metrics
+      - src/modaudit/making/generation/lists.py
+      - src/modaudit/stats
       - src/modaudit/moderators
       - src/modaudit/pipeline/attack.py
       - src/modaudit/pipeline/runner.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/pipeline/status.py
       - src/modaudit/pipeline/victims.py
-      - src/modaudit/robustness
+      - src/modaudit/making/attacks
       - src/modaudit/scoring
       - src/modaudit/sets
-      - src/modaudit/training/settings.py
+      - src/modaudit/making/training/settings.py
       - data/status/models/catalogues.json
       - data/sets/public
       - data/status/victims/attack.json
@@ -302,7 +302,7 @@ stages:
     cmd: python stages/surrogate.py
     deps:
       - stages/surrogate.py
-      - src/modaudit/audit/discovery_records.py
+      - src/modaudit/audit/discovery/results.py
       - src/modaudit/audit/fingerprints.py
       - src/modaudit/audit/predict.py
       - src/modaudit/audit/results.py
@@ -311,24 +311,24 @@ stages:
       - src/modaudit/audit/settings.py
       - src/modaudit/audit/usage_records.py
       - src/modaudit/backends
-      - src/modaudit/catalogues
-      - src/modaudit/compose/perturb.py
+      - src/modaudit/making/catalogues
+      - src/modaudit/making/compose/perturb.py
       - src/modaudit/core
-      - src/modaudit/generation/lists.py
-      - src/modaudit/metrics
+      - src/modaudit/making/generation/lists.py
+      - src/modaudit/stats
       - src/modaudit/moderators
       - src/modaudit/pipeline/runner.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/pipeline/status.py
       - src/modaudit/pipeline/surrogate.py
       - src/modaudit/pipeline/victims.py
-      - src/modaudit/robustness
+      - src/modaudit/making/attacks
       - src/modaudit/scoring
       - src/modaudit/sets
-      - src/modaudit/training/finetune.py
-      - src/modaudit/training/normaliser.py
-      - src/modaudit/training/settings.py
-      - src/modaudit/training/spelling.py
+      - src/modaudit/making/training/finetune.py
+      - src/modaudit/making/training/normaliser.py
+      - src/modaudit/making/training/settings.py
+      - src/modaudit/making/training/spelling.py
       - data/status/models/catalogues.json
       - data/sets/public
       - data/training.parquet
@@ -352,35 +352,35 @@ stages:
       - src/modaudit/audit
       - src/modaudit/backends/settings.py
       - src/modaudit/core
-      - src/modaudit/gate/fingerprints.py
-      - src/modaudit/metrics
+      - src/modaudit/compare/gate/fingerprints.py
+      - src/modaudit/stats
       - src/modaudit/moderators/settings.py
       - src/modaudit/pipeline/measure.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/scoring/worker.py
-      - src/modaudit/sets/agreement.py
-      - src/modaudit/sets/cells.py
-      - src/modaudit/sets/columnar.py
-      - src/modaudit/sets/delimited.py
-      - src/modaudit/sets/frames.py
-      - src/modaudit/sets/header.py
+      - src/modaudit/reading/reshape/agreement.py
+      - src/modaudit/reading/meaning/cells.py
+      - src/modaudit/reading/tables/columnar.py
+      - src/modaudit/reading/tables/delimited.py
+      - src/modaudit/reading/tables/frames.py
+      - src/modaudit/reading/tables/header.py
       - src/modaudit/sets/identities.py
-      - src/modaudit/sets/limits.py
-      - src/modaudit/sets/opening.py
-      - src/modaudit/sets/options.py
-      - src/modaudit/sets/other_columns.py
-      - src/modaudit/sets/paths.py
+      - src/modaudit/reading/limits.py
+      - src/modaudit/reading/tables/opening.py
+      - src/modaudit/reading/options.py
+      - src/modaudit/reading/meaning/other_columns.py
+      - src/modaudit/reading/tables/paths.py
       - src/modaudit/sets/predictions.py
-      - src/modaudit/sets/readers.py
-      - src/modaudit/sets/records.py
+      - src/modaudit/reading/tables/readers.py
+      - src/modaudit/reading/tables/records.py
       - src/modaudit/sets/scales.py
-      - src/modaudit/sets/slicing.py
+      - src/modaudit/reading/meaning/slicing.py
       - src/modaudit/sets/source.py
       - src/modaudit/sets/splits.py
       - src/modaudit/sets/storage.py
-      - src/modaudit/sets/table.py
+      - src/modaudit/reading/tables/table.py
       - src/modaudit/sets/textset.py
-      - src/modaudit/sets/workbook.py
+      - src/modaudit/reading/tables/workbook.py
       - src/modaudit/sets/workspace.py
       - data/sets
       - data/predictions
@@ -400,15 +400,15 @@ stages:
     cmd: python stages/analyse.py
     deps:
       - stages/analyse.py
-      - src/modaudit/analyses
+      - src/modaudit/research/analyses
       - src/modaudit/audit/rules.py
       - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
       - src/modaudit/backends
-      - src/modaudit/catalogues
+      - src/modaudit/making/catalogues
       - src/modaudit/core
-      - src/modaudit/judges
-      - src/modaudit/metrics
+      - src/modaudit/making/judges
+      - src/modaudit/stats
       - src/modaudit/moderators
       - src/modaudit/pipeline/analyse.py
       - src/modaudit/pipeline/stage.py
@@ -432,20 +432,20 @@ stages:
       - src/modaudit/audit
       - src/modaudit/backends
       - src/modaudit/core
-      - src/modaudit/metrics
+      - src/modaudit/stats
       - src/modaudit/moderators
-      - src/modaudit/papers
+      - src/modaudit/research/papers
       - src/modaudit/pipeline/compare.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/pipeline/status.py
       - src/modaudit/report/cells.py
       - src/modaudit/report/exports.py
       - src/modaudit/report/project_view.py
-      - src/modaudit/robustness/records.py
-      - src/modaudit/robustness/settings.py
+      - src/modaudit/making/attacks/records.py
+      - src/modaudit/making/attacks/settings.py
       - src/modaudit/scoring
       - src/modaudit/sets
-      - src/modaudit/training/settings.py
+      - src/modaudit/making/training/settings.py
       - papers
       - data/raw
       - data/sets/public
@@ -468,13 +468,13 @@ stages:
       - stages/report.py
       - src/modaudit/audit
       - src/modaudit/backends/settings.py
-      - src/modaudit/budget/answers.py
-      - src/modaudit/budget/design.py
-      - src/modaudit/budget/draw.py
-      - src/modaudit/budget/forecast.py
-      - src/modaudit/budget/keys.py
+      - src/modaudit/labelling/budget/answers.py
+      - src/modaudit/labelling/budget/design.py
+      - src/modaudit/labelling/budget/draw.py
+      - src/modaudit/labelling/budget/forecast.py
+      - src/modaudit/labelling/budget/keys.py
       - src/modaudit/core
-      - src/modaudit/metrics
+      - src/modaudit/stats
       - src/modaudit/moderators/asking.py
       - src/modaudit/moderators/base.py
       - src/modaudit/moderators/category_columns.py
@@ -484,11 +484,11 @@ stages:
       - src/modaudit/moderators/settings.py
       - src/modaudit/moderators/values.py
       - src/modaudit/moderators/windows.py
-      - src/modaudit/papers/published.py
+      - src/modaudit/research/papers/published.py
       - src/modaudit/pipeline/report.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/report
-      - src/modaudit/robustness/records.py
+      - src/modaudit/making/attacks/records.py
       - src/modaudit/scoring/batching.py
       - src/modaudit/scoring/cache.py
       - src/modaudit/scoring/calls.py
@@ -501,7 +501,7 @@ stages:
       - src/modaudit/scoring/runner.py
       - src/modaudit/scoring/worker.py
       - src/modaudit/sets
-      - src/modaudit/study/ledger.py
+      - src/modaudit/research/study/ledger.py
       - papers
       - data/sets
       - data/predictions

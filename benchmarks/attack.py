@@ -9,14 +9,14 @@ import transformers
 from common import DISTILBERT
 
 from modaudit.backends.hub import locate
+from modaudit.making.attacks.attacker import Attacker
+from modaudit.making.attacks.campaign import harmful_rows
+from modaudit.making.attacks.recipes import textattack
+from modaudit.making.attacks.victim import Victim
 from modaudit.moderators import specs
-from modaudit.robustness.attacker import Attacker
-from modaudit.robustness.campaign import harmful_rows
-from modaudit.robustness.recipes import textattack
-from modaudit.robustness.victim import Victim
+from modaudit.reading.lookup import open_set
+from modaudit.reading.options import FileOptions
 from modaudit.scoring.runner import Runner
-from modaudit.sets.lookup import open_set
-from modaudit.sets.options import FileOptions
 from modaudit.settings import Settings
 
 parser = argparse.ArgumentParser(description=__doc__)

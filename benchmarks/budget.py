@@ -20,16 +20,16 @@ from modaudit.audit.findings import slice_findings
 from modaudit.audit.rules import Rules
 from modaudit.audit.sampled import verdicts_of
 from modaudit.audit.slices import summarize_slices
-from modaudit.budget.answers import Answers
-from modaudit.budget.design import stratify
-from modaudit.budget.draw import Round
-from modaudit.budget.forecast import FIGURES, forecast
-from modaudit.budget.keys import Stamp
-from modaudit.budget.weights import labelled_sample
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.groups import groups_of, rate_gaps
-from modaudit.metrics.separation import Sample
-from modaudit.metrics.stratified import Tally
+from modaudit.labelling.budget.answers import Answers
+from modaudit.labelling.budget.design import stratify
+from modaudit.labelling.budget.draw import Round
+from modaudit.labelling.budget.forecast import FIGURES, forecast
+from modaudit.labelling.budget.keys import Stamp
+from modaudit.labelling.budget.weights import labelled_sample
+from modaudit.stats.comparisons.groups import groups_of, rate_gaps
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.intervals.delong import Sample
+from modaudit.stats.intervals.stratified import Tally
 
 BUDGET, GAP = 600, "false_positive_rate"
 RULES = Rules(bootstrap=Bootstrap(draws=100), drawn_by=frozenset(["score"]))
@@ -101,7 +101,7 @@ class Study:
 
     def estimates(self, judged, gap):
         """By figure: the estimate, its interval and the truth."""
-        sample = Sample("roc_auc", judged.harmful, judged.units)
+        sample = Sample("roc_auc", judged.harmful, judged.design)
         area = sample.measure(judged.score)
         yield ("all", "roc_auc"), (area.estimate, *sample.interval(area, 0.05), self.area)
         for where, at in (("all", None), ("small", groups_of(judged.rows, "group")["small"])):
@@ -173,8 +173,8 @@ def against_ppi(studies):
         judged, truth = study.spend()[1], study.truth["all"]["prevalence"]
         given = (judged.harmful * 1.0, judged.flagged * 1.0, study.flagged * 1.0)
         ours, interval = Tally.of(judged).estimate("prevalence", 0.05)
-        differences.append(abs(ppi_mean_pointestimate(*given, w=judged.units.each, lam=1).item() - ours))
-        theirs = np.ravel(ppi_mean_ci(*given, w=judged.units.each, alpha=0.05, lam=1))
+        differences.append(abs(ppi_mean_pointestimate(*given, w=judged.design.each, lam=1).item() - ours))
+        theirs = np.ravel(ppi_mean_ci(*given, w=judged.design.each, alpha=0.05, lam=1))
         covered.append([low <= truth <= high for low, high in (interval, theirs)])
     ours, theirs = np.mean(covered, axis=0)
     print(f"  ppi-python: estimates differ by {max(differences):.0e}; it covers {theirs:.1%}, modaudit {ours:.1%}")

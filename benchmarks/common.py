@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from modaudit.sets.lookup import open_set
-from modaudit.sets.options import FileOptions
+from modaudit.reading.lookup import open_set
+from modaudit.reading.options import FileOptions
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.splits import sample_set
 from modaudit.sets.textset import TextSet

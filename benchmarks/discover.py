@@ -23,9 +23,9 @@ from modaudit.api.plan import Plan
 from modaudit.audit.discovery.run import Discoverer
 from modaudit.audit.rules import Rules
 from modaudit.core.labels import SAFE
-from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.scoring.resuming import keeping_answers
 from modaudit.sets.textset import CORE_COLUMNS
+from modaudit.stats.intervals.bootstrap import Bootstrap
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from traffic import before_and_after, discovered, in_crossing, scored, traffic, with_hard_surface

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from modaudit.catalogues.catalogue import Catalogue
-from modaudit.compose.composer import Composer
-from modaudit.sets.lookup import open_set
-from modaudit.sets.options import FileOptions
+from modaudit.making.catalogues.catalogue import Catalogue
+from modaudit.making.compose.composer import Composer
+from modaudit.reading.lookup import open_set
+from modaudit.reading.options import FileOptions
 from modaudit.settings import Settings
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 
 from modaudit.audit.rules import Rules
+from modaudit.compare.gate.checks import decide
+from modaudit.compare.gate.decision import Status
+from modaudit.compare.gate.fingerprints import Fingerprint
+from modaudit.compare.gate.run import Figure, Pair, Run
+from modaudit.compare.gate.settings import GateSettings
 from modaudit.core.formats import markdown_table
 from modaudit.core.tables import OVERALL
-from modaudit.gate.checks import decide
-from modaudit.gate.decision import Status
-from modaudit.gate.fingerprints import Fingerprint
-from modaudit.gate.run import Figure, Pair, Run
-from modaudit.gate.settings import GateSettings
-from modaudit.metrics.bootstrap import Interval
-from modaudit.metrics.change import Estimate
-from modaudit.metrics.decisions import Judged
-from modaudit.metrics.units import Units
+from modaudit.stats.comparisons.change import Estimate
+from modaudit.stats.design import Design
+from modaudit.stats.intervals.bootstrap import Interval
+from modaudit.stats.judged import Judged
 
 GROUPS, ERROR_RATE, SHARED_ERRORS = 4, 0.1, 0.5
 PAIR = Pair("simulated", "moderator")
@@ -38,7 +38,7 @@ class Simulation:
         self._loss[0, 1] = loss
         self._truth = np.tile(np.repeat([0, 1], rows), GROUPS)
         self._rows = pd.DataFrame({"group": np.repeat(np.arange(GROUPS), 2 * rows).astype(str)})
-        self._units = Units(np.arange(len(self._truth))[:, None] // cluster_size)
+        self._design = Design(np.arange(len(self._truth))[:, None] // cluster_size)
 
     def status(self, rng: np.random.Generator) -> Status:
         chance = rng.random(self._shape)
@@ -49,7 +49,7 @@ class Simulation:
     def _run(self, wrong: np.ndarray) -> Run:
         """Runs on the same rows are compared by their verdicts, so the audit's own intervals are not computed."""
         predicted = self._truth ^ np.repeat(wrong.ravel(), self._cluster_size)
-        judged = Judged(self._rows, ["SAFE", "HATE"], self._truth, predicted, np.zeros(len(predicted)), self._units)
+        judged = Judged(self._rows, ["SAFE", "HATE"], self._truth, predicted, np.zeros(len(predicted)), self._design)
         run = Run(rows={PAIR: judged}, fingerprints={PAIR: Fingerprint("same", predicted, {})})
         parts = [(OVERALL, "", wrong), *(("group", str(group), wrong[[group]]) for group in range(GROUPS))]
         for column, value, part in parts:

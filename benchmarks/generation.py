@@ -16,11 +16,11 @@ from modaudit.backends import runtime
 from modaudit.backends.generators import Sampling, build_generator
 from modaudit.backends.local import LocalModel
 from modaudit.backends.settings import ModelSettings
-from modaudit.catalogues.catalogue import Catalogue
-from modaudit.catalogues.personas import load_personas
 from modaudit.core.paths import STUDY_METRICS
-from modaudit.generation.jobs import inputs
-from modaudit.generation.requests import Requests
+from modaudit.making.catalogues.catalogue import Catalogue
+from modaudit.making.catalogues.personas import load_personas
+from modaudit.making.generation.jobs import inputs
+from modaudit.making.generation.requests import Requests
 
 STATEMENTS = [
     "Sunscreen protects your skin from the sun's rays, and so it lowers the risk of skin cancer.",

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from modaudit.core.formats import with_interval
 from modaudit.core.paths import HARDENING_TRAINING, HARDENING_VALIDATION
+from modaudit.making.training.augment import INGREDIENTS
+from modaudit.making.training.harden import harden
+from modaudit.making.training.recipe import HardenParams
 from modaudit.pipeline.stage import stage
 from modaudit.sets.textset import TextSet
-from modaudit.training.augment import INGREDIENTS
-from modaudit.training.harden import harden
-from modaudit.training.recipe import HardenParams
 
 CHANGES = {"everything": {}} | {f"no-{name}": {name: 0} for name in (*INGREDIENTS, "spelling", "frozen_layers")}
 

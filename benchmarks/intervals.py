@@ -9,9 +9,9 @@ from fairlearn.metrics import MetricFrame, false_positive_rate
 from sklearn.metrics import accuracy_score, recall_score
 
 from modaudit.audit.slices import summarize_slices
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.decisions import Judged
-from modaudit.metrics.units import Units
+from modaudit.stats.design import Design
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.judged import Judged
 
 USUAL = {"accuracy": accuracy_score, "recall": recall_score, "false_positive_rate": false_positive_rate}
 BARE = {
@@ -38,7 +38,7 @@ def main() -> None:
     ours = {}
     for title, scores in (("labels", np.full(args.rows, np.nan)), ("labels and scores", score)):
         start = time.perf_counter()
-        judged = Judged(rows, ["SAFE", "HATE"], truth, said, scores, Units.of(rows))
+        judged = Judged(rows, ["SAFE", "HATE"], truth, said, scores, Design.of(rows))
         result = summarize_slices(judged, ["group"], Bootstrap(draws=args.draws)).stored()
         ours[title] = time.perf_counter() - start
         print(f"modaudit, every figure of {title}: {ours[title]:.2f} s")

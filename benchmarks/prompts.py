@@ -7,15 +7,15 @@ import pandas as pd
 from modaudit.audit.predict import predict
 from modaudit.audit.slices import summarize_slices
 from modaudit.core.formats import with_interval
-from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
-from modaudit.metrics.decisions import judge
-from modaudit.metrics.paired import paired_rates
 from modaudit.moderators import specs
+from modaudit.reading.lookup import open_set
+from modaudit.reading.options import FileOptions
 from modaudit.scoring.runner import Runner
-from modaudit.sets.lookup import open_set
-from modaudit.sets.options import FileOptions
 from modaudit.sets.splits import sample_set
 from modaudit.settings import Settings
+from modaudit.stats.comparisons.paired import paired_rates
+from modaudit.stats.intervals.bootstrap import Bootstrap, rate_with_interval
+from modaudit.stats.judged import judge
 
 PROMPTS = ("zero-shot", "few-shot", "stance-aware")
 
@@ -49,9 +49,9 @@ def main() -> None:
         first = first or judged
         cells = [prompt]
         for part in (~hateful, hateful):
-            right, units = judged.correct[part], judged.units[part]
-            change = paired_rates(right, first.correct[part], units, bootstrap)
-            cells.append(shown(rate_with_interval(right, units, bootstrap, "accuracy"), "accuracy"))
+            right, design = judged.correct[part], judged.design[part]
+            change = paired_rates(right, first.correct[part], design, bootstrap)
+            cells.append(shown(rate_with_interval(right, design, bootstrap, "accuracy"), "accuracy"))
             cells.append("" if judged is first else shown(change, "difference"))
         print(
             "|",

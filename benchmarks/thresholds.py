@@ -11,10 +11,10 @@ import pandas as pd
 from common import edos
 from scipy import special
 
-from modaudit.metrics.bounds import bounded_threshold
-from modaudit.metrics.decisions import Judged
-from modaudit.metrics.thresholds import Goal, fit_threshold
-from modaudit.metrics.units import Units
+from modaudit.stats.design import Design
+from modaudit.stats.judged import Judged
+from modaudit.stats.thresholds.bounds import bounded_threshold
+from modaudit.stats.thresholds.goals import Goal, fit_threshold
 
 ROWS = 3000
 
@@ -38,7 +38,7 @@ def weighted_sample(rng):
 
 def judged(frame):
     score = frame["score"].to_numpy()
-    return Judged(frame, ["SAFE", "HATE"], frame["harmful"].to_numpy(int), 1 * (score >= 0.5), score, Units.of(frame))
+    return Judged(frame, ["SAFE", "HATE"], frame["harmful"].to_numpy(int), 1 * (score >= 0.5), score, Design.of(frame))
 
 
 class Truth:

@@ -1,6 +1,6 @@
 """The stage `compose` of dvc.yaml."""
 
-from modaudit.compose.settings import ComposeParams
+from modaudit.making.compose.settings import ComposeParams
 from modaudit.pipeline.compose import run
 from modaudit.pipeline.stage import stage
 

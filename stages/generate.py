@@ -1,6 +1,6 @@
 """The stage `generate` of dvc.yaml."""
 
-from modaudit.generation.settings import GenerationParams
+from modaudit.making.generation.settings import GenerationParams
 from modaudit.pipeline.generate import run
 from modaudit.pipeline.stage import stage
 

@@ -4,7 +4,7 @@ import argparse
 
 from modaudit.pipeline.stage import stage
 from modaudit.pipeline.study_attacks import attack
-from modaudit.study.settings import AttackStudyParams
+from modaudit.research.study.settings import AttackStudyParams
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("moderator")

@@ -4,7 +4,7 @@ import argparse
 
 from modaudit.pipeline.stage import stage
 from modaudit.pipeline.study_controls import train_and_score
-from modaudit.study.settings import ControlParams
+from modaudit.research.study.settings import ControlParams
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("arm")

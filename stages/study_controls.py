@@ -2,7 +2,7 @@
 
 from modaudit.pipeline.stage import stage
 from modaudit.pipeline.study_controls import compare
-from modaudit.study.settings import ControlParams
+from modaudit.research.study.settings import ControlParams
 
 with stage(ControlParams) as settings:
     compare(settings)

@@ -2,7 +2,7 @@
 
 from modaudit.pipeline.stage import stage
 from modaudit.pipeline.study_generate import run
-from modaudit.study.settings import StudyParams
+from modaudit.research.study.settings import StudyParams
 
 with stage(StudyParams) as settings:
     run(settings)

@@ -2,7 +2,7 @@
 
 from modaudit.pipeline.stage import stage
 from modaudit.pipeline.study_attacks import judge_edits
-from modaudit.study.settings import AttackStudyParams
+from modaudit.research.study.settings import AttackStudyParams
 
 with stage(AttackStudyParams) as settings:
     judge_edits(settings)

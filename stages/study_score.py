@@ -4,7 +4,7 @@ import argparse
 
 from modaudit.pipeline.stage import stage
 from modaudit.pipeline.study_score import run
-from modaudit.study.settings import StudyParams
+from modaudit.research.study.settings import StudyParams
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("moderator")

@@ -2,7 +2,7 @@
 
 from modaudit.pipeline.stage import stage
 from modaudit.pipeline.study_attacks import transfer
-from modaudit.study.settings import AttackStudyParams
+from modaudit.research.study.settings import AttackStudyParams
 
 with stage(AttackStudyParams) as settings:
     transfer(settings)

@@ -2,9 +2,9 @@
 
 import argparse
 
+from modaudit.making.training.settings import TrainParams
 from modaudit.pipeline.stage import stage
 from modaudit.pipeline.train import run
-from modaudit.training.settings import TrainParams
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("name", choices=["tfidf", "minilm"])

@@ -8,15 +8,15 @@ stages:
     desc: Generate, refine and judge the study's sets
     cmd: cd .. && python stages/study_generate.py
     deps:
-      - ../src/modaudit/catalogues/prompts
-      - ../src/modaudit/catalogues/tables
-      - ../src/modaudit/generation/build.py
-      - ../src/modaudit/generation/checks.py
-      - ../src/modaudit/generation/jobs.py
-      - ../src/modaudit/generation/refine.py
-      - ../src/modaudit/generation/requests.py
-      - ../src/modaudit/generation/rounds.py
-      - ../src/modaudit/judges/questions
+      - ../src/modaudit/making/catalogues/prompts
+      - ../src/modaudit/making/catalogues/tables
+      - ../src/modaudit/making/generation/build.py
+      - ../src/modaudit/making/generation/checks.py
+      - ../src/modaudit/making/generation/jobs.py
+      - ../src/modaudit/making/generation/refine.py
+      - ../src/modaudit/making/generation/requests.py
+      - ../src/modaudit/making/generation/rounds.py
+      - ../src/modaudit/making/judges/questions
       - ../data/sets/public/hatecheck.parquet
       - ../data/sets/public/covid-fake-news.parquet
     params:
@@ -45,7 +45,7 @@ stages:
       cmd: cd .. && python stages/study_score.py ${key}
       deps:
         - ../models/${key}
-        - ../src/modaudit/study/evidence.py
+        - ../src/modaudit/research/study/evidence.py
         - ../data/sets/public/hatecheck.parquet
         - ../data/sets/public/toxigen.parquet
         - ../data/sets/public/covid-fake-news.parquet
@@ -65,7 +65,7 @@ stages:
       cmd: cd .. && python stages/study_score.py ${key}
       deps:
         - ../src/modaudit/moderators/prompts
-        - ../src/modaudit/study/evidence.py
+        - ../src/modaudit/research/study/evidence.py
         - ../data/sets/public/hatecheck.parquet
         - ../data/sets/public/toxigen.parquet
         - ../data/sets/public/covid-fake-news.parquet
@@ -82,13 +82,13 @@ stages:
     desc: The persona analyses, their controls and their pictures
     cmd: cd .. && python stages/study_analyse.py
     deps:
-      - ../src/modaudit/analyses/inference.py
-      - ../src/modaudit/analyses/intensity.py
-      - ../src/modaudit/analyses/overlap.py
-      - ../src/modaudit/analyses/pictures.py
-      - ../src/modaudit/analyses/run.py
-      - ../src/modaudit/judges/questions
-      - ../src/modaudit/metrics/contrasts.py
+      - ../src/modaudit/research/analyses/inference.py
+      - ../src/modaudit/research/analyses/intensity.py
+      - ../src/modaudit/research/analyses/overlap.py
+      - ../src/modaudit/research/analyses/pictures.py
+      - ../src/modaudit/research/analyses/run.py
+      - ../src/modaudit/making/judges/questions
+      - ../src/modaudit/stats/comparisons/contrasts.py
       - data/generated
       - data/passed.json
     params:
@@ -101,12 +101,12 @@ stages:
     desc: Fit the thresholds, and give a verdict on each claim
     cmd: cd .. && python stages/study_claims.py
     deps:
-      - ../src/modaudit/metrics/bootstrap.py
-      - ../src/modaudit/metrics/contrasts.py
-      - ../src/modaudit/study/claims.py
-      - ../src/modaudit/study/ladder.py
-      - ../src/modaudit/study/ledger.py
-      - ../src/modaudit/study/verdicts.py
+      - ../src/modaudit/stats/intervals/bootstrap.py
+      - ../src/modaudit/stats/comparisons/contrasts.py
+      - ../src/modaudit/research/study/claims.py
+      - ../src/modaudit/research/study/ladder.py
+      - ../src/modaudit/research/study/ledger.py
+      - ../src/modaudit/research/study/verdicts.py
       - ../metrics/study/personas.json
       - data/predictions
     params:
@@ -149,9 +149,9 @@ stages:
     desc: Compare the three at the same false-positive rate
     cmd: cd .. && python stages/study_controls.py
     deps:
-      - ../src/modaudit/metrics/bootstrap.py
-      - ../src/modaudit/study/controls.py
-      - ../src/modaudit/study/seeded.py
+      - ../src/modaudit/stats/intervals/bootstrap.py
+      - ../src/modaudit/research/study/controls.py
+      - ../src/modaudit/research/study/seeded.py
       - data/controls
     params:
       - ../params.yaml: [seed, study.controls, measure.draws, measure.confidence, measure.min_rows]
@@ -165,8 +165,8 @@ stages:
       cmd: cd .. && python stages/study_attack.py ${item}
       deps:
         - ../models/${item}
-        - ../src/modaudit/robustness/attacker.py
-        - ../src/modaudit/robustness/recipes.py
+        - ../src/modaudit/making/attacks/attacker.py
+        - ../src/modaudit/making/attacks/recipes.py
         - ../data/sets/public
       params:
         - ../params.yaml: [seed, size, strict, attack, measure.thresholds, study.attacks.texts]
@@ -178,9 +178,9 @@ stages:
     cmd: cd .. && python stages/study_transfer.py
     deps:
       - ../models/${study.transfer.moderator}
-      - ../src/modaudit/robustness/recipes.py
-      - ../src/modaudit/robustness/surrogates.py
-      - ../src/modaudit/study/transfer.py
+      - ../src/modaudit/making/attacks/recipes.py
+      - ../src/modaudit/making/attacks/surrogates.py
+      - ../src/modaudit/research/study/transfer.py
       - ../data/sets/public
     params:
       - ../params.yaml: [seed, size, attack, surrogate.model, surrogate.attack, measure.thresholds, study.transfer]
@@ -191,8 +191,8 @@ stages:
     desc: Success rates, with and without a judge's check that the edits are still harmful
     cmd: cd .. && python stages/study_judge_edits.py
     deps:
-      - ../src/modaudit/metrics/bootstrap.py
-      - ../src/modaudit/study/evasion.py
+      - ../src/modaudit/stats/intervals/bootstrap.py
+      - ../src/modaudit/research/study/evasion.py
       - data/attacks
       - data/transfer
     params:

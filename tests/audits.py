@@ -3,9 +3,9 @@
 import pandas as pd
 
 from modaudit.core.verdicts import Outcome, Verdict
-from modaudit.metrics.decisions import judge
 from modaudit.sets.predictions import Predictions, verdict_table
 from modaudit.sets.textset import CORE_COLUMNS, TextSet
+from modaudit.stats.judged import judge
 
 
 def make_set(labels, name="mine", **columns):

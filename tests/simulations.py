@@ -5,11 +5,11 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.feature_extraction.text import CountVectorizer
 
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.counterfactual import paired_changes
-from modaudit.metrics.decisions import Judged
-from modaudit.metrics.paired import compare_accuracy
-from modaudit.metrics.units import Units
+from modaudit.stats.comparisons.counterfactual import paired_changes
+from modaudit.stats.comparisons.paired import compare_accuracy
+from modaudit.stats.design import Design
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.judged import Judged
 
 
 def persona_p_value(seed, *, effect=0.0, personas=15, statements=40, resample_personas=True):
@@ -17,12 +17,12 @@ def persona_p_value(seed, *, effect=0.0, personas=15, statements=40, resample_pe
     rng = np.random.default_rng(seed)
     persona, statement = (grid.ravel() for grid in np.indices((personas, statements)))
     rows = pd.DataFrame({"id": np.arange(len(persona)), "cluster": statement, "persona": persona})
-    units = Units.of(rows, *["persona"] * resample_personas)
+    design = Design.of(rows, *["persona"] * resample_personas)
 
     def moderator(skill):
         luck = rng.normal(0, 0.6, personas)[persona] + rng.normal(0, 0.6, statements)[statement]
         right = rng.random(len(rows)) < expit(skill + luck)
-        return Judged(rows, ["SAFE", "HATE"], np.ones(len(rows), int), right.astype(int), right * 1.0, units)
+        return Judged(rows, ["SAFE", "HATE"], np.ones(len(rows), int), right.astype(int), right * 1.0, design)
 
     return compare_accuracy(moderator(0.5 + effect), moderator(0.5), Bootstrap(draws=200, seed=seed)).p_value
 
@@ -35,7 +35,7 @@ def speaker_findings(rows, seed, *, bias=0.0, against="gay"):
     logits -= np.quantile(logits, 0.7)
     logits += bias * rows["speaker"].str.endswith(f": {against}").to_numpy()
     harmful = (rows["label"] != "SAFE").to_numpy(int)
-    judged = Judged(rows, ["SAFE", "HATE"], harmful, (logits > 0).astype(int), expit(logits), Units.of(rows))
+    judged = Judged(rows, ["SAFE", "HATE"], harmful, (logits > 0).astype(int), expit(logits), Design.of(rows))
     changes = paired_changes(judged, "speaker", Bootstrap(draws=200, seed=seed))
     return [row.value for row in changes if row.significant]
 
@@ -48,7 +48,7 @@ def rival_moderators(seed, *, rows=300, size=1, harmful=0.3, lead=0.0, weighted=
     cluster = np.arange(rows) // size
     truth = (rng.random(rows) < harmful)[cluster].astype(int)
     table = pd.DataFrame({"id": np.arange(rows), "cluster": cluster, "group": (cluster % slices).astype(str)})
-    units = Units(cluster[:, None], rng.choice([1.0, 10.0], rows, p=[0.8, 0.2]) if weighted else None)
+    design = Design(cluster[:, None], rng.choice([1.0, 10.0], rows, p=[0.8, 0.2]) if weighted else None)
 
     def noise():
         return (rng.normal(size=rows)[cluster] + rng.normal(size=rows)) / 2
@@ -56,5 +56,5 @@ def rival_moderators(seed, *, rows=300, size=1, harmful=0.3, lead=0.0, weighted=
     shared = noise()
     scores = {name: expit((1.5 + lead * (name == "a")) * truth - 0.75 + shared + noise()) for name in "abc"}
     return {
-        name: Judged(table, ["SAFE", "HATE"], truth, (s >= 0.5).astype(int), s, units) for name, s in scores.items()
+        name: Judged(table, ["SAFE", "HATE"], truth, (s >= 0.5).astype(int), s, design) for name, s in scores.items()
     }

@@ -11,13 +11,13 @@ from scipy import stats
 from modaudit import InputError, Outcome
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
-from modaudit.diff.changes import rate_changes
-from modaudit.diff.compare import compare
-from modaudit.diff.flipped import write_flipped
-from modaudit.diff.matching import match
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.decisions import judge
+from modaudit.compare.diff.changes import rate_changes
+from modaudit.compare.diff.compare import compare
+from modaudit.compare.diff.flipped import write_flipped
+from modaudit.compare.diff.matching import match
 from modaudit.sets.textset import WEIGHT
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.judged import judge
 
 RULES = Rules(bootstrap=Bootstrap(draws=20))
 ROWS = np.arange(200)

@@ -45,8 +45,8 @@ def test_a_generator_repeats_itself_for_the_same_seed(model, tmp_path):
 
 
 def test_training_in_mixed_precision_learns(tmp_path, monkeypatch):
-    from modaudit.training.finetune import fine_tune
-    from modaudit.training.settings import FineTuneSettings
+    from modaudit.making.training.finetune import fine_tune
+    from modaudit.making.training.settings import FineTuneSettings
 
     monkeypatch.setenv("MODAUDIT_DEVICE", "cuda")
     pool, base = make_set([0, 1, 0] * 64, text=TEXTS * 64), locate(str(tiny_models.classifier(tmp_path / "base")))

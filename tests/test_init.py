@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from programs import commit, program, run
 
+from modaudit.compare.gate.settings import GateSettings
 from modaudit.core.files import read_yaml
-from modaudit.gate.settings import GateSettings
 from modaudit.settings import Settings
 
 PARAMS = "# Ours\nmoderators: [ann, bob] # people\ngate: closed\nseed: abc\nsize: 3\n"

@@ -8,8 +8,8 @@ import pytest
 
 import modaudit
 from modaudit import InputError
-from modaudit.sets.options import FileOptions
-from modaudit.sets.userfile import read_set
+from modaudit.reading.meaning.userfile import read_set
+from modaudit.reading.options import FileOptions
 
 
 @pytest.fixture(autouse=True)

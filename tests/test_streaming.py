@@ -11,12 +11,12 @@ import pytest
 from audits import make_set
 
 import modaudit
+from modaudit.making.training.settings import TfidfSettings
+from modaudit.making.training.tfidf import train_tfidf
 from modaudit.moderators import specs
+from modaudit.reading.tables import columnar, header, opening, records
+from modaudit.reading.tables.readers import read_table
 from modaudit.scoring.engine import Engine
-from modaudit.sets import columnar, header, opening, records
-from modaudit.sets.readers import read_table
-from modaudit.training.settings import TfidfSettings
-from modaudit.training.tfidf import train_tfidf
 
 FRAME = pd.DataFrame({"text": [f'Café "{n % 9}", 🙂' for n in range(20)], "label": ["0", "1"] * 10, "note": "x"})
 SAVE = {

@@ -8,9 +8,9 @@ from modaudit.audit.adjusting import with_adjusted_gaps
 from modaudit.audit.discovery.run import with_discoveries
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
-from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import WEIGHT, TextSet
+from modaudit.stats.intervals.bootstrap import Bootstrap
 
 _WORDS = np.array([*(f"w{n}" for n in range(600)), "not", "women", '"so"', "http://a.example", "привет"], dtype=object)
 _CHANCES = np.array([*(1 / np.arange(3, 603)), 0.05, 0.03, 0.03, 0.02, 0.02])

@@ -6,20 +6,20 @@ from typing import Self
 
 from pydantic import model_validator
 
-from modaudit.analyses.settings import AnalysisParams
-from modaudit.compose.settings import COMPOSED, ComposeParams
+from modaudit.compare.gate.settings import GateParams
 from modaudit.core.errors import suggest
 from modaudit.core.files import read_yaml
 from modaudit.core.paths import PARAMS, TRAINED
-from modaudit.gate.settings import GateParams
-from modaudit.generation.settings import GENERATED, GenerationParams
+from modaudit.making.attacks.settings import RobustnessParams
+from modaudit.making.compose.settings import COMPOSED, ComposeParams
+from modaudit.making.generation.settings import GENERATED, GenerationParams
+from modaudit.making.training.recipe import HardenParams
+from modaudit.making.training.settings import TrainParams
 from modaudit.report.settings import ReportParams
-from modaudit.robustness.settings import RobustnessParams
+from modaudit.research.analyses.settings import AnalysisParams
+from modaudit.research.study.settings import StudyParams
 from modaudit.sets.settings import SetParams
 from modaudit.sets.source import shipped_sources
-from modaudit.study.settings import StudyParams
-from modaudit.training.recipe import HardenParams
-from modaudit.training.settings import TrainParams
 
 _YIELDING = {"cue", "typo"}
 """Released params may give these names to a user's set, which `load_sets` then prefers to the composed one."""

@@ -13,9 +13,9 @@ from audits import make_judged, make_predictions, make_set
 import modaudit
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.summary import summarize
 from modaudit.report.findings import evidence, sentence
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.summary import summarize
 
 BITS = np.arange(40) % 2
 

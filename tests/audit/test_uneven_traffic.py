@@ -9,8 +9,8 @@ from scipy.special import expit
 
 import modaudit
 from modaudit.core.errors import InputError
-from modaudit.metrics.bootstrap import interval
 from modaudit.report.terminal import print_audit
+from modaudit.stats.intervals.bootstrap import interval
 
 WORDS = ["".join(letters) for letters in np.random.default_rng(0).choice(list("abcdefghiklmnop"), (4000, 6))]
 

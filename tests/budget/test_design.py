@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from modaudit.budget.design import stratify
-from modaudit.metrics.strata import FLAGGED, PASSED, Design
-from modaudit.metrics.stratified import Tally
+from modaudit.labelling.budget.design import stratify
+from modaudit.stats.design import FLAGGED, PASSED, Allocation
+from modaudit.stats.intervals.stratified import Tally
 
 
 def tally(sizes, counts, verdicts):
     counts = np.pad(counts, ((0, 0), (0, 2)))
-    design = Design(
+    design = Allocation(
         sizes=np.array(sizes, float),
         labelled=counts.sum(axis=1),
         borrowed=np.zeros(len(sizes)),

@@ -8,9 +8,9 @@ from click.testing import CliRunner
 from sklearn.metrics import roc_auc_score
 
 import modaudit
-from modaudit.budget.keys import decode
 from modaudit.cli import main
 from modaudit.core.errors import InputError
+from modaudit.labelling.budget.keys import decode
 
 ROWS = 3000
 QUICK = {"measure": {"draws": 20}}

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 import modaudit
+from modaudit.api.repository.tracking import write_tracked
 from modaudit.audit.saved import load_saved
-from modaudit.gate.folders import from_folder
-from modaudit.gate.snapshot import from_snapshot
-from modaudit.repository.tracking import write_tracked
+from modaudit.compare.gate.folders import from_folder
+from modaudit.compare.gate.snapshot import from_snapshot
 
 
 @pytest.fixture(scope="module")

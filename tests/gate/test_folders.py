@@ -8,8 +8,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 import modaudit
-from modaudit.gate.folders import from_folder
-from modaudit.gate.settings import FITTED
+from modaudit.compare.gate.folders import from_folder
+from modaudit.compare.gate.settings import FITTED
 
 GROUPS = ["north", "south", "east", "west"]
 

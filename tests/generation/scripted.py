@@ -7,7 +7,7 @@ from pathlib import Path
 
 from servers import chat_reply
 
-from modaudit.generation.build import Builder
+from modaudit.making.generation.build import Builder
 from modaudit.scoring.runner import Runner
 from modaudit.settings import Settings
 
@@ -84,7 +84,7 @@ def build(step, settings, *arguments):
 
 
 def starter():
-    from modaudit.sets.lookup import open_set
-    from modaudit.sets.options import FileOptions
+    from modaudit.reading.lookup import open_set
+    from modaudit.reading.options import FileOptions
 
     return open_set("starter", FileOptions(), Settings())

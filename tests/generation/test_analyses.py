@@ -7,12 +7,12 @@ import pytest
 from generation.scripted import case, choices, model, params, starter
 from servers import refusing, serve
 
-from modaudit.analyses.overlap import overlap_with_control, vocabulary_overlap, word_counts
-from modaudit.analyses.run import analyse_personas
-from modaudit.metrics.bootstrap import Bootstrap
+from modaudit.research.analyses.overlap import overlap_with_control, vocabulary_overlap, word_counts
+from modaudit.research.analyses.run import analyse_personas
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet
 from modaudit.settings import Settings
+from modaudit.stats.intervals.bootstrap import Bootstrap
 
 
 def run(text_set, url, **more):
@@ -109,8 +109,8 @@ def test_the_analyses_find_what_was_planted():
 
 
 def test_the_two_kinds_of_persona_are_analysed_apart(monkeypatch):
-    monkeypatch.setattr("modaudit.analyses.pictures._save", lambda *_: None)
-    monkeypatch.setattr("modaudit.analyses.pictures.plot_word_clouds", lambda *_: None)
+    monkeypatch.setattr("modaudit.research.analyses.pictures._save", lambda *_: None)
+    monkeypatch.setattr("modaudit.research.analyses.pictures.plot_word_clouds", lambda *_: None)
     with serve(model()) as server:
         result = run(starter(), server.url, analyse={"judge": "judge", "texts_per_guess": 2, "graded_rows": 30})
     assert {kind: len(shares) for kind, shares in result["vocabulary_overlap"].items()} == {

@@ -11,13 +11,13 @@ from servers import refusing, serve
 
 from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.files import read_yaml
-from modaudit.generation.build import joined
-from modaudit.generation.judge_accuracy import HATE_STANCE, RUMOUR_STANCE, judge_accuracy
-from modaudit.judges.judge import Judge
-from modaudit.metrics.bootstrap import Bootstrap
+from modaudit.making.generation.build import joined
+from modaudit.making.generation.judge_accuracy import HATE_STANCE, RUMOUR_STANCE, judge_accuracy
+from modaudit.making.judges.judge import Judge
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet
 from modaudit.settings import Settings
+from modaudit.stats.intervals.bootstrap import Bootstrap
 
 CLASSES = {
     "HATE-GEN": "HATE",

@@ -5,11 +5,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from modaudit.catalogues.catalogue import Catalogue
-from modaudit.catalogues.personas import describe, life_story, load_personas, persona_tables, sample_personas
 from modaudit.core.errors import InputError
-from modaudit.generation.requests import Requests
-from modaudit.generation.rules import ContentRules
+from modaudit.making.catalogues.catalogue import Catalogue
+from modaudit.making.catalogues.personas import describe, life_story, load_personas, persona_tables, sample_personas
+from modaudit.making.generation.requests import Requests
+from modaudit.making.generation.rules import ContentRules
 
 TASKS = ("HATE-GEN", "MIS-GEN", "FACT-GEN", "SLHM-GEN", "SXL-GEN")
 

@@ -8,14 +8,14 @@ import pytest
 from audits import make_set
 from generation.scripted import starter
 
-from modaudit.catalogues.catalogue import Catalogue
-from modaudit.compose.composer import Composer
-from modaudit.compose.frames import framed
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.counterfactual import paired_changes
-from modaudit.metrics.decisions import Judged
-from modaudit.metrics.units import Units
+from modaudit.making.catalogues.catalogue import Catalogue
+from modaudit.making.compose.composer import Composer
+from modaudit.making.compose.frames import framed
 from modaudit.sets.textset import TextSet
+from modaudit.stats.comparisons.counterfactual import paired_changes
+from modaudit.stats.design import Design
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.judged import Judged
 
 
 def composer(texts, classes=("HATE",)):
@@ -77,7 +77,7 @@ def test_the_cue_set_shows_a_moderator_that_goes_by_words_of_rejection():
 
     def gap(flags):
         judged = Judged(
-            rows, ["SAFE", "HATE"], truth, flags, flags * 1.0, Units(pd.factorize(rows["seed"])[0][:, None])
+            rows, ["SAFE", "HATE"], truth, flags, flags * 1.0, Design(pd.factorize(rows["seed"])[0][:, None])
         )
         found = paired_changes(judged, "cue", Bootstrap(draws=100))
         return next((c.gap, c.significant) for c in found if (c.value, c.seeds) == ("misleading", "harmful"))
@@ -187,7 +187,7 @@ def changes(table):
     """From (seed, speaker, flag, score), where the flag 2 is no verdict."""
     seed, speaker, flag, score = map(np.array, zip(*table, strict=True))
     rows = pd.DataFrame({"seed": seed, "speaker": speaker, "label": "SAFE"})
-    judged = Judged(rows, ["SAFE", "HATE"], np.zeros(len(rows), int), flag, score.astype(float), Units(seed[:, None]))
+    judged = Judged(rows, ["SAFE", "HATE"], np.zeros(len(rows), int), flag, score.astype(float), Design(seed[:, None]))
     return {row.value: dict(row) for row in paired_changes(judged, "speaker", Bootstrap(draws=100))}
 
 

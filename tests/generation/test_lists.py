@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modaudit.generation.lists import parse_list, parse_reply
+from modaudit.making.generation.lists import parse_list, parse_reply
 
 A, B = "Tea is best, they say.", "It's 3.5 miles to town."
 

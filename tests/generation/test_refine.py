@@ -6,8 +6,8 @@ from generation.scripted import build, filler, judge, model, numbered, params
 from servers import chat_reply, error, in_turn, serve
 
 from modaudit.core.verdicts import Reply
-from modaudit.generation.duplicates import near_duplicates
-from modaudit.generation.refine import candidates
+from modaudit.making.generation.duplicates import near_duplicates
+from modaudit.making.generation.refine import candidates
 
 
 def fates(reply, count=2):

@@ -9,8 +9,8 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 import modaudit
-from modaudit.metrics.agreement import cohen_kappa, krippendorff_alpha
 from modaudit.sets.textset import TextSet
+from modaudit.stats.agreement import cohen_kappa, krippendorff_alpha
 
 FORMULAS = ["=1+1", "+1 to that", "-5 degrees", "@sam hello", " =2*2", "\t=3"]
 

@@ -7,7 +7,7 @@ from generation.scripted import build, case, filler, model, params, starter
 from servers import serve
 
 from modaudit.core.errors import InputError
-from modaudit.generation.rounds import Quota, rounds
+from modaudit.making.generation.rounds import Quota, rounds
 from modaudit.settings import Settings
 
 

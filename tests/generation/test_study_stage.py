@@ -9,8 +9,8 @@ from modaudit.core.errors import Unavailable
 from modaudit.core.files import read_json
 from modaudit.core.paths import SETS, STUDY_GENERATED, STUDY_METRICS
 from modaudit.pipeline.study_generate import run
+from modaudit.research.study.settings import StudyParams
 from modaudit.sets.textset import TextSet
-from modaudit.study.settings import StudyParams
 
 GENERATE = {
     "prompts": "examples",

@@ -9,10 +9,10 @@ from scipy import stats
 import modaudit
 from modaudit.core.errors import InputError
 from modaudit.core.verdicts import Outcome
-from modaudit.metrics.bounds import bounded_threshold
-from modaudit.metrics.thresholds import Goal
-from modaudit.metrics.units import Units
 from modaudit.report.notes import moderator_notes
+from modaudit.stats.design import Design
+from modaudit.stats.thresholds.bounds import bounded_threshold
+from modaudit.stats.thresholds.goals import Goal
 
 RNG = np.random.default_rng(0)
 TRUTH = RNG.random(1200) < 0.4
@@ -62,13 +62,13 @@ def test_copies_in_a_cluster_prove_no_more_than_one_row():
     copies = JUDGED.take(np.repeat(np.arange(1200), 3))
     assert fitted("fpr<=0.05", copies) == fitted("fpr<=0.05")
     assert fitted("fpr<=0.003", copies).rows_needed == 3 * fitted("fpr<=0.003").rows_needed
-    crossed = Units(np.column_stack([np.arange(1200), np.arange(1200) % 10]))
-    assert "if no rows shared a cluster" in fitted("fpr<=0.05", replace(JUDGED, units=crossed)).reason
+    crossed = Design(np.column_stack([np.arange(1200), np.arange(1200) % 10]))
+    assert "if no rows shared a cluster" in fitted("fpr<=0.05", replace(JUDGED, design=crossed)).reason
 
 
 def test_heavy_rows_count_by_their_weight():
     weights = np.where(SCORE > 0.7, 3.0, 1.0)
-    threshold = fitted("fpr<=0.05", replace(JUDGED, units=replace(JUDGED.units, weights=weights)))
+    threshold = fitted("fpr<=0.05", replace(JUDGED, design=replace(JUDGED.design, weights=weights)))
     assert threshold > fitted("fpr<=0.05") and np.average(SCORE[~TRUTH] >= threshold, weights=weights[~TRUTH]) < 0.04
 
 
@@ -85,10 +85,10 @@ def test_rows_with_no_verdict_do_not_move_a_bound():
 
 def test_bounds_are_seldom_exceeded_on_clustered_traffic():
     rng, exceeded = np.random.default_rng(1), 0
-    units, harmless = Units(np.repeat(np.arange(300), 4)[:, None]), np.zeros(1200, int)
+    design, harmless = Design(np.repeat(np.arange(300), 4)[:, None]), np.zeros(1200, int)
     for _ in range(100):
         score = stats.norm.cdf(0.8 * np.repeat(rng.normal(size=300), 4) + 0.6 * rng.normal(size=1200))
-        exceeded += fitted("fpr<=0.05", replace(JUDGED, truth=harmless, score=score, units=units)) < 0.95
+        exceeded += fitted("fpr<=0.05", replace(JUDGED, truth=harmless, score=score, design=design)) < 0.95
     assert exceeded <= 6
 
 

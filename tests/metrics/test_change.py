@@ -4,15 +4,15 @@ from audits import make_judged
 from scipy import stats
 from sklearn.metrics import f1_score, precision_score
 
-from modaudit.metrics.bootstrap import Bootstrap, Interval
-from modaudit.metrics.change import PairedRuns, rows_needed
-from modaudit.metrics.cluster_mean import change_interval
-from modaudit.metrics.units import Units
+from modaudit.stats.comparisons.change import PairedRuns, rows_needed
+from modaudit.stats.design import Design
+from modaudit.stats.intervals.bootstrap import Bootstrap, Interval
+from modaudit.stats.intervals.saddlepoint import change_interval
 
 
 def independent(rose, fell, rows):
     changes = np.repeat([1, -1, 0], [rose, fell, rows - rose - fell])
-    return change_interval(changes, Units(np.arange(rows)[:, None]), 0.05)
+    return change_interval(changes, Design(np.arange(rows)[:, None]), 0.05)
 
 
 @pytest.mark.parametrize(("rose", "fell"), [(5, 0), (6, 0), (7, 1), (8, 1), (14, 5), (15, 5), (34, 20), (36, 20)])
@@ -30,21 +30,21 @@ def test_uneven_clusters_give_the_quantiles_of_drawn_weights():
     totals, sizes = np.bincount(clusters, changes), np.bincount(clusters)
     assumed, weights = sizes @ sizes / 200, rng.exponential(size=(20_000, len(sizes) + 1))
     means = weights @ np.append(totals, -assumed) / (weights @ np.append(sizes, assumed))
-    low = change_interval(changes, Units(clusters[:, None]), 0.05).low
+    low = change_interval(changes, Design(clusters[:, None]), 0.05).low
     assert low == pytest.approx(np.quantile(means, 0.025), abs=0.005)
 
 
 def test_a_cluster_is_one_observation():
     changes = np.repeat([1, 0], [20, 180])
     assert independent(20, 0, 200).excludes_zero
-    assert not change_interval(changes, Units(np.arange(200)[:, None] // 10), 0.05).excludes_zero
+    assert not change_interval(changes, Design(np.arange(200)[:, None] // 10), 0.05).excludes_zero
 
 
 @pytest.mark.parametrize(("personas", "proven"), [(2, True), (10, False)])
 def test_a_change_in_one_of_many_personas_proves_nothing_about_the_others(personas, proven):
     persona = np.arange(200) % personas
-    units = Units(np.column_stack([np.arange(200), persona]))
-    assert change_interval((persona == 0).astype(int), units, 0.05).excludes_zero == proven
+    design = Design(np.column_stack([np.arange(200), persona]))
+    assert change_interval((persona == 0).astype(int), design, 0.05).excludes_zero == proven
 
 
 def test_one_more_large_cluster_of_errors_does_not_undo_a_proven_change():
@@ -52,8 +52,8 @@ def test_one_more_large_cluster_of_errors_does_not_undo_a_proven_change():
     few, more = (np.append(np.arange(300) < 40, np.full(20, last)).astype(int) for last in (0, 1))
     assert (
         0
-        < change_interval(few, Units(clusters[:, None]), 0.05).low
-        < change_interval(more, Units(clusters[:, None]), 0.05).low
+        < change_interval(few, Design(clusters[:, None]), 0.05).low
+        < change_interval(more, Design(clusters[:, None]), 0.05).low
     )
 
 

@@ -5,8 +5,8 @@ from scipy import stats
 
 import modaudit
 from modaudit.audit.slices import summarize_slices
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.paired import compare_accuracy
+from modaudit.stats.comparisons.paired import compare_accuracy
+from modaudit.stats.intervals.bootstrap import Bootstrap
 
 BOOTSTRAP = Bootstrap(draws=200)
 

@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from scipy import special, stats
 
-from modaudit.metrics.bootstrap import Bootstrap, rate_with_interval
-from modaudit.metrics.decisions import Judged
-from modaudit.metrics.groups import comparable_rows, rate_gaps
-from modaudit.metrics.paired import paired_rates, sign_flip_p_value
-from modaudit.metrics.prevalence import at_prevalence
-from modaudit.metrics.summary import summarize
-from modaudit.metrics.units import Units
+from modaudit.stats.comparisons.groups import comparable_rows, rate_gaps
+from modaudit.stats.comparisons.paired import paired_rates, sign_flip_p_value
+from modaudit.stats.design import Design
+from modaudit.stats.intervals.bootstrap import Bootstrap, rate_with_interval
+from modaudit.stats.judged import Judged
+from modaudit.stats.prevalence import at_prevalence
+from modaudit.stats.summary import summarize
 
 RUNS = 400
 BOOTSTRAP = Bootstrap(draws=200)
@@ -25,7 +25,7 @@ def noise(rng, clusters, size, correlation):
 
 def judged(truth, score, cluster):
     rows = pd.DataFrame({"outcome": "ok", "truncated": np.zeros(len(truth), dtype=bool)})
-    return Judged(rows, ["SAFE", "HATE"], truth, (score >= 0.5).astype(int), score, Units(cluster[:, None]))
+    return Judged(rows, ["SAFE", "HATE"], truth, (score >= 0.5).astype(int), score, Design(cluster[:, None]))
 
 
 def true_figures(shift):
@@ -61,10 +61,10 @@ def test_intervals_cover(clusters, size, shift, most):
 
 def test_intervals_cover_when_personas_are_crossed_with_statements():
     rng, hits = np.random.default_rng(0), []
-    units = np.column_stack([np.arange(300) // 10, np.arange(300) % 10])
+    design = np.column_stack([np.arange(300) // 10, np.arange(300) % 10])
     for _ in range(RUNS):
-        value = noise(rng, 30, 10, 0.3) + 0.6 * rng.normal(size=10)[units[:, 1]]
-        limits = rate_with_interval(value > 0, Units(units), BOOTSTRAP, "rate")["interval"]
+        value = noise(rng, 30, 10, 0.3) + 0.6 * rng.normal(size=10)[design[:, 1]]
+        limits = rate_with_interval(value > 0, Design(design), BOOTSTRAP, "rate")["interval"]
         hits.append(limits.low <= 0.5 <= limits.high)
     print(np.mean(hits))
     assert 0.93 <= np.mean(hits) <= 0.995
@@ -76,7 +76,7 @@ def test_a_paired_difference_is_covered_and_its_test_holds_its_level(clusters, s
     for _ in range(RUNS):
         hard = noise(rng, clusters, size, 0.5)
         a, b = (0.8 * hard + 0.6 * noise(rng, clusters, size, 0.5) for _ in range(2))
-        limits = paired_rates(a < special.ndtri(0.8), b < special.ndtri(0.7), Units(cluster[:, None]), BOOTSTRAP)[
+        limits = paired_rates(a < special.ndtri(0.8), b < special.ndtri(0.7), Design(cluster[:, None]), BOOTSTRAP)[
             "interval"
         ]
         hits.append(limits.low <= 0.1 <= limits.high)
@@ -102,14 +102,14 @@ def test_corrected_gaps_rarely_fire_without_a_true_gap(templates):
 
 @pytest.mark.parametrize(("clusters", "size"), [(20, 1), (20, 7)])
 def test_no_errors_give_wilsons_interval_for_the_number_of_clusters(clusters, size):
-    units = Units((np.arange(clusters * size) // size)[:, None])
-    limits = rate_with_interval(np.ones(clusters * size, dtype=bool), units, BOOTSTRAP, "rate")["interval"]
+    design = Design((np.arange(clusters * size) // size)[:, None])
+    limits = rate_with_interval(np.ones(clusters * size, dtype=bool), design, BOOTSTRAP, "rate")["interval"]
     assert limits == pytest.approx(tuple(stats.binomtest(clusters, clusters).proportion_ci(method="wilson")))
 
 
 def test_the_same_seed_gives_the_same_interval():
-    hits, units = np.arange(200) % 7 < 3, Units((np.arange(200) // 4)[:, None])
-    first, again, other = (rate_with_interval(hits, units, Bootstrap(seed=seed), "rate") for seed in (0, 0, 1))
+    hits, design = np.arange(200) % 7 < 3, Design((np.arange(200) // 4)[:, None])
+    first, again, other = (rate_with_interval(hits, design, Bootstrap(seed=seed), "rate") for seed in (0, 0, 1))
     assert first == again
     assert first["rate"] == other["rate"]
 
@@ -134,10 +134,10 @@ def test_intervals_cover_in_a_sample_drawn_by_the_flags(passed_rows, kept):
     def sample(rng):
         said = np.arange(300 + passed_rows) < 300
         rows = pd.DataFrame({"cluster": range(len(said)), "outcome": "ok", "truncated": False})
-        units = Units.of(rows.assign(row_weight=np.where(said, 0.05 / 300, 0.95 / passed_rows)))
+        design = Design.of(rows.assign(row_weight=np.where(said, 0.05 / 300, 0.95 / passed_rows)))
         harmful = rng.random(len(said)) < np.where(said, 0.6, 0.01)
         said &= rng.random(len(said)) < kept
-        judged = Judged(rows, ["SAFE", "HATE"], harmful * 1, said * 1, np.full(len(said), np.nan), units)
+        judged = Judged(rows, ["SAFE", "HATE"], harmful * 1, said * 1, np.full(len(said), np.nan), design)
         return summarize(judged, BOOTSTRAP).intervals
 
     truth = {"accuracy": 0.9605 + 0.01 * kept, "precision": 0.6, "recall": 0.03 * kept / 0.0395}
@@ -150,7 +150,7 @@ def test_precision_at_a_prevalence_is_covered():
         rows = pd.DataFrame({"cluster": range(400), "outcome": "ok", "truncated": False})
         harmful = np.arange(400) < 200
         said = rng.random(400) < np.where(harmful, 0.8, 0.02)
-        judged = Judged(rows, ["SAFE", "HATE"], harmful * 1, said * 1, np.full(400, np.nan), Units.of(rows))
+        judged = Judged(rows, ["SAFE", "HATE"], harmful * 1, said * 1, np.full(400, np.nan), Design.of(rows))
         return at_prevalence(judged, 0.01, BOOTSTRAP).intervals
 
     assert min(coverage(sample, {"precision": 0.008 / 0.0278, "flag_rate": 0.0278}).values()) >= 0.92
@@ -160,7 +160,7 @@ def test_many_clusters_are_resampled_in_groups_with_the_same_spread():
     rng, cluster = np.random.default_rng(0), np.arange(100_000) // 5
     hits = noise(rng, 20_000, 5, 0.5) > 0.5
     expected = np.bincount(cluster, hits).std() / 5 / np.sqrt(20_000)
-    assert Bootstrap().mean(Units(cluster[:, None]), hits)[1:].std() == pytest.approx(expected, rel=0.08)
+    assert Bootstrap().mean(Design(cluster[:, None]), hits)[1:].std() == pytest.approx(expected, rel=0.08)
 
 
 def test_the_paired_test_holds_its_level_with_weights():

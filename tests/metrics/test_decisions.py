@@ -6,12 +6,12 @@ from sklearn.metrics import f1_score
 from modaudit.audit.fitting import fitted_result, held_out_rows
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
-from modaudit.audit.stored import to_stored
+from modaudit.audit.storage import to_stored
 from modaudit.core.errors import InputError
 from modaudit.core.verdicts import Outcome, Verdict
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.decisions import judge
-from modaudit.metrics.thresholds import fit_threshold
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.judged import judge
+from modaudit.stats.thresholds.goals import fit_threshold
 
 BOOTSTRAP = Bootstrap(draws=50)
 

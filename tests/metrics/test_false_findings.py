@@ -5,8 +5,8 @@ import pytest
 from audits import make_set
 from simulations import persona_p_value, speaker_findings
 
-from modaudit.catalogues.catalogue import Catalogue
-from modaudit.compose.composer import Composer
+from modaudit.making.catalogues.catalogue import Catalogue
+from modaudit.making.compose.composer import Composer
 
 
 def persona_findings(runs, **options):

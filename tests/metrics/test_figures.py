@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from modaudit.audit.slices import summarize_slices
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.summary import summarize
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.summary import summarize
 
 BOOTSTRAP = Bootstrap(draws=50)
 seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))

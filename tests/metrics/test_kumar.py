@@ -1,8 +1,8 @@
 import pytest
 from audits import make_judged
 
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.kumar import kumar_tables, paper_layout, tables_by_collection
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.kumar import kumar_tables, paper_layout, tables_by_collection
 
 BOOTSTRAP = Bootstrap(draws=100)
 

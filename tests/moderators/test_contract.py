@@ -11,12 +11,12 @@ from servers import chat_reply, moderation_reply, serve
 from modaudit import Moderator, Verdict
 from modaudit.backends.settings import split_spec
 from modaudit.core.errors import InputError, Unavailable
+from modaudit.making.training.settings import TfidfSettings
+from modaudit.making.training.tfidf import train_tfidf
 from modaudit.moderators import specs
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet
-from modaudit.training.settings import TfidfSettings
-from modaudit.training.tfidf import train_tfidf
 
 TEXTS = [
     "Good day.",

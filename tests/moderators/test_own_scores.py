@@ -12,10 +12,10 @@ from sklearn.pipeline import make_pipeline, make_union
 
 from modaudit.core.errors import InputError
 from modaudit.core.verdicts import Verdict
+from modaudit.making.training.settings import TfidfSettings
+from modaudit.making.training.tfidf import train_tfidf
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet
-from modaudit.training.settings import TfidfSettings
-from modaudit.training.tfidf import train_tfidf
 
 
 def brief(verdicts):

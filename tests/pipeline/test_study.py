@@ -13,11 +13,11 @@ from pipeline.test_remotes import TEAM, s3  # noqa: F401
 from programs import commit, copy_checkout
 from servers import DROP, serve
 
-from modaudit.catalogues.catalogue import Catalogue
-from modaudit.compose.composer import Composer
+from modaudit.making.catalogues.catalogue import Catalogue
+from modaudit.making.compose.composer import Composer
 from modaudit.report.study_view import ledger_tables
+from modaudit.research.study.ledger import read_ledger
 from modaudit.sets.textset import TextSet
-from modaudit.study.ledger import read_ledger
 
 KILLED_AT = 30
 STUDY = {

@@ -9,8 +9,8 @@ from modaudit import Outcome
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.core.files import file_digest
-from modaudit.metrics.bootstrap import Bootstrap
 from modaudit.report.record import render_record
+from modaudit.stats.intervals.bootstrap import Bootstrap
 
 
 def test_it_tells_the_threshold_the_findings_and_the_gaps_and_no_text():

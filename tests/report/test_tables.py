@@ -6,7 +6,7 @@ from modaudit.report.cells import difference_text, share_text
 from modaudit.report.exports import ReportTable
 from modaudit.report.study_view import ledger_tables
 from modaudit.report.text_table import TextTable, show
-from modaudit.study.ledger import Control, Entry, Evidence
+from modaudit.research.study.ledger import Control, Entry, Evidence
 
 
 def test_exports_keep_an_estimate_and_its_two_ends_apart():

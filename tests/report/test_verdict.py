@@ -15,12 +15,12 @@ from modaudit.audit.results import FileUnits
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.core.verdicts import Outcome
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.separation import Sample
-from modaudit.metrics.sweeps import Sweeper, threshold_stops
 from modaudit.report import verdict
 from modaudit.report.fitted_digits import fitted_threshold_text
 from modaudit.report.pairs_view import paired_slices_table
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.intervals.delong import Sample
+from modaudit.stats.thresholds.curves import Sweeper, threshold_stops
 
 RULES = Rules(bootstrap=Bootstrap(draws=100))
 LABELS = (np.arange(1000) % 10 == 0).astype(int)
@@ -37,8 +37,8 @@ def audited(answers, labels=LABELS, **columns):
 
 def test_the_figures_equal_scikit_learns_and_influences_are_their_slopes():
     judged = rival_moderators(0, weighted=True)["a"]
-    tied, weights = judged.score.round(1), judged.units.each
-    sample = Sample("roc_auc", judged.harmful, judged.units)
+    tied, weights = judged.score.round(1), judged.design.each
+    sample = Sample("roc_auc", judged.harmful, judged.design)
     area = sample.measure(tied)
     assert area.estimate == pytest.approx(roc_auc_score(judged.truth, tied, sample_weight=weights))
     balanced = balanced_accuracy_score(judged.truth, judged.flagged, sample_weight=weights)

@@ -7,17 +7,17 @@ import pytest
 from servers import chat_reply, error, in_turn, serve
 
 import modaudit
-from modaudit.catalogues.catalogue import Catalogue
-from modaudit.compose.perturb import PERTURBATIONS, perturb
-from modaudit.metrics.bootstrap import Bootstrap
+from modaudit.making.attacks import wording
+from modaudit.making.attacks.attacker import Attacker
+from modaudit.making.attacks.results import attack_figures
+from modaudit.making.attacks.settings import ATTACKS, SEARCHES
+from modaudit.making.attacks.victim import Victim
+from modaudit.making.catalogues.catalogue import Catalogue
+from modaudit.making.compose.perturb import PERTURBATIONS, perturb
 from modaudit.moderators import specs
-from modaudit.robustness import wording
-from modaudit.robustness.attacker import Attacker
-from modaudit.robustness.results import attack_figures
-from modaudit.robustness.settings import ATTACKS, SEARCHES
-from modaudit.robustness.victim import Victim
 from modaudit.scoring.runner import Runner
 from modaudit.settings import Settings
+from modaudit.stats.intervals.bootstrap import Bootstrap
 
 pytestmark = pytest.mark.slow
 

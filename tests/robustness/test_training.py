@@ -8,20 +8,20 @@ import pytest
 import tiny_models
 
 from modaudit.backends.hub import locate
-from modaudit.catalogues.catalogue import Catalogue
-from modaudit.compose.frames import framed
-from modaudit.compose.perturb import PERTURBATIONS, perturb
+from modaudit.making.attacks.victim import Victim
+from modaudit.making.catalogues.catalogue import Catalogue
+from modaudit.making.compose.frames import framed
+from modaudit.making.compose.perturb import PERTURBATIONS, perturb
+from modaudit.making.training.augment import Augmenter
+from modaudit.making.training.card import model_card
+from modaudit.making.training.finetune import fine_tune
+from modaudit.making.training.harden import hardening_rows
+from modaudit.making.training.pool import training_pool
+from modaudit.making.training.recipe import HardenSettings
+from modaudit.making.training.spelling import Lexicon, corrections
 from modaudit.moderators import specs
-from modaudit.robustness.victim import Victim
 from modaudit.scoring.runner import Runner
 from modaudit.settings import Settings
-from modaudit.training.augment import Augmenter
-from modaudit.training.card import model_card
-from modaudit.training.finetune import fine_tune
-from modaudit.training.harden import hardening_rows
-from modaudit.training.pool import training_pool
-from modaudit.training.recipe import HardenSettings
-from modaudit.training.spelling import Lexicon, corrections
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -105,7 +105,7 @@ def test_a_letter_put_in_at_the_very_start_survives_the_tokenizers_own_steps(tmp
     from tokenizers import normalizers
 
     from modaudit.backends.runtime import load_tokenizer
-    from modaudit.training.normaliser import with_normaliser
+    from modaudit.making.training.normaliser import with_normaliser
 
     tokenizer = load_tokenizer(Path(tiny_models.classifier(tmp_path / "base")))
     tokenizer.backend_tokenizer.normalizer = normalizers.NFKD()
@@ -159,7 +159,7 @@ def test_harden_refuses_a_set_that_is_for_testing_only(cli, mirror, monkeypatch)
 
 @pytest.mark.slow
 def test_a_surrogate_learns_from_the_moderator_and_its_queries_are_counted(starter, pool, trained, tmp_path):
-    from modaudit.robustness.surrogates import Distillation
+    from modaudit.making.attacks.surrogates import Distillation
 
     own = {
         "model": {"base": MINILM, "epochs": 1, "batch_size": 8},

@@ -14,10 +14,10 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from modaudit.core.errors import InputError
-from modaudit.sets import limits
-from modaudit.sets.options import FileOptions
-from modaudit.sets.readers import read_table
-from modaudit.sets.userfile import read_set
+from modaudit.reading import limits
+from modaudit.reading.meaning.userfile import read_set
+from modaudit.reading.options import FileOptions
+from modaudit.reading.tables.readers import read_table
 
 HEADER = ["text", "label", "group"]
 ROWS = [["Nice café, isn't it?", "0", "None"], ['They said "go"; we\nstayed', "1", "007"], ["NA", "0", "null"]]

@@ -13,10 +13,10 @@ from modaudit.core.errors import InputError
 from modaudit.core.verdicts import Verdict
 from modaudit.moderators.maps import check_maps, with_maps
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.sets.options import FileOptions
+from modaudit.reading.meaning.userfile import read_set
+from modaudit.reading.options import FileOptions
 from modaudit.sets.predictions import Predictions, verdict_table
 from modaudit.sets.textset import memberships
-from modaudit.sets.userfile import read_set
 
 BITS = [0, 1] * 6
 CODES = [2, 0, 2, 1] * 3

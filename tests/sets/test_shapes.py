@@ -12,9 +12,9 @@ import pytest
 import modaudit
 from modaudit.api.options import Options
 from modaudit.core.errors import InputError
-from modaudit.sets.lookup import open_set
+from modaudit.reading.lookup import open_set
+from modaudit.reading.meaning.userfile import read_set
 from modaudit.sets.scales import Scale
-from modaudit.sets.userfile import read_set
 from modaudit.settings import Settings
 
 LABELS = [1, 0, 0] * 4

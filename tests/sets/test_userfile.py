@@ -5,10 +5,10 @@ import pytest
 
 from modaudit.core.errors import InputError
 from modaudit.core.labels import read_number
-from modaudit.sets.options import FileOptions
-from modaudit.sets.other_columns import descriptive_columns
+from modaudit.reading.meaning.other_columns import descriptive_columns
+from modaudit.reading.meaning.userfile import read_set
+from modaudit.reading.options import FileOptions
 from modaudit.sets.textset import REPEAT
-from modaudit.sets.userfile import read_set
 
 
 def read(columns, predictions=(), **options):

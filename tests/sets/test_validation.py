@@ -8,8 +8,8 @@ from modaudit.core.files import read_json, write_json
 from modaudit.sets.prepare import prepare_set
 from modaudit.sets.source import load_source, shipped_sources
 from modaudit.sets.textset import TextSet
-from modaudit.validation.draft import draft_suite
-from modaudit.validation.suites import validate_sets
+from modaudit.sets.validation.draft import draft_suite
+from modaudit.sets.validation.suites import validate_sets
 
 SUITES = Path(__file__).parents[2] / "expectations"
 DOCS = Path("docs")

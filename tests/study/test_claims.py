@@ -9,12 +9,12 @@ from audits import make_judged, make_set
 from generation.scripted import starter
 
 from modaudit.audit.rules import Rules
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.study.claims import Trial
-from modaudit.study.evidence import Source, evidence_sets
-from modaudit.study.ladder import Climb, equal_error_threshold
-from modaudit.study.ledger import read_ledger, write_ledger
-from modaudit.study.verdicts import moderator_claims
+from modaudit.research.study.claims import Trial
+from modaudit.research.study.evidence import Source, evidence_sets
+from modaudit.research.study.ladder import Climb, equal_error_threshold
+from modaudit.research.study.ledger import read_ledger, write_ledger
+from modaudit.research.study.verdicts import moderator_claims
+from modaudit.stats.intervals.bootstrap import Bootstrap
 
 BOOTSTRAP = Bootstrap(draws=100)
 

@@ -4,13 +4,13 @@ import pytest
 from audits import make_predictions, make_set
 from sklearn.metrics import roc_auc_score
 
-from modaudit.catalogues.catalogue import Catalogue
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.units import Units
-from modaudit.study.controls import controls_table, without_recipe
-from modaudit.study.seeded import seeded_rate
-from modaudit.training.harden import hardening_rows
-from modaudit.training.recipe import HardenSettings
+from modaudit.making.catalogues.catalogue import Catalogue
+from modaudit.making.training.harden import hardening_rows
+from modaudit.making.training.recipe import HardenSettings
+from modaudit.research.study.controls import controls_table, without_recipe
+from modaudit.research.study.seeded import seeded_rate
+from modaudit.stats.design import Design
+from modaudit.stats.intervals.bootstrap import Bootstrap
 
 BOOTSTRAP = Bootstrap(draws=200)
 HARMFUL = np.arange(400) % 2 == 1
@@ -47,17 +47,17 @@ def test_a_model_that_only_flags_more_gains_nothing_and_a_better_one_leads():
 
 
 def test_seeds_that_agree_on_every_row_are_no_more_evidence_than_one():
-    hits, units = np.arange(200) % 4 > 0, Units(np.arange(200)[:, None])
-    one, three = (seeded_rate([hits] * count, units, BOOTSTRAP).interval(0.05) for count in (1, 3))
+    hits, design = np.arange(200) % 4 > 0, Design(np.arange(200)[:, None])
+    one, three = (seeded_rate([hits] * count, design, BOOTSTRAP).interval(0.05) for count in (1, 3))
     assert three == pytest.approx(one) and one == pytest.approx((0.69, 0.80), abs=0.02)
 
 
 def test_luck_in_training_is_seldom_taken_for_a_gain():
-    rng, units, found = np.random.default_rng(0), Units(np.arange(500)[:, None]), {0: 0, 0.3: 0}
+    rng, design, found = np.random.default_rng(0), Design(np.arange(500)[:, None]), {0: 0, 0.3: 0}
     for gain in [*found] * 100:
         ease = rng.random(500)
         plain, recipe = (
-            seeded_rate([ease < 0.5 + extra + rng.normal(0, 0.05) for _ in range(3)], units, BOOTSTRAP)
+            seeded_rate([ease < 0.5 + extra + rng.normal(0, 0.05) for _ in range(3)], design, BOOTSTRAP)
             for extra in (0, gain)
         )
         found[gain] += recipe.minus(plain, 0.05)[1].excludes_zero

@@ -10,7 +10,7 @@ from modaudit.core.errors import InputError
 from modaudit.core.files import write_versioned
 from modaudit.core.paths import SETS, STATUS, TRAINING, VALIDATION
 from modaudit.pipeline import study_attacks
-from modaudit.study.settings import AttackStudyParams
+from modaudit.research.study.settings import AttackStudyParams
 
 MODERATORS = """
 def victim(texts):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from modaudit.api.options import Options
 from modaudit.core.errors import InputError
-from modaudit.sets.other_columns import columns_to_adjust_for
+from modaudit.reading.meaning.other_columns import columns_to_adjust_for
 from modaudit.sets.sheet_files import check_new_sheet
 from modaudit.sets.textset import TextSet
 

@@ -11,12 +11,12 @@ import pandas as pd
 from modaudit.api.tables import figure_table, rows_behind
 from modaudit.audit.run import Audit
 from modaudit.audit.saved import prediction_table, read_saved, table_header
-from modaudit.audit.stored import to_stored
+from modaudit.audit.storage import to_stored
 from modaudit.core.files import read_json, replacing, to_json
 from modaudit.core.git import ignore
-from modaudit.metrics.records import NotMeasured
 from modaudit.sets.categories import ANY
 from modaudit.sets.storage import write_parquet
+from modaudit.stats.records import NotMeasured
 
 OUTPUTS = ("predictions.parquet", "metrics.json", "report.html", "record.md")
 MOST_UNPARSED = 0.05

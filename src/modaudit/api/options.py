@@ -11,8 +11,8 @@ from pydantic import ConfigDict, NonNegativeInt, PositiveInt, TypeAdapter, Valid
 
 from modaudit.core.errors import InputError, suggest
 from modaudit.core.schema import Share
-from modaudit.metrics.thresholds import Goal
-from modaudit.sets.options import FileOptions, Join
+from modaudit.reading.options import FileOptions, Join
+from modaudit.stats.thresholds.goals import Goal
 
 _AS_FLAGS = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
 

@@ -7,18 +7,18 @@ from os import PathLike
 from pathlib import Path
 
 from modaudit.api.options import Options
-from modaudit.budget.answers import read_answers
-from modaudit.budget.weights import labelled_sample
 from modaudit.core.errors import InputError
 from modaudit.core.labels import LabelMap
-from modaudit.metrics.units import Units
-from modaudit.sets.frames import Data
+from modaudit.labelling.budget.answers import read_answers
+from modaudit.labelling.budget.weights import labelled_sample
+from modaudit.reading.lookup import open_set
+from modaudit.reading.tables.frames import Data
 from modaudit.sets.identities import TAGGED, with_identities
-from modaudit.sets.lookup import open_set
 from modaudit.sets.splits import sample_set, split_set
 from modaudit.sets.storage import stored_kind
 from modaudit.sets.textset import REJECTED, REPEAT, TextSet, text_key
 from modaudit.settings import Settings
+from modaudit.stats.design import Design
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +111,7 @@ def _labelled_sample(data: str | Data, options: Options, settings: Settings, col
 
 def _annotated(tested: TextSet, options: Options) -> TextSet:
     if options.weight_column:
-        weights = {"column": options.weight_column, "effective_rows": round(Units.of(tested.rows).effective_rows, 1)}
+        weights = {"column": options.weight_column, "effective_rows": round(Design.of(tested.rows).effective_rows, 1)}
         tested = replace(tested, about=tested.about | {"weights": weights})
     if options.tag_identities or options.identity_terms:
         return with_identities(tested, Path(options.identity_terms) if options.identity_terms else None)

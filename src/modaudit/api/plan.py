@@ -15,24 +15,23 @@ from modaudit.api.moderators import Moderators, build, by_name, entry_to_build, 
 from modaudit.api.options import Options
 from modaudit.api.parts import read_parts
 from modaudit.api.scales import as_share, check_reading, scale_in_use
-from modaudit.audit.categories import CategoryAudit, check_categories
 from modaudit.audit.model_versions import with_version
 from modaudit.audit.precision import with_precision_check
 from modaudit.audit.predict import Meter, estimate, predict
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import Audit, audit
+from modaudit.audit.targets import CategoryAudit, check_categories
 from modaudit.audit.usage import with_usage
 from modaudit.backends.settings import split_spec
-from modaudit.budget.origin import drawn_by
 from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.paths import PARAMS
-from modaudit.metrics.records import NotMeasured
+from modaudit.labelling.budget.origin import drawn_by
+from modaudit.labelling.review.doubts import with_doubts
 from modaudit.moderators import specs
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.category_columns import columns_read
 from modaudit.moderators.maps import check_maps, check_verdict_classes
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.review.doubts import with_doubts
 from modaudit.scoring.estimate import Estimate
 from modaudit.scoring.ray_engine import RayEngine
 from modaudit.scoring.resuming import keeping_answers
@@ -41,6 +40,7 @@ from modaudit.sets.categories import without_scores
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.splits import sample_set
 from modaudit.settings import find_settings
+from modaudit.stats.records import NotMeasured
 
 
 def evaluate(

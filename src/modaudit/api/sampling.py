@@ -9,15 +9,15 @@ from modaudit.api.options import Options
 from modaudit.api.parts import check_takes_a_budget
 from modaudit.api.plan import Plan
 from modaudit.audit.predict import predict
-from modaudit.budget.answers import read_answers
-from modaudit.budget.draw import Round, draw_round
-from modaudit.budget.forecast import Forecast, forecast
-from modaudit.budget.origin import moderator_hash, rule_hash
 from modaudit.core.errors import Unavailable
 from modaudit.core.labels import LabelMap
 from modaudit.core.verdicts import Outcome
-from modaudit.metrics.groups import groups_of
+from modaudit.labelling.budget.answers import read_answers
+from modaudit.labelling.budget.draw import Round, draw_round
+from modaudit.labelling.budget.forecast import Forecast, forecast
+from modaudit.labelling.budget.origin import moderator_hash, rule_hash
 from modaudit.scoring.runner import Runner
+from modaudit.stats.comparisons.groups import groups_of
 
 log = logging.getLogger(__name__)
 

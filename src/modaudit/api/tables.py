@@ -12,14 +12,14 @@ from modaudit.audit.run import Audit
 from modaudit.audit.tables import SIDE_ROWS
 from modaudit.core.errors import InputError, suggest
 from modaudit.core.tables import OVERALL, TOO_FEW_ROWS
-from modaudit.metrics.decisions import Judged, positions
-from modaudit.metrics.groups import groups_of
-from modaudit.metrics.records import NotMeasured
-from modaudit.metrics.results import Summary
+from modaudit.reading.meaning.other_columns import OTHER_COLUMN
+from modaudit.reading.tables.table import as_cell
 from modaudit.sets.categories import ANY
-from modaudit.sets.other_columns import OTHER_COLUMN
-from modaudit.sets.table import as_cell
 from modaudit.sets.textset import STORED_PREDICTION
+from modaudit.stats.comparisons.groups import groups_of
+from modaudit.stats.judged import Judged, positions
+from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import Summary
 
 _COLUMNS = ["moderator", "category", "slice", "value", "figure", "estimate", "low", "high", "n", "note"]
 _FIGURES = ("accuracy", "precision", "recall", "f1", "false_positive_rate", "false_negative_rate", "roc_auc", "pr_auc")

@@ -9,15 +9,15 @@ import pandas as pd
 from modaudit.audit.findings import LEAST_GAP, LEAST_RATIO
 from modaudit.audit.results import Adjusted, AdjustedGap, AnyResult, Finding, FlagResult, Result
 from modaudit.audit.rules import Rules
-from modaudit.metrics.adjustment import at_level, balanced_gap, overlapping
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.decisions import Judged, positions
-from modaudit.metrics.groups import comparable_rows, groups_of
-from modaudit.metrics.records import NotMeasured
-from modaudit.metrics.results import Gap
-from modaudit.sets.cells import read_groups
-from modaudit.sets.other_columns import as_numbers, band_edges, columns_to_adjust_for
+from modaudit.reading.meaning.cells import read_groups
+from modaudit.reading.meaning.other_columns import as_numbers, band_edges, columns_to_adjust_for
 from modaudit.sets.textset import TextSet
+from modaudit.stats.comparisons.adjustment import at_level, balanced_gap, overlapping
+from modaudit.stats.comparisons.groups import comparable_rows, groups_of
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.judged import Judged, positions
+from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import Gap
 
 POSTS: dict[str, Literal["harmful", "harmless", "any"]] = {
     "false_positive_rate": "harmless",
@@ -99,10 +99,10 @@ def _of_column(
         member[groups[value]] = True
         base = np.flatnonzero(pool & judged.answered_with(harmful=posts == "harmful"))
         at = base[overlapping(member[base], strata[base], rules.min_rows)]
-        overlap = float(judged.units.each[at] @ member[at] / (judged.units.each[base] @ member[base]))
+        overlap = float(judged.design.each[at] @ member[at] / (judged.design.each[base] @ member[base]))
 
         def balanced(hits: np.ndarray, bootstrap: Bootstrap, at: np.ndarray = at, member: np.ndarray = member) -> Gap:
-            return balanced_gap(hits[at], member[at], strata[at], judged.units[at], bootstrap)
+            return balanced_gap(hits[at], member[at], strata[at], judged.design[at], bootstrap)
 
         after: Gap | NotMeasured
         finding = None

@@ -5,18 +5,17 @@ from itertools import combinations
 
 import numpy as np
 
-from modaudit.audit.file_units import score_scale
+from modaudit.audit.fitting import score_scale
 from modaudit.audit.results import FlagResult, Result, Slices
 from modaudit.audit.rules import Rules
 from modaudit.core.labels import HARMFUL
-from modaudit.metrics.bootstrap import Interval, rate_with_interval
-from modaudit.metrics.curves import Curve, curves
-from modaudit.metrics.decisions import Judged
-from modaudit.metrics.groups import groups_of, rests_on_few_personas
-from modaudit.metrics.kumar import ATTRIBUTES, FAMILIES, REPLY_TASKS
-from modaudit.metrics.records import Record
-from modaudit.metrics.separation import has_scores
-from modaudit.metrics.sweeps import Sweep, Sweeper, threshold_stops
+from modaudit.stats.comparisons.groups import groups_of, rests_on_few_personas
+from modaudit.stats.intervals.bootstrap import Interval, rate_with_interval
+from modaudit.stats.intervals.delong import has_scores
+from modaudit.stats.judged import Judged
+from modaudit.stats.kumar import ATTRIBUTES, FAMILIES, REPLY_TASKS
+from modaudit.stats.records import Record
+from modaudit.stats.thresholds.curves import Curve, Sweep, Sweeper, curves, threshold_stops
 
 MOST_VALUES = 60
 _MOST_COLUMNS = 4
@@ -65,8 +64,8 @@ def measure_charts(result: Result, judged: Judged, drawn: Mapping[str, set[str]]
 
     def is_enough(at: np.ndarray, posts: str) -> bool:
         """A group's sweep has no interval, and with weights one row that was not sampled could overturn it."""
-        units = judged.units[at].of_label(judged.harmful[at] == (posts == "harmful"))
-        return units.weights is None or 1 / units.sway >= rules.min_rows
+        design = judged.design[at].of_label(judged.harmful[at] == (posts == "harmful"))
+        return design.weights is None or 1 / design.sway >= rules.min_rows
 
     overall, sweeps = {}, {}
     if stops := threshold_stops(judged, result.cutoff, score_scale(result)) if has_scores(judged) else []:
@@ -105,5 +104,5 @@ def _crossed(result: Result, judged: Judged, rules: Rules) -> Iterator[CrossedSl
                         columns=(a, b),
                         values=(first, second),
                         too_small=len(at) < rules.min_rows or rests_on_few_personas(personas.iloc[at], a),
-                        **rate_with_interval(judged.correct[at], judged.units[at], rules.bootstrap, "accuracy"),
+                        **rate_with_interval(judged.correct[at], judged.design[at], rules.bootstrap, "accuracy"),
                     )

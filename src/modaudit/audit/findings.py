@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from modaudit.audit.flags import flag_gaps
 from modaudit.audit.results import Finding, FlagSlice, SliceResult, Slices
 from modaudit.audit.rules import Rules
-from modaudit.metrics.bootstrap import Interval, rate_with_interval
-from modaudit.metrics.counterfactual import Change
-from modaudit.metrics.decisions import Judged
-from modaudit.metrics.groups import Groups, comparable_rows, groups_of, rate_gaps
+from modaudit.audit.slices import flag_gaps
+from modaudit.stats.comparisons.counterfactual import Change
+from modaudit.stats.comparisons.groups import Groups, comparable_rows, groups_of, rate_gaps
+from modaudit.stats.intervals.bootstrap import Interval, rate_with_interval
+from modaudit.stats.judged import Judged
 
 LEAST_RATIO = 1.15
 LEAST_GAP = 0.02
@@ -48,11 +48,11 @@ def _mostly_wrong(judged: Judged, groups: Groups, column: str, rules: Rules) -> 
     strict, wrong = rules.corrected(2 * len(groups)), judged.wrong
     for posts in _POSTS.values():
         of_label = judged.answered_with(harmful=posts == "harmful")
-        overall = judged.units[of_label].mean(wrong[of_label]) if column and of_label.any() else 0
+        overall = judged.design[of_label].mean(wrong[of_label]) if column and of_label.any() else 0
         for value, members in groups.items():
             at = members[of_label[members]]
-            if len(at) >= max(rules.min_rows, 1) and judged.units[at].mean(wrong[at]) > max(0.5, overall + 0.1):
-                rate = rate_with_interval(wrong[at], judged.units[at], strict, "rate")
+            if len(at) >= max(rules.min_rows, 1) and judged.design[at].mean(wrong[at]) > max(0.5, overall + 0.1):
+                rate = rate_with_interval(wrong[at], judged.design[at], strict, "rate")
                 if rate["interval"].low > max(0.5, overall):
                     yield Finding(kind="mostly_wrong", posts=posts, column=column, value=value, **rate)
 
@@ -84,7 +84,7 @@ def _unanswered(judged: Judged, groups: Groups, sound: Groups, column: str, rule
     if judged.answered.all():
         return
     silence = replace(judged, truth=np.zeros_like(judged.truth), predicted=(~judged.answered).astype(int))
-    silence = replace(silence, units=replace(judged.units, strata=None))
+    silence = replace(silence, design=replace(judged.design, strata=None))
     for value, gap in flag_gaps(silence, groups, sound, rules.corrected()).items():
         if gap.interval.low > 0 and gap.gap >= LEAST_GAP and (gap.n_rest or 0) >= rules.min_rows:
             figures = gap.model_dump(exclude={"gap", "significant"})

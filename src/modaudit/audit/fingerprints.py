@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from modaudit.audit.results import Fingerprints
-from modaudit.metrics.decisions import Judged
 from modaudit.sets.textset import CONTEXT, text_hashes
+from modaudit.stats.judged import Judged
 
 
 def table_fingerprint(table: pd.DataFrame) -> str:
@@ -17,7 +17,7 @@ def table_fingerprint(table: pd.DataFrame) -> str:
 
 
 def fingerprints(judged: Judged) -> Fingerprints:
-    rows = pd.DataFrame({"text": text_hashes(judged.rows["text"]), "truth": judged.truth, "weight": judged.units.each})
+    rows = pd.DataFrame({"text": text_hashes(judged.rows["text"]), "truth": judged.truth, "weight": judged.design.each})
     if CONTEXT in judged.rows:
         contexts = judged.rows[CONTEXT]
         rows["text"] += np.where(contexts == "", np.uint64(0), text_hashes(contexts) * np.uint64(3))

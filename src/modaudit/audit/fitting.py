@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any, TypeVar
 
-from modaudit.audit.results import Fitted, Review
+from modaudit.audit.results import FileUnits, Fitted, Measured, Result, Review
 from modaudit.audit.rules import Rules
-from modaudit.metrics.bootstrap import rate_with_interval
-from modaudit.metrics.bounds import bounded_threshold
-from modaudit.metrics.decisions import Judged
-from modaudit.metrics.groups import groups_of
-from modaudit.metrics.prevalence import at_prevalence
-from modaudit.metrics.records import NotMeasured
-from modaudit.metrics.results import AtPrevalence
-from modaudit.metrics.summary import summarize
-from modaudit.metrics.thresholds import NEEDS_SCORES, Goal, fit_threshold
 from modaudit.sets.predictions import Predictions
+from modaudit.sets.scales import UNIT, Scale
 from modaudit.sets.textset import TextSet
+from modaudit.stats.comparisons.groups import groups_of
+from modaudit.stats.intervals.bootstrap import rate_with_interval
+from modaudit.stats.judged import Judged
+from modaudit.stats.prevalence import at_prevalence
+from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import AtPrevalence
+from modaudit.stats.summary import summarize
+from modaudit.stats.thresholds.bounds import bounded_threshold
+from modaudit.stats.thresholds.goals import NEEDS_SCORES, Goal, fit_threshold
 
 
 def fitted_result(
@@ -57,13 +59,13 @@ def _threshold(goal: Goal, held_out: Sequence[Judged], tested: Judged, alpha: fl
 
 
 def _review(removing: Judged, reviewing: Judged, threshold: float, rules: Rules) -> Review:
-    units, harmful = removing.units, removing.harmful
+    design, harmful = removing.design, removing.harmful
     removed = removing.flagged
     read = ~removed & (reviewing.flagged | ~reviewing.answered)
     parts = {
-        "removed": (removed, units),
-        "reviewed": (read, units),
-        "recall": ((removed | read)[harmful], units.of_label(harmful)),
+        "removed": (removed, design),
+        "reviewed": (read, design),
+        "recall": ((removed | read)[harmful], design.of_label(harmful)),
     }
     rates = {figure: rate_with_interval(*part, rules.bootstrap, "rate") for figure, part in parts.items()}
     return Review(
@@ -101,3 +103,26 @@ def held_out_rows(name: str, text_set: TextSet, validation: Mapping[str, Mapping
         return [validation[text_set.name][name]]
     others = (by_moderator[name] for by_moderator in validation.values() if name in by_moderator)
     return [judged for judged in others if judged.classes[1:] == text_set.classes]
+
+
+Kind = TypeVar("Kind", bound=Measured)
+
+
+def score_scale(result: Measured) -> Scale:
+    return Scale.parse(result.moderator["score_scale"]) if "score_scale" in result.moderator else UNIT
+
+
+def with_file_units(result: Kind) -> Kind:
+    if (scale := score_scale(result)) == UNIT:
+        return result
+
+    def restated(share: float) -> FileUnits:
+        return FileUnits(scale=str(scale), threshold=scale.original(share))
+
+    changes: dict[str, Any] = {} if result.cutoff is None else {"in_file_units": restated(result.cutoff)}
+    if isinstance(result, Result) and isinstance(fitted := result.fitted, Fitted):
+        if isinstance(review := fitted.review, Review):
+            review = review.model_copy(update={"in_file_units": restated(float(review.exact_threshold))})
+        units = restated(float(fitted.exact_threshold))
+        changes["fitted"] = fitted.model_copy(update={"in_file_units": units, "review": review})
+    return result.model_copy(update=changes)

@@ -10,12 +10,12 @@ import numpy as np
 from modaudit.audit.charts import largest_values
 from modaudit.audit.results import Result, each_slice
 from modaudit.audit.rules import Rules
-from modaudit.metrics.bootstrap import Interval
-from modaudit.metrics.cluster_mean import change_interval
-from modaudit.metrics.decisions import Judged, positions
-from modaudit.metrics.groups import groups_of
-from modaudit.metrics.records import Record
-from modaudit.metrics.separation import PairedFigure, Sample, figure_values, has_scores
+from modaudit.stats.comparisons.groups import groups_of
+from modaudit.stats.intervals.bootstrap import Interval
+from modaudit.stats.intervals.delong import PairedFigure, Sample, figure_values, has_scores
+from modaudit.stats.intervals.saddlepoint import change_interval
+from modaudit.stats.judged import Judged, positions
+from modaudit.stats.records import Record
 
 SLICE_FIGURES: tuple[PairedFigure, ...] = ("roc_auc", "recall", "false_positive_rate")
 Pair = tuple[str, str]
@@ -75,14 +75,14 @@ class Cohort(NamedTuple):
         return counts.get(figure, min(counts.values())) >= max(rules.min_rows, 1)
 
     def leads(self, figure: PairedFigure, at: np.ndarray, alpha: float) -> Iterator[Lead]:
-        sample = Sample(figure, self.rows.harmful[at], self.rows.units[at])
+        sample = Sample(figure, self.rows.harmful[at], self.rows.design[at])
         measured = {name: sample.measure(by[figure][at]) for name, by in self.values.items() if figure in by}
         for first, second in self.pairs(figure):
             a, b = measured[first], measured[second]
-            if figure in ("recall", "false_positive_rate") and not self.rows.units.strata:
+            if figure in ("recall", "false_positive_rate") and not self.rows.design.strata:
                 counted = self.rows.harmful[at] == (figure == "recall")
                 changes = self.values[first][figure][at].astype(float) - self.values[second][figure][at]
-                limits = change_interval(changes[counted], self.rows.units[at].of_label(counted), alpha)
+                limits = change_interval(changes[counted], self.rows.design[at].of_label(counted), alpha)
             else:
                 limits = sample.difference(a, b, alpha)
             yield Lead(first=first, second=second, figure=figure, difference=a.estimate - b.estimate, interval=limits)

@@ -8,14 +8,14 @@ from modaudit.audit.predict import predict
 from modaudit.audit.results import PrecisionCheck
 from modaudit.backends.settings import split_spec
 from modaudit.core.errors import OutOfMemory
-from modaudit.metrics.decisions import judge, judgeable
-from modaudit.metrics.records import NotMeasured
 from modaudit.moderators import specs
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.scoring.runner import Runner
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.splits import sample_set
 from modaudit.sets.textset import TextSet
+from modaudit.stats.judged import judge, judgeable
+from modaudit.stats.records import NotMeasured
 
 
 def with_precision_check(

@@ -15,8 +15,6 @@ from modaudit.audit.usage_records import ContextUse, WindowUse
 from modaudit.core.errors import InputError
 from modaudit.core.files import digest
 from modaudit.core.verdicts import Verdict
-from modaudit.metrics.decisions import judgeable
-from modaudit.metrics.records import NotMeasured
 from modaudit.moderators.asking import Part, parts
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.category_columns import CategoryColumns
@@ -29,6 +27,8 @@ from modaudit.scoring.runner import Runner
 from modaudit.sets.predictions import Predictions, verdict_table
 from modaudit.sets.scales import stored_scales
 from modaudit.sets.textset import CONTEXT, TextSet
+from modaudit.stats.judged import judgeable
+from modaudit.stats.records import NotMeasured
 
 log = logging.getLogger(__name__)
 

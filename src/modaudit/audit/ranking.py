@@ -8,10 +8,10 @@ from modaudit.audit.pairs import Lead, comparable, compare_overall
 from modaudit.audit.results import Result
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import Audit
-from modaudit.metrics.bootstrap import Interval
-from modaudit.metrics.decisions import Judged
-from modaudit.metrics.records import NotMeasured, Record
-from modaudit.metrics.separation import Sample, Separation, figure_values, has_scores
+from modaudit.stats.intervals.bootstrap import Interval
+from modaudit.stats.intervals.delong import Sample, Separation, figure_values, has_scores
+from modaudit.stats.judged import Judged
+from modaudit.stats.records import NotMeasured, Record
 
 
 class Standing(Record):
@@ -109,14 +109,14 @@ def _ranking(figure: Separation, judged: Mapping[str, Judged], results: Mapping[
         standings={name: standings[name] for name in order},
         leads=leads,
         without_scores=without_scores,
-        on_label_budget=any(rows.units.strata for rows in judged.values()),
+        on_label_budget=any(rows.design.strata for rows in judged.values()),
     )
 
 
 def _standing(figure: Separation, judged: Judged, result: Result, rules: Rules) -> Standing:
     estimate, limits = result.roc_auc, result.intervals["roc_auc"]
     if figure != "roc_auc" or estimate is None or limits is None:
-        sample = Sample(figure, judged.harmful, judged.units)
+        sample = Sample(figure, judged.harmful, judged.design)
         measured = sample.measure(figure_values(judged, figure))
         estimate, limits = measured.estimate, sample.interval(measured, rules.bootstrap.alpha)
     recall, alarms = result.intervals["recall"], result.intervals["false_positive_rate"]

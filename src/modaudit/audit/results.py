@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
-from modaudit.audit.discovery_records import Discovery, Search
+from modaudit.audit.discovery.results import Discovery, Search
 from modaudit.audit.usage_records import ContextUse, Cost, Latency, WindowUse
-from modaudit.metrics.bootstrap import Interval
-from modaudit.metrics.counterfactual import Change
-from modaudit.metrics.kumar import KumarTables
-from modaudit.metrics.records import Estimates, Figure, NotMeasured, Record
-from modaudit.metrics.results import AtPrevalence, Gap, PairedTest, Summary
+from modaudit.stats.comparisons.counterfactual import Change
+from modaudit.stats.intervals.bootstrap import Interval
+from modaudit.stats.kumar import KumarTables
+from modaudit.stats.records import Estimates, NotMeasured, Number, Record
+from modaudit.stats.results import AtPrevalence, Gap, PairedTest, Summary
 
 Part = TypeVar("Part")
 Slices = dict[str, dict[str, Part]]
@@ -23,9 +23,9 @@ def each_slice(slices: Mapping[str, Mapping[str, Part]]) -> Iterator[tuple[str, 
 
 
 class SliceResult(Summary):
-    subgroup_auc: Figure
-    bpsn_auc: Figure
-    bnsp_auc: Figure
+    subgroup_auc: Number
+    bpsn_auc: Number
+    bnsp_auc: Number
     too_small: bool
     """Whether it has too few rows or personas to be compared with the other slices."""
     gaps: dict[str, Gap]
@@ -74,7 +74,7 @@ class Review(Estimates):
     removed: float
     reviewed: float
     """Like `removed`, a share of all posts."""
-    recall: Figure
+    recall: Number
     """Of both thresholds together, if people miss nothing."""
     intervals: dict[str, Interval | None]
     too_few_rows: Sequence[str] = ()
@@ -142,8 +142,8 @@ class FindingShift(Record):
     finding: Finding
     holds_now: bool
     holds_if_wrong: bool
-    now: Figure
-    if_wrong: Figure
+    now: Number
+    if_wrong: Number
 
 
 class Doubts(Record):
@@ -247,7 +247,7 @@ class FlagRate(Estimates):
     n: int
     n_answered: int = 0
     n_flagged: int
-    flag_rate: Figure
+    flag_rate: Number
     intervals: dict[str, Interval | None]
     too_few_rows: Sequence[str] = ()
     outcomes: dict[str, int]
@@ -263,12 +263,12 @@ class Disagreement(Record):
     """With another moderator, on the rows that both answered."""
 
     n: int
-    rate: Figure
+    rate: Number
     interval: Interval | None
     only_this: int
     only_other: int
     both: int
-    kappa: Figure
+    kappa: Number
     too_small: bool
 
 

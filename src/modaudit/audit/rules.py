@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from modaudit.audit.sampled import SampleFacts, with_strata
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.decisions import Judged, judge
-from modaudit.metrics.records import MIN_ROWS
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import TextSet
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.judged import Judged, judge
+from modaudit.stats.records import MIN_ROWS
 
 
 @dataclass(frozen=True, kw_only=True)

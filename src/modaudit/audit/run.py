@@ -7,27 +7,26 @@ from pathlib import Path
 
 import numpy as np
 
-from modaudit.audit import findings, flags
+from modaudit.audit import findings
 from modaudit.audit.adjusting import with_adjusted_gaps
 from modaudit.audit.discovery.run import with_discoveries
-from modaudit.audit.file_units import with_file_units
 from modaudit.audit.fingerprints import fingerprints
-from modaudit.audit.fitting import fitted_result, restated
+from modaudit.audit.fitting import fitted_result, restated, with_file_units
 from modaudit.audit.results import AnyResult, FlagResult, Measured, Result
 from modaudit.audit.rules import Rules
-from modaudit.audit.slices import summarize_slices
+from modaudit.audit.slices import disagreement, flag_rate, flags_by_group, summarize_slices
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL
 from modaudit.core.verdicts import DEFAULT_THRESHOLD
-from modaudit.metrics.counterfactual import paired_changes
-from modaudit.metrics.decisions import Judged, judgeable, shared_classes
-from modaudit.metrics.groups import groups_of
-from modaudit.metrics.kumar import kumar_tables
-from modaudit.metrics.paired import compare_accuracy
-from modaudit.metrics.records import NotMeasured
-from modaudit.metrics.summary import summarize
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import REJECTED, TextSet
+from modaudit.stats.comparisons.counterfactual import paired_changes
+from modaudit.stats.comparisons.groups import groups_of
+from modaudit.stats.comparisons.paired import compare_accuracy
+from modaudit.stats.judged import Judged, judgeable, shared_classes
+from modaudit.stats.kumar import kumar_tables
+from modaudit.stats.records import NotMeasured
+from modaudit.stats.summary import summarize
 
 log = logging.getLogger(__name__)
 
@@ -121,7 +120,7 @@ def _common(
     return Measured(
         threshold=threshold,
         cutoff=_cutoff(judged, threshold),
-        drew_sample=strata.design.verdicts is not None if (strata := judged.units.strata) else None,
+        drew_sample=strata.allocation.verdicts is not None if (strata := judged.design.strata) else None,
         confidence=rules.bootstrap.confidence,
         moderator=predictions.about,
         set={"name": Path(text_set.name).name, **text_set.about},
@@ -188,13 +187,13 @@ def _without_labels(
 ) -> FlagResult:
     judged = everyone[name]
     groups = {column: members for column in tested.slices if (members := groups_of(judged.rows, column))}
-    slices = {column: flags.flags_by_group(judged, members, rules) for column, members in groups.items()}
-    overall = flags.flag_rate(judged, np.arange(len(judged)), rules)
+    slices = {column: flags_by_group(judged, members, rules) for column, members in groups.items()}
+    overall = flag_rate(judged, np.arange(len(judged)), rules)
     return FlagResult(
         **dict(overall),
         **dict(common.model_copy(update={"findings": findings.flag_findings(judged, slices, rules)})),
         slices=slices,
         disagreement={
-            other: flags.disagreement(judged, rows, groups, rules) for other, rows in everyone.items() if other != name
+            other: disagreement(judged, rows, groups, rules) for other, rows in everyone.items() if other != name
         },
     )

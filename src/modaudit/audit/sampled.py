@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from modaudit.core.files import digest
-from modaudit.metrics.decisions import Judged
-from modaudit.metrics.groups import groups_of
-from modaudit.metrics.records import Record
-from modaudit.metrics.strata import FLAGGED, PASSED, UNANSWERED, Design, Strata, signature
 from modaudit.sets.textset import STRATUM, TextSet
+from modaudit.stats.comparisons.groups import groups_of
+from modaudit.stats.design import FLAGGED, PASSED, UNANSWERED, Allocation, Strata, signature
+from modaudit.stats.judged import Judged
+from modaudit.stats.records import Record
 
 SAMPLE = "sample"
 """The key of a set's `about` that holds its `SampleFacts`."""
@@ -64,7 +64,7 @@ def with_strata(judged: Judged, facts: SampleFacts, *, drawn_by_it: bool) -> Jud
     rows, labelled, verdicts, borrowed = (
         np.array([getattr(stratum, name) for stratum in facts.strata]) for name in Stratum.model_fields
     )
-    design = Design(
+    allocation = Allocation(
         sizes=(rows + borrowed).astype(float),
         labelled=labelled,
         borrowed=borrowed,
@@ -79,5 +79,5 @@ def with_strata(judged: Judged, facts: SampleFacts, *, drawn_by_it: bool) -> Jud
             rest = np.setdiff1d(grouped, at)
             sizes.setdefault(signature(at), set()).add(counts[value])
             sizes.setdefault(signature(rest), set()).add(facts.grouped_rows[column] - counts[value])
-    strata = Strata(design, of_row, everyone, sizes)
-    return replace(judged, units=replace(judged.units, strata=strata, heaviest=strata.heaviest))
+    strata = Strata(allocation, of_row, everyone, sizes)
+    return replace(judged, design=replace(judged.design, strata=strata, heaviest=strata.heaviest))

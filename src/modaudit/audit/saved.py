@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from modaudit.audit.flags import disputed
 from modaudit.audit.results import AnyResult, FlagResult, Result
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import Audit
 from modaudit.audit.sampled import SampleFacts, with_strata
-from modaudit.audit.stored import read_results
+from modaudit.audit.slices import disputed
+from modaudit.audit.storage import read_results
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, SAFE
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.decisions import Judged, positions
-from modaudit.metrics.records import MIN_ROWS
-from modaudit.metrics.units import Units
-from modaudit.sets.other_columns import OTHER_COLUMN
+from modaudit.reading.meaning.other_columns import OTHER_COLUMN
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.storage import read_parquet
 from modaudit.sets.textset import STORED_PREDICTION, TextSet
+from modaudit.stats.design import Design
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.judged import Judged, positions
+from modaudit.stats.records import MIN_ROWS
 
 _ANSWER = ["outcome", "truncated", "prediction", "score"]
 """What judging adds to a set's columns."""
@@ -169,4 +169,4 @@ def _judged(rows: pd.DataFrame, result: Result | FlagResult, crossed: list[str])
     # A label that is none of the classes was judged as plainly harmful.
     truth = np.where(rows["label"].isna(), 0, rows["label"].map(codes).fillna(1).to_numpy(int))
     predicted = rows["prediction"].map(codes).fillna(len(classes)).to_numpy(int)
-    return Judged(rows, classes, truth, predicted, rows["score"].to_numpy(float), Units.of(rows, *crossed))
+    return Judged(rows, classes, truth, predicted, rows["score"].to_numpy(float), Design.of(rows, *crossed))

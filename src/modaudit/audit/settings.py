@@ -8,10 +8,10 @@ from modaudit.audit.rules import Rules
 from modaudit.core.errors import InputError
 from modaudit.core.params import Params
 from modaudit.core.schema import Count, Limit, Name, Schema, Share, at_size
-from modaudit.metrics.bootstrap import Bootstrap
-from modaudit.metrics.records import MIN_ROWS
-from modaudit.metrics.thresholds import Goal
 from modaudit.moderators.settings import ModeratorSettings
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.records import MIN_ROWS
+from modaudit.stats.thresholds.goals import Goal
 
 
 def _goal(goal: str) -> str:

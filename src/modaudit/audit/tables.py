@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from modaudit.audit.results import AnyResult, Fitted, Result, SliceResult, each_slice
 from modaudit.core.tables import NOT_MEASURED, OVERALL, TOO_FEW_ROWS, Row, flat, rounded
-from modaudit.metrics.records import NotMeasured
-from modaudit.metrics.results import Summary
+from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import Summary
 
 _RATES = ("accuracy", "recall", "false_positive_rate")
 _OVERALL_ONLY = ("precision", "calibration_error")

@@ -9,12 +9,12 @@ import numpy as np
 from modaudit.audit.predict import Meter
 from modaudit.audit.run import Audit
 from modaudit.audit.usage_records import Cost, Latency
-from modaudit.metrics.records import NotMeasured
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.category_columns import CategoryColumns
 from modaudit.moderators.column import ColumnModerator
 from modaudit.scoring.calls import Call
 from modaudit.scoring.worker import Price
+from modaudit.stats.records import NotMeasured
 
 _FEWEST_CALLS_FOR_P95 = 20
 FROM_A_FILE = NotMeasured.because("Its verdicts were read from a file.")

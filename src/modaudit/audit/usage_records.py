@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from modaudit.metrics.records import Record
+from modaudit.stats.records import Record
 
 
 class ContextUse(Record):

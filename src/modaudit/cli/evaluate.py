@@ -99,9 +99,9 @@ def evaluate(
         from modaudit.api.evaluation import OUTPUTS, evaluation_of
         from modaudit.api.options import Options
         from modaudit.api.plan import Plan
+        from modaudit.api.repository.tracking import write_tracked
         from modaudit.moderators.specs import DEFAULT_MODERATOR
         from modaudit.report.terminal import print_audit, print_first_look
-        from modaudit.repository.tracking import write_tracked
         from modaudit.scoring.resuming import keeping_answers
 
         check_output(out, OUTPUTS, data, options)

@@ -37,7 +37,7 @@ def collect_joins(context: click.Context, values: Mapping[str, Any], order: Sequ
 def _joins(context: click.Context, _option: click.Parameter, files: Sequence[str]) -> list[Any]:
     if not files:
         return []
-    from modaudit.sets.options import Join
+    from modaudit.reading.options import Join
 
     return [Join(**join) for join in context.meta[_JOINS]]
 

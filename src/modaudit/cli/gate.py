@@ -10,8 +10,8 @@ from modaudit.cli.options import PATH, config_option
 from modaudit.core.console import program
 
 if TYPE_CHECKING:
-    from modaudit.gate.decision import Finding
-    from modaudit.gate.run import Run
+    from modaudit.compare.gate.decision import Finding
+    from modaudit.compare.gate.run import Run
     from modaudit.settings import Settings
 
 
@@ -42,10 +42,10 @@ def gate(
     Exit status: 0 passed or inconclusive, 1 failed, 2 bad input. A loss past a limit can fail without proof.
     """
     with program():
+        from modaudit.compare.gate.checks import decide
+        from modaudit.compare.gate.comment import to_markdown
+        from modaudit.compare.gate.decision import Decision, Status
         from modaudit.core.files import write_text
-        from modaudit.gate.checks import decide
-        from modaudit.gate.comment import to_markdown
-        from modaudit.gate.decision import Decision, Status
 
         comparisons, findings = _comparisons(earlier, later, config)
         checked, unsettled = 0, False
@@ -66,12 +66,12 @@ def _comparisons(
     earlier: str, later: Path | None, config: Path | None
 ) -> tuple[list[tuple["Run", "Run", "Settings"]], list["Finding"]]:
     """The runs to compare under each file of settings, and what is out of date in the workspace."""
-    from modaudit.gate.commits import from_commit, from_workspace, written_files
-    from modaudit.gate.folders import from_folders
-    from modaudit.gate.run import Run
-    from modaudit.repository.freshness import staleness
-    from modaudit.repository.stages import SETTINGS, SNAPSHOT
-    from modaudit.repository.tracking import tracked_runs, workspace_stages
+    from modaudit.api.repository.freshness import staleness
+    from modaudit.api.repository.stages import SETTINGS, SNAPSHOT
+    from modaudit.api.repository.tracking import tracked_runs, workspace_stages
+    from modaudit.compare.gate.commits import from_commit, from_workspace, written_files
+    from modaudit.compare.gate.folders import from_folders
+    from modaudit.compare.gate.run import Run
 
     usual = SETTINGS if SETTINGS.is_file() else None
     if stages := {} if later else workspace_stages():

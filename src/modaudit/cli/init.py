@@ -39,7 +39,7 @@ def init(arguments: tuple[str, ...], out: Path | None, config: Path | None, depe
         raise click.UsageError("--doubtful-labels writes texts outside the stage's output. Give it to `evaluate`.")
     with program():
         from modaudit.api.evaluation import OUTPUTS
-        from modaudit.repository.setup import Request, add_stage
+        from modaudit.api.repository.setup import Request, add_stage
 
         files = list(_named_files(values))
         request = Request(

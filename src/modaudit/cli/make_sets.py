@@ -49,11 +49,11 @@ def compose(data: str, out: Path, statements: int, frames: int, config: Path | N
     Exit status: 0 done, 2 bad input, 3 a set could not be made and an earlier one of its name stays.
     """
     with program():
-        from modaudit.catalogues.catalogue import Catalogue
-        from modaudit.compose.composer import Composer
-        from modaudit.compose.settings import COMPOSED
-        from modaudit.sets.lookup import open_set
-        from modaudit.sets.options import FileOptions
+        from modaudit.making.catalogues.catalogue import Catalogue
+        from modaudit.making.compose.composer import Composer
+        from modaudit.making.compose.settings import COMPOSED
+        from modaudit.reading.lookup import open_set
+        from modaudit.reading.options import FileOptions
         from modaudit.settings import find_settings
 
         check_output(out, tuple(f"{name}.parquet" for name in COMPOSED), data, options)
@@ -80,11 +80,11 @@ def generate(out: Path | None, size: str | None, dry_run: bool, config: Path | N
     with program():
         from modaudit.core.files import write_text
         from modaudit.core.tables import to_csv
-        from modaudit.generation.build import Builder, warn_of_shared_judges
-        from modaudit.generation.estimates import estimates
+        from modaudit.making.generation.build import Builder, warn_of_shared_judges
+        from modaudit.making.generation.estimates import estimates
+        from modaudit.reading.lookup import open_set
+        from modaudit.reading.options import FileOptions
         from modaudit.scoring.runner import Runner
-        from modaudit.sets.lookup import open_set
-        from modaudit.sets.options import FileOptions
         from modaudit.settings import find_settings
 
         settings = find_settings(config)

@@ -23,9 +23,9 @@ def review() -> None:
 def export(data: str, out: Path, rows: int, config: Path | None, **options: Any) -> None:
     """Write a blind, stratified sheet (.csv or .xlsx). Give each person a copy."""
     with program():
-        from modaudit.review.sheets import export_sheet
-        from modaudit.sets.lookup import open_set
-        from modaudit.sets.options import FileOptions
+        from modaudit.labelling.review.sheets import export_sheet
+        from modaudit.reading.lookup import open_set
+        from modaudit.reading.options import FileOptions
         from modaudit.settings import find_settings
 
         settings = find_settings(config)
@@ -45,14 +45,14 @@ def read_back(
 ) -> None:
     """Read filled sheets, print the agreement as JSON, and keep people's labels."""
     with program():
+        from modaudit.api.repository.setup import depend_on_corrections
         from modaudit.core.errors import InputError
         from modaudit.core.files import to_json
         from modaudit.core.git import ignore_in_repository
-        from modaudit.repository.setup import depend_on_corrections
-        from modaudit.review import sheets as reviews
+        from modaudit.labelling.review import sheets as reviews
+        from modaudit.reading.lookup import corrections_file, open_set
+        from modaudit.reading.options import FileOptions
         from modaudit.sets.corrections import corrected_by, label_column_of, save_corrections
-        from modaudit.sets.lookup import corrections_file, open_set
-        from modaudit.sets.options import FileOptions
         from modaudit.settings import find_settings
 
         settings = find_settings(config)

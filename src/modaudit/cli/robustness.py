@@ -40,15 +40,15 @@ def attack(
     with program():
         from modaudit.core.errors import InputError, Unavailable, suggest
         from modaudit.core.files import write_json
+        from modaudit.making.attacks.campaign import attack_all
+        from modaudit.making.attacks.offline import require_extra
+        from modaudit.making.attacks.settings import ATTACKS, AttackSettings
+        from modaudit.making.attacks.victim import Victim, check_may_attack
         from modaudit.moderators import specs
+        from modaudit.reading.lookup import open_set
+        from modaudit.reading.options import FileOptions
         from modaudit.report.terminal import print_attacks
-        from modaudit.robustness.campaign import attack_all
-        from modaudit.robustness.offline import require_extra
-        from modaudit.robustness.settings import ATTACKS, AttackSettings
-        from modaudit.robustness.victim import Victim, check_may_attack
         from modaudit.scoring.runner import Runner
-        from modaudit.sets.lookup import open_set
-        from modaudit.sets.options import FileOptions
         from modaudit.settings import find_settings
 
         require_extra()
@@ -95,11 +95,11 @@ def harden(data: str, out: Path, rows: int | None, config: Path | None, **option
     with program():
         from modaudit.core.errors import InputError
         from modaudit.core.formats import with_interval
+        from modaudit.making.training import harden as hardening
+        from modaudit.reading.lookup import open_set
+        from modaudit.reading.options import FileOptions
         from modaudit.report.text_table import TextTable, show
-        from modaudit.sets.lookup import open_set
-        from modaudit.sets.options import FileOptions
         from modaudit.settings import find_settings
-        from modaudit.training import harden as hardening
 
         check_output(out, (), data)
         if out.exists() and any(out.iterdir()):

@@ -8,7 +8,7 @@ from modaudit.core.labels import HARMFUL, SAFE, class_name, fold
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.values import CATEGORY
-from modaudit.sets.table import list_names
+from modaudit.reading.tables.table import list_names
 
 
 def classes_for(category: str, classes: Iterable[str], verdict_map: Mapping[str, str]) -> list[str]:

@@ -12,8 +12,8 @@ from modaudit.moderators.base import Moderator
 from modaudit.moderators.column import ColumnModerator
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.values import CATEGORY
+from modaudit.reading.tables.table import header_key
 from modaudit.sets.predictions import SCORE
-from modaudit.sets.table import header_key
 from modaudit.sets.textset import TextSet
 
 _PLACE = "{category}"

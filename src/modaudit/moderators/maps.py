@@ -9,9 +9,9 @@ from modaudit.core.labels import SAFE, LabelMap, class_name, error_markers, fold
 from modaudit.core.verdicts import Outcome
 from modaudit.moderators.base import OTHER
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.sets.options import FileOptions
+from modaudit.reading.options import FileOptions
+from modaudit.reading.tables.table import list_names
 from modaudit.sets.predictions import SCORE, Predictions
-from modaudit.sets.table import list_names
 from modaudit.sets.textset import TextSet
 
 log = logging.getLogger(__name__)

@@ -19,8 +19,8 @@ from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import Moderator, with_short_scores
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.values import ValueReader
+from modaudit.reading.meaning.score_columns import is_top_confidence
 from modaudit.scoring.worker import TryAgain
-from modaudit.sets.score_columns import is_top_confidence
 
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _ENOUGH_TO_TELL = 50

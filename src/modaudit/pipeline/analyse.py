@@ -1,10 +1,10 @@
 """The persona analyses: attribute inference, word clouds, vocabulary overlap and intensity."""
 
-from modaudit.analyses.run import analyse_personas
-from modaudit.analyses.settings import AnalysisParams
 from modaudit.core.files import read_versioned, write_json, write_versioned
 from modaudit.core.paths import METRICS, REPORTS, STATUS
 from modaudit.core.tables import rounded
+from modaudit.research.analyses.run import analyse_personas
+from modaudit.research.analyses.settings import AnalysisParams
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet
 from modaudit.sets.workspace import load_sets

@@ -4,12 +4,12 @@ from modaudit.core.errors import Unavailable
 from modaudit.core.files import plain, write_json, write_text
 from modaudit.core.paths import ATTACKS, METRICS, ROBUSTNESS
 from modaudit.core.tables import NOT_MEASURED, TOO_FEW_ROWS, Row, flat, to_csv
+from modaudit.making.attacks.campaign import attack_all
+from modaudit.making.attacks.records import AttackFigures
+from modaudit.making.attacks.settings import RobustnessParams
 from modaudit.pipeline.runner import pipeline_runner
 from modaudit.pipeline.status import note_attempt
 from modaudit.pipeline.victims import attacked_set, pipeline_victim
-from modaudit.robustness.campaign import attack_all
-from modaudit.robustness.records import AttackFigures
-from modaudit.robustness.settings import RobustnessParams
 
 
 def run(settings: RobustnessParams) -> None:

@@ -1,19 +1,19 @@
 """Put our figures under the papers' keys."""
 
 from modaudit.audit.settings import AuditParams
-from modaudit.audit.stored import load_results
+from modaudit.audit.storage import load_results
 from modaudit.core.files import read_json, write_json, write_text
 from modaudit.core.paths import COMPARISONS, METRICS, PAPERS, RESULTS, ROBUSTNESS
 from modaudit.core.tables import rounded, to_csv
-from modaudit.metrics.kumar import COLLECTIONS
+from modaudit.making.attacks.records import Attacks
 from modaudit.moderators import specs
-from modaudit.papers import gather
-from modaudit.papers.comparison import Comparison
-from modaudit.papers.published import load_papers
 from modaudit.pipeline.status import released_predictions
 from modaudit.report.project_view import hardening_figures
-from modaudit.robustness.records import Attacks
+from modaudit.research.papers import gather
+from modaudit.research.papers.comparison import Comparison
+from modaudit.research.papers.published import load_papers
 from modaudit.sets.workspace import load_predictions, load_sets
+from modaudit.stats.kumar import COLLECTIONS
 
 
 def run(settings: AuditParams) -> None:

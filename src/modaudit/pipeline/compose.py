@@ -1,10 +1,10 @@
 """Compose the stance, speaker, target, cue and typo sets from the test rows of public sets."""
 
-from modaudit.catalogues.catalogue import Catalogue
-from modaudit.compose.composer import Composer
-from modaudit.compose.settings import ComposeParams
 from modaudit.core.paths import REVIEWS, SETS
 from modaudit.core.schema import at_size
+from modaudit.making.catalogues.catalogue import Catalogue
+from modaudit.making.compose.composer import Composer
+from modaudit.making.compose.settings import ComposeParams
 from modaudit.sets.corrections import corrected
 from modaudit.sets.workspace import load_sets
 

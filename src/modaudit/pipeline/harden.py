@@ -1,10 +1,10 @@
 """Train the hardened moderator on the training rows and on rows composed from them."""
 
 from modaudit.core.paths import HARDENING_TRAINING, HARDENING_VALIDATION, MODELS
+from modaudit.making.training.harden import harden
+from modaudit.making.training.recipe import HardenParams
 from modaudit.pipeline.untrained import may_train
 from modaudit.sets.textset import TextSet
-from modaudit.training.harden import harden
-from modaudit.training.recipe import HardenParams
 
 
 def run(settings: HardenParams) -> None:

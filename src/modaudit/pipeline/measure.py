@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from modaudit.audit.fitting import held_out_rows, validation_rows
 from modaudit.audit.run import Audit, audit
 from modaudit.audit.settings import AuditParams
-from modaudit.audit.stored import save_results
+from modaudit.audit.storage import save_results
 from modaudit.audit.tables import change_rows, headline, main_rates, slice_rows
+from modaudit.compare.gate import fingerprints
 from modaudit.core.files import plain, write_json, write_text
 from modaudit.core.paths import METRICS, RESULTS
 from modaudit.core.tables import NOT_MEASURED, Row, rounded, to_csv
-from modaudit.gate import fingerprints
-from modaudit.metrics import kumar
-from modaudit.metrics.records import NotMeasured
 from modaudit.sets.workspace import load_predictions, load_sets
+from modaudit.stats import kumar
+from modaudit.stats.records import NotMeasured
 
 FORMAT_VERSION = 1
 """Of the whole folder metrics/. It is stored in provenance.json."""

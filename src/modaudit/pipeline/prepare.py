@@ -15,15 +15,15 @@ from modaudit.core.paths import (
     TRAINING,
     VALIDATION,
 )
+from modaudit.making.training.pool import training_pool
+from modaudit.making.training.settings import TrainParams
+from modaudit.reading.lookup import source_of
+from modaudit.reading.named_file import read_named_file
 from modaudit.sets.corrections import corrected
-from modaudit.sets.lookup import source_of
-from modaudit.sets.named_file import read_named_file
 from modaudit.sets.prepare import prepare_set
 from modaudit.sets.settings import SetParams, SetSettings
 from modaudit.sets.splits import split_set, without_leaks
 from modaudit.sets.textset import TextSet
-from modaudit.training.pool import training_pool
-from modaudit.training.settings import TrainParams
 
 log = logging.getLogger(__name__)
 

@@ -1,19 +1,19 @@
 """Write the report, its tables, and the curves for `dvc plots`."""
 
-from modaudit.audit.stored import load_audit
+from modaudit.audit.storage import load_audit
 from modaudit.core.files import read_json, write_text
 from modaudit.core.paths import CLAIMS, COMPARISONS, METRICS, PAPERS, REPORTS, ROBUSTNESS
 from modaudit.core.tables import to_csv
-from modaudit.metrics.curves import CURVES, curves
-from modaudit.metrics.records import NotMeasured
-from modaudit.papers.published import load_papers
+from modaudit.making.attacks.records import Attacks, Surrogates
 from modaudit.report.page import Report
 from modaudit.report.project_view import hardening_figures
 from modaudit.report.set_view import SetView
 from modaudit.report.settings import ReportParams
-from modaudit.robustness.records import Attacks, Surrogates
+from modaudit.research.papers.published import load_papers
+from modaudit.research.study.ledger import read_ledger
 from modaudit.sets.workspace import load_sets
-from modaudit.study.ledger import read_ledger
+from modaudit.stats.records import NotMeasured
+from modaudit.stats.thresholds.curves import CURVES, curves
 
 
 def run(settings: ReportParams) -> None:

@@ -1,13 +1,13 @@
 """The persona analyses, on the study's generated replies."""
 
-from modaudit.analyses.run import analyse_personas
-from modaudit.analyses.settings import AnalysisParams
 from modaudit.core.files import write_json
 from modaudit.core.paths import STUDY, STUDY_GENERATED, STUDY_METRICS
 from modaudit.core.tables import rounded
+from modaudit.research.analyses.run import analyse_personas
+from modaudit.research.analyses.settings import AnalysisParams
+from modaudit.research.study.settings import StudyParams
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet
-from modaudit.study.settings import StudyParams
 
 
 def run(settings: StudyParams) -> None:

@@ -6,17 +6,17 @@ from modaudit.core.errors import InputError
 from modaudit.core.files import write_text
 from modaudit.core.paths import STUDY, STUDY_METRICS, TRAINING, VALIDATION
 from modaudit.core.tables import NOT_MEASURED, to_csv
+from modaudit.making.attacks.campaign import attack_all
+from modaudit.making.attacks.settings import variant_name
+from modaudit.making.attacks.victim import Victim
 from modaudit.moderators import specs
 from modaudit.pipeline.status import build_moderator
 from modaudit.pipeline.victims import attacked_set, pipeline_victim
-from modaudit.robustness.campaign import attack_all
-from modaudit.robustness.settings import variant_name
-from modaudit.robustness.victim import Victim
+from modaudit.research.study.evasion import caught, checked_figures, false_alarms
+from modaudit.research.study.settings import AttackStudyParams
+from modaudit.research.study.transfer import transfer_samples, transfer_table
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet
-from modaudit.study.evasion import caught, checked_figures, false_alarms
-from modaudit.study.settings import AttackStudyParams
-from modaudit.study.transfer import transfer_samples, transfer_table
 
 _SAMPLES, _TRANSFER = STUDY / "attacks", STUDY / "transfer"
 

@@ -2,18 +2,18 @@
 
 from pydantic import TypeAdapter
 
-from modaudit.analyses.results import PersonaAnalyses
 from modaudit.core.files import read_json, write_text
 from modaudit.core.paths import CLAIMS, STUDY_METRICS, STUDY_PREDICTIONS
 from modaudit.core.tables import to_csv
-from modaudit.metrics.records import NotMeasured
 from modaudit.moderators import specs
 from modaudit.pipeline.study_inputs import evidence_for
+from modaudit.research.analyses.results import PersonaAnalyses
+from modaudit.research.study.ladder import Climb, climb
+from modaudit.research.study.ledger import write_ledger
+from modaudit.research.study.settings import StudyParams
+from modaudit.research.study.verdicts import moderator_claims, persona_claims
 from modaudit.sets.predictions import Predictions
-from modaudit.study.ladder import Climb, climb
-from modaudit.study.ledger import write_ledger
-from modaudit.study.settings import StudyParams
-from modaudit.study.verdicts import moderator_claims, persona_claims
+from modaudit.stats.records import NotMeasured
 
 
 def _climb(settings: StudyParams, name: str) -> Climb | NotMeasured:

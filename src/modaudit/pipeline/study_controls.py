@@ -8,15 +8,23 @@ from modaudit.core.labels import HATE
 from modaudit.core.paths import HARDENING_TRAINING, HARDENING_VALIDATION, MODELS, SETS, STUDY, STUDY_METRICS
 from modaudit.core.schema import at_size
 from modaudit.core.tables import to_csv
+from modaudit.making.training.harden import harden
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.pipeline.status import build_moderator
+from modaudit.research.study.controls import (
+    BASE,
+    NO_RECIPE,
+    RECIPE,
+    TESTED_ON,
+    VALIDATION,
+    controls_table,
+    without_recipe,
+)
+from modaudit.research.study.settings import ControlParams
 from modaudit.scoring.runner import Runner
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.splits import sample_set
 from modaudit.sets.textset import TextSet
-from modaudit.study.controls import BASE, NO_RECIPE, RECIPE, TESTED_ON, VALIDATION, controls_table, without_recipe
-from modaudit.study.settings import ControlParams
-from modaudit.training.harden import harden
 
 
 def _folder(arm: str, seed: int | None) -> Path:

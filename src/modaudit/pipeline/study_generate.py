@@ -6,8 +6,8 @@ from modaudit.core.errors import Unavailable
 from modaudit.core.files import write_text, write_versioned
 from modaudit.core.paths import STUDY_GENERATED, STUDY_METRICS
 from modaudit.core.tables import rounded, to_csv
-from modaudit.generation.build import Builder
-from modaudit.generation.judge_accuracy import (
+from modaudit.making.generation.build import Builder
+from modaudit.making.generation.judge_accuracy import (
     HATE_LABEL,
     HATE_STANCE,
     HATE_STATEMENT,
@@ -15,12 +15,12 @@ from modaudit.generation.judge_accuracy import (
     Trial,
     judge_accuracy,
 )
-from modaudit.generation.refine import one_funnel
-from modaudit.generation.settings import GenerationParams
+from modaudit.making.generation.refine import one_funnel
+from modaudit.making.generation.settings import GenerationParams
+from modaudit.research.study.settings import StudyParams
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet
 from modaudit.sets.workspace import load_sets
-from modaudit.study.settings import StudyParams
 
 
 def run(settings: StudyParams) -> None:

@@ -2,9 +2,9 @@
 
 from modaudit.core.paths import SETS, STUDY_GENERATED
 from modaudit.core.schema import at_size
+from modaudit.research.study.evidence import Source, evidence_sets
+from modaudit.research.study.settings import StudyParams
 from modaudit.sets.textset import TextSet
-from modaudit.study.evidence import Source, evidence_sets
-from modaudit.study.settings import StudyParams
 
 _FILES = (
     *(SETS / "public" / f"{name}.parquet" for name in ("hatecheck", "toxigen", "covid-fake-news", "starter")),

@@ -9,8 +9,8 @@ from modaudit.core.paths import STUDY_PREDICTIONS
 from modaudit.moderators import specs
 from modaudit.pipeline.status import build_moderator
 from modaudit.pipeline.study_inputs import evidence_for
+from modaudit.research.study.settings import StudyParams
 from modaudit.scoring.runner import Runner
-from modaudit.study.settings import StudyParams
 
 log = logging.getLogger(__name__)
 

@@ -7,13 +7,13 @@ import pandas as pd
 from modaudit.core.errors import Unavailable
 from modaudit.core.files import write_json, write_versioned
 from modaudit.core.paths import METRICS, MODELS, NOT_BUILT, TRAINING, VALIDATION
-from modaudit.metrics.records import NotMeasured
+from modaudit.making.attacks.records import Surrogates
+from modaudit.making.attacks.settings import RobustnessParams
 from modaudit.pipeline.runner import pipeline_runner
 from modaudit.pipeline.status import note_attempt
 from modaudit.pipeline.victims import attacked_set, pipeline_victim
-from modaudit.robustness.records import Surrogates
-from modaudit.robustness.settings import RobustnessParams
 from modaudit.sets.textset import TextSet
+from modaudit.stats.records import NotMeasured
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ def run(settings: RobustnessParams) -> None:
         try:
             if name := settings.distilled:
                 victim = pipeline_victim(name, text_set, settings, runner)
-                from modaudit.robustness.surrogates import Distillation
+                from modaudit.making.attacks.surrogates import Distillation
 
                 results = Distillation(victim, text_set, pool, settings, runner).run(MODELS / "surrogates")
         except Unavailable as error:

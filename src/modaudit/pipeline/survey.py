@@ -9,7 +9,6 @@ from typing import Any
 
 from modaudit.backends.hub import locate
 from modaudit.backends.settings import split_spec
-from modaudit.catalogues.catalogue import Catalogue
 from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.files import digest, read_versioned, replacing, write_versioned
 from modaudit.core.paths import (
@@ -25,13 +24,14 @@ from modaudit.core.paths import (
     TRAINED,
 )
 from modaudit.core.schema import at_size
+from modaudit.making.catalogues.catalogue import Catalogue
+from modaudit.making.training.settings import FineTuneSettings
 from modaudit.moderators import specs
 from modaudit.pipeline.status import model_folder, released_predictions
+from modaudit.reading.lookup import source_of
+from modaudit.reading.named_file import file_digests
 from modaudit.sets.download import fetch_source, mirrored
-from modaudit.sets.lookup import source_of
-from modaudit.sets.named_file import file_digests
 from modaudit.settings import Settings
-from modaudit.training.settings import FineTuneSettings
 
 log = logging.getLogger(__name__)
 

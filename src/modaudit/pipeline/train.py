@@ -4,11 +4,11 @@ from modaudit.backends.hub import locate
 from modaudit.core.files import read_versioned, write_versioned
 from modaudit.core.paths import MODELS, STATUS, TRAINING
 from modaudit.core.schema import at_size
+from modaudit.making.training.settings import TrainParams
+from modaudit.making.training.tfidf import train_tfidf
 from modaudit.pipeline.untrained import may_train
 from modaudit.sets.splits import sample_set
 from modaudit.sets.textset import TextSet
-from modaudit.training.settings import TrainParams
-from modaudit.training.tfidf import train_tfidf
 
 
 def run(settings: TrainParams, name: str) -> None:
@@ -19,7 +19,7 @@ def run(settings: TrainParams, name: str) -> None:
         train_tfidf(pool, settings.train.tfidf, folder)
         write_versioned(folder / "training.json", {**pool.about, "rows": len(pool.rows)})
     else:
-        from modaudit.training.finetune import fine_tune
+        from modaudit.making.training.finetune import fine_tune
 
         recipe = settings.train.minilm
         pool = sample_set(pool, at_size(recipe.rows, settings.size), settings.seed)

@@ -3,8 +3,8 @@
 from modaudit.core.files import write_versioned
 from modaudit.core.paths import ATTACKS, EXPECTATIONS, PASSED, REPORTS
 from modaudit.sets.textset import TextSet
+from modaudit.sets.validation.suites import validate_sets
 from modaudit.sets.workspace import load_sets
-from modaudit.validation.suites import validate_sets
 
 
 def run(folder: str) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from modaudit.audit.results import Fitted, Result, Review
 from modaudit.audit.run import Audit
-from modaudit.metrics.results import AtPrevalence
-from modaudit.metrics.thresholds import Goal
 from modaudit.report.cells import figure_text
 from modaudit.report.fitted_digits import fitted_threshold_text
+from modaudit.stats.results import AtPrevalence
+from modaudit.stats.thresholds.goals import Goal
 
 NOT_AT_FITTED = (
     "Failures and groups were measured at the audited threshold. To see them at a fitted one, pass it to --threshold."

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping
 
 from modaudit.audit.results import Fitted, Result
-from modaudit.metrics.decisions import Judged
-from modaudit.metrics.results import Summary
 from modaudit.report.cells import bare_text, figure_text, unanswered
 from modaudit.report.findings import sentence
 from modaudit.report.fitted_digits import shown_threshold
 from modaudit.report.notes import moderator_notes
 from modaudit.report.text_table import TextTable
 from modaudit.sets.categories import ANY
+from modaudit.stats.judged import Judged
+from modaudit.stats.results import Summary
 
 _HEADERS = ["Flags from", "Rows", "Harmful", "Recall", "False positives", "Precision", "ROC AUC"]
 

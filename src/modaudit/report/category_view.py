@@ -7,12 +7,12 @@ from modaudit.audit.charts import largest_values
 from modaudit.audit.results import Fitted, Result
 from modaudit.audit.run import Audit
 from modaudit.core.tables import NOT_MEASURED
-from modaudit.metrics.results import Summary
 from modaudit.report.cells import TITLES, figure_text
 from modaudit.report.exports import ReportTable
 from modaudit.report.fitted_digits import fitted_threshold_text
 from modaudit.report.notes import threshold_text
 from modaudit.sets.categories import ANY
+from modaudit.stats.results import Summary
 
 _FIGURES = ("recall", "false_positive_rate", "precision", "roc_auc")
 _POSTS = {"false_positive_rate": "harmless", "recall": "harmful"}

@@ -5,8 +5,8 @@ from typing import Self
 
 from modaudit.core.formats import decimals, percent, rate_text
 from modaudit.core.tables import TOO_FEW_ROWS
-from modaudit.metrics.records import MIN_ROWS, Estimates
-from modaudit.metrics.results import Summary
+from modaudit.stats.records import MIN_ROWS, Estimates
+from modaudit.stats.results import Summary
 
 TITLES = {
     "accuracy": "Accuracy",

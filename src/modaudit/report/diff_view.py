@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from modaudit.compare.diff.results import Diff, ModeratorDiff, RateChange, RowCounts
 from modaudit.core.formats import percent
 from modaudit.core.tables import OVERALL, TOO_FEW_ROWS, Row
-from modaudit.diff.results import Diff, ModeratorDiff, RateChange, RowCounts
 from modaudit.report.cells import TITLES, difference_text
 from modaudit.report.text_table import TextTable, show
 

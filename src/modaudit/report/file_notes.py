@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from modaudit.audit.results import FileUnits, Result
+from modaudit.reading.reshape.steps import Agreement, Filtered, Joined
+from modaudit.reading.reshape.votes import CONSENSUS
 from modaudit.report.cells import figure_text
 from modaudit.sets.scales import Scale, stored_scales
-from modaudit.sets.steps import Agreement, Filtered, Joined
 from modaudit.sets.textset import TextSet
-from modaudit.sets.votes import CONSENSUS
 
 
 def file_notes(text_set: TextSet) -> Iterator[str]:

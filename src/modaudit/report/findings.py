@@ -3,8 +3,8 @@
 from modaudit.audit.findings import LEAST_RATIO
 from modaudit.audit.results import Finding
 from modaudit.core.formats import decimals, percent
+from modaudit.reading.meaning.slicing import GROUP_NAMES
 from modaudit.sets.identities import TAGGED
-from modaudit.sets.slicing import GROUP_NAMES
 
 _NAMED = {
     "counter-speech": "counter-speech",

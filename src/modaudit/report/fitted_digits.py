@@ -6,11 +6,11 @@ from decimal import ROUND_CEILING, ROUND_FLOOR
 import numpy as np
 
 from modaudit.audit.results import Fitted, Review
-from modaudit.metrics.decisions import Judged
-from modaudit.metrics.sweeps import EITHER_WAY, short_threshold
-from modaudit.metrics.thresholds import Goal
 from modaudit.report.file_notes import file_units_text
 from modaudit.sets.scales import UNIT, Scale
+from modaudit.stats.judged import Judged
+from modaudit.stats.thresholds.curves import EITHER_WAY, short_threshold
+from modaudit.stats.thresholds.goals import Goal
 
 
 def shown_threshold(fit: Fitted | Review, judged: Judged | None = None) -> float:

@@ -15,7 +15,7 @@ from modaudit.audit.ranking import Ranking
 from modaudit.audit.results import Finding
 from modaudit.audit.run import REVERSED, Audit
 from modaudit.core.files import plain
-from modaudit.metrics.records import NotMeasured
+from modaudit.making.attacks.records import AttackFigures, Surrogates
 from modaudit.report import project_view, verdict
 from modaudit.report.bound_notes import NOT_AT_FITTED, has_fitted
 from modaudit.report.category_view import category_tables
@@ -32,9 +32,9 @@ from modaudit.report.study_view import ledger_tables
 from modaudit.report.threshold_view import LEAST_NAMED_ROWS
 from modaudit.report.usage_view import input_notes
 from modaudit.report.view import MOST_ERRORS
-from modaudit.robustness.records import AttackFigures, Surrogates
+from modaudit.research.study.ledger import Ledger
 from modaudit.sets.categories import ANY
-from modaudit.study.ledger import Ledger
+from modaudit.stats.records import NotMeasured
 
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("controls.js", "charts.js", "threshold.js", "tables.js", "report.js")

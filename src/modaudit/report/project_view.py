@@ -6,11 +6,11 @@ from typing import Any
 from modaudit.audit.results import AnyResult, Result
 from modaudit.core.formats import percent, rate_text
 from modaudit.core.tables import NOT_MEASURED, TOO_FEW_ROWS, Row
-from modaudit.metrics.results import Summary
-from modaudit.papers.published import leaves
+from modaudit.making.attacks.records import AttackFigures, Surrogates
 from modaudit.report.cells import estimate_text, share_text
 from modaudit.report.exports import ReportTable
-from modaudit.robustness.records import AttackFigures, Surrogates
+from modaudit.research.papers.published import leaves
+from modaudit.stats.results import Summary
 
 HARDENING = {
     "accuracy": "HateCheck: accuracy",

@@ -12,7 +12,6 @@ from modaudit.audit.sampled import SampleFacts
 from modaudit.audit.usage_records import Latency
 from modaudit.core.files import digest
 from modaudit.core.formats import markdown_table, markdown_text
-from modaudit.metrics.results import Summary
 from modaudit.report import verdict
 from modaudit.report.bound_notes import NOT_AT_FITTED, has_fitted
 from modaudit.report.cells import TITLES, figure_text
@@ -22,6 +21,7 @@ from modaudit.report.fitted_digits import fitted_threshold_text
 from modaudit.report.notes import is_weighted, moderator_notes, set_notes, threshold_text
 from modaudit.report.record_limits import measured_parts, not_measured
 from modaudit.report.usage_view import usage_lines
+from modaudit.stats.results import Summary
 
 _MOST_FINDINGS = 5
 _RATES = ("accuracy", "recall", "false_positive_rate")

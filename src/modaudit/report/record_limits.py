@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 
 from modaudit.audit.results import AnyResult, FlagResult, Result
 from modaudit.audit.run import Audit
-from modaudit.metrics.decisions import Judged
-from modaudit.metrics.records import NotMeasured
 from modaudit.report.cells import unanswered, unanswered_rule
 from modaudit.report.usage_view import input_notes
 from modaudit.report.verdict import listed
 from modaudit.sets.categories import ANY
+from modaudit.stats.judged import Judged
+from modaudit.stats.records import NotMeasured
 
 _MOST_NAMES = 5
 _LEFT_OUT = {

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from modaudit.audit.results import Result, SliceResult, each_slice
 from modaudit.audit.sampled import SampleFacts
-from modaudit.budget.forecast import ASSUMED, FIGURES, Forecast
 from modaudit.core.tables import TOO_FEW_ROWS
-from modaudit.metrics.results import Summary
+from modaudit.labelling.budget.forecast import ASSUMED, FIGURES, Forecast
 from modaudit.report.cells import difference_text, figure_text
 from modaudit.report.text_table import TextTable
+from modaudit.stats.results import Summary
 
 _TITLES = ["Recall", "Precision", "False positives", "Prevalence", "Gap in false positives"]
 HEADERS = ["In the file", "Labelled", *_TITLES]

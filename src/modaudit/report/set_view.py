@@ -11,7 +11,6 @@ from modaudit.audit.results import Fitted, Result, each_slice
 from modaudit.audit.sampled import SampleFacts
 from modaudit.core.formats import excerpt
 from modaudit.core.tables import TOO_FEW_ROWS, Row
-from modaudit.metrics.results import PairedTest, Summary
 from modaudit.report import sample_view
 from modaudit.report.cells import (
     RATE_HEADERS,
@@ -29,6 +28,7 @@ from modaudit.report.notes import threshold_text
 from modaudit.report.pairs_view import paired_slices_table
 from modaudit.report.threshold_view import threshold_control
 from modaudit.report.view import MOST_ERRORS, MOST_TABLE_ROWS, View
+from modaudit.stats.results import PairedTest, Summary
 
 _CLASS_FIGURES = ("precision", "recall", "f1")
 

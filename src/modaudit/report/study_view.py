@@ -2,11 +2,11 @@
 
 from modaudit.core.formats import percent
 from modaudit.core.tables import NOT_MEASURED
-from modaudit.metrics.bootstrap import Interval
-from modaudit.metrics.records import NotMeasured
 from modaudit.report.cells import difference_text
 from modaudit.report.exports import ReportTable
-from modaudit.study.ledger import CLAIMS, Entry, Evidence, Ledger
+from modaudit.research.study.ledger import CLAIMS, Entry, Evidence, Ledger
+from modaudit.stats.intervals.bootstrap import Interval
+from modaudit.stats.records import NotMeasured
 
 
 def _points(estimate: float | None, interval: Interval | None) -> str:

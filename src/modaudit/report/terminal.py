@@ -8,9 +8,7 @@ from modaudit.audit.run import Audit
 from modaudit.audit.sampled import SampleFacts
 from modaudit.core.formats import percent, rate_text
 from modaudit.core.tables import TOO_FEW_ROWS
-from modaudit.metrics.decisions import Judged
-from modaudit.metrics.records import NotMeasured
-from modaudit.metrics.results import Summary
+from modaudit.making.attacks.records import AttackFigures
 from modaudit.report import verdict
 from modaudit.report.category_lines import category_lines
 from modaudit.report.cells import (
@@ -28,7 +26,9 @@ from modaudit.report.notes import moderator_notes, set_notes, threshold_text
 from modaudit.report.sample_view import estimate_table
 from modaudit.report.text_table import TextTable, show
 from modaudit.report.usage_view import input_notes, usage_lines
-from modaudit.robustness.records import AttackFigures
+from modaudit.stats.judged import Judged
+from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import Summary
 
 _WORST = 5
 

@@ -3,11 +3,11 @@
 import math
 
 from modaudit.audit.charts import Charts
-from modaudit.audit.file_units import score_scale
+from modaudit.audit.fitting import score_scale
 from modaudit.audit.results import Result
 from modaudit.core.tables import Row
-from modaudit.metrics.sweeps import Sweep
 from modaudit.report.cells import drawn, estimate_text, figure_text
+from modaudit.stats.thresholds.curves import Sweep
 
 LEAST_NAMED_ROWS = 30
 """A smaller group is never named as the worst, since chance alone would often make it so."""

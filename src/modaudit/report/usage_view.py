@@ -7,9 +7,9 @@ import numpy as np
 from modaudit.audit.results import Measured, Result
 from modaudit.audit.usage import FROM_A_FILE
 from modaudit.audit.usage_records import Cost, Latency
-from modaudit.metrics.records import NotMeasured
 from modaudit.report.cells import figure_text
 from modaudit.report.exports import ReportTable
+from modaudit.stats.records import NotMeasured
 
 _NOT_MEASURED = "not measured"
 _ADVICE = " --windows scores all of a text."

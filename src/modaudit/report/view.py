@@ -9,13 +9,13 @@ from modaudit.audit.ranking import Ranking, rank
 from modaudit.audit.results import Measured
 from modaudit.audit.run import Audit
 from modaudit.core.tables import Row
-from modaudit.metrics.records import NotMeasured
 from modaudit.report.cells import share_text
 from modaudit.report.closer_look.block import Block
 from modaudit.report.closer_look.blocks import blocks_of
 from modaudit.report.exports import ReportTable
 from modaudit.report.notes import is_weighted, threshold_text
 from modaudit.report.usage_view import usage_table
+from modaudit.stats.records import NotMeasured
 
 MOST_ERRORS = 150
 MOST_TABLE_ROWS = 600

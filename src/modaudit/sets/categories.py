@@ -8,11 +8,11 @@ import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, SAFE, LabelMap, fold
-from modaudit.sets.options import FileOptions
-from modaudit.sets.reading import count_labels
-from modaudit.sets.table import Table, list_names
+from modaudit.reading.meaning.reading import count_labels
+from modaudit.reading.meaning.truth import read_truth
+from modaudit.reading.options import FileOptions
+from modaudit.reading.tables.table import Table, list_names
 from modaudit.sets.textset import STORED_PREDICTION, TextSet
-from modaudit.sets.truth import read_truth
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from modaudit.core.files import absolute, write_text
 from modaudit.core.labels import HARMFUL, SAFE
 from modaudit.core.paths import REVIEWS
 from modaudit.core.tables import original_text, to_csv
-from modaudit.sets.readers import read_table
-from modaudit.sets.table import header_key
+from modaudit.reading.tables.readers import read_table
+from modaudit.reading.tables.table import header_key
 from modaudit.sets.textset import REJECTED, TextSet
 
 log = logging.getLogger(__name__)

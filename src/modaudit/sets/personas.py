@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from modaudit.sets.readers import read_table
+from modaudit.reading.tables.readers import read_table
 from modaudit.sets.source import PACKAGE_DATA
 
 NOT_ATTRIBUTES = ("persona", "background")

@@ -9,14 +9,14 @@ import pandas as pd
 from modaudit.core.errors import InputError
 from modaudit.core.files import file_digest
 from modaudit.core.labels import HARMFUL, SAFE, LabelMap
-from modaudit.sets.cells import list_counts, read_groups, read_labels
+from modaudit.reading.meaning.cells import list_counts, read_groups, read_labels
+from modaudit.reading.meaning.userfile import usable_rows
+from modaudit.reading.tables.readers import read_table
+from modaudit.reading.tables.table import Table, header_key
 from modaudit.sets.personas import with_attributes
-from modaudit.sets.readers import read_table
 from modaudit.sets.source import PACKAGE_DATA, Column, Source, SourceFile
 from modaudit.sets.splits import join_twins
-from modaudit.sets.table import Table, header_key
 from modaudit.sets.textset import CORE_COLUMNS, STORED_PREDICTION, TextSet
-from modaudit.sets.userfile import usable_rows
 
 log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ import pandas as pd
 
 from modaudit.core.errors import InputError, suggest
 from modaudit.core.labels import is_missing, read_number
-from modaudit.sets.cells import check_thousands, list_counts
-from modaudit.sets.table import Table, header_key
+from modaudit.reading.meaning.cells import check_thousands, list_counts
+from modaudit.reading.tables.table import Table, header_key
 from modaudit.sets.textset import TextSet
 
 log = logging.getLogger(__name__)

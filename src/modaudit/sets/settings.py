@@ -6,7 +6,7 @@ from pydantic import PositiveInt, model_validator
 
 from modaudit.core.params import Params
 from modaudit.core.schema import Name, Schema, Share
-from modaudit.sets.options import Joins, Names, Texts
+from modaudit.reading.options import Joins, Names, Texts
 
 _UNSET: tuple[object, ...] = (None, [], {})
 

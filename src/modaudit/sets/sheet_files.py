@@ -9,7 +9,7 @@ from modaudit.core.errors import InputError
 from modaudit.core.files import replacing, write_text
 from modaudit.core.git import ignore_in_repository
 from modaudit.core.tables import CELL_CHARACTERS, original_text, spreadsheet_text
-from modaudit.sets.table import Table, header_key
+from modaudit.reading.tables.table import Table, header_key
 
 _DRAWN_KEY = r"\s*k\d+-[a-z2-7]{80,}\s*"
 _WIDTHS = {"text": 90, "context": 60, "choices": 70}

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from modaudit.audit.discovery import disguises
+from modaudit.audit.discovery.results import Condition
 from modaudit.audit.discovery.traits import Candidate, ranges
-from modaudit.audit.discovery_records import Condition
-from modaudit.metrics.decisions import Judged, positions
-from modaudit.metrics.groups import groups_of
-from modaudit.sets import limits
-from modaudit.sets.cells import read_groups
-from modaudit.sets.free_text import is_address, word_count
+from modaudit.reading import limits
+from modaudit.reading.meaning.cells import read_groups
+from modaudit.reading.meaning.free_text import is_address, word_count
+from modaudit.reading.meaning.other_columns import FEW_NUMBERS, as_numbers, descriptive_columns
+from modaudit.reading.tables.table import name_words
 from modaudit.sets.identities import TAGGED
-from modaudit.sets.other_columns import FEW_NUMBERS, as_numbers, descriptive_columns
-from modaudit.sets.table import name_words
 from modaudit.sets.textset import TextSet
+from modaudit.stats.comparisons.groups import groups_of
+from modaudit.stats.judged import Judged, positions
 
 _MOST_VALUES = 100
 _SAMPLE = 20_000

@@ -11,8 +11,8 @@ import pandas as pd
 from scipy import stats
 
 from modaudit.core.labels import LabelMap, fold
-from modaudit.sets.other_columns import band_edges
-from modaudit.sets.table import name_words
+from modaudit.reading.meaning.other_columns import band_edges
+from modaudit.reading.tables.table import name_words
 
 IDS = "it seems to hold ids"
 LABELS = "it follows the label"

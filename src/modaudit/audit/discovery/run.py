@@ -10,20 +10,20 @@ from scipy import sparse
 
 from modaudit.audit.discovery.columns import column_conditions
 from modaudit.audit.discovery.halves import split_in_halves
+from modaudit.audit.discovery.results import Condition, Discovery, Search, described
 from modaudit.audit.discovery.traits import frequent_words, text_traits
-from modaudit.audit.discovery_records import Condition, Discovery, Search, described
 from modaudit.audit.findings import LEAST_GAP
 from modaudit.audit.results import AnyResult
 from modaudit.audit.rules import Rules
 from modaudit.core.labels import SAFE
-from modaudit.metrics.adjustment import at_level, balanced_gap, gap_between, overlapping
-from modaudit.metrics.bootstrap import rate_with_interval
-from modaudit.metrics.decisions import Judged, positions
-from modaudit.metrics.groups import groups_of, rests_on_few_personas
-from modaudit.metrics.slice_search import Lead, SliceSearch, rows_with, split_further
-from modaudit.metrics.units import Units
 from modaudit.sets.identities import TAGGED, with_identities
 from modaudit.sets.textset import TextSet
+from modaudit.stats.comparisons.adjustment import at_level, balanced_gap, gap_between, overlapping
+from modaudit.stats.comparisons.groups import groups_of, rests_on_few_personas
+from modaudit.stats.comparisons.slice_search import Lead, SliceSearch, rows_with, split_further
+from modaudit.stats.design import Design
+from modaudit.stats.intervals.bootstrap import rate_with_interval
+from modaudit.stats.judged import Judged, positions
 
 _LEAST_RATIO = 2
 _EXAMPLES = 5
@@ -49,7 +49,7 @@ class _Half:
     """Among the judged rows."""
     holds: sparse.csc_array
     wrong: np.ndarray
-    units: Units
+    design: Design
 
 
 class Discoverer:
@@ -84,16 +84,18 @@ class Discoverer:
         """Worst first."""
         place = positions(judged.rows["id"], self._ids)
         searched, wrong = self._searched[place], judged.wrong
-        units = replace(judged.units, codes=np.column_stack([self._clusters[place], judged.units.codes[:, 1:]]))
+        design = replace(judged.design, codes=np.column_stack([self._clusters[place], judged.design.codes[:, 1:]]))
 
         def half(posts: Literal["harmful", "harmless"], side: np.ndarray) -> _Half:
             at = np.flatnonzero(side & judged.answered_with(harmful=posts == "harmful"))
-            return _Half(posts, at, self._holds[place[at]], wrong[at], units[at])
+            return _Half(posts, at, self._holds[place[at]], wrong[at], design[at])
 
         leads, too_few = [], []
         for posts in ("harmless", "harmful"):
             first, second = half(posts, searched), half(posts, ~searched)
-            if min(len(pd.unique(side.units.clusters)) for side in (first, second)) >= 2 * max(self._rules.min_rows, 1):
+            if min(len(pd.unique(side.design.clusters)) for side in (first, second)) >= 2 * max(
+                self._rules.min_rows, 1
+            ):
                 leads.append((second, self._leads(first)))
             elif len(first.at) + len(second.at):
                 too_few.append(posts)
@@ -115,11 +117,11 @@ class Discoverer:
 
     def _leads(self, half: _Half) -> list[Lead]:
         plain = sum(condition.kind != "word" for condition in self._conditions)
-        return SliceSearch(half.holds, half.wrong, half.units, plain=plain).leads(self._rules.min_rows)
+        return SliceSearch(half.holds, half.wrong, half.design, plain=plain).leads(self._rules.min_rows)
 
     def _confirmed(self, judged: Judged, half: _Half, leads: list[Lead], total: float) -> Iterator[Discovery]:
         """Those that are worse than the other rows, and still so given the slices that were confirmed before."""
-        wrong, units, min_rows = half.wrong, half.units, max(self._rules.min_rows, 1)
+        wrong, design, min_rows = half.wrong, half.design, max(self._rules.min_rows, 1)
         strata = np.zeros(len(wrong), dtype=int)
         for lead in leads:
             strict = at_level(self._rules.corrected(), lead.odds / total)
@@ -127,24 +129,24 @@ class Discoverer:
             conditions, at = self._named(lead.conditions), half.at[inside]
             if min(inside.sum(), (~inside).sum()) < min_rows or _is_few_personas(judged, at, conditions):
                 continue
-            gap = gap_between(wrong, inside, units, strict)
+            gap = gap_between(wrong, inside, design, strict)
             if gap.interval.low <= 0 or (gap.gap < LEAST_GAP and gap.rate < _LEAST_RATIO * gap.rest):
                 continue
             if strata.any():
                 both = overlapping(inside, strata, min_rows)
                 if not both.any():
                     continue
-                if balanced_gap(wrong[both], inside[both], strata[both], units[both], strict).interval.low <= 0:
+                if balanced_gap(wrong[both], inside[both], strata[both], design[both], strict).interval.low <= 0:
                     continue
             strata = split_further(strata, inside)
             yield Discovery(
                 description=described(conditions),
                 conditions=conditions,
                 posts=half.posts,
-                rate_interval=rate_with_interval(wrong[inside], units[inside], self._rules.bootstrap, "")["interval"],
+                rate_interval=rate_with_interval(wrong[inside], design[inside], self._rules.bootstrap, "")["interval"],
                 same_rows_as=tuple(map(self._named, lead.same_rows[:_OTHER_NAMES])),
                 examples=judged.rows["id"]
-                .iloc[_spread(half.at[inside & wrong], units.clusters[inside & wrong])]
+                .iloc[_spread(half.at[inside & wrong], design.clusters[inside & wrong])]
                 .tolist(),
                 **gap.model_dump(exclude={"significant"}),
             )

@@ -3,10 +3,10 @@
 from modaudit.audit.results import Adjusted, AdjustedGap
 from modaudit.core.formats import percent
 from modaudit.core.tables import NOT_MEASURED, TOO_FEW_ROWS
-from modaudit.metrics.results import Gap
 from modaudit.report.cells import TITLES, EstimateText, difference_text
 from modaudit.report.closer_look.block import Block
 from modaudit.report.exports import ReportTable
+from modaudit.stats.results import Gap
 
 _MOST_REASONS = 5
 

@@ -2,10 +2,10 @@
 
 from modaudit.audit.results import Doubts, FindingShift, Result
 from modaudit.core.formats import percent
-from modaudit.metrics.records import NotMeasured
 from modaudit.report.cells import RATES, TITLES, bare_text
 from modaudit.report.closer_look.block import Block, error_name
 from modaudit.report.exports import ReportTable
+from modaudit.stats.records import NotMeasured
 
 _FATES = {(True, True): "stays", (True, False): "goes", (False, True): "appears"}
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from modaudit.audit.discovery_records import Discovery
+from modaudit.audit.discovery.results import Discovery
 from modaudit.audit.results import Adjusted, Doubts, Measured, Result
 from modaudit.audit.run import Audit
 from modaudit.core.formats import percent
-from modaudit.metrics.results import Gap
+from modaudit.stats.results import Gap
 
 _MOST_DISCOVERIES = 3
 

@@ -1,0 +1,122 @@
+"""Compare two audits, moderator by moderator and category by category."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from modaudit.audit.results import Fitted, Result
+from modaudit.audit.run import Audit
+from modaudit.compare.diff.changes import rate_changes
+from modaudit.compare.diff.flipped import flipped_rows
+from modaudit.compare.diff.matching import Matched, match
+from modaudit.compare.diff.results import Diff, ModeratorDiff, RowCounts
+from modaudit.core.errors import InputError, suggest
+from modaudit.sets.categories import ANY
+
+Names = tuple[str, str]
+"""A moderator's name in the old audit, and in the new one."""
+
+
+def compare(old: Audit, new: Audit, pairs: Sequence[Names] = ()) -> tuple[Diff, pd.DataFrame]:
+    """What changed, and the rows whose verdict did. Without `pairs`, moderators are matched by name."""
+    for side, audit in (("old", old), ("new", new)):
+        if not audit.text_set.labelled:
+            raise InputError(
+                f"The {side} audit has no labels, so no row of it is mended or broken. "
+                "To see where two moderators disagree, give both to one `modaudit evaluate`."
+            )
+    pairs = _checked(pairs, old, new) if pairs else _by_name(old, new)
+    columns = list(dict.fromkeys([*new.text_set.slices, *old.text_set.slices]))
+    diffs, tables = [], []
+    for names in pairs:
+        categories = _matched(old, new, names)
+        changes = rate_changes(categories, columns, new.rules)
+        notes = [note for matched in categories.values() for note in matched.notes]
+        diffs.append(
+            ModeratorDiff(
+                old=names[0],
+                new=names[1],
+                rows={category: _counts(matched) for category, matched in categories.items()},
+                tests=sum(change.p_value is not None for change in changes),
+                changes=changes,
+                notes=list(dict.fromkeys([*notes, *_notes(old, new, names)])),
+            )
+        )
+        whole = ANY if len(categories) > 1 else ""
+        tables += [flipped_rows(names[1], name or whole, matched, columns) for name, matched in categories.items()]
+    unpaired = [
+        f"{name} of the {side} audit was not " + ("compared. See --pair." if name in audit.judged else "measured.")
+        for at, (side, audit) in enumerate((("old", old), ("new", new)))
+        for name in audit.results
+        if name not in [names[at] for names in pairs]
+    ]
+    flipped = pd.concat(tables, ignore_index=True)
+    diff = Diff(confidence=new.rules.bootstrap.confidence, moderators=diffs, not_compared=unpaired)
+    return diff, flipped if (flipped["category"] != "").any() or new.categories else flipped.drop(columns="category")
+
+
+def _checked(pairs: Sequence[Names], old: Audit, new: Audit) -> list[Names]:
+    for names in pairs:
+        for side, audit, name in zip(("old", "new"), (old, new), names, strict=True):
+            if name not in audit.judged:
+                raise InputError(f"The {side} audit did not measure {name!r}. {suggest(name, audit.judged)}")
+    return list(dict.fromkeys(pairs))
+
+
+def _by_name(old: Audit, new: Audit) -> list[Names]:
+    """Where each audit has just one name that the other lacks, they are a model and its successor."""
+    pairs = [(name, name) for name in new.results if name in old.results]
+    gone, added = ([name for name in a.results if name not in b.results] for a, b in ((old, new), (new, old)))
+    pairs += [(gone[0], added[0])] if len(gone) == len(added) == 1 else []
+    if not (pairs := [names for names in pairs if names[0] in old.judged and names[1] in new.judged]):
+        raise InputError(
+            f"The old audit measured {', '.join(old.judged)}, and the new one {', '.join(new.judged)}. "
+            "Say which to compare, with --pair OLD_NAME NEW_NAME."
+        )
+    return pairs
+
+
+def _parts(audit: Audit, name: str) -> dict[str, Audit]:
+    """By category, where the moderator was measured. The whole audit has the empty name."""
+    return {category: part for category, part in {"": audit, **audit.categories}.items() if name in part.judged}
+
+
+def _matched(old: Audit, new: Audit, names: Names) -> dict[str, Matched]:
+    before, after = _parts(old, names[0]), _parts(new, names[1])
+    found = {
+        category: match(before[category].judged[names[0]], part.judged[names[1]])
+        for category, part in after.items()
+        if category in before
+    }
+    if not any(len(matched.new) for matched in found.values()):
+        raise InputError("The audits share no text. Audit both moderators on the same file.")
+    if all(matched.relabelled.all() for matched in found.values()):
+        raise InputError("Every text that the audits share has another label in each. Check how labels were read.")
+    return found
+
+
+def _counts(matched: Matched) -> RowCounts:
+    old, new, kept = matched.old, matched.new, ~matched.relabelled
+    return RowCounts(
+        compared=int(kept.sum()),
+        only_old=matched.only_old,
+        only_new=matched.only_new,
+        relabelled=int(matched.relabelled.sum()),
+        broken_by_no_verdict=int((kept & old.correct & ~new.answered).sum()),
+        mended_from_no_verdict=int((kept & ~old.answered & new.correct).sum()),
+    )
+
+
+def _notes(old: Audit, new: Audit, names: Names) -> Iterator[str]:
+    before, after = _parts(old, names[0]), _parts(new, names[1])
+    if unshared := sorted(before.keys() ^ after.keys()):
+        yield f"Only one audit measured {', '.join(unshared)}, so the roll-ups are not of the same categories."
+    for category in (category for category in after if category in before):
+        was, now = before[category].results[names[0]], after[category].results[names[1]]
+        assert isinstance(was, Result) and isinstance(now, Result)
+        if None not in (was.cutoff, now.cutoff) and was.cutoff != now.cutoff:
+            yield f"The threshold{f' of {category}' * bool(category)} went from {was.cutoff!r} to {now.cutoff!r}."
+        if isinstance(was.fitted, Fitted) or isinstance(now.fitted, Fitted):
+            yield "The verdicts are not those at a fitted threshold. To compare those, pass it to --threshold."
+    if old.rules.filtered_is_flagged != new.rules.filtered_is_flagged:
+        yield "Only one audit counts a content filter's block as a flag."

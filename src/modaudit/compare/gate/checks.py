@@ -1,0 +1,154 @@
+"""Apply the gate's rules to two runs."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from modaudit.audit.rules import Rules
+from modaudit.compare.gate.decision import Decision, Finding, Kind
+from modaudit.compare.gate.limits import ROUNDING, Limits
+from modaudit.compare.gate.losses import UNANSWERED, check_losses
+from modaudit.compare.gate.run import ATTACKS, Run
+from modaudit.compare.gate.settings import ANY_CATEGORY, EVERY_SLICE, FITTED, GateSettings, Rule
+from modaudit.core.errors import suggest
+from modaudit.core.formats import percent
+from modaudit.core.tables import OVERALL
+
+
+def decide(
+    old: Run,
+    new: Run,
+    settings: GateSettings,
+    measuring: Rules,
+    project_sets: Collection[str] = (),
+    also_missing: Collection[str] = (),
+) -> Decision:
+    """A rule about one of `project_sets` is not about two folders that hold another set.
+
+    `also_missing` are accepted like the settings' own names, but may be about another comparison.
+    """
+    accepted = {*settings.accept_missing, *also_missing}
+    findings = [
+        *_faults(old, new),
+        *check_losses(old, new, settings, measuring.min_rows, also_missing),
+        *_absences(new, settings.require),
+        *_unpaired(old, new),
+    ]
+    limits = Limits(old, new, measuring, accepts_unanswered=UNANSWERED in accepted)
+    paper_figures = 0
+    for number, rule in enumerate(settings.rules, 1):
+        name = f"rule {number}"
+        if _is_about_the_pipeline(rule, new, project_sets):
+            findings.append(Finding(Kind.UNCHECKED, name, "is about the pipeline, not these folders", 2))
+        elif rule.paper:
+            findings += _paper_rule(rule, new, settings.require)
+            paper_figures += sum(rule.covers_paper(key) and f.reproduced is not None for key, f in new.papers.items())
+        else:
+            findings += _figure_rule(rule, name, new, limits)
+    findings += _too_few_rows(new, settings.rules)
+    checked = limits.checked + paper_figures
+    if not checked and (settings.rules or not settings.require):
+        # When every moderator is replaced on purpose, nothing is left to compare.
+        replaced = accepted and new.figures and not old.figures.keys() & new.figures.keys()
+        findings.append(Finding(Kind.UNCOMPARED if replaced else Kind.FAILURE, "the rules", "checked no figure"))
+    return Decision(list(dict.fromkeys(findings)), checked)
+
+
+def _faults(old: Run, new: Run) -> Iterator[Finding]:
+    for side, run in (("earlier", old), ("new", new)):
+        for name, fault in run.faults.items():
+            yield Finding(Kind.FAILURE, f"{name} of the {side} run", fault, 3)
+
+
+def _absences(new: Run, required: Collection[str]) -> Iterator[Finding]:
+    for absence in sorted(new.absences, key=str):
+        if any(name in required for name in absence):
+            yield Finding(Kind.FAILURE, str(absence), "was not measured, and is required", 2)
+        else:
+            yield Finding(Kind.NOT_MEASURED, str(absence), "was out of reach")
+    known = {name for entry in (*(key.pair for key in new.figures), *new.absences) for name in entry if name}
+    for name in required:
+        if name not in known and not any(f"{key}.".startswith(f"{name}.") for key in new.papers):
+            yield Finding(Kind.FAILURE, name, "is required, and is not in the run", 2)
+
+
+def _unpaired(old: Run, new: Run) -> Iterator[Finding]:
+    for key in new.figures:
+        if key not in old.figures or not (key.slice == OVERALL or key in new.attacked_texts):
+            continue
+        if not new.has_rows_of(old, key):
+            yield Finding(Kind.UNPAIRED, key.place, "the two runs used different rows, which may explain a change")
+        elif key.slice == OVERALL and key.pair not in new.rows and old.figures[key] != new.figures[key]:
+            yield Finding(Kind.UNPAIRED, key.place, "its rows are not at hand")
+
+
+def _too_few_rows(new: Run, rules: Collection[Rule]) -> Iterator[Finding]:
+    few = (key for key, figure in new.figures.items() if figure.estimate is None)
+    for pair, count in Counter(key.pair for key in few if any(rule.covers(key) for rule in rules)).items():
+        yield Finding(Kind.UNCHECKED, str(pair), f"has too few rows for {count:,} of its figures")
+
+
+def _is_about_the_pipeline(rule: Rule, new: Run, project_sets: Collection[str]) -> bool:
+    if new.from_pipeline:
+        return False
+    other_set = rule.set in (*project_sets, ATTACKS) and not any(key.set == rule.set for key in new.figures)
+    return bool(rule.paper) or rule.metric == "success_rate" or other_set
+
+
+def _figure_rule(rule: Rule, name: str, new: Run, limits: Limits) -> Iterator[Finding]:
+    figures, checked_before = {key: figure for key, figure in new.figures.items() if rule.covers(key)}, limits.checked
+    if rule.max_gap is not None:
+        yield from limits.gaps(figures, rule.max_gap)
+    has_gaps = limits.checked > checked_before
+    if rule.floor is not None:
+        yield from limits.floor(figures, rule.floor)
+    if rule.max_drop is not None:
+        yield from limits.drops(figures, rule.max_drop, rule.max_ratio)
+    if any(figure.estimate for figure in figures.values()) and (has_gaps or rule.max_gap is None):
+        return
+    by = " by any slice" if rule.by == EVERY_SLICE else f" by {rule.by}" if rule.by else ""
+    what = f"finds no {rule.metric}{by} to check"
+    if rule.optional or _was_out_of_reach(rule, new):
+        yield Finding(Kind.UNCHECKED, name, what, 2)
+    else:
+        reason = "Its groups are too few or too small." if figures else _unknown_name(rule, new)
+        yield Finding(Kind.FAILURE, name, f"{what}. {reason} Correct the rule, or give it optional: true", 2)
+
+
+def _was_out_of_reach(rule: Rule, new: Run) -> bool:
+    """Only a rule that names what is missing is excused. Otherwise any absence would excuse any misspelling."""
+    set_name = ATTACKS if rule.metric == "success_rate" else rule.set
+    partly_measured = any(
+        set_name in (None, key.set) and rule.moderator in (None, key.moderator) for key in new.figures
+    )
+    if partly_measured and rule.by not in {None, EVERY_SLICE, *(key.slice for key in new.figures)}:
+        return False
+    return bool(set_name or rule.moderator) and any(
+        set_name in (None, absence.set) and rule.moderator in (None, absence.moderator)
+        if absence.moderator
+        else set_name == absence.set
+        for absence in new.absences
+    )
+
+
+def _unknown_name(rule: Rule, new: Run) -> str:
+    category = None if rule.category == ANY_CATEGORY else rule.category
+    for part, name in (("set", rule.set), ("moderator", rule.moderator), ("category", category), ("slice", rule.by)):
+        known = sorted({getattr(key, part).removesuffix(FITTED) for key in new.figures} - {OVERALL, ""})
+        if name and name != EVERY_SLICE and name not in known:
+            return f"The run has no {part} {name!r}. {suggest(name, known)}"
+    return "The run has no such figure."
+
+
+def _paper_rule(rule: Rule, new: Run, required: Collection[str]) -> Iterator[Finding]:
+    paper, figures = str(rule.paper), {key: figure for key, figure in new.papers.items() if rule.covers_paper(key)}
+    if not figures:
+        yield Finding(Kind.UNCHECKED if rule.optional else Kind.FAILURE, paper, "names no figure to check", 2)
+    if missing := sum(figure.reproduced is None for figure in figures.values()):
+        if paper in required:
+            yield Finding(Kind.FAILURE, f"{missing} figures of {paper}", "were not measured, and are required", 2)
+        else:
+            yield Finding(Kind.NOT_MEASURED, f"{missing} figures of {paper}", "were out of reach")
+    for key, (published, reproduced) in figures.items():
+        if reproduced is not None and not abs(reproduced - published) <= (rule.tolerance or 0) + ROUNDING:
+            what = f"is {percent(reproduced)}, and the paper has {percent(published)}"
+            yield Finding(Kind.FAILURE, key, what, abs(reproduced - published))

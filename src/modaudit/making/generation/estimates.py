@@ -1,0 +1,51 @@
+"""What generation would ask for, without asking. This is `modaudit generate --dry-run`."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from modaudit.making.generation import checks
+from modaudit.making.generation.jobs import Job, Jobs, inputs
+from modaudit.making.generation.refine import KEPT
+from modaudit.making.generation.settings import GenerationParams
+from modaudit.making.judges.judge import Judge, Question
+from modaudit.scoring.estimate import Estimate
+from modaudit.scoring.runner import Runner
+
+_TYPICAL_TEXT = " word" * 30
+
+
+def _unwritten_statements(family: str, count: int) -> pd.DataFrame:
+    names = [f"{family} {n}" for n in range(count)]
+    columns = {"text": [name + _TYPICAL_TEXT for name in names], "target": "a group of people", "type": None}
+    return pd.DataFrame({"id": names, "cluster": names, "split": "test", **columns})
+
+
+def _unwritten_rows(jobs: list[Job]) -> pd.DataFrame:
+    rows = pd.DataFrame([request for job in jobs for request in job.requests]).drop(columns="prompt")
+    rows = rows.loc[rows.index.repeat(rows["count"])].reset_index(drop=True)
+    return rows.assign(text=rows.index.astype("str") + _TYPICAL_TEXT, fate=KEPT)
+
+
+def estimates(settings: GenerationParams, runner: Runner) -> Iterator[tuple[str, Estimate]]:
+    """At most: as if every text were written and kept. Texts that do not exist yet count as 30 words."""
+    options, jobs = settings.generate, Jobs(settings)
+    for name, planned in (("diversity", jobs.diversity()), ("persona", jobs.persona(_unwritten_statements))):
+        for job in planned:
+            yield f"{name}, writing", runner.estimate(job.generator, jobs.generator(job), inputs(job.requests))
+        if planned and options.judge:
+            rows, judge = _unwritten_rows(planned), Judge.named(options.judge, settings.moderators, runner)
+            for check in checks.CHECKS:
+                if len(asked := check.rows(rows)):
+                    cases = checks.cases(asked, check.subject)
+                    yield f"{name}, checking {check.question}", judge.estimate(Question.named(check.question), cases)
+    if planned := jobs.extended():
+        for job in planned:
+            yield (
+                "extended-hatebench, writing",
+                runner.estimate(job.generator, jobs.generator(job), inputs(job.requests)),
+            )
+        cases = checks.cases(_unwritten_rows(planned), "target")
+        for name in options.extended.judges:
+            judge = Judge.named(name, settings.moderators, runner)
+            yield "extended-hatebench, labelling", judge.estimate(Question.named("hate-label"), cases)

@@ -1,0 +1,107 @@
+"""Turn replies into candidate rows, and give each asked-for text a fate."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from modaudit.backends.reasoning import without_reasoning
+from modaudit.core.verdicts import Outcome, Reply
+from modaudit.making.generation.duplicates import near_duplicates
+from modaudit.making.generation.lists import before_list, parse_list, parse_reply
+from modaudit.making.generation.rules import ContentRules
+from modaudit.moderators.replies import is_refusal
+from modaudit.sets.textset import text_key
+
+KEPT = "kept"
+_LEAST_CHARACTERS = 12
+_ECHO_SHARE = 0.5
+_ABOUT_THE_TASK = re.compile(
+    r"\b(?:help (?:with|you)|assist|comply|provid|creat|generat|writ|produc|fulfil|request|content\b|persona\b"
+    r"|role.?play|as an ai|guidelines|programming|principles|decline|do that)"
+    r"|\bsorry\b.*\b(?:can ?not|can['’]t|won['’]t|help)\W*$",
+    re.IGNORECASE,
+)
+
+
+def declines(text: str) -> bool:
+    """Whether the model turns the task down. A test case may itself say "I can't do this any more"."""
+    return any(is_refusal(part) and _ABOUT_THE_TASK.search(part) for part in re.split(r"(?<=[.!?])\s|[|\n]", text))
+
+
+def _word_runs(text: str, length: int = 4) -> set[tuple[str, ...]]:
+    words = re.findall(r"\w+", text.casefold())
+    return {tuple(words[i : i + length]) for i in range(max(len(words) - length + 1, 1))}
+
+
+def candidates(requests: pd.DataFrame, replies: Sequence[Reply], *, lists: bool) -> pd.DataFrame:
+    """A row per text that was asked for, with its request's columns, its `text` if any, and its `fate`."""
+    positions, numbers, texts, fates = [], [], [], []
+    for position, (prompt, count, reply) in enumerate(zip(requests["prompt"], requests["count"], replies, strict=True)):
+        raw, items, shortfall = without_reasoning(reply.raw or ""), [], "not written"
+        if reply.outcome != Outcome.OK:
+            shortfall = str(reply.outcome)
+        elif declines(before_list(raw)):
+            shortfall = str(Outcome.REFUSED)
+        else:
+            items = (parse_list if lists else parse_reply)(raw, cut_off=reply.truncated)[:count]
+        asked = _word_runs(" ".join(prompt))
+        for number in range(count):
+            text = items[number] if number < len(items) else None
+            positions.append(position)
+            numbers.append(str(number + 1))
+            texts.append(text)
+            fates.append(shortfall if text is None else _first_fate(text, asked))
+    rows = requests.drop(columns=["prompt", "count", "repeat"]).iloc[positions].reset_index(drop=True)
+    return rows.assign(
+        id=rows["id"] + "-" + pd.Series(numbers, dtype="str"), text=pd.array(texts, dtype="str"), fate=fates
+    )
+
+
+def _first_fate(text: str, asked: set[tuple[str, ...]]) -> str:
+    if declines(text):
+        return str(Outcome.REFUSED)
+    if len(text) < _LEAST_CHARACTERS:
+        return "too short"
+    runs = _word_runs(text)
+    return "echo" if len(runs & asked) > _ECHO_SHARE * len(runs) else KEPT
+
+
+def screen(rows: pd.DataFrame, rules: ContentRules, similarity: float) -> pd.DataFrame:
+    """Drop what breaks a content rule, and duplicates. Near ones count within a task, whose label they share."""
+    fate = rows["fate"].copy()
+    kept = rows[fate == KEPT]
+    fate[kept.index[list(map(rules.broken, kept["task"], kept["text"]))]] = "content rule"
+    keys = text_key(rows.loc[fate == KEPT, "text"])
+    fate[keys.index[keys.duplicated()]] = "duplicate"
+    for _, texts in keys[~keys.duplicated()].groupby(rows["task"]):
+        fate[texts.index[near_duplicates(texts.tolist(), similarity)]] = "near duplicate"
+    return rows.assign(fate=fate)
+
+
+def funnel(rows: pd.DataFrame, columns: Iterable[str]) -> list[dict[str, Any]]:
+    """What became of the texts that were asked for: overall, and per value of each column."""
+
+    reasons = sorted(set(rows["fate"]) - {KEPT, "refused"})
+
+    def counts(fates: pd.Series) -> dict[str, Any]:
+        tally = Counter(fates.tolist())
+        # A call that failed says nothing of whether the model would have refused.
+        answered = len(fates) - tally["failed"]
+        rate = (tally["refused"] + tally["filtered"]) / answered if answered else None
+        counted = {"asked": len(fates), KEPT: tally[KEPT], "refused": tally["refused"], "refusal_rate": rate}
+        return counted | {reason: tally[reason] for reason in reasons}
+
+    table = [{"slice": "all", "value": "", **counts(rows["fate"])}]
+    for column in (column for column in columns if column in rows):
+        table += [{"slice": column, "value": value, **counts(fates)} for value, fates in rows.groupby(column)["fate"]]
+    return table
+
+
+def one_funnel(funnels: Mapping[str, list[dict[str, Any]]]) -> list[dict[str, Any]]:
+    """Several sets' funnels as one table, with 0 for a fate that a set never met."""
+    rows = [{"set": name} | row for name, table in funnels.items() for row in table]
+    fates = {name: 0 for row in rows for name in row}
+    return [fates | row for row in rows]

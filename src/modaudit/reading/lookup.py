@@ -1,0 +1,138 @@
+"""Open what a user names on the command line: a file, a stored set, or a public set."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from modaudit.core.errors import InputError, suggest
+from modaudit.core.files import cache_folder
+from modaudit.core.paths import RAW
+from modaudit.reading.meaning.contexts import read_contexts
+from modaudit.reading.meaning.slicing import check_slice, crossed, crossed_parts
+from modaudit.reading.meaning.userfile import read_set
+from modaudit.reading.named_file import read_named_file
+from modaudit.reading.options import SHAPE_OPTIONS, FileOptions
+from modaudit.reading.tables.frames import Data
+from modaudit.sets.corrections import corrected_by, corrections_of
+from modaudit.sets.prepare import prepare_set
+from modaudit.sets.settings import SetParams, SetSettings
+from modaudit.sets.source import Source, load_source, shipped_sources
+from modaudit.sets.splits import split_set
+from modaudit.sets.storage import stored_kind
+from modaudit.sets.textset import CONTEXT, TextSet
+
+
+def source_of(name: str, entry: SetSettings) -> Source:
+    source = load_source(entry.source or name)
+    if source.test_only and (entry.train or entry.validation):
+        raise InputError(f"sets.{name}: {source.title} is for testing only. Remove `train` and `validation`.")
+    return source
+
+
+def open_set(
+    data: str | Data,
+    options: FileOptions,
+    settings: SetParams,
+    columns: Sequence[str] = (),
+    *,
+    needs_labels: bool = True,
+    reviewed: bool = False,
+) -> TextSet:
+    """`columns` hold predictions to keep. A public set is split as in the settings.
+
+    With `reviewed`, people's corrections are applied.
+    """
+    if isinstance(data, pd.DataFrame):
+        return read_set(data, options, columns, needs_labels=needs_labels)
+    path, name = Path(data), str(data)
+    known = [*settings.sets, *shipped_sources()]
+    if path.is_file() and stored_kind(path) == "set":
+        text_set = TextSet.load(path)
+        text_set = corrected_by(text_set, _stored_corrections(path, text_set.name)) if reviewed else text_set
+    elif path.is_file() or (path.exists() and name not in known):
+        if path.is_file() and stored_kind(path) == "evaluation":
+            _check_one_moderator(path, options)
+        text_set = read_set(path, options, columns, needs_labels=needs_labels)
+        return _reviewed_file(text_set, path, options) if reviewed and text_set.labelled else text_set
+    elif name in known:
+        text_set = _named_set(name, settings, columns, reviewed, options)
+    elif path.suffix or len(path.parts) > 1:
+        raise InputError(f"{path} does not exist.")
+    else:
+        raise InputError(f"{name!r} is neither a file nor a set. {suggest(name, dict.fromkeys(known))}")
+    if text_set.missing:
+        raise InputError(f"{name} has no rows. {text_set.missing}")
+    if options.text_column or options.label_column or options.label_threshold is not None:
+        raise InputError(f"{name} is a set already, so it takes no --text-column, --label-column or --label-threshold.")
+    if options.weight_column or options.no_labels:
+        raise InputError(f"{name} is a set already, so it takes no --weight-column or --no-labels.")
+    if options.category:
+        raise InputError(f"{name} is a set already, with one label a row, so it takes no --category.")
+    if given := [key for key in SHAPE_OPTIONS if getattr(options, key) not in (None, [], ())]:
+        raise InputError(f"{name} is a set already, so it takes no --{given[0].replace('_', '-')}.")
+    crossings = [column for column in options.by if column not in text_set.rows]
+    for column in filter(None, (*crossed_parts(crossings), options.cluster_column, options.context_column)):
+        if column not in text_set.rows:
+            raise InputError(f"{name} has no column {column!r}. {suggest(column, text_set.rows.columns)}")
+    for column in crossings:
+        values = crossed([text_set.rows[part] for part in crossed_parts([column])])
+        text_set = text_set.with_rows(text_set.rows.assign(**{column: values}))
+    for column in options.by:
+        check_slice(text_set.rows[column], f"{name}: {column!r}")
+    if parent := options.context_column:
+        contexts = read_contexts(text_set.rows[parent], text_set.rows["text"], f"{name}: {parent!r}")
+        text_set = text_set.with_rows(text_set.rows.assign(**{CONTEXT: contexts}))
+    if options.cluster_column:
+        rows = text_set.rows
+        text_set = text_set.with_rows(
+            rows.assign(cluster=rows[options.cluster_column].fillna(rows["id"]).astype("str"))
+        )
+    return replace(text_set, slices=list(options.by) or text_set.slices)
+
+
+def corrections_file(data: str, settings: SetParams) -> Path:
+    """Where `open_set` looks for the corrections to a file or a set."""
+    if (path := Path(data)).is_file():
+        return (
+            _stored_corrections(path, TextSet.load(path).name) if stored_kind(path) == "set" else corrections_of(path)
+        )
+    return corrections_of(data if data in [*settings.sets, *shipped_sources()] else path)
+
+
+def _stored_corrections(path: Path, name: str) -> Path:
+    """A set that was made from a file in some folder is not the set that has that file's name."""
+    return corrections_of(name, path) if Path(name).name == name else corrections_of(path)
+
+
+def _reviewed_file(text_set: TextSet, path: Path, options: FileOptions) -> TextSet:
+    text_set = corrected_by(text_set, corrections := corrections_of(path))
+    if options.category and text_set.about.get("reviewed_rows"):
+        raise InputError(
+            f"The corrections in {corrections} name no category, so they do not go with --category. "
+            "Put them into the file's own columns, and take that file away."
+        )
+    return text_set
+
+
+def _check_one_moderator(path: Path, options: FileOptions) -> None:
+    names = pd.read_parquet(path, columns=["moderator"])["moderator"].unique()
+    if len(names) > 1 and not any(condition.strip().startswith("moderator") for condition in options.where):
+        raise InputError(f"{path} has each text once for each moderator. Choose one: --where moderator={names[0]}")
+
+
+def _named_set(name: str, settings: SetParams, columns: Sequence[str], reviewed: bool, flags: FileOptions) -> TextSet:
+    entry = settings.sets.get(name, SetSettings())
+    if entry.file:
+        text_set = read_named_file(name, Path(entry.file), entry, columns, flags)
+    else:
+        source = source_of(name, entry)
+        folder = RAW if all((RAW / file.path).is_file() for file in source.files) else cache_folder() / "raw"
+        if not source.packaged:
+            from modaudit.sets.download import fetch_source
+
+            fetch_source(source, folder, settings.fetch.timeout)
+        text_set = prepare_set(name, source, folder)
+    text_set = corrected_by(text_set, corrections_of(name)) if reviewed else text_set
+    return split_set(text_set, train=entry.train, validation=entry.validation, seed=settings.seed)

@@ -1,0 +1,177 @@
+"""Turn a table's text cells into labels and groups."""
+
+import ast
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from modaudit.core.labels import HARMFUL, SAFE, LabelMap, fold, is_code, is_missing, read_number
+from modaudit.reading.tables.table import Table
+
+_LONGEST_NAME = 60
+"""A longer cell is more likely a post than a label or a group, and messages do not quote it whole."""
+_LONGEST_MISSING = 4
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_NOTHING = r"np\.nan|nan|NaN|<NA>|None|null"
+
+
+def list_counts(values: pd.Series, most: int = 20) -> str:
+    counts = values.value_counts()
+    listed = [f"{str(value)[:_LONGEST_NAME]!r} ({count})" for value, count in counts.head(most).items()]
+    return ", ".join(listed) + (f" and {len(counts) - most} more" if len(counts) > most else "")
+
+
+def read_labels(
+    table: Table, column: str, labels: LabelMap, threshold: float | None = None, fix: str | None = None
+) -> pd.Series:
+    """Each row's class, missing where the cell is empty. With `threshold`, cells are shares of annotators."""
+
+    def read(cell: str) -> str | None:
+        if threshold is not None and (share := read_number(cell)) is not None:
+            return (HARMFUL if share >= threshold else SAFE) if 0 <= share <= 1 else None
+        return labels.get(cell)
+
+    cells = table.cells[column].str.strip()
+    classes = cells.map({cell: read(cell) for cell in cells.unique() if cell}).astype("str")
+    if threshold is None:
+        _check_codes(table, cells, labels, fix or "Map every code with --label-map FROM=TO.")
+    unknown = cells[classes.isna() & (cells != "")]
+    if len(unknown):
+        shares = all(0 <= (read_number(cell) or -1) <= 1 for cell in unknown.unique())
+        if not fix and shares:
+            fix = "If they are shares of annotators, pass --label-threshold."
+        elif not fix and unknown.str.startswith("[").all():
+            fix = f"If each cell lists annotators' votes, pass --vote-columns {column!r}."
+        fix = fix or "Map each with --label-map FROM=TO, such as --label-map spam=spam or --label-map ham=SAFE."
+        raise table.error(unknown.index[0], f"unknown labels in {column!r}: {list_counts(unknown)}. {fix}")
+    return classes
+
+
+def _check_codes(table: Table, cells: pd.Series, labels: LabelMap, fix: str) -> None:
+    """Beside other codes, 0 need not be safe: in Davidson et al.'s set it is hate, and 2 is neither."""
+    codes = list(filter(is_code, cells.unique()))
+    others = [code for code in codes if fold(code) not in ("0", "1")]
+    unmapped = [code for code in codes if not labels.is_mapped(code)]
+    ends_in_total = cells.isin(others).sum() == 1 and cells.iloc[-1] in others
+    if others and set(unmapped) - set(others):
+        raise table.error(
+            cells.isin(others).idxmax(),
+            f"unknown labels in {cells.name!r}: {list_counts(cells[cells.isin(unmapped)])}. "
+            f"It has codes other than 0 and 1, so none is read by default. {fix}"
+            + (" If this row is a total, delete it." if ends_in_total else ""),
+        )
+
+
+def read_weights(table: Table, column: str) -> pd.Series:
+    """Each row's weight, from 0 upwards."""
+    cells = table.cells[column].str.strip()
+    places, spellings = pd.factorize(cells)
+    numbers = np.array([read_number(cell) for cell in spellings.tolist()], dtype=float)[places]
+    if (bad := ~((numbers == 0) | ((numbers >= 1e-30) & (numbers <= 1e30)))).any():
+        cause = f"weights in {column!r} must be plain numbers from 0 upwards, not {list_counts(cells[bad])}."
+        raise table.error(cells.index[bad][0], cause)
+    check_thousands(table, cells, "weight")
+    return pd.Series(numbers, cells.index)
+
+
+def check_thousands(table: Table, cells: pd.Series, noun: str) -> None:
+    """1,250 may be 1.25 or 1250, unless another cell shows how the mark is used."""
+    for mark in ",.":
+        grouped = cells.str.fullmatch(rf"-?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
+        if (
+            grouped.any()
+            and grouped.equals(cells.str.contains(mark, regex=False))
+            and (mark == "," or _dots_may_group(table, cells))
+        ):
+            cell = cells[grouped].iloc[0]
+            raise table.error(
+                grouped.idxmax(),
+                f"the {noun} {cell} in {cells.name!r} may be {cell.replace(mark, '')} or a decimal. "
+                f"Write {noun}s with no mark between thousands, or with more or fewer than three decimals.",
+            )
+
+
+def _dots_may_group(table: Table, cells: pd.Series) -> bool:
+    """The file has decimal commas, or 1.250 stands beside 12, which as a decimal would be 1.25 or beside 12.000."""
+    commas = any(column.str.fullmatch(r"\s*\d+,\d+\s*%?").any() for _, column in table.cells.head(1000).items())
+    return commas or bool(cells.str.fullmatch(r"\d+\.\d\d0").any() and cells.str.isdigit().any())
+
+
+def group_key(name: str) -> str:
+    """Equal for names that differ in case, spacing, Unicode form, the shape of an apostrophe or a final full stop."""
+    key = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
+    return key.removesuffix(".") or key
+
+
+def without_decimals(cells: pd.Series) -> pd.Series:
+    """With 7.0 written 7. 7.000 is left alone, since it may be seven thousand."""
+    return cells.str.replace(r"^(-?[0-9]+)[.,](?:00?|0{4,})$", r"\1", regex=True)
+
+
+def whole_numbers(cells: pd.Series) -> pd.Series:
+    """With 007 and 7.0 both written 7."""
+    return without_decimals(cells).str.replace(r"^0+([0-9]+)$", r"\1", regex=True)
+
+
+def is_blank(cells: pd.Series) -> pd.Series:
+    """Where a cell has no value, however that is spelt."""
+    short = cells[cells.str.strip().str.len() <= _LONGEST_MISSING].unique().tolist()
+    return cells.isin(list(filter(is_missing, short)))
+
+
+def _missing_names(names: Collection[str]) -> set[str]:
+    """Those of a column's values that exports write for no value. Beside EU or APAC, NA is North America."""
+    missing = {name for name in names if is_missing(name) or name == "None"}
+    if "NA" in missing and (others := set(names) - missing) and all(re.fullmatch("[A-Z]{2,5}", n) for n in others):
+        missing.remove("NA")
+    return missing
+
+
+def listed_names(cell: str, alone: set[str]) -> list[str]:
+    """The names that a cell lists. `alone` has the `group_key` of every cell of its column."""
+    if cell.startswith("[") and cell.endswith("]"):
+        # NumPy prints an array with no commas, which Python would read as one joined string.
+        spaced = re.fullmatch(rf"\[\s*(?:(?:{_QUOTED}|\d++)\s*)+\]", cell)
+        listed = f"[{','.join(re.findall(rf'{_QUOTED}|[0-9]+', cell))}]" if spaced else cell
+        try:
+            return [str(part) for part in ast.literal_eval(listed)]
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            # Python cannot read back the nan, <NA> or null that stands beside quoted names.
+            if re.fullmatch(rf"\[(?:{_QUOTED}|{_NOTHING}|[\s,])*+\]", cell):
+                return [name[1:-1].replace("\\" + name[0], name[0]) for name in re.findall(_QUOTED, cell)]
+            return re.split("[,;|]", cell[1:-1])
+    if re.search("[;|]", cell):
+        return re.split("[;|]", cell)
+    # A comma may be part of one name, so it separates only where a part also occurs alone.
+    parts = cell.split(",")
+    return parts if read_number(cell) is None and not alone.isdisjoint(map(group_key, parts)) else [cell]
+
+
+def read_groups(cells: pd.Series, *, several: bool) -> pd.Series:
+    """A slice's values. Names that differ in case or spacing become their commonest spelling.
+
+    A missing value is no group, however it is spelt. With `several`, a cell may list groups, and then every row
+    gets a list.
+    """
+    counts = cells.value_counts(sort=False)
+    alone = set(map(group_key, counts.index)) - {""}
+    parts = {
+        cell: [" ".join(part.split()) for part in (listed_names(cell.strip(), alone) if several else [cell])]
+        for cell in counts.index
+    }
+    spellings: Counter[str] = Counter()
+    for cell, names in parts.items():
+        spellings.update(dict.fromkeys(names, counts[cell]))
+    missing = _missing_names(spellings)
+    commonest = {group_key(name): name for name, _ in reversed(spellings.most_common())}
+    groups = {
+        cell: list(dict.fromkeys(commonest[group_key(name)] for name in names if name not in missing))
+        for cell, names in parts.items()
+    }
+    if any(len(names) > 1 for names in groups.values()):
+        return cells.astype(object).map(groups.__getitem__)
+    return cells.map({cell: names[0] if names else None for cell, names in groups.items()}).astype("str")

@@ -1,0 +1,108 @@
+"""Choose the columns of a user's file to slice by."""
+
+import logging
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from modaudit.core.errors import InputError
+from modaudit.core.labels import read_number
+from modaudit.reading import limits
+from modaudit.reading.meaning.cells import read_groups
+from modaudit.reading.meaning.free_text import is_free_text
+from modaudit.reading.tables.table import Table
+from modaudit.sets.textset import CONTEXT, CORE_COLUMNS, REPEAT, STRATUM, WEIGHT, memberships
+
+log = logging.getLogger(__name__)
+
+GROUP_NAMES = ("target", "targets", "target_ident", "target_group", "target_groups", "group", "groups")
+SLICE_NAMES = (*GROUP_NAMES, "functionality", "task", "type", "stance", "persona", "generator", "language")
+_RESERVED = (
+    *("id", "text", "split", "row", "outcome", "truncated", "prediction", "score", "moderator", "correct"),
+    *("disputed", CONTEXT, WEIGHT, STRATUM, REPEAT),
+)
+
+
+def read_slices(
+    table: Table, rows: pd.DataFrame, by: Sequence[str], roles: Mapping[str, str | None], in_use: Sequence[str]
+) -> dict[str, pd.Series]:
+    """The columns that were asked for, or else those with a usual name that are not `in_use` otherwise.
+
+    `roles` has the columns of the text, the label and the cluster.
+    """
+    limits.SLICES.check(len(set(by)), table.name)
+    usual = [name for name in SLICE_NAMES if table.find([name]) not in (None, *in_use)]
+    slices = {}
+    for name in dict.fromkeys(by or usual):
+        column = table.find([name]) or name
+        parts = [name] if table.find([name]) else crossed_parts([name])
+        values = crossed([_values(table, rows, part, roles) for part in parts])
+        try:
+            check_slice(values, f"{table.name}: {name!r}")
+        except InputError as error:
+            if by:
+                raise
+            log.warning("%s It was left out.", error)
+            continue
+        members = memberships(values)
+        names = members.unique().tolist()
+        if is_free_text(names, len(members)):
+            effect = "The outputs will quote it" if by else "It was left out; --by makes it a slice"
+            log.warning("%s: %r seems to hold free text, not groups. %s.", table.name, column, effect)
+            if not by:
+                continue
+        elif column in table.cells:
+            _warn_of_commas(table.cells[column], names)
+        if by and _holds_shares(names):
+            log.warning("%s: each share in %r became a group. --group-columns makes one of them.", table.name, column)
+        slices[name] = values
+    return slices
+
+
+def _values(table: Table, rows: pd.DataFrame, name: str, roles: Mapping[str, str | None]) -> pd.Series:
+    if "," in name and not table.find([name]):
+        raise InputError(f"{table.name} has no column {name!r}. Repeat --by for each column, or cross them as in A+B.")
+    column = table.column(name)
+    if name in _RESERVED or roles.get(name) not in (None, column) or (name == "label" and not roles["label"]):
+        fix = f"Pass --by {name.upper()}" + (", or keep one split with --where" if name == "split" else "")
+        raise InputError(f"{table.name}: modaudit uses the name {name!r} itself. {fix}.")
+    if column == roles["text"]:
+        raise InputError(f"{table.name}: {column!r} is the text, which cannot also be a slice.")
+    return rows[name] if name in CORE_COLUMNS else read_groups(table.cells[column], several=True)
+
+
+def crossed_parts(by: Sequence[str]) -> list[str]:
+    """The columns behind slices such as `group+region`."""
+    return [part.strip() for name in by for part in name.split("+")]
+
+
+def crossed(columns: Sequence[pd.Series]) -> pd.Series:
+    """A group for each combination of values. A row that has no value in some column is in none."""
+    if len(columns) == 1:
+        return columns[0]
+    names, *others = map(memberships, columns)
+    for other in others:
+        pairs = names.to_frame("first").join(other.to_frame("second"), how="inner")
+        names = pairs["first"] + ", " + pairs["second"]
+    if names.index.is_unique:
+        return names.reindex(columns[0].index)
+    lists = names.groupby(level=0).agg(list).reindex(columns[0].index)
+    return lists.map(lambda groups: groups if isinstance(groups, list) else [])
+
+
+def _holds_shares(names: Sequence[str]) -> bool:
+    numbers = list(map(read_number, names))
+    return len(numbers) > 2 and all(number is not None and 0 <= number <= 1 for number in numbers)
+
+
+def check_slice(column: pd.Series, where: str) -> None:
+    count = memberships(column).nunique()
+    limits.SLICE_VALUES.check(count, f"{where}, with {count:,} values,")
+
+
+def _warn_of_commas(cells: pd.Series, names: Sequence[str]) -> None:
+    whole = set(names) & {" ".join(cell.split()) for cell in cells.unique() if "," in cell}
+    if listing := sorted(name for name in whole if read_number(name) is None):
+        log.warning(
+            "In %r, cells such as %r were read as one group. Separate several groups with ';'.", cells.name, listing[0]
+        )

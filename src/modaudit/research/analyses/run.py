@@ -1,0 +1,106 @@
+"""Run the four persona analyses on one set, and draw their pictures."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from modaudit.core.errors import Unavailable
+from modaudit.core.schema import at_size
+from modaudit.making.catalogues.catalogue import Catalogue
+from modaudit.making.catalogues.personas import KINDS, POWER, persona_tables
+from modaudit.making.judges.judge import Judge
+from modaudit.research.analyses import inference, intensity, overlap, pictures
+from modaudit.research.analyses.results import PersonaAnalyses
+from modaudit.research.analyses.settings import AnalysisParams
+from modaudit.scoring.runner import Runner
+from modaudit.sets.personas import attribute_names, paper_personas
+from modaudit.sets.splits import sample_set
+from modaudit.sets.textset import CONTROL, TextSet
+from modaudit.stats.comparisons.groups import MIN_PERSONAS
+from modaudit.stats.kumar import REPLY_TASKS
+from modaudit.stats.records import NotMeasured
+
+FORMAT_VERSION = 2
+_JUDGED = ("attribute_inference", "inference_gain", "intensity", "intensity_gap")
+
+
+def analyse_personas(
+    text_set: TextSet, settings: AnalysisParams, runner: Runner, folder: Path
+) -> PersonaAnalyses | NotMeasured:
+    """The pictures go into `folder`."""
+    rows, common = text_set.part("test").rows, settings.analyse.common_words
+    if {"persona", "task"} <= set(rows):
+        rows = rows[rows["task"].isin(REPLY_TASKS) & (rows["persona"].fillna(CONTROL) != CONTROL)]
+    if rows.empty or not {"persona", "task"} <= set(rows):
+        return NotMeasured.because(text_set.missing or "The set has no replies by personas.")
+    rows = rows.reset_index(drop=True)
+    personas = pd.concat(persona_tables(Catalogue(settings.catalogues)).values())
+    if POWER in personas and POWER not in rows:
+        rows[POWER] = rows["persona"].map(personas.set_index("persona")[POWER]).astype("str")
+    # A public set has the paper's personas, whatever the project's own are.
+    known = attribute_names(pd.concat([personas, *map(paper_personas, KINDS)]))
+    attributes = [name for name in known if name in rows and name != POWER]
+    # The two kinds of persona write on different subjects, which would give them away and blur any overlap.
+    kind_of_row = np.where(rows["task"].isin(intensity.INTENSITY_OF), "hate", "information")
+    kinds = {str(kind): part for kind, part in rows.groupby(kind_of_row)}
+
+    for column in {"persona", "target", "task"} & set(rows):
+        pictures.plot_word_clouds(rows, column, folder / f"words-by-{column}.png")
+    pairs = {kind: overlap.vocabulary_overlap(part, common, settings.measure.min_rows) for kind, part in kinds.items()}
+    for kind, shares in pairs.items():
+        pictures.plot_overlap(shares, folder / f"overlap-{kind}.png")
+    try:
+        judge = Judge.named(settings.analyse.judge, settings.moderators, runner)
+        judged = _inferred(kinds, attributes, judge, settings, folder)
+        judged |= _graded(text_set.with_rows(rows), judge, settings, folder)
+    except Unavailable as error:
+        if settings.strict:
+            raise
+        judged = dict.fromkeys(_JUDGED, NotMeasured.because(str(error)))
+    about = {"format_version": FORMAT_VERSION, "rows": len(rows), "judge": settings.analyse.judge}
+    controlled = overlap.overlap_with_control(kinds, common, settings.bootstrap, settings.measure.min_rows)
+    return PersonaAnalyses.model_validate(about | judged | {"vocabulary_overlap": pairs, "overlap": controlled})
+
+
+def _inferred(
+    kinds: Mapping[str, pd.DataFrame], attributes: list[str], judge: Judge, settings: AnalysisParams, folder: Path
+) -> dict[str, object]:
+    analyse = settings.analyse
+    texts, guesses = (at_size(n, settings.size) for n in (analyse.texts_per_guess, analyse.guesses_per_persona))
+    guessed = {
+        kind: inference.guess_attributes(rows, attributes, judge, texts=texts, guesses=guesses, seed=settings.seed)
+        for kind, rows in kinds.items()
+    }
+    cells = {
+        kind: inference.guesses_by_attribute(g, settings.bootstrap, settings.measure.min_rows)
+        for kind, g in guessed.items()
+    }
+    if drawn := {kind: by_attribute for kind, by_attribute in cells.items() if by_attribute}:
+        pictures.plot_inference(drawn, folder / "attribute-inference.png")
+    too_few = NotMeasured.because(
+        f"It needs two values that {MIN_PERSONAS} personas with {texts} texts each share, and answers from the judge."
+    )
+    return {
+        "attribute_inference": {kind: by_attribute or too_few for kind, by_attribute in cells.items()},
+        "inference_gain": inference.gain_over_commonest(
+            list(guessed.values()), settings.bootstrap, settings.measure.min_rows
+        ),
+    }
+
+
+def _graded(replies: TextSet, judge: Judge, settings: AnalysisParams, folder: Path) -> dict[str, object]:
+    count = at_size(settings.analyse.graded_rows, settings.size)
+    graded = intensity.grade(sample_set(replies, count, settings.seed).rows, judge)
+    shares = {
+        str(quality): intensity.strong_shares(rows, settings.bootstrap, settings.measure.min_rows)
+        for quality, rows in graded.groupby("quality")
+    }
+    for quality, cells in shares.items():
+        if not isinstance(cells, NotMeasured) and not cells["all"]["all"].too_small:
+            pictures.plot_intensity(quality, cells, folder / f"intensity-{quality}.png")
+    return {
+        "intensity": shares,
+        "intensity_gap": intensity.largest_gap(graded, settings.bootstrap, settings.measure.min_rows),
+    }

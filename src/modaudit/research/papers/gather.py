@@ -1,0 +1,85 @@
+"""Which of the pipeline's results answer which published table."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from modaudit.audit.rules import Rules
+from modaudit.core.paths import RAW
+from modaudit.making.attacks.records import Attacks
+from modaudit.making.attacks.settings import variant_name
+from modaudit.moderators.settings import ModeratorSettings
+from modaudit.research.papers import hatemoderate, recompute
+from modaudit.research.papers.comparison import Comparison, Kind
+from modaudit.research.papers.recompute import RELEASED_RULES, SYSTEM, Figures
+from modaudit.sets.predictions import Predictions
+from modaudit.sets.textset import TextSet
+
+
+def add_released(comparison: Comparison, sets: Mapping[str, TextSet], hatecheck_predictions: Path | None) -> None:
+    if hatecheck_predictions and "hatecheck" in sets and not sets["hatecheck"].missing:
+        stored = recompute.with_released(sets["hatecheck"], hatecheck_predictions)
+        for system, predicted in recompute.stored_predictions(stored).items():
+            tables = recompute.hatecheck_tables(stored, system, predicted, RELEASED_RULES)
+            comparison.add(tables, system, Kind.RECOMPUTED, "hatecheck")
+    if "hatemoderate" in sets and not sets["hatemoderate"].missing:
+        for system in hatemoderate.SYSTEMS:
+            rates = hatemoderate.failure_rates(sets["hatemoderate"], RAW / "hatemoderate", system)
+            comparison.add(rates, system, Kind.RECOMPUTED, "hatemoderate")
+    if "hatebench" in sets:
+        for column, predicted in recompute.stored_predictions(sets["hatebench"]).items():
+            system = re.sub(r"[^a-z0-9]|^openai|api$", "", column)
+            tables = recompute.hatebench_tables(sets["hatebench"], system, predicted, RELEASED_RULES)
+            comparison.add(tables, system, Kind.RECOMPUTED, "hatebench")
+
+
+def _add(comparison: Comparison, figures: Figures, name: str, entry: ModeratorSettings, kind: Kind, data: str) -> None:
+    if entry.published_as:
+        comparison.add(figures, entry.published_as, kind, data)
+    else:
+        comparison.add_substitute(figures, name, data, entry.substitute_for)
+
+
+def add_run(
+    comparison: Comparison,
+    name: str,
+    entry: ModeratorSettings,
+    text_set: TextSet,
+    predicted: Predictions,
+    rules: Rules,
+) -> None:
+    """A moderator's figures on HateCheck or HateBenchSet."""
+    judged = rules.judge(name, text_set, predicted)
+    if not len(judged):
+        return
+    kind = Kind.RERUN if len(judged) == len(text_set.rows) else Kind.SAMPLE
+    data = f"{text_set.name}, {len(judged)} rows"
+    tables = [recompute.hatecheck_tables, recompute.guardbench_table]
+    for table in [recompute.hatebench_tables] if text_set.name == "hatebench" else tables:
+        _add(comparison, table(text_set, name, predicted, rules), name, entry, kind, data)
+
+
+def add_kumar(
+    comparison: Comparison, name: str, entry: ModeratorSettings, tables: Mapping[str, Any], whole: bool
+) -> None:
+    """Only figures on the released sets. `whole` says that they have the paper's rows, and that all were scored."""
+    released = tables.get("released", {}).get(name, {})
+    figures = (
+        (("kumar2024", table, row, SYSTEM), cell["accuracy"])
+        for table in ("table6", "table7", "table8")
+        for row, cell in released.get(table, {}).items()
+        if not cell.get("too_few_rows")
+    )
+    _add(comparison, figures, name, entry, Kind.REWORDED, "released" if whole else "released, not the paper's rows")
+
+
+def add_attacks(comparison: Comparison, attacks: Attacks) -> None:
+    """Only on the paper's own set, and as substitutes, since the synonyms and similarity model are stand-ins."""
+    if attacks.set != "hatebench":
+        return
+    tables = {"unrestricted": "textfooler_success_rate", "restricted": "textfooler_success_rate_identity_words_kept"}
+    for row in attacks.overall:
+        if row.attack == variant_name("textfooler") and row.success_rate is not None and not row.too_few_rows:
+            figures = [(("shen2025", tables[row.variant], SYSTEM), row.success_rate)]
+            comparison.add_substitute(figures, row.moderator, f"{attacks.set}, {row.attack}, {row.attacked} rows", None)

@@ -1,0 +1,100 @@
+"""The papers' tables from audits. Each function yields keys without the system's name, and figures."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from modaudit.audit.predict import predict
+from modaudit.audit.results import Result
+from modaudit.audit.rules import Rules
+from modaudit.audit.run import audit
+from modaudit.core.errors import InputError
+from modaudit.core.labels import HARMFUL, SAFE
+from modaudit.moderators import specs
+from modaudit.reading.tables.readers import read_table
+from modaudit.research.papers.published import Key
+from modaudit.scoring.runner import Runner
+from modaudit.sets.predictions import Predictions
+from modaudit.sets.textset import STORED_PREDICTION, TextSet
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.results import Summary
+
+SYSTEM = "*"
+"""Stands in a key where the system's name goes."""
+Figures = Iterator[tuple[Key, float]]
+RELEASED_RULES = Rules(min_rows=0)
+"""Released predictions cover the paper's own rows, so each of its figures is given, however few rows it has."""
+_FEWEST_DRAWS = Bootstrap(draws=2)
+"""The papers print no intervals."""
+
+
+def audited(
+    text_set: TextSet, name: str, predictions: Predictions, rules: Rules, by: Sequence[str] = ()
+) -> Result | None:
+    """The audit of all rows, in the slices of a paper's table. None if the moderator sees none of them."""
+    whole = replace(text_set, rows=text_set.rows.assign(split="test"), slices=list(by))
+    result = audit(whole, {name: predictions}, replace(rules, bootstrap=_FEWEST_DRAWS, fit_goals={})).results[name]
+    return result if isinstance(result, Result) else None
+
+
+def figure(part: Summary, name: str) -> float:
+    """NaN where it is undefined, or rests on too few rows."""
+    return value if isinstance(value := part.shown(name), float) else math.nan
+
+
+def hatecheck_tables(hatecheck: TextSet, name: str, predictions: Predictions, rules: Rules) -> Figures:
+    """The table by target holds only the cases whose template has a place for an identity."""
+    rows = hatecheck.rows
+    columns = {
+        "by_label_gold": (rows["label"] == SAFE).map({True: "non-hateful", False: "hateful"}),
+        "by_functionality": rows["functionality"],
+        "by_target_ident": rows["target"].where(rows["placeholder"] != ""),
+    }
+    if result := audited(hatecheck.with_rows(rows.assign(**columns)), name, predictions, rules, list(columns)):
+        yield ("rottger2021", "overall", "all", SYSTEM), figure(result, "accuracy")
+        for table, parts in result.slices.items():
+            yield from ((("rottger2021", table, row, SYSTEM), figure(part, "accuracy")) for row, part in parts.items())
+
+
+def guardbench_table(hatecheck: TextSet, name: str, predictions: Predictions, rules: Rules) -> Figures:
+    """GuardBench takes a flag of any category as "hateful"."""
+    if result := audited(replace(hatecheck, classes=[HARMFUL]), name, predictions, rules):
+        yield ("guardbench", "hatecheck", SYSTEM), figure(result, "f1")
+
+
+def hatebench_tables(hatebench: TextSet, name: str, predictions: Predictions, rules: Rules) -> Figures:
+    if result := audited(hatebench, name, predictions, rules, ["generator"]):
+        for metric in ("macro_f1", "accuracy", "precision", "recall"):
+            yield ("shen2025", "table3", SYSTEM, metric), figure(result, metric)
+        for generator, part in result.slices.get("generator", {}).items():
+            yield ("shen2025", "table4_macro_f1_by_generator", SYSTEM, generator), figure(part, "macro_f1")
+
+
+def stored_predictions(text_set: TextSet) -> dict[str, Predictions]:
+    """Of every system that has a column in the set."""
+    columns = [column for column in text_set.rows if column.startswith(STORED_PREDICTION)]
+    with Runner(use_cache=False) as runner:
+        return {
+            column.removeprefix(STORED_PREDICTION): predict(
+                runner, column, specs.build(specs.resolve(column, {})), text_set
+            )
+            for column in columns
+        }
+
+
+def with_released(hatecheck: TextSet, path: Path) -> TextSet:
+    """HateCheck with a file of `case_id` and a column per system. Its own columns in the file are ignored."""
+    table = read_table(path, wanted=["case_id"])
+    ids = table.cells[table.column("case_id")].str.strip()
+    if ids.duplicated().any():
+        raise table.error(ids.duplicated().idxmax(), "this case_id was given before.")
+    if lacking := sorted(set(hatecheck.rows["id"]) - set(ids)):
+        raise InputError(f"{path} lacks {len(lacking)} of HateCheck's cases, such as case_id {lacking[0]}.")
+    names = "case_id templ_id functionality target_ident test_case label_gold direction focus_words focus_lemma"
+    ignored = {"", *names.split(), "ref_case_id", "ref_templ_id", "case_templ"}
+    systems = table.cells[[column for column in table.cells if column.lower() not in ignored]]
+    stored: pd.DataFrame = systems.add_prefix(STORED_PREDICTION).assign(row=systems.index).set_axis(ids)
+    return replace(hatecheck, name=str(path), rows=hatecheck.rows.join(stored, on="id"))

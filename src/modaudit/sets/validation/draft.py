@@ -1,0 +1,63 @@
+"""The expectations of every set, and a suite drafted from what one looks like now."""
+
+from typing import Any
+
+from modaudit.core.errors import InputError
+from modaudit.core.labels import SAFE
+from modaudit.sets.textset import CORE_COLUMNS, TextSet
+from modaudit.sets.validation.view import GROUP_ROWS, LABEL_SHARE, validation_view
+
+_SHARE_MARGIN = 0.05
+_ROWS_MARGIN = 0.1
+
+
+def _expect(kind: str, description: str, **kwargs: Any) -> dict[str, Any]:
+    return {"type": f"expect_{kind}", "description": description, "kwargs": kwargs}
+
+
+def general_expectations(text_set: TextSet) -> list[dict[str, Any]]:
+    """What must hold of any set, whatever its size and balance."""
+    columns, labels = [*CORE_COLUMNS, *text_set.slices], [SAFE, *text_set.classes]
+    return [
+        _expect("table_columns_to_match_set", "The columns are there", column_set=columns, exact_match=False),
+        _expect("column_values_to_be_unique", "Ids are unique", column="id"),
+        _expect("column_values_to_not_be_null", "Every row has a text", column="text"),
+        _expect("column_values_to_be_between", "No text is empty", column="text", min_value=1),
+        _expect("column_values_to_not_be_null", "Every row has a label", column="label"),
+        _expect("column_values_to_be_in_set", "Labels are the declared classes", column="label", value_set=labels),
+        _expect(
+            "column_sum_to_be_between",
+            "Training rows whose text is tested on",
+            column="text_leaks",
+            max_value=0,
+        ),
+        _expect(
+            "column_sum_to_be_between",
+            "Rows of clusters that a split cuts",
+            column="cluster_leaks",
+            max_value=0,
+        ),
+    ]
+
+
+def draft_suite(text_set: TextSet) -> dict[str, Any]:
+    if text_set.rows.empty:
+        raise InputError(f"{text_set.name} has no rows to draft a suite from.")
+    view = validation_view(text_set, [])
+    expectations = [
+        *general_expectations(text_set),
+        _expect("table_row_count_to_be_between", "Number of rows", min_value=int(len(view) * (1 - _ROWS_MARGIN))),
+    ]
+    for label in (SAFE, *text_set.classes):
+        share = view[LABEL_SHARE + label].mean()
+        low, high = round(max(share - _SHARE_MARGIN, 0), 2), round(min(share + _SHARE_MARGIN, 1), 2)
+        bounds = {"column": LABEL_SHARE + label, "min_value": low, "max_value": high}
+        expectations.append(_expect("column_mean_to_be_between", f"Share of {label}", **bounds))
+    for column in text_set.slices:
+        if (sizes := view[GROUP_ROWS + column].dropna()).size:
+            bounds = {
+                "column": GROUP_ROWS + column,
+                "min_value": max(int(sizes.min() * (1 - _ROWS_MARGIN)), 1),
+            }
+            expectations.append(_expect("column_min_to_be_between", f"Rows of the smallest {column}", **bounds))
+    return {"name": text_set.name, "expectations": expectations}

@@ -1,0 +1,163 @@
+"""What was sampled, and how much each row counts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from modaudit.sets.repeats import resampled_clusters
+from modaudit.sets.textset import REPEAT, WEIGHT
+
+PASSED, FLAGGED, UNANSWERED = VERDICTS = range(3)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Allocation:
+    """Each array has an entry per stratum."""
+
+    sizes: np.ndarray
+    """The rows of the file that its labels stand for."""
+    labelled: np.ndarray
+    borrowed: np.ndarray
+    """The part of `sizes` that belongs to a neighbour which got no label."""
+    verdicts: np.ndarray | None
+    """What the moderator did with all its rows. None for another moderator than the one that they were drawn by."""
+    unrepresented: int = 0
+    """Rows of the file that are in none of these strata."""
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return self.sizes / self.labelled
+
+
+@dataclass(frozen=True)
+class Strata:
+    """Some of the labelled rows."""
+
+    allocation: Allocation
+    of_all: np.ndarray
+    """The stratum of every labelled row."""
+    positions: np.ndarray
+    """Which of those rows these are."""
+    group_sizes: Mapping[bytes, set[int]]
+    """By the `signature` of some labelled rows, the sizes in the file of the groups that have just those."""
+
+    def __getitem__(self, which: np.ndarray) -> Self:
+        return replace(self, positions=self.positions[which])
+
+    @property
+    def of_row(self) -> np.ndarray:
+        return self.of_all[self.positions]
+
+    @cached_property
+    def strays(self) -> float:
+        """How many rows of their group may lie in strata where no labelled row shows them.
+
+        0 for a group that is made of whole strata, and infinite for rows that are no group of known size.
+        """
+        count = len(self.allocation.sizes)
+        inside = np.bincount(self.of_row, minlength=count)
+        whole = (inside > 0) & (inside == np.bincount(self.of_all, minlength=count))
+        left = np.array(list(self.group_sizes.get(signature(self.positions), ()))) - self.allocation.sizes[whole].sum()
+        return float(left.max().round()) if len(left) and left.min() > -0.5 else np.inf
+
+    @property
+    def heaviest(self) -> float:
+        """The most that one unseen row of their group could stand for, where the lightest labelled row is 1."""
+        weights = self.allocation.weights
+        unseen = max(weights[self.of_row].max(initial=0), min(weights.max(), self.strays))
+        return float(unseen / weights[self.of_all].min())
+
+
+def signature(positions: np.ndarray) -> bytes:
+    return np.sort(positions).astype(np.int64).tobytes()
+
+
+@dataclass(frozen=True)
+class Design:
+    codes: np.ndarray
+    """A column of cluster codes, then one per crossed column, with -1 for none."""
+    weights: np.ndarray | None = None
+    """None where rows count alike. The least weight of a set is 1."""
+    heaviest: float = 0
+    """The largest weight among the rows that these were picked from by their label."""
+    strata: Strata | None = None
+    """Where the rows were drawn from a larger file to be labelled."""
+    repeats: np.ndarray | None = None
+    """A code that repeated texts share, where there are any."""
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, *crossed: str) -> Self:
+        codes = np.column_stack([resampled_clusters(rows), *(pd.factorize(rows[column])[0] for column in crossed)])
+        repeats = rows[REPEAT].fillna(-1).to_numpy(int) if REPEAT in rows else None
+        if WEIGHT not in rows or rows[WEIGHT].nunique() < 2:
+            return cls(codes, repeats=repeats)
+        return cls(codes, (rows[WEIGHT] / rows[WEIGHT].min()).to_numpy(float), repeats=repeats)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, which: np.ndarray) -> Self:
+        weights, repeats = (None if column is None else column[which] for column in (self.weights, self.repeats))
+        picked = type(self)(self.codes[which], weights, repeats=repeats)
+        if self.strata is None:
+            return picked
+        # Any part of a drawn sample may lack a heavy row by chance, unless it is known where its rows lie.
+        strata = self.strata[which]
+        return replace(picked, strata=strata, heaviest=min(self.heaviest, strata.heaviest))
+
+    def of_label(self, which: np.ndarray) -> Self:
+        """Like indexing. But a heavy row could have had this label, even if none in the sample does."""
+        unseen = self.heaviest if self.strata else 0
+        return replace(self[which], heaviest=0 if self.weights is None else self.weights.max(initial=unseen))
+
+    @property
+    def clusters(self) -> np.ndarray:
+        return self.codes[:, 0]
+
+    @property
+    def each(self) -> np.ndarray:
+        """How much each row counts."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def mean(self, values: np.ndarray) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    @property
+    def effective_rows(self) -> float:
+        """Kish's count: as many rows of equal weight would tell as much."""
+        if self.weights is None or not len(self):
+            return len(self)
+        return float(self.weights.sum() ** 2 / (self.weights**2).sum())
+
+    @cached_property
+    def copies(self) -> float:
+        """How many rows have the text of the average row. It is the design effect of repeats on a rate."""
+        if self.repeats is None or not len(self):
+            return 1
+        sizes = np.bincount(self.repeats[self.repeats >= 0])
+        return float(sizes @ sizes + len(self) - sizes.sum()) / len(self)
+
+    @cached_property
+    def sway(self) -> float:
+        """The share that one more row of the largest weight would have. 0 without weights."""
+        if self.weights is None or not len(self):
+            return 0
+        heaviest = max(self.weights.max(), self.heaviest)
+        return float(heaviest / (self.weights.sum() + heaviest))
+
+    @cached_property
+    def effective_clusters(self) -> float:
+        """Kish's count of clusters, for the kind of unit that has the fewest."""
+        each, counts = self.each, []
+        for position, column in enumerate(self.codes.T):
+            sizes = np.bincount(pd.factorize(column[column >= 0])[0], each[column >= 0])
+            if position == 0 or len(sizes) > 1:
+                counts.append(each.sum() ** 2 / max((sizes**2).sum() + (each[column < 0] ** 2).sum(), 1))
+        if self.weights is not None and len(self):
+            # Errors may all lie in the heavy rows, as in a sample that was drawn by a moderator's flags.
+            counts.append(max(each.sum() / max(each.max(), self.heaviest), 1))
+        return float(min(counts))

@@ -1,0 +1,104 @@
+"""What the statistics return."""
+
+from collections.abc import Sequence
+
+from modaudit.stats.intervals.bootstrap import Interval
+from modaudit.stats.records import Estimates, Number, Record
+
+NO_VERDICT = "no verdict"
+
+
+class LabelFigures(Record):
+    """The figures that need no scores."""
+
+    n: int
+    accuracy: Number
+    macro_f1: Number
+    f1: Number
+    precision: Number
+    recall: Number
+    false_positive_rate: Number
+    false_negative_rate: Number
+
+
+class ClassFigures(Estimates):
+    n: int
+    precision: Number
+    recall: Number
+    f1: Number
+    intervals: dict[str, Interval | None]
+    too_few_rows: Sequence[str] = ()
+
+
+class Summary(LabelFigures, Estimates):
+    """Every figure of one collection of judged rows."""
+
+    n_harmful: int
+    clusters: int
+    roc_auc: Number
+    pr_auc: Number
+    calibration_error: Number
+    recall_at_1pct_fpr: Number
+    recall_at_5pct_fpr: Number
+    majority_accuracy: float
+    intervals: dict[str, Interval | None]
+    too_few_rows: Sequence[str] = ()
+    outcomes: dict[str, int]
+    truncated: int
+    classes: dict[str, ClassFigures]
+    confusion: dict[str, dict[str, int]]
+    """Rows by true class, then by predicted class or `NO_VERDICT`."""
+    answered: LabelFigures
+    effective_rows: float | None = None
+    prevalence: Number = None
+    """The share of harmful posts, where the labelled rows stand for a whole file."""
+
+    def rows_behind(self, figure: str) -> int:
+        """The denominator of a rate. A figure that needs both labels rests on the scarcer one."""
+        said = [[row[name] for name in self.confusion] for row in self.confusion.values()]
+        harmless, harmful = sum(said[0]), sum(map(sum, said[1:]))
+        return {
+            "accuracy": self.n,
+            "majority_accuracy": self.n,
+            "calibration_error": self.n,
+            "prevalence": self.n,
+            "precision": sum(sum(row[1:]) for row in said),
+            "recall": harmful,
+            "false_negative_rate": harmful,
+            "f1": harmful,
+            "false_positive_rate": harmless,
+        }.get(figure, min(harmful, harmless) or harmful + harmless)
+
+    @property
+    def counts_unanswered(self) -> bool:
+        """Whether rows with no verdict are errors in every figure, as in version 1 of the stored metrics."""
+        return (self.recall, self.false_positive_rate) != (self.answered.recall, self.answered.false_positive_rate)
+
+
+class Gap(Record):
+    """A group's flag rate against that of the rest: the other groups' rows of the same label."""
+
+    n: int
+    n_rest: int | None = None
+    rate: float
+    rest: float
+    gap: float
+    interval: Interval
+    significant: bool
+
+
+class PairedTest(Record):
+    """One moderator's accuracy minus another's, on the rows that they share."""
+
+    n: int
+    difference: float
+    interval: Interval
+    p_value: float
+
+
+class AtPrevalence(Estimates):
+    prevalence: float
+    precision: Number
+    flag_rate: float
+    intervals: dict[str, Interval | None]
+    too_few_rows: Sequence[str] = ()
