@@ -12,8 +12,8 @@ import modaudit
 from modaudit import Evaluation, InputError, Unavailable, Verdict
 from modaudit.api.options import Options
 from modaudit.api.plan import Plan
-from modaudit.audit.category_verdicts import CategoryVerdicts
 from modaudit.audit.predict import predict
+from modaudit.audit.targets import CategoryVerdicts
 from modaudit.scoring.runner import Runner
 
 # "toxic" and "offensive" are also two spellings of the one label HARMFUL.

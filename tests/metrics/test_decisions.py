@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from audits import make_judged, make_predictions, make_set
 from sklearn.metrics import f1_score
 
-from modaudit.audit.fitting import fitted_result, held_out_rows
+from modaudit.audit.fitting import fitted_result, held_out_sets
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.audit.storage import to_stored
@@ -116,6 +118,7 @@ def test_a_fitted_threshold_comes_from_the_held_out_rows_alone():
 
 
 def test_a_set_without_validation_rows_borrows_those_of_its_classes():
-    hate, claims = make_judged([0, 1], [0, 1]), make_judged(["MISINFORMATION"], ["SAFE"])
-    (found,) = held_out_rows("m", make_set([1]), {"a": {"m": hate}, "b": {"m": claims}})
-    assert found is hate
+    sets = [make_set(labels, split="validation") for labels in ([0, 1], ["MISINFORMATION", "SAFE"])]
+    scored = [(replace(s, name=str(s.classes)), {"m": make_predictions(s, ["SAFE"] * 2, s.classes)}) for s in sets]
+    ((found, _),) = held_out_sets("m", make_set([1]), scored)
+    assert found.classes == ["HATE"]

@@ -3,12 +3,18 @@
 import re
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import modaudit
+from modaudit.api.tables import figure_frame
+from modaudit.audit.storage import load_audit
+from modaudit.compare.gate.commits import from_workspace
 from modaudit.core.files import parse_yaml, read_json
-from modaudit.pipeline import prepare, validate
+from modaudit.pipeline import measure, prepare, score, validate
 from modaudit.pipeline.survey import Survey
+from modaudit.report.page import Report
 from modaudit.sets.settings import SetSettings
 from modaudit.sets.workspace import load_sets
 from modaudit.settings import Settings
@@ -53,3 +59,49 @@ def test_evaluate_knows_it_by_name():
 def test_keys_that_would_be_ignored_are_refused(entry, cause):
     with pytest.raises(modaudit.InputError, match=cause):
         SetSettings.parse(entry, "params.yaml")
+
+
+def test_a_set_with_categories_weights_and_context_gives_what_evaluate_gives():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({name: (rng.random(300) < 0.3).astype(int) for name in ("spam", "threat")})
+    frame = frame.assign(text=[f"Post {n}" for n in range(300)], group=rng.choice(["a", "b"], 300))
+    frame = frame.assign(w=rng.choice([1, 2], 300), parent=rng.choice(["", "Is it so?"], 300))
+    frame = frame.assign(
+        **{f"{name}_p": (0.35 * frame[name] + 0.65 * rng.random(300)).round(3) for name in ("spam", "threat")}
+    )
+    frame["threat"] = frame["threat"].astype("Int64").mask(frame.index < 20)
+    FILE.parent.mkdir()
+    frame.to_csv(FILE, index=False)
+    Path("by_parent.py").write_text(
+        "def flag(texts, contexts=None):\n"
+        "    pairs = zip(texts, contexts or [''] * len(texts))\n"
+        "    return [{'spam': len(text) % 2, 'threat': 0.9 if parent else 0.1} for text, parent in pairs]\n"
+    )
+    flags = {"category": ["spam", "threat"], "weight_column": "w", "context_column": "parent", "by": ["group"]}
+    specs = {"stored": "column:{category}_p", "function": "python:by_parent:flag"}
+    params = {
+        "sets": {
+            "forum": {"file": str(FILE), "predictions": ["{category}_p"], **flags},
+            "starter": {"train": 0.5, "validation": 0.2},
+        },
+        "moderators": {name: {"spec": spec, "sets": ["forum"]} for name, spec in specs.items()},
+        "audit": list(specs),
+    }
+    settings = Settings.parse(params, "params.yaml")
+    checks = Survey(settings).checks()
+    for name in ("set forum", "set starter", *(f"moderator {name}" for name in specs)):
+        assert checks[name]() is None
+    prepare.run(settings)
+    for name in specs:
+        score.run(settings, name)
+    measure.run(settings)
+
+    done = load_audit(load_sets()["forum"], settings.rules)
+    evaluation = modaudit.evaluate(FILE, specs, **flags)
+    ours, theirs = (figure_frame(audit, None) for audit in (done, evaluation._audit))
+    pd.testing.assert_frame_equal(ours, theirs, atol=1e-7)
+    assert set(ours["category"]) == {"any", "spam", "threat"} and len(done.categories["threat"].judged["stored"]) == 280
+    assert done.results["function"].context_use.given_as
+    assert "threat" in Report.of(done).render()
+    run = from_workspace(settings)
+    assert not run.faults and {pair.category for pair in run.rows} == {"", "spam", "threat"}

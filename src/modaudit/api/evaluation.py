@@ -8,14 +8,14 @@ from typing import Any, Self
 
 import pandas as pd
 
-from modaudit.api.tables import figure_table, rows_behind
+from modaudit.api.tables import figure_frame, rows_behind
 from modaudit.audit.run import Audit
 from modaudit.audit.saved import prediction_table, read_saved, table_header
 from modaudit.audit.storage import to_stored
 from modaudit.core.files import read_json, replacing, to_json
 from modaudit.core.git import ignore
-from modaudit.sets.categories import ANY
 from modaudit.sets.storage import write_parquet
+from modaudit.sets.textset import ANY
 from modaudit.stats.records import NotMeasured
 
 OUTPUTS = ("predictions.parquet", "metrics.json", "report.html", "record.md")
@@ -50,7 +50,7 @@ class Evaluation:
 
     def figures(self, by: str | Sequence[str] | None = None) -> pd.DataFrame:
         """A row per moderator, category, slice and figure, with its interval. `by` keeps only those columns' slices."""
-        return figure_table(self._audit, by)
+        return figure_frame(self._audit, by)
 
     def rows(
         self,

@@ -4,12 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from modaudit.api.options import Options
-from modaudit.backends.settings import split_spec
 from modaudit.core.errors import InputError
 from modaudit.moderators import specs
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.categories import for_categories, narrowed_to
-from modaudit.moderators.category_columns import CategoryColumns, category_columns
 from modaudit.moderators.function import Function, PlainFunction
 from modaudit.moderators.maps import with_maps
 from modaudit.moderators.settings import ModeratorSettings
@@ -47,22 +45,17 @@ def function_entry(options: Options) -> ModeratorSettings:
 
 
 def entry_to_build(entry: ModeratorSettings, options: Options) -> ModeratorSettings:
-    return for_categories(entry, options.category, options.verdict_map) if options.category else entry
+    return for_categories(entry, options.category, options.verdict_map)
 
 
 def build(name: str, given: Given, entry: ModeratorSettings | None, options: Options) -> Moderator:
     """Only a `Moderator` object has no entry."""
-    moderator: Moderator
     if isinstance(given, Moderator):
         moderator = given
     else:
         assert entry
-        kind, target = split_spec(entry)
-        if not isinstance(given, str):
-            moderator = PlainFunction(name, given, entry)
-        elif kind == "column" and (columns := category_columns(target, options.category)):
-            moderator = CategoryColumns(columns, entry)
-        else:
-            moderator = specs.build(entry)
+        moderator = (
+            specs.build(entry, options.category) if isinstance(given, str) else PlainFunction(name, given, entry)
+        )
     moderator.uses_windows = options.windows or bool(entry and entry.windows)
-    return narrowed_to(moderator, options.category, options.verdict_map) if options.category else moderator
+    return narrowed_to(moderator, options.category, options.verdict_map)

@@ -18,7 +18,6 @@ from modaudit.sets.splits import sample_set, split_set
 from modaudit.sets.storage import stored_kind
 from modaudit.sets.textset import REJECTED, REPEAT, TextSet, text_key
 from modaudit.settings import Settings
-from modaudit.stats.design import Design
 
 log = logging.getLogger(__name__)
 
@@ -110,9 +109,6 @@ def _labelled_sample(data: str | Data, options: Options, settings: Settings, col
 
 
 def _annotated(tested: TextSet, options: Options) -> TextSet:
-    if options.weight_column:
-        weights = {"column": options.weight_column, "effective_rows": round(Design.of(tested.rows).effective_rows, 1)}
-        tested = replace(tested, about=tested.about | {"weights": weights})
     if options.tag_identities or options.identity_terms:
         return with_identities(tested, Path(options.identity_terms) if options.identity_terms else None)
     return tested

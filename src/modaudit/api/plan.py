@@ -20,7 +20,6 @@ from modaudit.audit.precision import with_precision_check
 from modaudit.audit.predict import Meter, estimate, predict
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import Audit, audit
-from modaudit.audit.targets import CategoryAudit, check_categories
 from modaudit.audit.usage import with_usage
 from modaudit.backends.settings import split_spec
 from modaudit.core.errors import InputError, Unavailable
@@ -36,7 +35,6 @@ from modaudit.scoring.estimate import Estimate
 from modaudit.scoring.ray_engine import RayEngine
 from modaudit.scoring.resuming import keeping_answers
 from modaudit.scoring.runner import Runner
-from modaudit.sets.categories import without_scores
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.splits import sample_set
 from modaudit.settings import find_settings
@@ -77,18 +75,21 @@ class Plan:
         columns = [column for target in targets for column in columns_read(target, options.category)]
         check_closer_look_flags(options)
         self.tested, self.held_out = read_parts(data, options, self.settings, columns)
-        if options.category:
-            check_categories(self.tested)
-        else:
+        if not self.tested.categories:
             check_verdict_classes(options, self.tested, entries.values())
+        elif not self.tested.fully_labelled.any():
+            raise InputError(
+                f"{self.tested.name}: none of the rows that are reported on is labelled for every category."
+            )
         check_closer_look(options, self.tested)
         if options.context_column and self.tested.about.get("reviewed_rows"):
             raise InputError(f"People's corrections to {self.tested.name} name no context, and cannot be applied.")
         self.rules = self._rules(list(named))
-        self._category_thresholds = {
+        by_category = {
             category: as_share(threshold, scale_in_use(self.tested, list(named), entries, category))
             for category, threshold in options.category_threshold.items()
         }
+        self.rules = replace(self.rules, category_thresholds=by_category, verdict_map=options.verdict_map)
         self._meters: dict[str, Meter] = {}
         self.moderators: dict[str, Moderator | Unavailable] = {}
         for name, given in named.items():
@@ -169,19 +170,11 @@ class Plan:
         return with_usage(done, self._meters)
 
     def _audit(self, predictions: Mapping[str, Predictions | str], held_out: Mapping[str, Predictions]) -> Audit:
-        if self.options.category:
-            self.tested = without_scores(self.tested)
-            return CategoryAudit(
-                tested=self.tested,
-                predictions=predictions,
-                held_out=self.held_out,
-                held_out_predictions=held_out,
-                rules=self.rules,
-                thresholds=self._category_thresholds,
-                verdict_map=self.options.verdict_map,
-            ).run()
-        check_maps(self.options, self.tested, self.entries, predictions)
-        fit_on = {name: [self.rules.judge(name, self.held_out, answers)] for name, answers in held_out.items()}
+        if self.tested.categories:
+            self.tested = self.tested.without_stored_predictions()
+        else:
+            check_maps(self.options, self.tested, self.entries, predictions)
+        fit_on = {name: [(self.held_out, answers)] for name, answers in held_out.items()}
         return audit(self.tested, predictions, self.rules, held_out=fit_on, paper_tables=True)
 
     def _predict(self, runner: Runner, name: str, moderator: Moderator) -> Predictions:

@@ -12,7 +12,6 @@ from modaudit.backends.settings import split_spec
 from modaudit.core.errors import InputError
 from modaudit.moderators.category_columns import category_columns
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.sets.categories import categories_of
 from modaudit.sets.scales import UNIT, Scale, stored_scales
 from modaudit.sets.textset import TextSet
 
@@ -24,7 +23,7 @@ def scale_in_use(
     stored, specs = stored_scales(text_set), [split_spec(entries[name]) for name in names if name in entries]
     scales = {UNIT for kind, _ in specs if kind != "column"}
     for target in (target for kind, target in specs if kind == "column"):
-        columns = category_columns(target, categories_of(text_set)) or {category or "": target}
+        columns = category_columns(target, text_set.categories) or {category or "": target}
         scales |= {stored.get(column, UNIT) for name, column in columns.items() if category in (None, name)}
     if len(scales := scales | ({UNIT} if len(specs) < len(names) else set())) > 1:
         raise InputError(

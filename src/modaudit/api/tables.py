@@ -1,28 +1,24 @@
 """An audit as tidy frames: its figures, and the rows behind them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from modaudit.audit.results import Fitted, FlagRate, FlagResult, Result, each_slice
+from modaudit.audit.figures import figure_table
+from modaudit.audit.results import Fitted, FlagResult, Result
 from modaudit.audit.run import Audit
-from modaudit.audit.tables import SIDE_ROWS
 from modaudit.core.errors import InputError, suggest
-from modaudit.core.tables import OVERALL, TOO_FEW_ROWS
 from modaudit.reading.meaning.other_columns import OTHER_COLUMN
 from modaudit.reading.tables.table import as_cell
-from modaudit.sets.categories import ANY
-from modaudit.sets.textset import STORED_PREDICTION
+from modaudit.sets.textset import ANY, STORED_PREDICTION
 from modaudit.stats.comparisons.groups import groups_of
 from modaudit.stats.judged import Judged, positions
+from modaudit.stats.metrics import METRICS
 from modaudit.stats.records import NotMeasured
-from modaudit.stats.results import Summary
 
 _COLUMNS = ["moderator", "category", "slice", "value", "figure", "estimate", "low", "high", "n", "note"]
-_FIGURES = ("accuracy", "precision", "recall", "f1", "false_positive_rate", "false_negative_rate", "roc_auc", "pr_auc")
 _Kinds = dict[str, Callable[[Judged], np.ndarray]]
 _KINDS: _Kinds = {
     "all": lambda rows: np.ones(len(rows), dtype=bool),
@@ -38,44 +34,18 @@ _KINDS_WITH_LABELS: _Kinds = {
 }
 
 
-def figure_table(audit: Audit, by: str | Sequence[str] | None) -> pd.DataFrame:
+def figure_frame(audit: Audit, by: str | Sequence[str] | None) -> pd.DataFrame:
     columns = [by] if isinstance(by, str) else by
     for column in columns or ():
         _check(column, audit.text_set.slices, "slice")
-    lines: list[list[Any]] = []
-    for category, part in {ANY: audit, **audit.categories}.items():
-        for name, result in part.results.items():
-            if isinstance(result, NotMeasured):
-                lines.append([name, category, OVERALL, "", *[None] * 5, f"not measured: {result.reason}"])
-                continue
-            for column, value, figures in _parts(result):
-                if columns is None or column in columns:
-                    lines += [[name, category, column, value, *line] for line in _figures(figures)]
+    lines = [
+        [*figure.place, figure.metric, figure.estimate, *(figure.interval or (None, None)), figure.n, figure.note]
+        for figure in figure_table(audit.results)
+        if figure.metric is None or columns is None or figure.place.slice in columns
+        if figure.metric not in METRICS or METRICS[figure.metric].listed
+    ]
     types = {"estimate": float, "low": float, "high": float, "n": "Int64"}
     return pd.DataFrame(lines, columns=_COLUMNS).astype(types)
-
-
-def _parts(result: Result | FlagResult) -> Iterator[tuple[str, str, Summary | FlagRate]]:
-    yield OVERALL, "", result
-    if isinstance(result, Result):
-        if isinstance(fitted := result.fitted, Fitted):
-            yield SIDE_ROWS[0], fitted.exact_threshold, fitted
-        if result.fitted_by_category:
-            yield SIDE_ROWS[0], "by category", result.fitted_by_category
-    slices: Mapping[str, Mapping[str, Summary | FlagRate]] = result.slices
-    yield from each_slice(slices)
-
-
-def _figures(part: Summary | FlagRate) -> Iterator[list[Any]]:
-    for figure in _FIGURES if isinstance(part, Summary) else ["flag_rate"]:
-        count = part.rows_behind(figure) if isinstance(part, Summary) else part.n_answered
-        if figure in part.too_few_rows:
-            yield [figure, None, None, None, count, TOO_FEW_ROWS]
-        elif (estimate := part.figure(figure)) is None:
-            limits = part.intervals.get(figure)
-            yield [figure, None, *(limits or (None, None)), count, "only a range" if limits else "undefined"]
-        else:
-            yield [figure, estimate, *(part.intervals.get(figure) or (None, None)), count, ""]
 
 
 def rows_behind(

@@ -105,7 +105,8 @@ def speaker_findings(judged: Judged, changes: Sequence[Change], rules: Rules) ->
 
 def flag_findings(judged: Judged, slices: Slices[FlagSlice], rules: Rules) -> list[Finding]:
     """With no labels: the groups that are flagged more often than the rest."""
-    rules, found = rules.split(len(slices) * (1 if judged.answered.all() else 2)), []
+    rules = rules.split(len(slices) * (1 if judged.answered.all() else 2))
+    found: list[Finding] = []
     for column, parts in slices.items():
         groups = groups_of(judged.rows, column)
         large = {value: at for value, at in groups.items() if len(at) >= rules.min_rows}

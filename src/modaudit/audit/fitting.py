@@ -6,12 +6,13 @@ from typing import Any, TypeVar
 
 from modaudit.audit.results import FileUnits, Fitted, Measured, Result, Review
 from modaudit.audit.rules import Rules
+from modaudit.core.labels import HARMFUL
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.scales import UNIT, Scale
 from modaudit.sets.textset import TextSet
 from modaudit.stats.comparisons.groups import groups_of
 from modaudit.stats.intervals.bootstrap import rate_with_interval
-from modaudit.stats.judged import Judged
+from modaudit.stats.judged import Judged, shared_classes
 from modaudit.stats.prevalence import at_prevalence
 from modaudit.stats.records import NotMeasured
 from modaudit.stats.results import AtPrevalence
@@ -86,23 +87,19 @@ def restated(judged: Judged, rules: Rules) -> AtPrevalence | NotMeasured | None:
     return at_prevalence(judged, rules.prevalence, rules.bootstrap, min_rows=rules.min_rows)
 
 
-def validation_rows(text_set: TextSet, predictions: Mapping[str, Predictions | str], rules: Rules) -> dict[str, Judged]:
-    """For each moderator whose threshold is fitted, the set's validation rows that it scored."""
-    return {
-        name: rows
-        for name, predicted in predictions.items()
-        if name in rules.fit_goals
-        and isinstance(predicted, Predictions)
-        and len(rows := rules.judge(name, text_set.part("validation"), predicted))
-    }
-
-
-def held_out_rows(name: str, text_set: TextSet, validation: Mapping[str, Mapping[str, Judged]]) -> list[Judged]:
-    """A set's validation rows, or else those of the sets that are labelled for the same classes."""
-    if name in validation.get(text_set.name, {}):
-        return [validation[text_set.name][name]]
-    others = (by_moderator[name] for by_moderator in validation.values() if name in by_moderator)
-    return [judged for judged in others if judged.classes[1:] == text_set.classes]
+def held_out_sets(
+    name: str, text_set: TextSet, scored: Sequence[tuple[TextSet, Mapping[str, Predictions | str]]]
+) -> list[tuple[TextSet, Predictions]]:
+    """The rows to fit a moderator's threshold on: the set's validation rows, or else those of sets like it."""
+    own, alike = [], []
+    for other, predictions in scored:
+        rows, answers = other.part("validation"), predictions.get(name)
+        if isinstance(answers, Predictions) and rows.rows["id"].isin(answers.rows["id"]).any():
+            classes = shared_classes(other.classes, answers.classes)
+            classes = other.classes if classes == [HARMFUL] and len(other.classes) == 1 else classes
+            own += [(rows, answers)] * (other.name == text_set.name)
+            alike += [(rows, answers)] * ((classes, other.categories) == (text_set.classes, text_set.categories))
+    return own or alike
 
 
 Kind = TypeVar("Kind", bound=Measured)

@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeVar
 
 from modaudit.audit.discovery.results import Discovery, Search
 from modaudit.audit.usage_records import ContextUse, Cost, Latency, WindowUse
+from modaudit.sets.textset import ANY
 from modaudit.stats.comparisons.counterfactual import Change
 from modaudit.stats.intervals.bootstrap import Interval
 from modaudit.stats.kumar import KumarTables
@@ -284,3 +285,15 @@ class FlagResult(Measured, FlagRate):
 
 
 AnyResult = Result | FlagResult | NotMeasured
+
+
+def results_for(target: str, results: Mapping[str, AnyResult]) -> Mapping[str, AnyResult]:
+    """Each moderator's result on one category, or for `ANY` the results themselves."""
+    if target == ANY:
+        return results
+    return {name: whole.categories[target] if isinstance(whole, Result) else whole for name, whole in results.items()}
+
+
+def targets_of(results: Mapping[str, AnyResult]) -> list[str]:
+    """`ANY`, then the categories."""
+    return [ANY, *dict.fromkeys(c for whole in results.values() if isinstance(whole, Result) for c in whole.categories)]

@@ -16,6 +16,11 @@ from modaudit.stats.records import MIN_ROWS
 class Rules:
     bootstrap: Bootstrap = field(default_factory=Bootstrap)
     thresholds: Mapping[str, float] = field(default_factory=dict)
+    """By moderator."""
+    category_thresholds: Mapping[str, float] = field(default_factory=dict)
+    """By category, in place of the moderators' own."""
+    verdict_map: Mapping[str, str] = field(default_factory=dict)
+    """The category that a moderator's class stands for, where their names differ."""
     fit_goals: Mapping[str, str] = field(default_factory=dict)
     """By moderator, what a threshold is fitted for: `f1`, a rate such as `fpr=0.05`, or a bound."""
     review_goal: str | None = None

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,20 +12,22 @@ from modaudit.audit.adjusting import with_adjusted_gaps
 from modaudit.audit.discovery.run import with_discoveries
 from modaudit.audit.fingerprints import fingerprints
 from modaudit.audit.fitting import fitted_result, restated, with_file_units
-from modaudit.audit.results import AnyResult, FlagResult, Measured, Result
+from modaudit.audit.results import AnyResult, Fitted, FlagResult, Measured, Result, results_for
 from modaudit.audit.rules import Rules
 from modaudit.audit.slices import disagreement, flag_rate, flags_by_group, summarize_slices
+from modaudit.audit.targets import Answers, TargetInput, check_categories, split_by_target
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL
 from modaudit.core.verdicts import DEFAULT_THRESHOLD
 from modaudit.sets.predictions import Predictions
-from modaudit.sets.textset import REJECTED, TextSet
+from modaudit.sets.textset import ANY, REJECTED, TextSet
 from modaudit.stats.comparisons.counterfactual import paired_changes
 from modaudit.stats.comparisons.groups import groups_of
 from modaudit.stats.comparisons.paired import compare_accuracy
 from modaudit.stats.judged import Judged, judgeable, shared_classes
 from modaudit.stats.kumar import kumar_tables
 from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import Summary
 from modaudit.stats.summary import summarize
 
 log = logging.getLogger(__name__)
@@ -54,25 +56,94 @@ class Audit:
     def name(self) -> str:
         return Path(self.text_set.name).name
 
+    @property
+    def by_target(self) -> dict[str, "Audit"]:
+        return {ANY: self, **self.categories}
+
+
+HeldOut = Mapping[str, Sequence[tuple[TextSet, Predictions]]]
+"""By moderator: sets whose validation rows a threshold may be fitted on, each with its predictions."""
+
 
 def audit(
     text_set: TextSet,
-    predictions: Mapping[str, Predictions | str],
+    predictions: Answers,
     rules: Rules,
     *,
-    held_out: Mapping[str, Sequence[Judged]] | None = None,
+    held_out: HeldOut | None = None,
     paper_tables: bool = False,
 ) -> Audit:
-    """Measure each moderator on the set's test rows. A string in `predictions` says why there are none.
+    """Measure each moderator on the set's test rows, for each of its targets.
 
-    `held_out` holds the rows on which to fit the thresholds of `rules.fit_goals`. With `paper_tables`, a set
-    that has the tasks of Kumar et al. also gets their tables.
+    `held_out` serves `rules.fit_goals`. With `paper_tables`, a set with the tasks of Kumar et al. gets their tables.
     """
-    tested = text_set.part("test")
-    scored = {name: predicted for name, predicted in predictions.items() if isinstance(predicted, Predictions)}
-    judged = judge_all(tested, scored, rules)
+    inputs, fit_rows = split_by_target(text_set, predictions, rules), _fit_rows(held_out or {}, rules)
+    check_categories(inputs, predictions, rules)
+    parts = {
+        target: _audit_target(part, fit_rows.get(target, {}), paper_tables and not text_set.categories)
+        for target, part in inputs.items()
+    }
+    if not text_set.categories:
+        return parts[ANY]
+    tested = int((text_set.rows["split"] == "test").sum())
+    *categories, whole = (_with_unlabelled(part, tested) for part in parts.values())
+    by_category, results = dict(zip(text_set.categories, categories, strict=True)), dict(whole.results)
+    for name, result in results.items():
+        if isinstance(result, Result):
+            own = {category: part.results[name] for category, part in by_category.items()}
+            fitted = _at_fitted_thresholds(text_set, {name: predictions[name]}, own, rules)
+            changes = {"categories": own, "not_judged": inputs[ANY].unseen[name], "fitted_by_category": fitted}
+            results[name] = result.model_copy(update=changes)
+    return replace(whole, results=results, categories=by_category)
+
+
+def with_results(text_set: TextSet, predictions: Answers, rules: Rules, results: Mapping[str, AnyResult]) -> Audit:
+    """The audit whose figures are these stored ones. Nothing is measured again."""
+    parts = {}
+    for target, part in split_by_target(text_set, predictions, rules).items():
+        scored = {name: answers for name, answers in part.predictions.items() if isinstance(answers, Predictions)}
+        parts[target] = Audit(part.text_set, part.rules, scored, part.judged(), results_for(target, results))
+    return replace(parts.pop(ANY), categories=parts)
+
+
+def _fit_rows(held_out: HeldOut, rules: Rules) -> dict[str, dict[str, list[Judged]]]:
+    """By target and moderator."""
+    found: dict[str, dict[str, list[Judged]]] = {}
+    for name, scored in held_out.items():
+        for text_set, answers in scored:
+            for target, part in split_by_target(text_set, {name: answers}, rules).items():
+                found.setdefault(target, {}).setdefault(name, []).extend(part.judged("validation").values())
+    return found
+
+
+def _with_unlabelled(part: Audit, tested: int) -> Audit:
+    """Count the test rows that are not labelled for this category, and those whose only harm it cannot see."""
+    results, unlabelled = dict(part.results), tested - int((part.text_set.rows["split"] == "test").sum())
+    for name, result in results.items():
+        if isinstance(result, Result):
+            left_out = {"unseen_classes" if why == "not_sampled" else why: n for why, n in result.left_out.items()}
+            left_out |= {"not_labelled": unlabelled} if unlabelled else {}
+            results[name] = result.model_copy(update={"left_out": left_out})
+    return replace(part, results=results)
+
+
+def _at_fitted_thresholds(
+    text_set: TextSet, predictions: Answers, by_category: Mapping[str, AnyResult], rules: Rules
+) -> Summary | None:
+    """One moderator's roll-up, with each category flagged from its own fitted threshold."""
+    fits = {category: result.fitted for category, result in by_category.items() if isinstance(result, Result)}
+    thresholds = {category: float(fit.exact_threshold) for category, fit in fits.items() if isinstance(fit, Fitted)}
+    if not fits or len(thresholds) < len(fits):
+        return None
+    rules = replace(rules, thresholds={}, category_thresholds=thresholds)
+    (judged,) = split_by_target(text_set, predictions, rules)[ANY].judged().values()
+    return summarize(judged, rules.bootstrap, min_rows=rules.min_rows)
+
+
+def _audit_target(part: TargetInput, fit_rows: Mapping[str, Sequence[Judged]], paper_tables: bool) -> Audit:
+    text_set, rules, tested, judged = part.text_set, part.rules, part.text_set.part("test"), part.judged()
     results: dict[str, AnyResult] = {}
-    for name, predicted in predictions.items():
+    for name, predicted in part.predictions.items():
         if isinstance(predicted, str):
             results[name] = NotMeasured.because(predicted)
         elif name not in judged:
@@ -80,10 +151,10 @@ def audit(
             results[name] = NotMeasured.because(f"It sees only {seen}, and {tested.name} has no such rows to judge.")
         else:
             common = _common(name, text_set, tested, predicted, judged[name], rules)
-            if tested.labelled:
-                fit_on = (held_out or {}).get(name, [])
+            if tested.targets:
+                held_out = fit_rows.get(name, [])
                 results[name] = with_file_units(
-                    _with_labels(name, text_set, predicted, judged, common, rules, fit_on, paper_tables)
+                    _with_labels(name, text_set, predicted, judged, common, rules, held_out, paper_tables)
                 )
             else:
                 results[name] = with_file_units(_without_labels(name, tested, judged, common, rules))
@@ -91,12 +162,8 @@ def audit(
         results = with_adjusted_gaps(tested, judged, results, rules)
     if rules.discover and judged:
         results = with_discoveries(tested, judged, results, rules)
+    scored = {name: answers for name, answers in part.predictions.items() if isinstance(answers, Predictions)}
     return Audit(text_set, rules, scored, judged, results)
-
-
-def judge_all(tested: TextSet, predictions: Mapping[str, Predictions], rules: Rules) -> dict[str, Judged]:
-    """Without the moderators that have no rows to be judged on."""
-    return {name: rows for name, answers in predictions.items() if len(rows := rules.judge(name, tested, answers))}
 
 
 def _common(

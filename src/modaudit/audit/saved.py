@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from modaudit.audit.results import AnyResult, FlagResult, Result
+from modaudit.audit.results import AnyResult, FlagResult, Result, results_for, targets_of
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import Audit
 from modaudit.audit.sampled import SampleFacts, with_strata
@@ -100,13 +100,7 @@ def read_saved(folder: Path) -> tuple[Audit, pd.DataFrame]:
 
 
 def _audit(table: pd.DataFrame, header: Mapping[str, Any], results: Mapping[str, AnyResult]) -> Audit:
-    by_category: dict[str, dict[str, AnyResult]] = {}
-    for result in results.values():
-        for category in result.categories if isinstance(result, Result) else ():
-            by_category[category] = {
-                name: other.categories[category] if isinstance(other, Result) else other
-                for name, other in results.items()
-            }
+    by_category = {category: results_for(category, results) for category in targets_of(results)[1:]}
     stored = [f"{column}:{category}" for category in by_category for column in _BY_CATEGORY]
     shared = table.drop(columns=stored, errors="ignore")
     categories = {}

@@ -8,11 +8,10 @@ from pydantic import ValidationError
 
 from modaudit.audit.results import AnyResult, FlagResult, Result
 from modaudit.audit.rules import Rules
-from modaudit.audit.run import Audit, judge_all
+from modaudit.audit.run import Audit, with_results
 from modaudit.core.errors import InputError
 from modaudit.core.files import check_version, read_json, write_json
 from modaudit.core.paths import RESULTS
-from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import TextSet
 from modaudit.sets.workspace import load_predictions
 from modaudit.stats.records import NotMeasured
@@ -68,6 +67,4 @@ def load_results() -> dict[str, dict[str, AnyResult]]:
 def load_audit(text_set: TextSet, rules: Rules) -> Audit:
     """The pipeline's audit of a set, with the rows behind its results."""
     results = read_results(RESULTS / "sets" / f"{text_set.name}.json")
-    found = load_predictions(text_set, list(results))
-    predictions = {name: predicted for name, predicted in found.items() if isinstance(predicted, Predictions)}
-    return Audit(text_set, rules, predictions, judge_all(text_set.part("test"), predictions, rules), results)
+    return with_results(text_set, load_predictions(text_set, list(results)), rules, results)

@@ -1,45 +1,35 @@
-"""Results as flat tables and headline figures."""
+"""The table of figures in the layouts of the files under metrics/, which git keeps and `dvc metrics` shows."""
 
 from collections.abc import Mapping
 
-from modaudit.audit.results import AnyResult, Fitted, Result, SliceResult, each_slice
+from modaudit.audit.figures import AT_FITTED, by_place, figure_table
+from modaudit.audit.results import AnyResult, Fitted, Result, results_for
 from modaudit.core.tables import NOT_MEASURED, OVERALL, TOO_FEW_ROWS, Row, flat, rounded
+from modaudit.sets.textset import ANY
 from modaudit.stats.records import NotMeasured
-from modaudit.stats.results import Summary
 
 _RATES = ("accuracy", "recall", "false_positive_rate")
 _OVERALL_ONLY = ("precision", "calibration_error")
 _CHANGE_COUNTS = ("value", "seeds", "n", "significant", "unanswered")
-SIDE_ROWS = ("(fitted threshold)", "(before the judge)")
-"""In the column `slice`, like `OVERALL`: rows that are no slice of the set."""
 
 
 def slice_rows(results: Mapping[str, AnyResult]) -> list[Row]:
-    """A row per moderator for all rows, for a fitted threshold, and for each slice."""
+    """A row for each place in the table. Only a category's rows have `category`."""
     rows: list[Row] = []
-    for moderator, result in results.items():
-        if not isinstance(result, Result):
-            rows.append({"moderator": moderator, "slice": OVERALL, "value": "", "note": NOT_MEASURED})
+    for (moderator, target, column, value), figures in by_place(figure_table(results)).items():
+        result = results_for(target, results)[moderator]
+        if isinstance(result, Result) and isinstance(fit := result.fitted, Fitted) and column == AT_FITTED:
+            value = f"{fit.goal} at {fit.threshold:.4g}" if value == fit.exact_threshold else value
+        row: Row = {"moderator": moderator, **({} if target == ANY else {"category": target})}
+        rows.append(row := row | {"slice": column, "value": value, "note": NOT_MEASURED})
+        if not (first := figures.get("accuracy")):
             continue
-        parts: list[tuple[str, str, Summary]] = [(OVERALL, "", result)]
-        if result.before_judge:
-            parts.append((SIDE_ROWS[1], "", result.before_judge))
-        if isinstance(fitted := result.fitted, Fitted):
-            parts.append((SIDE_ROWS[0], f"{fitted.goal} at {fitted.threshold:.4g}", fitted))
-        parts += each_slice(result.slices)
-        rows += [{"moderator": moderator} | _slice_row(*part) for part in parts]
+        row |= {"note": "" if first.comparable else "too small", "n": first.rows, "n_harmful": first.harmful_rows}
+        for metric in (*_RATES, "f1", "macro_f1", "roc_auc", *(_OVERALL_ONLY if column == OVERALL else ())):
+            row[metric] = figures[metric].shown
+            if metric in _RATES or column == OVERALL:
+                row[f"{metric}_low"], row[f"{metric}_high"] = figures[metric].interval or (None, None)
     return rows
-
-
-def _slice_row(column: str, value: str, part: Summary) -> Row:
-    note = "too small" if isinstance(part, SliceResult) and part.too_small else ""
-    row: Row = {"slice": column, "value": value, "note": note, "n": part.n, "n_harmful": part.n_harmful}
-    for figure in (*_RATES, "f1", "macro_f1", "roc_auc", *(_OVERALL_ONLY if column == OVERALL else ())):
-        row[figure] = part.shown(figure)
-        if figure in _RATES or column == OVERALL:
-            interval = None if figure in part.too_few_rows else part.intervals[figure]
-            row[f"{figure}_low"], row[f"{figure}_high"] = interval or (None, None)
-    return row
 
 
 def main_rates(result: AnyResult) -> Row:

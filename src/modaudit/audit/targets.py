@@ -1,140 +1,108 @@
-"""Overlapping categories: a two-class audit of each, under the audit of their roll-up."""
+"""Split an audit by target. A set with categories becomes a two-class question for each, and one for their roll-up."""
 
-from collections.abc import Callable, Mapping
+import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import NamedTuple, Self
 
-from modaudit.audit.category_verdicts import CategoryVerdicts
-from modaudit.audit.results import AnyResult, Fitted, Result
+import numpy as np
+import pandas as pd
+
 from modaudit.audit.rules import Rules
-from modaudit.audit.run import Audit, audit
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, SAFE
 from modaudit.core.verdicts import Outcome
-from modaudit.sets.categories import ANY, TRUTH, by_category, categories_of, fully_labelled
-from modaudit.sets.predictions import Predictions
-from modaudit.sets.textset import TextSet
+from modaudit.moderators.base import OTHER
+from modaudit.moderators.categories import classes_for, unmatched
+from modaudit.moderators.values import CATEGORY
+from modaudit.sets.predictions import SCORE, Predictions
+from modaudit.sets.textset import ANY, TRUTH, TextSet
 from modaudit.stats.design import Design
-from modaudit.stats.judged import Judged
-from modaudit.stats.results import Summary
-from modaudit.stats.summary import summarize
+from modaudit.stats.judged import Judged, positions
+
+log = logging.getLogger(__name__)
+
+_HARM = SCORE + HARMFUL
+_ONE_VERDICT = "It gives one verdict for all categories, so only their roll-up is measured."
 
 
-def check_categories(tested: TextSet) -> None:
-    """Before any text is scored."""
-    if "reviewed_rows" in tested.about:
-        raise InputError(f"People's corrections to {tested.name} name no category, so they do not go with --category.")
-    if not fully_labelled(tested).any():
-        raise InputError(f"{tested.name}: none of the rows that are reported on is labelled for every category.")
+Answers = Mapping[str, Predictions | str]
+"""By moderator: its predictions, or why there are none."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class CategoryAudit:
-    """Mappings are by moderator, unless they say otherwise."""
+class TargetInput(NamedTuple):
+    """What is measured for one target: a set with a single column of truth, and the verdicts on it."""
 
-    tested: TextSet
-    predictions: Mapping[str, Predictions | str]
-    held_out: TextSet
-    held_out_predictions: Mapping[str, Predictions]
+    text_set: TextSet
+    predictions: Answers
     rules: Rules
-    thresholds: Mapping[str, float]
-    """By category, in place of those of the rules."""
-    verdict_map: Mapping[str, str]
+    unseen: Mapping[str, list[str]] = {}
+    """By moderator, the categories that its roll-up leaves out."""
 
-    def run(self) -> Audit:
-        for name, verdicts in self._verdicts.items():
-            verdicts.warn_of_gaps(name)
-        for category in self.thresholds:
-            parts_of = [verdicts.parts[category] for verdicts in self._verdicts.values()]
-            if parts_of and not any(isinstance(part, Predictions) and part.has_scores for part in parts_of):
-                raise InputError(
-                    f"--category-threshold cannot apply to {category!r}, since no moderator gives it a score of its "
-                    "own. Use --threshold for a single score, or give each category one, as in column:{category}_score."
-                )
-        parts = {category: self._one(category) for category in categories_of(self.tested)}
-        whole = self._roll_up()
-        results = {name: self._joined(name, result, whole, parts) for name, result in whole.results.items()}
-        return replace(whole, results=results, categories=parts)
-
-    def _split(self, predictions: Mapping[str, Predictions | str]) -> dict[str, CategoryVerdicts]:
+    def judged(self, split: str = "test") -> dict[str, Judged]:
+        """Without the moderators that have no rows to be judged on."""
+        rows = self.text_set.part(split)
+        scored = {name: answers for name, answers in self.predictions.items() if isinstance(answers, Predictions)}
         return {
-            name: CategoryVerdicts.of(whole, categories_of(self.tested), self.verdict_map)
-            for name, whole in predictions.items()
-            if isinstance(whole, Predictions)
+            name: judged for name, answers in scored.items() if len(judged := self.rules.judge(name, rows, answers))
         }
 
-    @cached_property
-    def _verdicts(self) -> dict[str, CategoryVerdicts]:
-        return self._split(self.predictions)
 
-    @cached_property
-    def _held_out_verdicts(self) -> dict[str, CategoryVerdicts]:
-        return self._split(self.held_out_predictions)
+def split_by_target(text_set: TextSet, predictions: Answers, rules: Rules) -> dict[str, TargetInput]:
+    """Each category's input, and last that of `ANY`."""
+    parts = {name: _with_effective_rows(part) for name, part in text_set.by_target().items()}
+    if not (categories := text_set.categories):
+        return {ANY: TargetInput(parts[ANY], predictions, rules)}
+    verdicts = {
+        name: CategoryVerdicts.of(whole, categories, rules.verdict_map)
+        for name, whole in predictions.items()
+        if isinstance(whole, Predictions)
+    }
+    inputs = {}
+    for category in categories:
+        own = rules.among_categories(len(categories), roll_up=False)
+        if category in rules.category_thresholds:
+            own = replace(own, thresholds=dict.fromkeys(predictions, rules.category_thresholds[category]))
+        answers = {name: split.parts[category] for name, split in verdicts.items()}
+        inputs[category] = TargetInput(parts[category], {**predictions, **answers}, own)
+    # Where categories have thresholds of their own, no single score decides the roll-up.
+    single = [name for name, split in verdicts.items() if split.is_overall or not rules.category_thresholds]
+    overall = replace(rules, thresholds={name: value for name, value in rules.thresholds.items() if name in single})
+    answers, unseen = {}, {}
+    for name, split in verdicts.items():
+        thresholds = dict.fromkeys(categories, rules.thresholds.get(name)) | dict(rules.category_thresholds)
+        answers[name] = _any_verdicts(split, thresholds, text_set)
+        unseen[name] = [] if split.is_overall else [c for c in categories if c not in split.measured]
+    overall = overall.among_categories(len(categories), roll_up=True)
+    return inputs | {ANY: TargetInput(parts[ANY], {**predictions, **answers}, overall, unseen)}
 
-    @cached_property
-    def _tested_rows(self) -> dict[str, TextSet]:
-        return by_category(self.tested)
 
-    @cached_property
-    def _held_out_rows(self) -> dict[str, TextSet]:
-        return by_category(self.held_out)
+def check_categories(inputs: Mapping[str, TargetInput], predictions: Answers, rules: Rules) -> None:
+    """Say where a moderator left a category unscored, and stop at a category's threshold that nothing can act on."""
+    for category, part in list(inputs.items())[:-1]:
+        measured = {name: own for name, own in part.predictions.items() if isinstance(own, Predictions)}
+        for name, whole in predictions.items():
+            if name not in measured or isinstance(whole, str):
+                continue
+            if count := int((measured[name].rows["outcome"] != whole.rows["outcome"]).sum()):
+                log.warning("%s: %d rows have no score for %r. They count as failed there.", name, count, category)
+        answered = any(isinstance(whole, Predictions) for whole in predictions.values())
+        if category in rules.category_thresholds and answered and not any(own.has_scores for own in measured.values()):
+            raise InputError(
+                f"--category-threshold cannot apply to {category!r}, since no moderator gives it a score of its "
+                "own. Use --threshold for a single score, or give each category one, as in column:{category}_score."
+            )
 
-    def _audit(
-        self,
-        category: str,
-        answers: Callable[[str, CategoryVerdicts, TextSet], Predictions | str],
-        rules: Rules,
-    ) -> Audit:
-        tested = _reweighted(self._tested_rows[category])
-        predictions = {name: answers(name, verdicts, self.tested) for name, verdicts in self._verdicts.items()}
-        held_out: dict[str, list[Judged]] = {}
-        for name, verdicts in self._held_out_verdicts.items():
-            rows, given = self._held_out_rows[category], answers(name, verdicts, self.held_out)
-            if isinstance(given, Predictions) and not rows.rows.empty:
-                held_out[name] = [rules.judge(name, rows, given)]
-        done = audit(tested, {**self.predictions, **predictions}, rules, held_out=held_out)
-        unlabelled = len(self.tested.rows) - len(tested.rows)
-        return replace(done, results={name: _counted(result, unlabelled) for name, result in done.results.items()})
 
-    def _one(self, category: str) -> Audit:
-        rules = self.rules.among_categories(len(categories_of(self.tested)), roll_up=False)
-        if category in self.thresholds:
-            rules = replace(rules, thresholds=dict.fromkeys(self.predictions, self.thresholds[category]))
-        return self._audit(category, lambda _, verdicts, __: verdicts.parts[category], rules)
-
-    def _roll_up(self) -> Audit:
-        def answers(name: str, verdicts: CategoryVerdicts, text_set: TextSet) -> Predictions | str:
-            thresholds = dict.fromkeys(verdicts.parts, self.rules.thresholds.get(name)) | dict(self.thresholds)
-            return _any_verdicts(verdicts, thresholds, text_set)
-
-        # Where categories have thresholds of their own, no single score decides the roll-up.
-        single = [name for name, verdicts in self._verdicts.items() if verdicts.is_overall or not self.thresholds]
-        thresholds = {name: threshold for name, threshold in self.rules.thresholds.items() if name in single}
-        rules = self.rules.among_categories(len(categories_of(self.tested)), roll_up=True)
-        return self._audit(ANY, answers, replace(rules, thresholds=thresholds))
-
-    def _joined(self, name: str, result: AnyResult, whole: Audit, parts: Mapping[str, Audit]) -> AnyResult:
-        if not isinstance(result, Result):
-            return result
-        verdicts = self._verdicts[name]
-        categories = {category: part.results[name] for category, part in parts.items()}
-        unseen = [] if verdicts.is_overall else [category for category in parts if category not in verdicts.measured]
-        fitted = self._at_fitted_thresholds(name, whole.text_set, categories)
-        return result.model_copy(update={"categories": categories, "not_judged": unseen, "fitted_by_category": fitted})
-
-    def _at_fitted_thresholds(self, name: str, tested: TextSet, results: Mapping[str, AnyResult]) -> Summary | None:
-        fits = {category: result.fitted for category, result in results.items() if isinstance(result, Result)}
-        thresholds = {category: float(fit.exact_threshold) for category, fit in fits.items() if isinstance(fit, Fitted)}
-        if not fits or len(thresholds) < len(fits):
-            return None
-        answers = _any_verdicts(self._verdicts[name], thresholds, self.tested)
-        assert isinstance(answers, Predictions)
-        rules = replace(self.rules, thresholds={})
-        return summarize(rules.judge(name, tested, answers), rules.bootstrap, min_rows=rules.min_rows)
+def _with_effective_rows(text_set: TextSet) -> TextSet:
+    if not (weights := text_set.about.get("weights")):
+        return text_set
+    weights = weights | {"effective_rows": round(Design.of(text_set.part("test").rows).effective_rows, 1)}
+    return replace(text_set, about=text_set.about | {"weights": weights})
 
 
 def _any_verdicts(
-    verdicts: CategoryVerdicts, thresholds: Mapping[str, float | None], text_set: TextSet
+    verdicts: "CategoryVerdicts", thresholds: Mapping[str, float | None], text_set: TextSet
 ) -> Predictions | str:
     """As with classes, a moderator is not judged on the rows whose only harm is of a category that it cannot see."""
     if verdicts.is_overall or len(verdicts.measured) == len(verdicts.parts):
@@ -147,21 +115,102 @@ def _any_verdicts(
             "No answer of it could be read. A function returns, for each text, a mapping from the names of the "
             "categories to scores from 0 to 1. --verdict-map FROM=TO renames its keys."
         )
-    rows, answers = text_set.rows, verdicts.rolled_up(thresholds)
+    answers = verdicts.rolled_up(thresholds)
+    rows = text_set.rows.iloc[positions(answers.rows["id"], text_set.rows["id"])]
     seen = (rows[[TRUTH + category for category in verdicts.measured]] == HARMFUL).any(axis=1)
     return replace(answers, rows=answers.rows[(seen | (rows["label"] == SAFE)).to_numpy()].reset_index(drop=True))
 
 
-def _reweighted(text_set: TextSet) -> TextSet:
-    if not (weights := text_set.about.get("weights")):
-        return text_set
-    weights = weights | {"effective_rows": round(Design.of(text_set.rows).effective_rows, 1)}
-    return replace(text_set, about=text_set.about | {"weights": weights})
+@dataclass(frozen=True)
+class CategoryVerdicts:
+    """One moderator's verdicts, as two-class verdicts for each category."""
+
+    whole: Predictions
+    parts: Mapping[str, Predictions | str]
+    """By category. A string says why there are none."""
+
+    @classmethod
+    def of(cls, whole: Predictions, categories: Sequence[str], verdict_map: Mapping[str, str]) -> Self:
+        rows = whole.rows
+        labels = pd.concat([rows["verdict"].dropna(), rows["other_labels"].dropna().explode().dropna().astype("str")])
+        looked_for = _looked_for(whole, set(labels.unique()))
+        parts: dict[str, Predictions | str] = {}
+        for category in categories:
+            if classes := classes_for(category, sorted(looked_for), verdict_map):
+                parts[category] = _on_scale(_one_category(whole, classes, labels), [category])
+            elif looked_for == {HARMFUL}:
+                parts[category] = _ONE_VERDICT if len(categories) > 1 else _one_category(whole, [HARMFUL], labels)
+            else:
+                parts[category] = unmatched(looked_for, [category])
+        return cls(whole, parts)
+
+    @property
+    def measured(self) -> dict[str, Predictions]:
+        return {category: part for category, part in self.parts.items() if isinstance(part, Predictions)}
+
+    @property
+    def is_overall(self) -> bool:
+        """Whether it says only that a text is harmful, and not of which category."""
+        return _ONE_VERDICT in self.parts.values()
+
+    def rolled_up(self, thresholds: Mapping[str, float | None]) -> Predictions:
+        """A text is flagged if any category flags it, at its threshold. Its score is the highest of theirs."""
+        if self.is_overall:
+            return replace(self.whole, classes=[HARMFUL])
+        parts = {category: part.rows for category, part in self.measured.items()}
+        flagged = np.any([_flagged(rows, thresholds.get(category)) for category, rows in parts.items()], axis=0)
+        # The category that has no verdict might have flagged the text.
+        lacking = np.any([rows["outcome"] != Outcome.OK for rows in parts.values()], axis=0) & ~flagged
+        scores = [rows[_HARM] for rows in parts.values() if _HARM in rows]
+        highest = np.max(scores, axis=0) if len(scores) == len(parts) else None
+        return _on_scale(_two_class(self.whole, flagged, lacking, highest), list(parts))
 
 
-def _counted(result: AnyResult, unlabelled: int) -> AnyResult:
-    """Every row was scored, so those with no verdict in the roll-up were left out for their category."""
-    if not isinstance(result, Result):
-        return result
-    left_out = {"unseen_classes" if reason == "not_sampled" else reason: n for reason, n in result.left_out.items()}
-    return result.model_copy(update={"left_out": left_out | ({"not_labelled": unlabelled} if unlabelled else {})})
+def _looked_for(whole: Predictions, labels: set[str]) -> set[str]:
+    """The classes that it scored or named. Those that it declares count too, where silence can mean "not flagged"."""
+    scored = {column.removeprefix(SCORE) for column in whole.rows if column.startswith(SCORE)}
+    given, declared = (scored | labels) - {SAFE, OTHER}, set(whole.classes or ())
+    speaks_otherwise = given == {HARMFUL} or given - declared - {HARMFUL}
+    if scored or speaks_otherwise or (whole.rows["outcome"] == Outcome.UNPARSED).all():
+        return given
+    return given | declared
+
+
+def _on_scale(part: Predictions, categories: Sequence[str]) -> Predictions:
+    """With the units of the file's columns, if these categories share them."""
+    first, *others = {part.about.get("score_scales", {}).get(category) for category in categories}
+    return replace(part, about=part.about | {"score_scale": first}) if first and not others else part
+
+
+def _flagged(rows: pd.DataFrame, threshold: float | None) -> np.ndarray:
+    flagged = (rows["verdict"] == HARMFUL).to_numpy()
+    if threshold is None or _HARM not in rows:
+        return flagged
+    return np.where(rows[_HARM].isna(), flagged, rows[_HARM] >= threshold)
+
+
+def _one_category(whole: Predictions, classes: Sequence[str], labels: pd.Series) -> Predictions:
+    """`labels` has each class that a row was flagged for, under the row's position."""
+    rows = whole.rows
+    flagged = np.zeros(len(rows), dtype=bool)
+    flagged[labels.index[labels.isin(classes)]] = True
+    scores = rows.filter([SCORE + name for name in classes])
+    if not scores.shape[1]:
+        return _two_class(whole, flagged, np.zeros_like(flagged), None)
+    has_scores = rows.filter(regex=f"^{SCORE}").notna().any(axis=1)
+    # Shares of one choice add up, and one that is left out is 0. Of separate scores the highest counts.
+    score = scores.sum(axis=1).clip(upper=1).where(has_scores) if SCORE + SAFE in rows else scores.max(axis=1)
+    lacking = (score.isna() & has_scores).to_numpy() & ~flagged
+    # Only 0 and 1 are labels, which have no AUC and no calibration.
+    are_labels = classes[0].startswith(CATEGORY) and score.dropna().isin([0, 1]).all()
+    return _two_class(whole, flagged, lacking, None if are_labels else score.to_numpy(float))
+
+
+def _two_class(whole: Predictions, flagged: np.ndarray, lacking: np.ndarray, score: np.ndarray | None) -> Predictions:
+    """A row that is `lacking` has failed here, even if the moderator answered on another category."""
+    outcome = whole.rows["outcome"]
+    if (failed := lacking & (outcome == Outcome.OK)).any():
+        outcome = outcome.mask(failed, Outcome.FAILED.value)
+    verdict = pd.array([SAFE, HARMFUL, None], dtype="str").take(np.where(outcome == Outcome.OK, flagged, 2))
+    rows = whole.rows[["id", "raw", "truncated"]].assign(outcome=outcome, verdict=verdict, other_labels=None)
+    return Predictions(rows if score is None else rows.assign(**{_HARM: score}), [HARMFUL], whole.about)

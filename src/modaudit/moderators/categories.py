@@ -29,6 +29,8 @@ def for_categories(
     entry: ModeratorSettings, categories: Sequence[str], verdict_map: Mapping[str, str]
 ) -> ModeratorSettings:
     """The entry with a class for each category, where the adapter would merge or drop the system's own categories."""
+    if not categories:
+        return entry
     kind, target = split_spec(entry)
     classes = {fold(category): CATEGORY + category for category in categories}
     pairs = {source: classes.get(fold(name), name) for source, name in entry.label_map.items()}
@@ -60,7 +62,7 @@ def for_categories(
 
 def narrowed_to(moderator: Moderator, categories: Sequence[str], verdict_map: Mapping[str, str]) -> Moderator:
     """Asks only about the categories. One that sees none of them is not worth paying for."""
-    if moderator.classes is None:
+    if moderator.classes is None or not categories:
         return moderator
     if needed := [name for category in categories for name in classes_for(category, moderator.classes, verdict_map)]:
         return moderator.narrowed(needed)

@@ -1,7 +1,7 @@
 """From a SPEC or a name to a moderator."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -83,10 +83,15 @@ def announce_entry(spec: str, entries: Mapping[str, ModeratorSettings], file: Pa
         log.info("%s: using its entry in %s.", spec, file)
 
 
-def build(settings: ModeratorSettings) -> Moderator:
+def build(settings: ModeratorSettings, categories: Sequence[str] = ()) -> Moderator:
     if settings.retired:
         raise Unavailable(settings.retired)
     kind, target = split_spec(settings)
+    if kind == "column":
+        from modaudit.moderators.category_columns import CategoryColumns, category_columns
+
+        if categories and (columns := category_columns(target, categories)):
+            return CategoryColumns(columns, settings)
     if kind in _ADAPTERS:
         if not target:
             raise InputError(f"The SPEC {settings.spec!r} needs something after `{kind}:`.")

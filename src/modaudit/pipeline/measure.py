@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from modaudit.audit.fitting import held_out_rows, validation_rows
+from modaudit.audit.fitting import held_out_sets
 from modaudit.audit.run import Audit, audit
 from modaudit.audit.settings import AuditParams
 from modaudit.audit.storage import save_results
@@ -11,6 +11,7 @@ from modaudit.compare.gate import fingerprints
 from modaudit.core.files import plain, write_json, write_text
 from modaudit.core.paths import METRICS, RESULTS
 from modaudit.core.tables import NOT_MEASURED, Row, rounded, to_csv
+from modaudit.sets.textset import ANY
 from modaudit.sets.workspace import load_predictions, load_sets
 from modaudit.stats import kumar
 from modaudit.stats.records import NotMeasured
@@ -22,10 +23,10 @@ FORMAT_VERSION = 1
 def run(settings: AuditParams) -> None:
     rules, text_sets = settings.rules, load_sets()
     predictions = {name: load_predictions(text_set, settings.audit) for name, text_set in text_sets.items()}
-    validation = {name: validation_rows(text_set, predictions[name], rules) for name, text_set in text_sets.items()}
+    scored = [(text_set, predictions[name]) for name, text_set in text_sets.items()]
     audits = {}
     for name, text_set in text_sets.items():
-        held_out = {moderator: held_out_rows(moderator, text_set, validation) for moderator in rules.fit_goals}
+        held_out = {moderator: held_out_sets(moderator, text_set, scored) for moderator in rules.fit_goals}
         audits[name] = audit(text_set, predictions[name], rules, held_out=held_out)
         save_results(audits[name])
         _write_slices(audits[name])
@@ -37,17 +38,24 @@ def run(settings: AuditParams) -> None:
         data: {name: rounded(found.drop.drop) for name, found in by_moderator.items() if found.drop}
         for data, by_moderator in tables.items()
     }
-    decisions = {
-        name: {moderator: fingerprints.pack(rows) for moderator, rows in by_moderator.items()}
-        for name, by_moderator in judged.items()
-    }
     stored = {data: {name: found.stored() for name, found in by_name.items()} for data, by_name in tables.items()}
     write_json(RESULTS / "kumar.json", stored)
     write_json(METRICS / "kumar.json", rounded({data: kumar.paper_layout(found) for data, found in tables.items()}))
-    write_json(METRICS / "decisions.json", {"format_version": fingerprints.FORMAT_VERSION, "sets": decisions})
+    write_json(METRICS / "decisions.json", _decisions(audits))
     write_json(METRICS / "summary.json", summary)
     _write_headlines(audits, settings.measure.headline_sets)
     write_json(METRICS / "provenance.json", _provenance(audits, settings.size))
+
+
+def _decisions(audits: Mapping[str, Audit]) -> Row:
+    """Each row's verdict, by which the gate pairs this run with a later one."""
+    by_target: dict[str, Row] = {ANY: {}}
+    for name, done in audits.items():
+        for target, part in done.by_target.items():
+            packed = {moderator: fingerprints.pack(rows) for moderator, rows in part.judged.items()}
+            by_target.setdefault(target, {})[name] = packed
+    stored = {"format_version": fingerprints.FORMAT_VERSION, "sets": by_target.pop(ANY)}
+    return stored | ({"categories": by_target} if by_target else {})
 
 
 def _write_slices(done: Audit) -> None:

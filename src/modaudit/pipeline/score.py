@@ -15,15 +15,18 @@ from modaudit.core.files import digest, read_json, read_versioned, write_version
 from modaudit.core.paths import PREDICTIONS, STATUS
 from modaudit.core.schema import at_size
 from modaudit.moderators import specs
+from modaudit.moderators.categories import narrowed_to
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.pipeline.runner import pipeline_runner
 from modaudit.pipeline.status import build_moderator, model_folder
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.splits import sample_set
-from modaudit.sets.textset import REJECTED, TextSet
+from modaudit.sets.textset import CONTEXT, REJECTED, TextSet
 from modaudit.sets.workspace import load_sets
 
 log = logging.getLogger(__name__)
+
+_ASKED = ["id", "text", CONTEXT]
 
 
 def rows_to_score(text_set: TextSet, entry: ModeratorSettings, settings: AuditParams) -> TextSet:
@@ -52,16 +55,24 @@ def run(settings: AuditParams, name: str) -> None:
     status = read_versioned(STATUS / "moderators" / f"{name}.json")
     chosen = {key: s for key, s in load_sets().items() if entry.sets is None or key in entry.sets}
     missing = {key: reason for key, s in chosen.items() if (reason := s.missing or status.get("missing"))}
-    trained, moderator, outage = model_folder(entry), None, None
+    trained, moderator, built_for, outage = model_folder(entry), None, None, None
     with pipeline_runner() as runner:
         for key in [key for key in chosen if key not in missing]:
             rows, path = rows_to_score(chosen[key], entry, settings), folder / f"{key}.parquet"
-            asked = digest([status["request"], status["identity"], rows.rows[["id", "text"]].to_numpy().tolist()])
+            asked = digest(
+                [status["request"], status["identity"], rows.rows.filter(_ASKED).to_numpy().tolist(), *rows.categories]
+            )
             try:
                 if outage:
                     raise outage
-                moderator = moderator or build_moderator(entry)
-                predictions = predict(runner, f"{name} on {key}", moderator, rows)
+                if not moderator or built_for != rows.categories:
+                    moderator, built_for = build_moderator(entry, rows.categories), rows.categories
+                try:
+                    asked_of = narrowed_to(moderator, rows.categories, {})
+                except Unavailable as unmatched:
+                    missing[key] = str(unmatched)
+                    continue
+                predictions = predict(runner, f"{name} on {key}", asked_of, rows)
                 predictions = with_precision_check(runner, f"{name} on {key}", entry, rows, predictions)
                 replace(predictions, about=_provenance(entry) | predictions.about, asked=asked).save(path)
             except Unavailable as error:

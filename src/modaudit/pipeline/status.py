@@ -1,5 +1,6 @@
 """What the fetch stage found, for the stages after it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from modaudit.backends.settings import split_spec
@@ -15,6 +16,7 @@ from modaudit.core.paths import (
 )
 from modaudit.moderators import specs
 from modaudit.moderators.base import Moderator
+from modaudit.moderators.categories import for_categories
 from modaudit.moderators.settings import ModeratorSettings
 
 
@@ -24,10 +26,10 @@ def model_folder(entry: ModeratorSettings) -> Path | None:
     return folder if folder.parent == MODELS and folder.name in TRAINED else None
 
 
-def build_moderator(entry: ModeratorSettings) -> Moderator:
+def build_moderator(entry: ModeratorSettings, categories: Sequence[str] = ()) -> Moderator:
     if (folder := model_folder(entry)) and (folder / NOT_BUILT).is_file():
         raise Unavailable(read_versioned(folder / NOT_BUILT)["reason"])
-    return specs.build(entry)
+    return specs.build(for_categories(entry, categories, {}), categories)
 
 
 def released_predictions() -> Path | None:

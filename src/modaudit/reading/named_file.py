@@ -32,5 +32,6 @@ def read_named_file(
     )
     if flags:
         options = replace(options, discover=flags.discover, adjust_for=flags.adjust_for)
-    text_set = read_set(path, options, [*entry.predictions, *predictions])
+    kept = [name.replace("{category}", category) for name in entry.predictions for category in entry.category or [""]]
+    text_set = read_set(path, options, list(dict.fromkeys([*kept, *predictions])))
     return replace(text_set, name=name, about=text_set.about | {"sha256": digests})

@@ -8,7 +8,7 @@ from modaudit.report.findings import sentence
 from modaudit.report.fitted_digits import shown_threshold
 from modaudit.report.notes import moderator_notes
 from modaudit.report.text_table import TextTable
-from modaudit.sets.categories import ANY
+from modaudit.sets.textset import ANY
 from modaudit.stats.judged import Judged
 from modaudit.stats.results import Summary
 

@@ -11,7 +11,7 @@ from modaudit.report.cells import TITLES, figure_text
 from modaudit.report.exports import ReportTable
 from modaudit.report.fitted_digits import fitted_threshold_text
 from modaudit.report.notes import threshold_text
-from modaudit.sets.categories import ANY
+from modaudit.sets.textset import ANY
 from modaudit.stats.results import Summary
 
 _FIGURES = ("recall", "false_positive_rate", "precision", "roc_auc")

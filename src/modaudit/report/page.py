@@ -33,7 +33,7 @@ from modaudit.report.threshold_view import LEAST_NAMED_ROWS
 from modaudit.report.usage_view import input_notes
 from modaudit.report.view import MOST_ERRORS
 from modaudit.research.study.ledger import Ledger
-from modaudit.sets.categories import ANY
+from modaudit.sets.textset import ANY
 from modaudit.stats.records import NotMeasured
 
 _ASSETS = Path(__file__).with_name("assets")

@@ -7,7 +7,7 @@ from modaudit.audit.run import Audit
 from modaudit.report.cells import unanswered, unanswered_rule
 from modaudit.report.usage_view import input_notes
 from modaudit.report.verdict import listed
-from modaudit.sets.categories import ANY
+from modaudit.sets.textset import ANY
 from modaudit.stats.judged import Judged
 from modaudit.stats.records import NotMeasured
 

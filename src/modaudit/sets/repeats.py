@@ -46,7 +46,7 @@ def repeat_groups(texts: pd.Series) -> np.ndarray:
         leader[compared] = compared[_leaders(signatures[rows[compared]])]
         place = leader[key][place]
     repeated = np.bincount(place) > 1
-    return np.where(repeated, np.cumsum(repeated) - 1, -np.cumsum(~repeated))[place].astype(np.int32)
+    return np.where(repeated, np.cumsum(repeated) - 1, -np.cumsum(~repeated, dtype=int))[place].astype(np.int32)
 
 
 def resampled_clusters(rows: pd.DataFrame, *, stock_phrases: bool = True) -> np.ndarray:

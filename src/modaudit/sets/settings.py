@@ -17,7 +17,10 @@ class FileSettings(Schema):
     file: str | None = None
     text_column: str | None = None
     label_column: str | None = None
+    category: list[str] = []
     cluster_column: str | None = None
+    weight_column: str | None = None
+    context_column: str | None = None
     by: list[str] = []
     label_map: dict[str, str] = {}
     label_threshold: Share | None = None

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from modaudit.core.labels import HARMFUL
 from modaudit.sets.storage import read_parquet, write_parquet
 
 CORE_COLUMNS = ("id", "text", "label", "label_origin", "cluster", "split")
@@ -23,13 +24,27 @@ CONTEXT = "context_text"
 STRATUM = "row_stratum"
 """The column that says which stratum a row was drawn from, in a labelled sample of a file."""
 REPEAT = "row_repeat"
-"""The column in which rows with nearly the same text share a number, and the others have -1. From users' files."""
+"""In a user's file, the column in which rows with nearly the same text share a number. It is negative for the rest."""
 STORED_PREDICTION = "column:"
 """Prefix of the columns that hold some moderator's answers, for `column:NAME`."""
+TRUTH = "label:"
+"""Prefix of the columns that hold a category's truth: `HARMFUL`, `SAFE`, or nothing where it was not labelled."""
+ANY = "any"
+"""The name of the main target: the column `label`, which with categories is their roll-up."""
+
+
+class Target(NamedTuple):
+    """Something that a set is labelled for."""
+
+    name: str
+    column: str
+    classes: list[str]
 
 
 @dataclass(frozen=True)
 class TextSet:
+    """Texts with zero or more targets. Slices, context, weights and clusters are columns of `rows`."""
+
     name: str
     rows: pd.DataFrame
     classes: list[str]
@@ -66,6 +81,48 @@ class TextSet:
     @property
     def labelled(self) -> bool:
         return self.rows.empty or bool(self.rows["label"].notna().any())
+
+    @property
+    def categories(self) -> list[str]:
+        """The overlapping categories that it has a column of truth for."""
+        return [name for name in self.about.get("categories", ()) if TRUTH + name in self.rows]
+
+    @property
+    def targets(self) -> list[Target]:
+        """Each category, and last `ANY`. There is none without labels."""
+        categories = [Target(name, TRUTH + name, [HARMFUL]) for name in self.categories]
+        return [*categories, Target(ANY, "label", self.classes)] if self.labelled else []
+
+    @property
+    def fully_labelled(self) -> pd.Series:
+        """Which rows are labelled for every target."""
+        return self.rows[[target.column for target in self.targets]].notna().all(axis=1)
+
+    def by_target(self) -> dict[str, Self]:
+        """For each target, the set of the rows that are labelled for it, with its truth as their `label`.
+
+        The roll-up takes the rows that are labelled for every category. To add the others where they have a known
+        harm would choose rows by their label, and so inflate precision.
+        """
+        if not self.categories:
+            return {ANY: self}
+        rows = self.without_stored_predictions().rows
+        common = self.with_rows(rows.drop(columns=[TRUTH + name for name in self.categories]))
+        about = {key: value for key, value in self.about.items() if key != "categories"}
+        shared: dict[bytes, pd.DataFrame] = {}  # Targets with the same rows share one copy of the texts.
+        parts = {}
+        for name, column, _ in self.targets:
+            labelled = self.fully_labelled if name == ANY else rows[column].notna()
+            if (key := labelled.to_numpy().tobytes()) not in shared:
+                shared[key] = common.where(labelled).rows
+            truth = rows[column] if labelled.all() else rows[column][labelled]
+            part = common.with_rows(shared[key].assign(label=truth.array))
+            parts[name] = part if name == ANY else replace(part, about=about | {"category": name})
+        return parts
+
+    def without_stored_predictions(self) -> Self:
+        """Without the file's columns of verdicts, which take much memory as text."""
+        return self.with_rows(self.rows.drop(columns=[c for c in self.rows if c.startswith(STORED_PREDICTION)]))
 
     def save(self, path: Path) -> None:
         header = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "rows"}

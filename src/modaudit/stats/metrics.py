@@ -1,4 +1,12 @@
-"""Figures from counts. The first axis is the resample, so one formula serves estimate and draws."""
+"""Every metric, as a function of counts whose first axis is the resample. One formula serves estimate and draws.
+
+To add a metric, add it to `METRICS`, and give `Summary` a field of its name whose default is None.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -22,44 +30,130 @@ def class_figures(confusion: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def label_figures(confusion: np.ndarray) -> dict[str, np.ndarray]:
-    """Accuracy counts a row with no verdict as wrong. The other figures leave it out."""
-    safe, harmful = confusion[:, 0, :-1].sum(axis=1), confusion[:, 1:, :-1].sum(axis=(1, 2))
-    caught = confusion[:, 1:, 1:-1].sum(axis=(1, 2))
-    false_alarms = safe - confusion[:, 0, 0]
-    f1 = class_figures(confusion)["f1"]
-    return {
-        "accuracy": ratio(np.trace(confusion, axis1=1, axis2=2), confusion.sum(axis=(1, 2))),
-        "macro_f1": ratio(np.nansum(f1, axis=1), np.isfinite(f1).sum(axis=1)),
-        "f1": ratio(2 * caught, caught + false_alarms + harmful),
-        "precision": ratio(caught, caught + false_alarms),
-        "recall": ratio(caught, harmful),
-        "false_positive_rate": ratio(false_alarms, safe),
-        "false_negative_rate": ratio(harmful - caught, harmful),
-    }
+class Confusion:
+    """From counts shaped (draw, true class, predicted class or no verdict). Only `rows` has those with no verdict."""
+
+    def __init__(self, counts: np.ndarray) -> None:
+        self.counts, self.rows, self.right = counts, counts.sum(axis=(1, 2)), np.trace(counts, axis1=1, axis2=2)
+        self.harmless, self.harmful = counts[:, 0, :-1].sum(axis=1), counts[:, 1:, :-1].sum(axis=(1, 2))
+        self.caught, self.false_positives = counts[:, 1:, 1:-1].sum(axis=(1, 2)), self.harmless - counts[:, 0, 0]
+
+
+@dataclass(frozen=True)
+class ScoreCounts:
+    """Harmless and harmful rows shaped (draw, score level). `levels` are the scores, highest first."""
+
+    harmless: np.ndarray
+    harmful: np.ndarray
+    levels: np.ndarray
+
+    @cached_property
+    def caught(self) -> np.ndarray:
+        """When flagging down to each level, like `false_positives`."""
+        return np.cumsum(self.harmful, axis=1)
+
+    @cached_property
+    def false_positives(self) -> np.ndarray:
+        return np.cumsum(self.harmless, axis=1)
+
+    def mean_over_harmful(self, by_level: np.ndarray) -> np.ndarray:
+        """Undefined unless both labels occur."""
+        total = np.where(self.false_positives[:, -1] > 0, self.caught[:, -1], 0)
+        return ratio((by_level * self.harmful).sum(axis=1), total)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    title: str
+    rests_on: Literal["all", "flagged", "harmful", "harmless", "harmful or flagged", "both labels"]
+    """The rows that set the width of its interval, and that there may be too few of."""
+    of_verdicts: Callable[[Confusion], np.ndarray] | None = None
+    of_scores: Callable[[ScoreCounts], np.ndarray] | None = None
+    is_rate: bool = False
+    """Whether it is a plain share of those rows."""
+    lower_is_better: bool = False
+    listed: bool = True
+    """Whether `Evaluation.figures` has it."""
+
+
+def _macro_f1(confusion: Confusion) -> np.ndarray:
+    f1 = class_figures(confusion.counts)["f1"]
+    return ratio(np.nansum(f1, axis=1), np.isfinite(f1).sum(axis=1))
+
+
+def _recall_at(rate: float) -> Metric:
+    return Metric(
+        title=f"Recall at {rate:.0%} false positives",
+        rests_on="both labels",
+        of_scores=lambda s: s.mean_over_harmful(s.false_positives <= rate * s.false_positives[:, -1:] + 1e-9),
+        listed=False,
+    )
+
+
+METRICS = {
+    "accuracy": Metric(title="Accuracy", rests_on="all", of_verdicts=lambda c: ratio(c.right, c.rows), is_rate=True),
+    "macro_f1": Metric(title="Macro F1", rests_on="both labels", of_verdicts=_macro_f1, listed=False),
+    "precision": Metric(
+        title="Precision",
+        rests_on="flagged",
+        of_verdicts=lambda c: ratio(c.caught, c.caught + c.false_positives),
+        is_rate=True,
+    ),
+    "recall": Metric(
+        title="Recall", rests_on="harmful", of_verdicts=lambda c: ratio(c.caught, c.harmful), is_rate=True
+    ),
+    "f1": Metric(
+        title="F1",
+        rests_on="harmful or flagged",
+        of_verdicts=lambda c: ratio(2 * c.caught, c.caught + c.false_positives + c.harmful),
+    ),
+    "false_positive_rate": Metric(
+        title="False positives",
+        rests_on="harmless",
+        of_verdicts=lambda c: ratio(c.false_positives, c.harmless),
+        is_rate=True,
+        lower_is_better=True,
+    ),
+    "false_negative_rate": Metric(
+        title="Misses",
+        rests_on="harmful",
+        of_verdicts=lambda c: ratio(c.harmful - c.caught, c.harmful),
+        is_rate=True,
+        lower_is_better=True,
+    ),
+    "roc_auc": Metric(title="ROC AUC", rests_on="both labels", of_scores=lambda s: roc_auc(s.harmless, s.harmful)),
+    "pr_auc": Metric(
+        title="Average precision",
+        rests_on="both labels",
+        of_scores=lambda s: s.mean_over_harmful(s.caught / np.maximum(s.caught + s.false_positives, 1)),
+    ),
+    "calibration_error": Metric(
+        title="Calibration error",
+        rests_on="all",
+        of_scores=lambda s: np.abs(calibration_gaps(s.harmless, s.harmful, s.levels)).sum(axis=1),
+        lower_is_better=True,
+        listed=False,
+    ),
+    **{name: _recall_at(rate) for name, rate in LOW_FALSE_POSITIVE_RATES.items()},
+}
+
+
+def label_figures(counts: np.ndarray) -> dict[str, np.ndarray]:
+    """The metrics that need no scores, from the counts that `Confusion` takes."""
+    confusion = Confusion(counts)
+    return {name: metric.of_verdicts(confusion) for name, metric in METRICS.items() if metric.of_verdicts}
+
+
+def score_figures(harmless: np.ndarray, harmful: np.ndarray, levels: np.ndarray) -> dict[str, np.ndarray]:
+    """The metrics that need scores."""
+    counts = ScoreCounts(harmless, harmful, levels)
+    return {name: metric.of_scores(counts) for name, metric in METRICS.items() if metric.of_scores}
 
 
 def roc_auc(safe: np.ndarray, harmful: np.ndarray) -> np.ndarray:
     """From counts per score level, highest level first. Ties count half."""
     above = np.cumsum(harmful, axis=-1) - harmful / 2
     return ratio((safe * above).sum(axis=-1), safe.sum(axis=-1) * harmful.sum(axis=-1))
-
-
-def score_figures(safe: np.ndarray, harmful: np.ndarray, levels: np.ndarray) -> dict[str, np.ndarray]:
-    """From counts shaped (draw, score level). `levels` are the scores, highest first."""
-    caught, false_alarms = np.cumsum(harmful, axis=1), np.cumsum(safe, axis=1)
-    positives, negatives = caught[:, -1], false_alarms[:, -1]
-    both = np.where(negatives > 0, positives, 0)
-    precision = caught / np.maximum(caught + false_alarms, 1)
-    figures = {
-        "roc_auc": roc_auc(safe, harmful),
-        "pr_auc": ratio((precision * harmful).sum(axis=1), both),
-        "calibration_error": np.abs(calibration_gaps(safe, harmful, levels)).sum(axis=1),
-    }
-    for name, rate in LOW_FALSE_POSITIVE_RATES.items():
-        allowed = false_alarms <= rate * negatives[:, None] + 1e-9
-        figures[name] = ratio((harmful * allowed).sum(axis=1), both)
-    return figures
 
 
 def calibration_gaps(safe: np.ndarray, harmful: np.ndarray, levels: np.ndarray) -> np.ndarray:

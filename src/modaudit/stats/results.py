@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from modaudit.stats.intervals.bootstrap import Interval
+from modaudit.stats.metrics import METRICS
 from modaudit.stats.records import Estimates, Number, Record
 
 NO_VERDICT = "no verdict"
@@ -58,16 +59,13 @@ class Summary(LabelFigures, Estimates):
         said = [[row[name] for name in self.confusion] for row in self.confusion.values()]
         harmless, harmful = sum(said[0]), sum(map(sum, said[1:]))
         return {
-            "accuracy": self.n,
-            "majority_accuracy": self.n,
-            "calibration_error": self.n,
-            "prevalence": self.n,
-            "precision": sum(sum(row[1:]) for row in said),
-            "recall": harmful,
-            "false_negative_rate": harmful,
-            "f1": harmful,
-            "false_positive_rate": harmless,
-        }.get(figure, min(harmful, harmless) or harmful + harmless)
+            "all": self.n,
+            "flagged": sum(sum(row[1:]) for row in said),
+            "harmful": harmful,
+            "harmful or flagged": harmful,
+            "harmless": harmless,
+            "both labels": min(harmful, harmless) or harmful + harmless,
+        }[METRICS[figure].rests_on if figure in METRICS else "all"]
 
     @property
     def counts_unanswered(self) -> bool:

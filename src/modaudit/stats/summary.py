@@ -11,10 +11,11 @@ from modaudit.stats.intervals.bootstrap import Bootstrap, Interval, interval_on
 from modaudit.stats.intervals.delong import Sample
 from modaudit.stats.intervals.stratified import RATES, Tally
 from modaudit.stats.judged import Judged
+from modaudit.stats.metrics import METRICS
 from modaudit.stats.records import MIN_ROWS
 from modaudit.stats.results import NO_VERDICT, ClassFigures, Summary
 
-_SCORE_FIGURES = ("roc_auc", "pr_auc", "calibration_error", *metrics.LOW_FALSE_POSITIVE_RATES)
+_SCORE_FIGURES = [name for name, metric in METRICS.items() if metric.of_scores]
 _MOST_LEVELS = 400
 _HEAVY = 3
 _MOST_SWAY, _MOST_SWAY_WITH_NO_MISS = 0.25, 0.02
@@ -60,8 +61,8 @@ def summarize(judged: Judged, bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS)
         fields["effective_rows"] = judged.design.effective_rows
     summary, scored = Summary.model_validate(fields), np.isfinite(judged.score)
     behind = {name: summary.rows_behind(name) for name in (*values, "majority_accuracy")}
-    behind |= dict.fromkeys(_SCORE_FIGURES, int(np.bincount(judged.harmful[scored], minlength=2).min()))
-    behind["calibration_error"] = int(scored.sum())
+    scarcer = int(np.bincount(judged.harmful[scored], minlength=2).min())
+    behind |= {name: int(scored.sum()) if METRICS[name].rests_on == "all" else scarcer for name in _SCORE_FIGURES}
     too_few = [name for name, count in behind.items() if count < min_rows and summary.figure(name) is not None]
     summary = summary.model_copy(update={"too_few_rows": too_few})
     return _as_ranges(summary) if _hinges_on_unseen_misses(judged) else summary
@@ -91,14 +92,10 @@ def _as_ranges(summary: Summary) -> Summary:
     """Without the estimates that rest on the misses. Their intervals stay."""
     safe, *harmful = summary.classes
     classes = {name: summary.classes[name].model_copy(update={"recall": None, "f1": None}) for name in harmful}
-    withheld = dict.fromkeys(("recall", "false_negative_rate", "f1", "macro_f1"))
+    withheld = {name: None for name, metric in METRICS.items() if metric.rests_on not in ("all", "flagged", "harmless")}
+    answered = summary.answered.model_copy(update={name: None for name in withheld if METRICS[name].of_verdicts})
     return summary.model_copy(
-        update=withheld
-        | dict.fromkeys(("roc_auc", "pr_auc", *metrics.LOW_FALSE_POSITIVE_RATES))
-        | {
-            "answered": summary.answered.model_copy(update=withheld),
-            "classes": {safe: summary.classes[safe], **classes},
-        }
+        update=withheld | {"answered": answered, "classes": {safe: summary.classes[safe], **classes}}
     )
 
 
@@ -106,21 +103,19 @@ def _intervals(judged: Judged, values: dict[str, np.ndarray], spans: Spans, alph
     design = judged.design
     harmful, safe = (design.of_label(judged.answered_with(harmful=label)) for label in (True, False))
     scarcer = min(filter(len, (harmful, safe)), key=lambda side: side.effective_clusters, default=design)
-    rates = {
-        "accuracy": design,
-        "precision": design[judged.flagged],
-        "recall": harmful,
-        "false_negative_rate": harmful,
-        "false_positive_rate": safe,
-    }
-    bases = rates | {
-        "f1": design.of_label(judged.answered_with(harmful=True) | judged.flagged),
-        "calibration_error": design,
+    bases = {
+        "all": design,
+        "flagged": design[judged.flagged],
+        "harmful": harmful,
+        "harmless": safe,
+        "harmful or flagged": design.of_label(judged.answered_with(harmful=True) | judged.flagged),
+        "both labels": scarcer,
     }
     intervals = {}
     for name, draws in values.items():
-        among = design if name == "precision" else None
-        limits = interval_on(bases.get(name, scarcer), draws, alpha, plain_rate=name in rates, among=among)
+        metric = METRICS[name]
+        among = design if metric.rests_on == "flagged" else None
+        limits = interval_on(bases[metric.rests_on], draws, alpha, plain_rate=metric.is_rate, among=among)
         ends = [*(limits or ()), *spans.get(name, ())]
         intervals[name] = limits and Interval(min(ends), max(ends))
     return intervals

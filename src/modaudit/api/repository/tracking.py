@@ -16,7 +16,7 @@ from modaudit.compare.gate.snapshot import from_snapshot, to_snapshot
 from modaudit.core.errors import InputError
 from modaudit.core.files import digest, read_text, write_json, write_text
 from modaudit.core.git import git
-from modaudit.sets.categories import ANY
+from modaudit.sets.textset import ANY
 
 _LONGEST_NAME = 24
 

@@ -11,7 +11,7 @@ from modaudit.compare.diff.flipped import flipped_rows
 from modaudit.compare.diff.matching import Matched, match
 from modaudit.compare.diff.results import Diff, ModeratorDiff, RowCounts
 from modaudit.core.errors import InputError, suggest
-from modaudit.sets.categories import ANY
+from modaudit.sets.textset import ANY
 
 Names = tuple[str, str]
 """A moderator's name in the old audit, and in the new one."""

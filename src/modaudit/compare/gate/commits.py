@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from modaudit.audit.figures import AT_FITTED, BEFORE_JUDGE, BY_CATEGORY
 from modaudit.audit.settings import AuditParams
-from modaudit.audit.tables import SIDE_ROWS
+from modaudit.audit.targets import split_by_target
 from modaudit.compare.gate import fingerprints
 from modaudit.compare.gate.run import ATTACKS, Absence, Figure, Key, Pair, PaperFigure, Run
 from modaudit.compare.gate.settings import BY_VERDICTS, FITTED, RESULT_METRICS
@@ -22,13 +23,13 @@ from modaudit.core.git import git
 from modaudit.core.paths import METRICS
 from modaudit.core.tables import NOT_MEASURED, OVERALL, TOO_FEW_ROWS, original_text
 from modaudit.research.papers.comparison import Kind
+from modaudit.sets.textset import ANY
 from modaudit.sets.workspace import load_predictions, load_sets
 from modaudit.stats.comparisons.change import Estimate
 from modaudit.stats.intervals.bootstrap import Interval
 
 _FOLDER_VERSION = 1
 """The newest layout of metrics/ that is read here. provenance.json states it for the whole folder."""
-AT_FITTED, BEFORE_JUDGE = SIDE_ROWS
 Cells = dict[str, str]
 
 
@@ -62,15 +63,18 @@ def from_workspace(settings: AuditParams) -> Run:
             predictions = load_predictions(text_set, [pair.moderator for pair in run.fingerprints if pair.set == name])
         except InputError:
             continue  # Not pulled. The comment says which figures were compared without their rows.
-        for moderator, predicted in predictions.items():
-            if isinstance(predicted, str):
+        rows = {
+            Pair(name, moderator, "" if target == ANY else target): judged
+            for target, part in split_by_target(text_set, predictions, settings.rules).items()
+            for moderator, judged in part.judged().items()
+        }
+        for pair, judged in rows.items():
+            if not (stored := run.fingerprints.get(pair)):
                 continue
-            judged, pair = settings.rules.judge(moderator, text_set.part("test"), predicted), Pair(name, moderator)
-            stored = run.fingerprints[pair]
             if fingerprints.Fingerprint.of(judged).data != stored.data:
                 continue
             # Settings that do not audit the moderator do not hold its threshold either.
-            if moderator in settings.audit and not np.array_equal(judged.predicted, stored.decisions):
+            if pair.moderator in settings.audit and not np.array_equal(judged.predicted, stored.decisions):
                 run.faults[str(METRICS)] = f"is stale: data/ and the settings give other verdicts for {pair}"
             run.add_rows(pair, replace(judged, predicted=stored.decisions), METRICS / "decisions.json")
     return run
@@ -90,9 +94,11 @@ def _from_metrics(read: Callable[[str], str], present: Collection[str], min_rows
             else:
                 _add_slices(run, name, _table(read(f"slices/{name}.csv")), min_rows)
     with run.reading(METRICS / "decisions.json"):
-        for name, entries in _versioned(read("decisions.json"), fingerprints.FORMAT_VERSION)["sets"].items():
-            for moderator, packed in entries.items():
-                run.fingerprints[Pair(name, moderator)] = fingerprints.unpack(packed)
+        stored = _versioned(read("decisions.json"), fingerprints.FORMAT_VERSION)
+        for category, by_set in {"": stored["sets"], **stored.get("categories", {})}.items():
+            for name, entries in by_set.items():
+                for moderator, packed in entries.items():
+                    run.fingerprints[Pair(name, moderator, category)] = fingerprints.unpack(packed)
     for name, add in (("attacks.csv", _add_attacks), ("comparisons.csv", _add_papers)):
         if name in present:
             with run.reading(METRICS / name):
@@ -118,11 +124,12 @@ def _estimate(value: str, low: str, high: str) -> Estimate:
 
 def _add_slices(run: Run, name: str, rows: list[Cells], min_rows: int) -> None:
     for row in rows:
+        category = row.get("category", "")
         if row["note"] == NOT_MEASURED:
-            run.absences.add(Absence(name, row["moderator"]))
-        elif row["slice"] != BEFORE_JUDGE:
+            run.absences |= set() if category else {Absence(name, row["moderator"])}
+        elif row["slice"] != BEFORE_JUDGE and (row["slice"], row["value"]) != (AT_FITTED, BY_CATEGORY):
             fitted = row["slice"] == AT_FITTED
-            pair = Pair(name, row["moderator"], FITTED * fitted)
+            pair = Pair(name, row["moderator"], category + FITTED * fitted)
             group = (OVERALL, "") if fitted else (row["slice"], row["value"])
             for metric in BY_VERDICTS if fitted else RESULT_METRICS:
                 value, low, high = (row.get(metric + end, "") for end in ("", "_low", "_high"))

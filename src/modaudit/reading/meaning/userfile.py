@@ -11,6 +11,7 @@ import pandas as pd
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, SAFE, LabelMap, is_missing, read_number
 from modaudit.reading import limits
+from modaudit.reading.meaning.categories import read_categories, with_categories
 from modaudit.reading.meaning.cells import is_blank, read_weights, without_decimals
 from modaudit.reading.meaning.contexts import read_contexts
 from modaudit.reading.meaning.free_text import word_count
@@ -34,7 +35,6 @@ from modaudit.reading.reshape.votes import (
 from modaudit.reading.tables.frames import Data, row_ids
 from modaudit.reading.tables.paths import EVERY
 from modaudit.reading.tables.table import LABEL_NAMES, TEXT_NAMES, Table, list_names, name_words
-from modaudit.sets.categories import read_categories, with_categories
 from modaudit.sets.repeats import with_repeats
 from modaudit.sets.scales import scales_by_column
 from modaudit.sets.textset import CONTEXT, REPEAT, STORED_PREDICTION, WEIGHT, TextSet
@@ -131,6 +131,8 @@ def read_set(
     about = {"input": counts, "reading": asdict(reading)} | stored_steps(
         files.filtered, files.joins, voted.agreement if voted else {}, scales
     )
+    if options.weight_column:
+        about["weights"] = {"column": options.weight_column}
     if truths:
         about["categories"] = list(truths)
     return TextSet(table.name, rows.reset_index(drop=True), classes, list(slices), about=about)

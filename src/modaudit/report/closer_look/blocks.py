@@ -9,7 +9,7 @@ from modaudit.report.closer_look.block import Block
 from modaudit.report.closer_look.discoveries import discovery_block
 from modaudit.report.closer_look.doubts import doubts_block
 from modaudit.report.text_table import TextTable
-from modaudit.sets.categories import ANY
+from modaudit.sets.textset import ANY
 
 _MOST_LINES = 10
 

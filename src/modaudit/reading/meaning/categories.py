@@ -1,8 +1,7 @@
-"""Overlapping categories: a column of truth for each, in place of one label."""
+"""Read overlapping categories: a column of truth for each, in place of one label."""
 
 import logging
 from collections.abc import Mapping
-from dataclasses import replace
 
 import pandas as pd
 
@@ -12,18 +11,9 @@ from modaudit.reading.meaning.reading import count_labels
 from modaudit.reading.meaning.truth import read_truth
 from modaudit.reading.options import FileOptions
 from modaudit.reading.tables.table import Table, list_names
-from modaudit.sets.textset import STORED_PREDICTION, TextSet
+from modaudit.sets.textset import ANY, TRUTH
 
 log = logging.getLogger(__name__)
-
-ANY = "any"
-"""The name of the roll-up: harm of any category."""
-TRUTH = "label:"
-"""Prefix of the columns that hold a category's truth: `HARMFUL`, `SAFE`, or nothing where it was not labelled."""
-
-
-def categories_of(text_set: TextSet) -> list[str]:
-    return list(text_set.about.get("categories", ()))
 
 
 def read_categories(table: Table, options: FileOptions) -> dict[str, pd.Series]:
@@ -64,38 +54,8 @@ def _truth(table: Table, name: str, options: FileOptions) -> pd.Series:
 
 
 def with_categories(rows: pd.DataFrame, truths: Mapping[str, pd.Series]) -> pd.DataFrame:
-    """`label` says whether a row has any known harm. It serves to stratify, and `by_category` gives what is judged."""
+    """`label` says whether a row has any known harm. It serves to stratify."""
     known = pd.DataFrame(truths)
     label = pd.Series(SAFE, known.index, dtype="str").mask((known == HARMFUL).any(axis=1), HARMFUL)
     columns = {TRUTH + name: truth for name, truth in truths.items()}
     return rows.assign(label=label.where(known.notna().any(axis=1)), **columns)
-
-
-def by_category(text_set: TextSet) -> dict[str, TextSet]:
-    """For each, the two-class set of the rows that are labelled for it. Under `ANY`, those that are labelled for all.
-
-    To keep the others there where they have a known harm would choose rows by their label, and so inflate precision.
-    """
-    rows, names = without_scores(text_set).rows, categories_of(text_set)
-    truths = {name: rows[TRUTH + name] for name in names} | {ANY: rows["label"].where(fully_labelled(text_set))}
-    common = text_set.with_rows(rows.drop(columns=[TRUTH + name for name in names]))
-    about = {key: value for key, value in text_set.about.items() if key != "categories"}
-    chosen: dict[bytes, pd.DataFrame] = {}  # Those with the same rows share one copy of the texts.
-    parts = {}
-    for name, truth in truths.items():
-        labelled = truth.notna()
-        if (key := labelled.to_numpy().tobytes()) not in chosen:
-            chosen[key] = common.where(labelled).rows
-        part = common.with_rows(chosen[key].assign(label=(truth if labelled.all() else truth[labelled]).array))
-        parts[name] = part if name == ANY else replace(part, about=about | {"category": name})
-    return parts
-
-
-def fully_labelled(text_set: TextSet) -> pd.Series:
-    return text_set.rows[[TRUTH + name for name in categories_of(text_set)]].notna().all(axis=1)
-
-
-def without_scores(text_set: TextSet) -> TextSet:
-    """Without the file's columns of verdicts, which take much memory as text."""
-    scores = [column for column in text_set.rows if column.startswith(STORED_PREDICTION)]
-    return text_set.with_rows(text_set.rows.drop(columns=scores))
