@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 from audits import make_set
-from generation.scripted import case, model, params, starter
+from making.scripted import case, model, params, starter
 from pipeline.conftest import Clone
 from pipeline.test_remotes import TEAM, s3  # noqa: F401
 from programs import commit, copy_checkout

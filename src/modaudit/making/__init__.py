@@ -1,0 +1,1 @@
+"""Make sets and models: generate, compose, attack and train."""

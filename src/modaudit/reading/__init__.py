@@ -1,0 +1,1 @@
+"""Users' files, in three steps that do not call back: `tables`, `reshape` and `meaning`."""

@@ -1,0 +1,1 @@
+"""The papers' published figures, their claims, and the persona analyses."""

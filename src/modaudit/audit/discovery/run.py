@@ -10,10 +10,9 @@ from scipy import sparse
 
 from modaudit.audit.discovery.columns import column_conditions
 from modaudit.audit.discovery.halves import split_in_halves
-from modaudit.audit.discovery.results import Condition, Discovery, Search, described
 from modaudit.audit.discovery.traits import frequent_words, text_traits
 from modaudit.audit.findings import LEAST_GAP
-from modaudit.audit.results import AnyResult
+from modaudit.audit.results import AnyResult, Condition, Discovery, Search, described
 from modaudit.audit.rules import Rules
 from modaudit.core.labels import SAFE
 from modaudit.sets.identities import TAGGED, with_identities

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from modaudit.audit.discovery.results import Condition
+from modaudit.audit.results import Condition
 
 Candidate = tuple[Condition, np.ndarray]
 """A condition, and the positions of the rows that meet it."""

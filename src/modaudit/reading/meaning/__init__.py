@@ -1,0 +1,1 @@
+"""Step 3: say which column is the text, the truth or a slice, and make the set."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from modaudit.audit.discovery.results import Condition, Discovery, Search, described
+from modaudit.audit.results import Condition, Discovery, Search, described
 from modaudit.core.formats import percent
 from modaudit.report.cells import difference_text, estimate_text
 from modaudit.report.closer_look.block import Block, error_name

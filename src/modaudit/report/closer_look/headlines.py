@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from modaudit.audit.discovery.results import Discovery
-from modaudit.audit.results import Adjusted, Doubts, Measured, Result
+from modaudit.audit.results import Adjusted, Discovery, Doubts, Measured, Result
 from modaudit.audit.run import Audit
 from modaudit.core.formats import percent
 from modaudit.stats.results import Gap

@@ -1,0 +1,1 @@
+"""Compare groups, moderators and runs."""

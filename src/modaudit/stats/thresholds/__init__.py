@@ -1,0 +1,1 @@
+"""Fit thresholds, bound their errors, and trace figures across them."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from generation.scripted import ROOT, filler, model, params, save, starter
+from making.scripted import ROOT, filler, model, params, save, starter
 from servers import Response, refusing, serve
 
 from modaudit.core.files import read_json

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from generation.scripted import filler, model, params
+from making.scripted import filler, model, params
 from servers import serve
 
 from modaudit.core.errors import Unavailable

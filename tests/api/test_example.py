@@ -12,7 +12,7 @@ from modaudit.report.library import vega_script
 
 @pytest.mark.slow
 def test_the_notebook_runs_and_stores_no_outputs(tmp_path, monkeypatch):
-    notebook = nbformat.read(Path(__file__).parents[1] / "examples" / "audit.ipynb", as_version=4)
+    notebook = nbformat.read(Path(__file__).parents[2] / "examples" / "audit.ipynb", as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     vega_script()  # The kernel then finds it in the cache.

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from audits import make_judged, make_set
-from generation.scripted import starter
+from making.scripted import starter
 
 from modaudit.audit.rules import Rules
 from modaudit.research.study.claims import Trial

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from generation.scripted import case, choices, model, params, starter
+from making.scripted import case, choices, model, params, starter
 from servers import refusing, serve
 
 from modaudit.research.analyses.overlap import overlap_with_control, vocabulary_overlap, word_counts

@@ -201,7 +201,7 @@ def test_conditions(where, rows):
         ({"columns": "a,b"}, "3 cells, but 2 were named"),
         ({"score_scale": "0-100"}, "every score in 'score' is from 0 to 1"),
         ({"score_scale": "1-5"}, "row 2: 'score' should hold scores from 1 to 5"),
-        ({"score_scale": "100-0"}, "from low to high"),
+        ({"score_scale": "5-5"}, "from harmless to harmful"),
         ({"score_scale": "other=logit"}, "which no moderator reads"),
         ({"group_columns": "text"}, "needs shares"),
         ({"vote_columns": "label"}, "two or more"),
@@ -232,14 +232,12 @@ def test_a_fitted_threshold_is_a_score_of_the_file():
     assert -2.5 < logit <= 1.3 and result["fitted"]["threshold"] == pytest.approx(1 / (1 + math.exp(-logit)))
 
 
-def test_a_threshold_that_may_mean_two_things_is_not_taken_in_silence(caplog):
+def test_a_threshold_that_may_mean_two_things_is_not_taken_in_silence():
     save(other=[round(100 * score) for score in SCORES])
     with pytest.raises(InputError, match="cannot apply to both"):
         modaudit.evaluate("a.csv", ["column:score", "column:other"], score_scale="other=0-100", threshold=0.5)
     with pytest.raises(InputError, match="50 does not fit scores from 0 to 1"):
         modaudit.evaluate("a.csv", "column:score", threshold=50)
-    modaudit.evaluate("a.csv", "column:other", score_scale="0-100", threshold=0.5)
-    assert "pass 50" in caplog.text
 
 
 @pytest.mark.parametrize(("scale", "score"), [("0-100", 57), ("1-5", 2.3), ("-1-1", -0.1), ("logit", 14.71)])

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import tiny_models
-from generation.scripted import ROOT, build, case, filler, model, params, save, starter, write
+from making.scripted import ROOT, build, case, filler, model, params, save, starter, write
 from servers import refusing, serve
 
 from modaudit.core.errors import InputError, Unavailable

@@ -3,7 +3,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from generation.scripted import build, case, filler, model, params, starter
+from making.scripted import build, case, filler, model, params, starter
 from servers import serve
 
 from modaudit.core.errors import InputError

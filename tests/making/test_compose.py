@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from audits import make_set
-from generation.scripted import starter
+from making.scripted import starter
 
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.compose.composer import Composer

@@ -9,7 +9,7 @@ import pytest
 from modaudit import Evaluation, InputError
 from modaudit.audit.saved import load_saved
 
-RELEASED = Path(__file__).parent / "compatibility" / "0.1.0" / "audits"
+RELEASED = Path(__file__).parents[1] / "compatibility" / "0.1.0" / "audits"
 
 
 @pytest.mark.parametrize("name", ["current", "paid", "two", "unlabelled"])

@@ -10,7 +10,7 @@ from modaudit.sets.textset import TextSet
 from modaudit.sets.workspace import load_sets
 from modaudit.settings import Settings, find_settings
 
-PARAMS = Path(__file__).parents[1] / "params.yaml"
+PARAMS = Path(__file__).parents[2] / "params.yaml"
 
 
 def load(text):

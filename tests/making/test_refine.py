@@ -2,7 +2,7 @@ import random
 
 import pandas as pd
 import pytest
-from generation.scripted import build, filler, judge, model, numbered, params
+from making.scripted import build, filler, judge, model, numbered, params
 from servers import chat_reply, error, in_turn, serve
 
 from modaudit.core.verdicts import Reply
