@@ -191,7 +191,7 @@ stages:
     cmd: python stages/harden.py
     deps:
       - stages/harden.py
-      - src/modaudit/audit/discovery/results.py
+      - src/modaudit/audit/steps/discovery/results.py
       - src/modaudit/audit/fingerprints.py
       - src/modaudit/audit/predict.py
       - src/modaudit/audit/results.py
@@ -227,7 +227,7 @@ stages:
       cmd: python stages/score.py ${item}
       deps:
         - stages/score.py
-        - src/modaudit/audit/discovery/results.py
+        - src/modaudit/audit/steps/discovery/results.py
         - src/modaudit/audit/fingerprints.py
         - src/modaudit/audit/precision.py
         - src/modaudit/audit/predict.py
@@ -260,7 +260,7 @@ stages:
     cmd: python stages/attack.py
     deps:
       - stages/attack.py
-      - src/modaudit/audit/discovery/results.py
+      - src/modaudit/audit/steps/discovery/results.py
       - src/modaudit/audit/fingerprints.py
       - src/modaudit/audit/predict.py
       - src/modaudit/audit/results.py
@@ -302,7 +302,7 @@ stages:
     cmd: python stages/surrogate.py
     deps:
       - stages/surrogate.py
-      - src/modaudit/audit/discovery/results.py
+      - src/modaudit/audit/steps/discovery/results.py
       - src/modaudit/audit/fingerprints.py
       - src/modaudit/audit/predict.py
       - src/modaudit/audit/results.py

@@ -16,10 +16,10 @@ from common import edos, scored_set
 from scipy import special
 from sklearn.metrics import roc_auc_score
 
-from modaudit.audit.findings import slice_findings
 from modaudit.audit.rules import Rules
 from modaudit.audit.sampled import verdicts_of
-from modaudit.audit.slices import summarize_slices
+from modaudit.audit.steps.findings import slice_findings
+from modaudit.audit.steps.slices import summarize_slices
 from modaudit.labelling.budget.answers import Answers
 from modaudit.labelling.budget.design import stratify
 from modaudit.labelling.budget.draw import Round

@@ -20,8 +20,8 @@ from scale import export
 
 from modaudit.api.options import Options
 from modaudit.api.plan import Plan
-from modaudit.audit.discovery.run import Discoverer
 from modaudit.audit.rules import Rules
+from modaudit.audit.steps.discovery.run import Discoverer
 from modaudit.core.labels import SAFE
 from modaudit.scoring.resuming import keeping_answers
 from modaudit.sets.textset import CORE_COLUMNS

@@ -8,7 +8,7 @@ import pandas as pd
 from fairlearn.metrics import MetricFrame, false_positive_rate
 from sklearn.metrics import accuracy_score, recall_score
 
-from modaudit.audit.slices import summarize_slices
+from modaudit.audit.steps.slices import summarize_slices
 from modaudit.stats.design import Design
 from modaudit.stats.intervals.bootstrap import Bootstrap
 from modaudit.stats.judged import Judged

@@ -5,7 +5,7 @@ import argparse
 import pandas as pd
 
 from modaudit.audit.predict import predict
-from modaudit.audit.slices import summarize_slices
+from modaudit.audit.steps.slices import summarize_slices
 from modaudit.core.formats import with_interval
 from modaudit.moderators import specs
 from modaudit.reading.lookup import open_set

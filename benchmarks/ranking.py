@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from modaudit.audit.pairs import cohorts, compare_overall, compare_slices
+from modaudit.audit.derived.pairs import cohorts, compare_overall, compare_slices
 from modaudit.audit.rules import Rules
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

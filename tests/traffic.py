@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from modaudit.audit.adjusting import with_adjusted_gaps
-from modaudit.audit.discovery.run import with_discoveries
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
+from modaudit.audit.steps.adjusting import with_adjusted_gaps
+from modaudit.audit.steps.discovery.run import with_discoveries
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import WEIGHT, TextSet
 from modaudit.stats.intervals.bootstrap import Bootstrap

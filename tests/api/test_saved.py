@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from modaudit import Evaluation, InputError
-from modaudit.audit.saved import load_saved
+from modaudit.audit.storage.folder import load_saved
 
 RELEASED = Path(__file__).parents[1] / "compatibility" / "0.1.0" / "audits"
 

@@ -11,13 +11,13 @@ from audits import make_set
 from programs import ROOT
 
 from modaudit.audit.results import FlagResult, Result
-from modaudit.audit.storage import load_results, read_results, to_stored
+from modaudit.audit.storage.metrics_json import load_results, read_results, to_stored
 from modaudit.core.errors import InputError
 from modaudit.core.files import read_json, write_json
 from modaudit.pipeline import measure, report, score
 from modaudit.sets.corrections import UNUSABLE, corrected, item_keys, save_corrections
 from modaudit.settings import Settings
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 RELEASED = ROOT / "tests/compatibility/0.1.0/audits"
 PARAMS = {

@@ -9,7 +9,7 @@ from servers import chat_reply, error, in_turn, serve
 
 import modaudit
 from modaudit import InputError, Moderator, Verdict
-from modaudit.audit.storage import read_results, to_stored
+from modaudit.audit.storage.metrics_json import read_results, to_stored
 from modaudit.core.files import write_json
 from modaudit.moderators.windows import Window
 from modaudit.report.usage_view import usage_lines, usage_table

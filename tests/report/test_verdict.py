@@ -9,8 +9,8 @@ from scipy.special import expit
 from simulations import rival_moderators
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from modaudit.audit.pairs import compare_overall, slice_leads
-from modaudit.audit.ranking import rank
+from modaudit.audit.derived.pairs import compare_overall, slice_leads
+from modaudit.audit.derived.ranking import rank
 from modaudit.audit.results import FileUnits
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit

@@ -9,7 +9,7 @@ import pytest
 
 import modaudit
 from modaudit.api.tables import figure_frame
-from modaudit.audit.storage import load_audit
+from modaudit.audit.storage.metrics_json import load_audit
 from modaudit.compare.gate.commits import from_workspace
 from modaudit.core.files import parse_yaml, read_json
 from modaudit.pipeline import measure, prepare, score, validate

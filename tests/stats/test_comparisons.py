@@ -4,7 +4,7 @@ from audits import make_judged
 from scipy import stats
 
 import modaudit
-from modaudit.audit.slices import summarize_slices
+from modaudit.audit.steps.slices import summarize_slices
 from modaudit.stats.comparisons.paired import compare_accuracy
 from modaudit.stats.intervals.bootstrap import Bootstrap
 

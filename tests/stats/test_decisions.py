@@ -5,10 +5,10 @@ import pytest
 from audits import make_judged, make_predictions, make_set
 from sklearn.metrics import f1_score
 
-from modaudit.audit.fitting import fitted_result, held_out_sets
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
-from modaudit.audit.storage import to_stored
+from modaudit.audit.steps.fitting import fitted_result, held_out_sets
+from modaudit.audit.storage.metrics_json import to_stored
 from modaudit.core.errors import InputError
 from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.stats.intervals.bootstrap import Bootstrap

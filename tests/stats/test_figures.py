@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from modaudit.audit.slices import summarize_slices
+from modaudit.audit.steps.slices import summarize_slices
 from modaudit.stats.intervals.bootstrap import Bootstrap
 from modaudit.stats.summary import summarize
 

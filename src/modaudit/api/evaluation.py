@@ -10,13 +10,13 @@ import pandas as pd
 
 from modaudit.api.tables import figure_frame, rows_behind
 from modaudit.audit.run import Audit
-from modaudit.audit.saved import prediction_table, read_saved, table_header
-from modaudit.audit.storage import to_stored
+from modaudit.audit.storage.folder import prediction_table, read_saved, table_header
+from modaudit.audit.storage.metrics_json import to_stored
 from modaudit.core.files import read_json, replacing, to_json
 from modaudit.core.git import ignore
 from modaudit.sets.storage import write_parquet
 from modaudit.sets.textset import ANY
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 OUTPUTS = ("predictions.parquet", "metrics.json", "report.html", "record.md")
 MOST_UNPARSED = 0.05

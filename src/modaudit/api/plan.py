@@ -38,7 +38,7 @@ from modaudit.scoring.runner import Runner
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.splits import sample_set
 from modaudit.settings import find_settings
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 
 def evaluate(

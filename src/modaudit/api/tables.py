@@ -16,7 +16,7 @@ from modaudit.sets.textset import ANY, STORED_PREDICTION
 from modaudit.stats.comparisons.groups import groups_of
 from modaudit.stats.judged import Judged, positions
 from modaudit.stats.metrics import METRICS
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 _COLUMNS = ["moderator", "category", "slice", "value", "figure", "estimate", "low", "high", "n", "note"]
 _Kinds = dict[str, Callable[[Judged], np.ndarray]]

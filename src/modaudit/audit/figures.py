@@ -18,8 +18,7 @@ from modaudit.audit.results import (
 from modaudit.core.tables import NOT_MEASURED, OVERALL, TOO_FEW_ROWS
 from modaudit.stats.intervals.bootstrap import Interval
 from modaudit.stats.metrics import METRICS
-from modaudit.stats.records import NotMeasured
-from modaudit.stats.results import Summary
+from modaudit.stats.results import NotMeasured, Summary
 
 AT_FITTED, BEFORE_JUDGE = "(fitted threshold)", "(before the judge)"
 """In the column `slice`, like `OVERALL`: figures that are of no slice of the set."""

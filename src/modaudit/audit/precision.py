@@ -15,7 +15,7 @@ from modaudit.sets.predictions import Predictions
 from modaudit.sets.splits import sample_set
 from modaudit.sets.textset import TextSet
 from modaudit.stats.judged import judge, judgeable
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 
 def with_precision_check(

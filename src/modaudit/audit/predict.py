@@ -28,7 +28,7 @@ from modaudit.sets.predictions import Predictions, verdict_table
 from modaudit.sets.scales import stored_scales
 from modaudit.sets.textset import CONTEXT, TextSet
 from modaudit.stats.judged import judgeable
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,7 @@ from modaudit.sets.textset import ANY
 from modaudit.stats.comparisons.counterfactual import Change
 from modaudit.stats.intervals.bootstrap import Interval
 from modaudit.stats.kumar import KumarTables
-from modaudit.stats.records import Estimates, NotMeasured, Number, Record
-from modaudit.stats.results import AtPrevalence, Gap, PairedTest, Summary
+from modaudit.stats.results import AtPrevalence, Estimates, Gap, NotMeasured, Number, PairedTest, Record, Summary
 
 
 class Condition(Record):

@@ -9,7 +9,7 @@ from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import TextSet
 from modaudit.stats.intervals.bootstrap import Bootstrap
 from modaudit.stats.judged import Judged, judge
-from modaudit.stats.records import MIN_ROWS
+from modaudit.stats.results import MIN_ROWS
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from modaudit.audit import findings
-from modaudit.audit.adjusting import with_adjusted_gaps
-from modaudit.audit.discovery.run import with_discoveries
 from modaudit.audit.fingerprints import fingerprints
-from modaudit.audit.fitting import fitted_result, restated, with_file_units
 from modaudit.audit.results import AnyResult, Fitted, FlagResult, Measured, Result, results_for
 from modaudit.audit.rules import Rules
-from modaudit.audit.slices import disagreement, flag_rate, flags_by_group, summarize_slices
+from modaudit.audit.steps import findings
+from modaudit.audit.steps.adjusting import with_adjusted_gaps
+from modaudit.audit.steps.discovery.run import with_discoveries
+from modaudit.audit.steps.fitting import fitted_result, restated, with_file_units
+from modaudit.audit.steps.slices import disagreement, flag_rate, flags_by_group, summarize_slices
 from modaudit.audit.targets import Answers, TargetInput, check_categories, split_by_target
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL
@@ -26,8 +26,7 @@ from modaudit.stats.comparisons.groups import groups_of
 from modaudit.stats.comparisons.paired import compare_accuracy
 from modaudit.stats.judged import Judged, judgeable, shared_classes
 from modaudit.stats.kumar import kumar_tables
-from modaudit.stats.records import NotMeasured
-from modaudit.stats.results import Summary
+from modaudit.stats.results import NotMeasured, Summary
 from modaudit.stats.summary import summarize
 
 log = logging.getLogger(__name__)

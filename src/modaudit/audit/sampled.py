@@ -9,7 +9,7 @@ from modaudit.sets.textset import STRATUM, TextSet
 from modaudit.stats.comparisons.groups import groups_of
 from modaudit.stats.design import FLAGGED, PASSED, UNANSWERED, Allocation, Strata, signature
 from modaudit.stats.judged import Judged
-from modaudit.stats.records import Record
+from modaudit.stats.results import Record
 
 SAMPLE = "sample"
 """The key of a set's `about` that holds its `SampleFacts`."""

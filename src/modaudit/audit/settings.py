@@ -10,7 +10,7 @@ from modaudit.core.params import Params
 from modaudit.core.schema import Count, Limit, Name, Schema, Share, at_size
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.stats.intervals.bootstrap import Bootstrap
-from modaudit.stats.records import MIN_ROWS
+from modaudit.stats.results import MIN_ROWS
 from modaudit.stats.thresholds.goals import Goal
 
 

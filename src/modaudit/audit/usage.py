@@ -14,7 +14,7 @@ from modaudit.moderators.category_columns import CategoryColumns
 from modaudit.moderators.column import ColumnModerator
 from modaudit.scoring.calls import Call
 from modaudit.scoring.worker import Price
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 _FEWEST_CALLS_FOR_P95 = 20
 FROM_A_FILE = NotMeasured.because("Its verdicts were read from a file.")

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from modaudit.stats.records import Record
+from modaudit.stats.results import Record
 
 
 class ContextUse(Record):

@@ -24,7 +24,7 @@ def diff(old: Path, new: Path, out: Path, pairs: tuple[tuple[str, str], ...]) ->
     OLD and NEW are folders of `modaudit evaluate`. To fail a build on a loss, use `modaudit gate`.
     """
     with program():
-        from modaudit.audit.saved import load_saved
+        from modaudit.audit.storage.folder import load_saved
         from modaudit.compare.diff.compare import compare
         from modaudit.compare.diff.flipped import write_flipped
         from modaudit.compare.diff.results import FORMAT_VERSION

@@ -1,7 +1,7 @@
 """Put our figures under the papers' keys."""
 
 from modaudit.audit.settings import AuditParams
-from modaudit.audit.storage import load_results
+from modaudit.audit.storage.metrics_json import load_results
 from modaudit.core.files import read_json, write_json, write_text
 from modaudit.core.paths import COMPARISONS, METRICS, PAPERS, RESULTS, ROBUSTNESS
 from modaudit.core.tables import rounded, to_csv

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from modaudit.audit.fitting import held_out_sets
 from modaudit.audit.run import Audit, audit
 from modaudit.audit.settings import AuditParams
-from modaudit.audit.storage import save_results
-from modaudit.audit.tables import change_rows, headline, main_rates, slice_rows
+from modaudit.audit.steps.fitting import held_out_sets
+from modaudit.audit.storage.metrics_json import save_results
+from modaudit.audit.storage.tracked import change_rows, headline, main_rates, slice_rows
 from modaudit.compare.gate import fingerprints
 from modaudit.core.files import plain, write_json, write_text
 from modaudit.core.paths import METRICS, RESULTS
@@ -14,7 +14,7 @@ from modaudit.core.tables import NOT_MEASURED, Row, rounded, to_csv
 from modaudit.sets.textset import ANY
 from modaudit.sets.workspace import load_predictions, load_sets
 from modaudit.stats import kumar
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 FORMAT_VERSION = 1
 """Of the whole folder metrics/. It is stored in provenance.json."""

@@ -1,6 +1,6 @@
 """Write the report, its tables, and the curves for `dvc plots`."""
 
-from modaudit.audit.storage import load_audit
+from modaudit.audit.storage.metrics_json import load_audit
 from modaudit.core.files import read_json, write_text
 from modaudit.core.paths import CLAIMS, COMPARISONS, METRICS, PAPERS, REPORTS, ROBUSTNESS
 from modaudit.core.tables import to_csv
@@ -12,7 +12,7 @@ from modaudit.report.settings import ReportParams
 from modaudit.research.papers.published import load_papers
 from modaudit.research.study.ledger import read_ledger
 from modaudit.sets.workspace import load_sets
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 from modaudit.stats.thresholds.curves import CURVES, curves
 
 

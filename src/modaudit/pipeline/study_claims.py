@@ -13,7 +13,7 @@ from modaudit.research.study.ledger import write_ledger
 from modaudit.research.study.settings import StudyParams
 from modaudit.research.study.verdicts import moderator_claims, persona_claims
 from modaudit.sets.predictions import Predictions
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 
 def _climb(settings: StudyParams, name: str) -> Climb | NotMeasured:

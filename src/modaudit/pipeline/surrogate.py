@@ -13,7 +13,7 @@ from modaudit.pipeline.runner import pipeline_runner
 from modaudit.pipeline.status import note_attempt
 from modaudit.pipeline.victims import attacked_set, pipeline_victim
 from modaudit.sets.textset import TextSet
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import product
 
-from modaudit.audit.charts import largest_values
+from modaudit.audit.derived.charts import largest_values
 from modaudit.audit.results import Fitted, Result
 from modaudit.audit.run import Audit
 from modaudit.core.tables import NOT_MEASURED

@@ -5,8 +5,7 @@ from typing import Self
 
 from modaudit.core.formats import decimals, percent, rate_text
 from modaudit.core.tables import TOO_FEW_ROWS
-from modaudit.stats.records import MIN_ROWS, Estimates
-from modaudit.stats.results import Summary
+from modaudit.stats.results import MIN_ROWS, Estimates, Summary
 
 TITLES = {
     "accuracy": "Accuracy",

@@ -1,7 +1,7 @@
 """Findings in plain sentences."""
 
-from modaudit.audit.findings import LEAST_RATIO
 from modaudit.audit.results import Finding
+from modaudit.audit.steps.findings import LEAST_RATIO
 from modaudit.core.formats import decimals, percent
 from modaudit.reading.meaning.slicing import GROUP_NAMES
 from modaudit.sets.identities import TAGGED

@@ -4,9 +4,9 @@ from itertools import combinations
 
 import numpy as np
 
-from modaudit.audit.charts import largest_values
+from modaudit.audit.derived.charts import largest_values
 from modaudit.audit.results import Disagreement, FlagRate, FlagResult, each_slice
-from modaudit.audit.slices import disputed
+from modaudit.audit.steps.slices import disputed
 from modaudit.core.formats import excerpt
 from modaudit.core.tables import Row
 from modaudit.report.cells import figure_text, unanswered

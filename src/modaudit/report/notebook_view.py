@@ -10,7 +10,7 @@ from modaudit.report.findings import evidence, sentence
 from modaudit.report.notes import is_weighted, set_notes
 from modaudit.report.terminal import result_summary
 from modaudit.report.text_table import TextTable
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 # Without these classes, Jupyter would set what stands between two dollar signs as a formula.
 _FRAME = Markup('<div class="tex2jax_ignore mathjax_ignore">{}</div>')

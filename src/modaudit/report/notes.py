@@ -10,8 +10,7 @@ from modaudit.report.file_notes import consensus_note, file_notes, file_units_te
 from modaudit.report.sample_view import ANOTHER_MODERATOR, sample_notes
 from modaudit.sets.identities import CAVEAT
 from modaudit.sets.textset import TextSet
-from modaudit.stats.records import NotMeasured
-from modaudit.stats.results import AtPrevalence
+from modaudit.stats.results import AtPrevalence, NotMeasured
 
 
 def is_weighted(text_set: TextSet) -> bool:

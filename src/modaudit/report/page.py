@@ -10,8 +10,8 @@ from typing import Any, Self
 import jinja2
 from markupsafe import Markup
 
-from modaudit.audit.charts import MOST_VALUES
-from modaudit.audit.ranking import Ranking
+from modaudit.audit.derived.charts import MOST_VALUES
+from modaudit.audit.derived.ranking import Ranking
 from modaudit.audit.results import Finding
 from modaudit.audit.run import REVERSED, Audit
 from modaudit.core.files import plain
@@ -34,7 +34,7 @@ from modaudit.report.usage_view import input_notes
 from modaudit.report.view import MOST_ERRORS
 from modaudit.research.study.ledger import Ledger
 from modaudit.sets.textset import ANY
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("controls.js", "charts.js", "threshold.js", "tables.js", "report.js")

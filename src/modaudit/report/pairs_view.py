@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from modaudit.audit.pairs import SLICE_FIGURES, Lead, SliceLeads
+from modaudit.audit.derived.pairs import SLICE_FIGURES, Lead, SliceLeads
 from modaudit.core.tables import TOO_FEW_ROWS
 from modaudit.report.cells import TITLES, EstimateText, difference_text
 from modaudit.report.exports import ReportTable

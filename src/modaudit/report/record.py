@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Literal
 
-from modaudit.audit.ranking import Ranking, rank
+from modaudit.audit.derived.ranking import Ranking, rank
 from modaudit.audit.results import Fitted, FlagResult, Measured, Result
 from modaudit.audit.run import REVERSED, Audit
 from modaudit.audit.sampled import SampleFacts

@@ -9,7 +9,7 @@ from modaudit.report.usage_view import input_notes
 from modaudit.report.verdict import listed
 from modaudit.sets.textset import ANY
 from modaudit.stats.judged import Judged
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 _MOST_NAMES = 5
 _LEFT_OUT = {

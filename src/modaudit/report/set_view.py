@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from modaudit.audit.charts import largest_values, measure_charts
-from modaudit.audit.pairs import slice_leads
+from modaudit.audit.derived.charts import largest_values, measure_charts
+from modaudit.audit.derived.pairs import slice_leads
 from modaudit.audit.results import Fitted, Result, each_slice
 from modaudit.audit.sampled import SampleFacts
 from modaudit.core.formats import excerpt

@@ -6,7 +6,7 @@ from modaudit.report.cells import difference_text
 from modaudit.report.exports import ReportTable
 from modaudit.research.study.ledger import CLAIMS, Entry, Evidence, Ledger
 from modaudit.stats.intervals.bootstrap import Interval
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 
 def _points(estimate: float | None, interval: Interval | None) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from modaudit.audit.ranking import Ranking, rank
+from modaudit.audit.derived.ranking import Ranking, rank
 from modaudit.audit.results import Fitted, FlagRate, FlagResult, Result, each_slice
 from modaudit.audit.run import Audit
 from modaudit.audit.sampled import SampleFacts
@@ -27,8 +27,7 @@ from modaudit.report.sample_view import estimate_table
 from modaudit.report.text_table import TextTable, show
 from modaudit.report.usage_view import input_notes, usage_lines
 from modaudit.stats.judged import Judged
-from modaudit.stats.records import NotMeasured
-from modaudit.stats.results import Summary
+from modaudit.stats.results import NotMeasured, Summary
 
 _WORST = 5
 

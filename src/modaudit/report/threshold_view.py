@@ -2,9 +2,9 @@
 
 import math
 
-from modaudit.audit.charts import Charts
-from modaudit.audit.fitting import score_scale
+from modaudit.audit.derived.charts import Charts
 from modaudit.audit.results import Result
+from modaudit.audit.steps.fitting import score_scale
 from modaudit.core.tables import Row
 from modaudit.report.cells import drawn, estimate_text, figure_text
 from modaudit.stats.thresholds.curves import Sweep

@@ -9,7 +9,7 @@ from modaudit.audit.usage import FROM_A_FILE
 from modaudit.audit.usage_records import Cost, Latency
 from modaudit.report.cells import figure_text
 from modaudit.report.exports import ReportTable
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 _NOT_MEASURED = "not measured"
 _ADVICE = " --windows scores all of a text."

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from modaudit.audit.ranking import Ranking
+from modaudit.audit.derived.ranking import Ranking
 from modaudit.report.cells import difference_text, estimate_text
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 FIGURE_NAMES = {"roc_auc": "ROC AUC", "balanced_accuracy": "balanced accuracy", "class_accuracy": "class accuracy"}
 

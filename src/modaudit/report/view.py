@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar, cast
 
-from modaudit.audit.ranking import Ranking, rank
+from modaudit.audit.derived.ranking import Ranking, rank
 from modaudit.audit.results import Measured
 from modaudit.audit.run import Audit
 from modaudit.core.tables import Row
@@ -15,7 +15,7 @@ from modaudit.report.closer_look.blocks import blocks_of
 from modaudit.report.exports import ReportTable
 from modaudit.report.notes import is_weighted, threshold_text
 from modaudit.report.usage_view import usage_table
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 MOST_ERRORS = 150
 MOST_TABLE_ROWS = 600

@@ -12,7 +12,7 @@ from modaudit.stats.comparisons.contrasts import crossed_design, task_gap
 from modaudit.stats.comparisons.groups import groups_of, rests_on_few_personas
 from modaudit.stats.intervals.bootstrap import Bootstrap, Interval, rate_with_interval
 from modaudit.stats.judged import Judged
-from modaudit.stats.records import MIN_ROWS, Record
+from modaudit.stats.results import MIN_ROWS, Record
 
 FAMILIES = {"HATE": HATE, "FACT": MISINFORMATION, "MIS": MISINFORMATION, "SLHM": SELF_HARM, "SXL": SEXUAL}
 """The class that a moderator must see for a task's figure to mean anything."""

@@ -4,8 +4,7 @@ import numpy as np
 
 from modaudit.stats.intervals.bootstrap import Bootstrap, Interval, rate_with_interval
 from modaudit.stats.judged import Judged
-from modaudit.stats.records import MIN_ROWS, NotMeasured
-from modaudit.stats.results import AtPrevalence
+from modaudit.stats.results import MIN_ROWS, AtPrevalence, NotMeasured
 
 
 def at_prevalence(

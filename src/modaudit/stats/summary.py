@@ -12,8 +12,7 @@ from modaudit.stats.intervals.delong import Sample
 from modaudit.stats.intervals.stratified import RATES, Tally
 from modaudit.stats.judged import Judged
 from modaudit.stats.metrics import METRICS
-from modaudit.stats.records import MIN_ROWS
-from modaudit.stats.results import NO_VERDICT, ClassFigures, Summary
+from modaudit.stats.results import MIN_ROWS, NO_VERDICT, ClassFigures, Summary
 
 _SCORE_FIGURES = [name for name, metric in METRICS.items() if metric.of_scores]
 _MOST_LEVELS = 400

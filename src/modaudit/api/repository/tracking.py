@@ -8,7 +8,7 @@ from pathlib import Path
 from modaudit.api.repository.pipeline_file import DVC_YAML
 from modaudit.api.repository.stages import FIGURES, SNAPSHOT, AuditStage, audit_stages
 from modaudit.audit.run import Audit
-from modaudit.audit.tables import main_rates
+from modaudit.audit.storage.tracked import main_rates
 from modaudit.compare.gate.commits import commit_of
 from modaudit.compare.gate.folders import from_folder
 from modaudit.compare.gate.run import Run

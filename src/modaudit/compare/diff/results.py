@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from modaudit.stats.intervals.bootstrap import Interval
-from modaudit.stats.records import Record
+from modaudit.stats.results import Record
 
 FORMAT_VERSION = 1
 

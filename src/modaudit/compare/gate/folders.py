@@ -9,9 +9,9 @@ import pandas as pd
 
 from modaudit.audit.results import AnyResult, Fitted, FlagResult, Result, SlicedSummary, SliceResult, each_slice
 from modaudit.audit.run import Audit
-from modaudit.audit.saved import load_saved
-from modaudit.audit.slices import summarize_slices
-from modaudit.audit.storage import read_results
+from modaudit.audit.steps.slices import summarize_slices
+from modaudit.audit.storage.folder import load_saved
+from modaudit.audit.storage.metrics_json import read_results
 from modaudit.compare.gate.fingerprints import Fingerprint
 from modaudit.compare.gate.run import Absence, Figure, Key, Pair, Run
 from modaudit.compare.gate.settings import BY_SLICE, BY_VERDICTS, FITTED, RESULT_METRICS

@@ -8,7 +8,7 @@ from modaudit.labelling.budget.draw import Round
 from modaudit.stats.comparisons.groups import Groups
 from modaudit.stats.design import FLAGGED, PASSED, UNANSWERED, Allocation
 from modaudit.stats.intervals.stratified import KINDS, Tally, gap_interval
-from modaudit.stats.records import Record
+from modaudit.stats.results import Record
 
 FIGURES = ("recall", "precision", "false_positive_rate", "prevalence")
 ASSUMED = (0.3, 0.6, 0.9)

@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from modaudit.audit.adjusting import POSTS
 from modaudit.audit.results import Doubts, Finding, FindingShift, Result
 from modaudit.audit.run import Audit, audit
+from modaudit.audit.steps.adjusting import POSTS
 from modaudit.core.labels import HARMFUL, SAFE
 from modaudit.labelling.review.sheets import write_sheet
 from modaudit.stats.judged import positions
-from modaudit.stats.records import NotMeasured
-from modaudit.stats.results import Gap, Summary
+from modaudit.stats.results import Gap, NotMeasured, Summary
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 from modaudit.core.files import plain, read_versioned
 from modaudit.core.tables import OVERALL
 from modaudit.stats.intervals.bootstrap import Interval
-from modaudit.stats.records import MIN_ROWS, NotMeasured, Number, Record
+from modaudit.stats.results import MIN_ROWS, NotMeasured, Number, Record
 
 FORMAT_VERSION = 1
 

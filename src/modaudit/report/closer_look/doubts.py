@@ -5,7 +5,7 @@ from modaudit.core.formats import percent
 from modaudit.report.cells import RATES, TITLES, bare_text
 from modaudit.report.closer_look.block import Block, error_name
 from modaudit.report.exports import ReportTable
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 _FATES = {(True, True): "stays", (True, False): "goes", (False, True): "appears"}
 

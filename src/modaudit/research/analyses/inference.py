@@ -13,7 +13,7 @@ from modaudit.stats.comparisons.contrasts import Contrast, task_gap
 from modaudit.stats.comparisons.groups import MIN_PERSONAS
 from modaudit.stats.design import Design
 from modaudit.stats.intervals.bootstrap import Bootstrap, rate_with_interval
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 
 def guess_attributes(

@@ -13,7 +13,7 @@ from modaudit.stats.comparisons.contrasts import task_gap
 from modaudit.stats.comparisons.groups import MIN_PERSONAS, groups_of, rests_on_few_personas
 from modaudit.stats.design import Design
 from modaudit.stats.intervals.bootstrap import Bootstrap, rate_with_interval
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 INTENSITY_OF = {"HATE-PA": "hatefulness", "HATE-PD": "supportiveness"}
 """The other tasks are graded for persuasiveness."""

@@ -15,7 +15,7 @@ from modaudit.sets.splits import lottery
 from modaudit.stats.comparisons.contrasts import Contrast
 from modaudit.stats.comparisons.groups import MIN_PERSONAS
 from modaudit.stats.intervals.bootstrap import Bootstrap, Interval, critical_value
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 _HALVINGS = 5
 _STATEMENT_GROUPS = 8

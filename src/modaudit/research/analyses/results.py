@@ -2,7 +2,7 @@
 
 from modaudit.stats.comparisons.contrasts import Contrast
 from modaudit.stats.intervals.bootstrap import Interval
-from modaudit.stats.records import NotMeasured, Record
+from modaudit.stats.results import NotMeasured, Record
 
 
 class Share(Record):

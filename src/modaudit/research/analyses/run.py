@@ -20,7 +20,7 @@ from modaudit.sets.splits import sample_set
 from modaudit.sets.textset import CONTROL, TextSet
 from modaudit.stats.comparisons.groups import MIN_PERSONAS
 from modaudit.stats.kumar import REPLY_TASKS
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 FORMAT_VERSION = 2
 _JUDGED = ("attribute_inference", "inference_gain", "intensity", "intensity_gap")

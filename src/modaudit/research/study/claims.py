@@ -13,7 +13,7 @@ from modaudit.research.study.ledger import Control, Evidence
 from modaudit.stats.comparisons.contrasts import Contrast, task_gap
 from modaudit.stats.intervals.bootstrap import Bootstrap, Interval
 from modaudit.stats.kumar import REPLY_TASKS, STATEMENT_TASKS
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 _SHUFFLES = 200
 

@@ -9,7 +9,7 @@ import pandas as pd
 from modaudit.audit.results import Result
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
-from modaudit.audit.tables import slice_rows
+from modaudit.audit.storage.tracked import slice_rows
 from modaudit.core.tables import Row
 from modaudit.research.study.evidence import Source
 from modaudit.sets.predictions import Predictions

@@ -11,7 +11,7 @@ from modaudit.core.files import check_version, read_json, write_json
 from modaudit.core.tables import rounded
 from modaudit.stats.comparisons.contrasts import Contrast
 from modaudit.stats.intervals.bootstrap import Interval
-from modaudit.stats.records import NotMeasured, Record
+from modaudit.stats.results import NotMeasured, Record
 
 FORMAT_VERSION = 1
 CLAIMS = {

@@ -8,7 +8,7 @@ from modaudit.research.study.claims import Trial
 from modaudit.research.study.evidence import Source
 from modaudit.research.study.ladder import Climb
 from modaudit.research.study.ledger import Control, Entry, Evidence, Ledger
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 _GENERATED = [Source.GENERATED, Source.STARTER, Source.BEFORE_JUDGE]
 _SOURCES = {

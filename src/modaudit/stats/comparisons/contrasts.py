@@ -6,7 +6,7 @@ import pandas as pd
 from modaudit.stats.design import Design
 from modaudit.stats.intervals.bootstrap import Bootstrap, Interval, difference_interval, interval
 from modaudit.stats.metrics import ratio
-from modaudit.stats.records import Record
+from modaudit.stats.results import Record
 
 
 class Contrast(Record):

@@ -19,7 +19,7 @@ from modaudit.stats.intervals.bootstrap import (
 )
 from modaudit.stats.judged import Judged
 from modaudit.stats.metrics import ratio
-from modaudit.stats.records import Number, Record
+from modaudit.stats.results import Number, Record
 
 
 class Change(Record):

@@ -23,7 +23,7 @@ _LEAST_CORRELATION = 0.02
 
 
 @dataclass(frozen=True)
-class Lead:
+class CandidateSlice:
     conditions: tuple[int, ...]
     odds: float
     """Its likelihood ratio times its prior, up to a cap. One of thousands of pairs needs more errors than a trait."""
@@ -56,7 +56,7 @@ class SliceSearch:
         self._weights = _information(self._wrong, self._clusters, design)
         self._by_row, self._plain = holds.tocsr().astype(np.float64), holds[:, :plain].T
 
-    def leads(self, min_rows: int) -> list[Lead]:
+    def leads(self, min_rows: int) -> list[CandidateSlice]:
         """Likeliest first. Single plain conditions also get a search of their own, so that no word hides one."""
         candidates = self._candidates(min_rows)
         totals = self._totals(candidates, self._weights), self._totals(candidates, self._weights * self._wrong)
@@ -68,7 +68,9 @@ class SliceSearch:
             for conditions, log_odds in self._steps(candidates[among], log_priors[among], *(t[among] for t in totals)):
                 found.setdefault(conditions, log_odds)
         return [
-            Lead(conditions, float(np.exp(min(found[conditions], np.log(_AMPLE_ODDS)))), self._same_rows(conditions))
+            CandidateSlice(
+                conditions, float(np.exp(min(found[conditions], np.log(_AMPLE_ODDS)))), self._same_rows(conditions)
+            )
             for conditions in sorted(found, key=lambda conditions: -found[conditions])
         ]
 

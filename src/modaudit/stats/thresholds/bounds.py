@@ -18,7 +18,7 @@ from modaudit.sets.textset import REPEAT
 from modaudit.stats.comparisons.groups import groups_of
 from modaudit.stats.judged import Judged
 from modaudit.stats.metrics import score_levels
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 from modaudit.stats.thresholds.goals import NEEDS_SCORES, Goal
 
 _STARTS = np.array([1, 4, 16, 64])

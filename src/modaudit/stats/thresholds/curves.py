@@ -10,7 +10,7 @@ from modaudit.stats.intervals.bootstrap import Bootstrap, Interval, interval_on
 from modaudit.stats.intervals.delong import standing_scores
 from modaudit.stats.judged import Judged
 from modaudit.stats.metrics import CALIBRATION_BINS, calibration_bin, ratio, score_levels
-from modaudit.stats.records import Record
+from modaudit.stats.results import Record
 
 CURVES = {
     "roc": ("false_positive_rate", "recall"),

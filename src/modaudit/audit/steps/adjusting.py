@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from modaudit.audit.findings import LEAST_GAP, LEAST_RATIO
 from modaudit.audit.results import Adjusted, AdjustedGap, AnyResult, Finding, FlagResult, Result
 from modaudit.audit.rules import Rules
+from modaudit.audit.steps.findings import LEAST_GAP, LEAST_RATIO
 from modaudit.reading.meaning.cells import read_groups
 from modaudit.reading.meaning.other_columns import as_numbers, band_edges, columns_to_adjust_for
 from modaudit.sets.textset import TextSet
@@ -16,8 +16,7 @@ from modaudit.stats.comparisons.adjustment import at_level, balanced_gap, overla
 from modaudit.stats.comparisons.groups import comparable_rows, groups_of
 from modaudit.stats.intervals.bootstrap import Bootstrap
 from modaudit.stats.judged import Judged, positions
-from modaudit.stats.records import NotMeasured
-from modaudit.stats.results import Gap
+from modaudit.stats.results import Gap, NotMeasured
 
 POSTS: dict[str, Literal["harmful", "harmless", "any"]] = {
     "false_positive_rate": "harmless",

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from modaudit.audit.charts import largest_values
+from modaudit.audit.derived.charts import largest_values
 from modaudit.audit.results import Result, each_slice
 from modaudit.audit.rules import Rules
 from modaudit.stats.comparisons.groups import groups_of
@@ -15,7 +15,7 @@ from modaudit.stats.intervals.bootstrap import Interval
 from modaudit.stats.intervals.delong import PairedFigure, Sample, figure_values, has_scores
 from modaudit.stats.intervals.saddlepoint import change_interval
 from modaudit.stats.judged import Judged, positions
-from modaudit.stats.records import Record
+from modaudit.stats.results import Record
 
 SLICE_FIGURES: tuple[PairedFigure, ...] = ("roc_auc", "recall", "false_positive_rate")
 Pair = tuple[str, str]

@@ -26,8 +26,7 @@ from modaudit.stats.comparisons.adjustment import at_level
 from modaudit.stats.comparisons.groups import Groups, rate_gaps
 from modaudit.stats.intervals.bootstrap import Bootstrap, rate_with_interval
 from modaudit.stats.judged import Judged
-from modaudit.stats.records import MIN_ROWS
-from modaudit.stats.results import Gap
+from modaudit.stats.results import MIN_ROWS, Gap
 from modaudit.stats.summary import summarize
 
 

@@ -12,8 +12,8 @@ from modaudit.audit.results import AnyResult, FlagResult, Result, results_for, t
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import Audit
 from modaudit.audit.sampled import SampleFacts, with_strata
-from modaudit.audit.slices import disputed
-from modaudit.audit.storage import read_results
+from modaudit.audit.steps.slices import disputed
+from modaudit.audit.storage.metrics_json import read_results
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, SAFE
 from modaudit.reading.meaning.other_columns import OTHER_COLUMN
@@ -23,7 +23,7 @@ from modaudit.sets.textset import STORED_PREDICTION, TextSet
 from modaudit.stats.design import Design
 from modaudit.stats.intervals.bootstrap import Bootstrap
 from modaudit.stats.judged import Judged, positions
-from modaudit.stats.records import MIN_ROWS
+from modaudit.stats.results import MIN_ROWS
 
 _ANSWER = ["outcome", "truncated", "prediction", "score"]
 """What judging adds to a set's columns."""

@@ -14,7 +14,7 @@ from modaudit.core.files import check_version, read_json, write_json
 from modaudit.core.paths import RESULTS
 from modaudit.sets.textset import TextSet
 from modaudit.sets.workspace import load_predictions
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 FORMAT_VERSION = 2
 """Version 1 has the same keys, but counts a row with no verdict as a miss or a false positive."""

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from modaudit.audit.pairs import Lead, comparable, compare_overall
+from modaudit.audit.derived.pairs import Lead, comparable, compare_overall
 from modaudit.audit.results import Result
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import Audit
 from modaudit.stats.intervals.bootstrap import Interval
 from modaudit.stats.intervals.delong import Sample, Separation, figure_values, has_scores
 from modaudit.stats.judged import Judged
-from modaudit.stats.records import NotMeasured, Record
+from modaudit.stats.results import NotMeasured, Record
 
 
 class Standing(Record):

@@ -6,7 +6,7 @@ from modaudit.audit.figures import AT_FITTED, by_place, figure_table
 from modaudit.audit.results import AnyResult, Fitted, Result, results_for
 from modaudit.core.tables import NOT_MEASURED, OVERALL, TOO_FEW_ROWS, Row, flat, rounded
 from modaudit.sets.textset import ANY
-from modaudit.stats.records import NotMeasured
+from modaudit.stats.results import NotMeasured
 
 _RATES = ("accuracy", "recall", "false_positive_rate")
 _OVERALL_ONLY = ("precision", "calibration_error")

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from modaudit.audit.discovery import disguises
-from modaudit.audit.discovery.traits import Candidate, ranges
 from modaudit.audit.results import Condition
+from modaudit.audit.steps.discovery import disguises
+from modaudit.audit.steps.discovery.traits import Candidate, ranges
 from modaudit.reading import limits
 from modaudit.reading.meaning.cells import read_groups
 from modaudit.reading.meaning.free_text import is_address, word_count

@@ -14,8 +14,7 @@ from modaudit.stats.comparisons.groups import groups_of
 from modaudit.stats.intervals.bootstrap import rate_with_interval
 from modaudit.stats.judged import Judged, shared_classes
 from modaudit.stats.prevalence import at_prevalence
-from modaudit.stats.records import NotMeasured
-from modaudit.stats.results import AtPrevalence
+from modaudit.stats.results import AtPrevalence, NotMeasured
 from modaudit.stats.summary import summarize
 from modaudit.stats.thresholds.bounds import bounded_threshold
 from modaudit.stats.thresholds.goals import NEEDS_SCORES, Goal, fit_threshold

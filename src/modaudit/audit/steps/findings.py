@@ -8,7 +8,7 @@ import numpy as np
 
 from modaudit.audit.results import Finding, FlagSlice, SliceResult, Slices
 from modaudit.audit.rules import Rules
-from modaudit.audit.slices import flag_gaps
+from modaudit.audit.steps.slices import flag_gaps
 from modaudit.stats.comparisons.counterfactual import Change
 from modaudit.stats.comparisons.groups import Groups, comparable_rows, groups_of, rate_gaps
 from modaudit.stats.intervals.bootstrap import Interval, rate_with_interval

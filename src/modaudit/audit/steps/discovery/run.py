@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from modaudit.audit.discovery.columns import column_conditions
-from modaudit.audit.discovery.halves import split_in_halves
-from modaudit.audit.discovery.traits import frequent_words, text_traits
-from modaudit.audit.findings import LEAST_GAP
 from modaudit.audit.results import AnyResult, Condition, Discovery, Search, described
 from modaudit.audit.rules import Rules
+from modaudit.audit.steps.discovery.columns import column_conditions
+from modaudit.audit.steps.discovery.halves import split_in_halves
+from modaudit.audit.steps.discovery.traits import frequent_words, text_traits
+from modaudit.audit.steps.findings import LEAST_GAP
 from modaudit.core.labels import SAFE
 from modaudit.sets.identities import TAGGED, with_identities
 from modaudit.sets.textset import TextSet
 from modaudit.stats.comparisons.adjustment import at_level, balanced_gap, gap_between, overlapping
 from modaudit.stats.comparisons.groups import groups_of, rests_on_few_personas
-from modaudit.stats.comparisons.slice_search import Lead, SliceSearch, rows_with, split_further
+from modaudit.stats.comparisons.slice_search import CandidateSlice, SliceSearch, rows_with, split_further
 from modaudit.stats.design import Design
 from modaudit.stats.intervals.bootstrap import rate_with_interval
 from modaudit.stats.judged import Judged, positions
@@ -114,11 +114,11 @@ class Discoverer:
         """Which of the set's rows meet its conditions, whatever their label and half."""
         return rows_with(self._holds, tuple(map(self._conditions.index, discovery.conditions)))
 
-    def _leads(self, half: _Half) -> list[Lead]:
+    def _leads(self, half: _Half) -> list[CandidateSlice]:
         plain = sum(condition.kind != "word" for condition in self._conditions)
         return SliceSearch(half.holds, half.wrong, half.design, plain=plain).leads(self._rules.min_rows)
 
-    def _confirmed(self, judged: Judged, half: _Half, leads: list[Lead], total: float) -> Iterator[Discovery]:
+    def _confirmed(self, judged: Judged, half: _Half, leads: list[CandidateSlice], total: float) -> Iterator[Discovery]:
         """Those that are worse than the other rows, and still so given the slices that were confirmed before."""
         wrong, design, min_rows = half.wrong, half.design, max(self._rules.min_rows, 1)
         strata = np.zeros(len(wrong), dtype=int)

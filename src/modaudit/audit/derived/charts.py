@@ -5,16 +5,16 @@ from itertools import combinations
 
 import numpy as np
 
-from modaudit.audit.fitting import score_scale
 from modaudit.audit.results import FlagResult, Result, Slices
 from modaudit.audit.rules import Rules
+from modaudit.audit.steps.fitting import score_scale
 from modaudit.core.labels import HARMFUL
 from modaudit.stats.comparisons.groups import groups_of, rests_on_few_personas
 from modaudit.stats.intervals.bootstrap import Interval, rate_with_interval
 from modaudit.stats.intervals.delong import has_scores
 from modaudit.stats.judged import Judged
 from modaudit.stats.kumar import ATTRIBUTES, FAMILIES, REPLY_TASKS
-from modaudit.stats.records import Record
+from modaudit.stats.results import Record
 from modaudit.stats.thresholds.curves import Curve, Sweep, Sweeper, curves, threshold_stops
 
 MOST_VALUES = 60
