@@ -7,7 +7,7 @@ from audits import make_predictions, make_set
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.compare.gate.checks import decide
-from modaudit.compare.gate.comment import to_markdown
+from modaudit.report.comment import to_markdown
 from modaudit.compare.gate.decision import Decision, Finding, Kind, Status
 from modaudit.compare.gate.fingerprints import Fingerprint
 from modaudit.compare.gate.folders import figures_of

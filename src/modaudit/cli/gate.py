@@ -43,7 +43,7 @@ def gate(
     """
     with program():
         from modaudit.compare.gate.checks import decide
-        from modaudit.compare.gate.comment import to_markdown
+        from modaudit.report.comment import to_markdown
         from modaudit.compare.gate.decision import Decision, Status
         from modaudit.core.files import write_text
 
