@@ -67,6 +67,12 @@ def test_fit_on_keeps_stock_phrases_drops_other_shared_texts_and_refuses_the_sam
         result(earlier.iloc[:350], fit_on="earlier.csv")
 
 
+def test_one_flagged_stock_phrase_is_no_discovered_slice():
+    frame = posts(label=0, score=np.where(np.arange(1500) % 50 == 1, 0.9, 0.1))
+    frame.loc[::25, ["text", "score"]] = "well done", 0.9
+    assert result(frame, discover=True)["discovered"] == []
+
+
 def test_two_errors_in_a_corrected_test_get_the_exact_lower_limit():
     draws = np.append(2, np.random.default_rng(0).binomial(25, 0.08, 4000)) / 25
     assert interval(draws, 25, 0.001, rows=25).low == pytest.approx(0.0013, abs=2e-4)

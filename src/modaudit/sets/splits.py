@@ -19,10 +19,10 @@ def lottery(keys: pd.Series, seed: int | str) -> np.ndarray:
     return (np.frombuffer(hashes, ">u4") / 2**32)[codes]
 
 
-def join_twins(rows: pd.DataFrame) -> pd.Series:
+def join_twins(rows: pd.DataFrame, *, stock_phrases: bool = True) -> pd.Series:
     """Clusters, with those that share a text or a near-repeat made one.
 
-    A stock phrase in a user's file joins none. It will come again, so a threshold must be fitted on its share.
+    Without `stock_phrases`, those of a user's file join none: they will come again, so a fit must see their share.
     """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -30,7 +30,7 @@ def join_twins(rows: pd.DataFrame) -> pd.Series:
     clusters, names = pd.factorize(rows["cluster"])
     texts = pd.factorize(text_key(rows["text"]))[0]
     if REPEAT in rows:
-        copied = (rows[REPEAT] >= 0).to_numpy() & ~is_stock_phrase(rows["text"])
+        copied = (rows[REPEAT] >= 0).to_numpy() & (stock_phrases | ~is_stock_phrase(rows["text"]))
         texts = pd.factorize(np.where(copied, -1 - rows[REPEAT], np.arange(len(rows))))[0]
     texts = texts + len(names)
     size = texts.max() + 1
@@ -43,7 +43,7 @@ def split_set(text_set: TextSet, *, train: float, validation: float, seed: int) 
     """Give these shares of the clusters of each label to training and validation, and the rest to test."""
     if text_set.rows.empty or not (train or validation):
         return text_set
-    rows = text_set.rows.assign(cluster=join_twins(text_set.rows))
+    rows = text_set.rows.assign(cluster=join_twins(text_set.rows, stock_phrases=False))
     first = rows.drop_duplicates("cluster").set_index("cluster")
     tickets = pd.Series(lottery(first.index.to_series(), f"split {seed}"), first.index)
     place = rows["cluster"].map(_place_in_stratum(tickets, [first["label"]]))

@@ -80,11 +80,11 @@ def column_conditions(tested: TextSet, everyone: Mapping[str, Judged], min_rows:
     return found
 
 
-def _answers(tested: TextSet, judged: Judged) -> disguises.Answers:
+def _answers(tested: TextSet, judged: Judged) -> disguises.VerdictColumns:
     answered = np.flatnonzero(judged.answered)
     at = np.random.default_rng(0).choice(answered, _SAMPLE, replace=False) if len(answered) > _SAMPLE else answered
     rows = positions(judged.rows["id"], tested.rows["id"])[at]
-    return disguises.Answers(rows, judged.harmful[at], judged.flagged[at], judged.score[at])
+    return disguises.VerdictColumns(rows, judged.harmful[at], judged.flagged[at], judged.score[at])
 
 
 def _values(name: str, column: pd.Series, texts: pd.Series | None) -> Iterator[Candidate]:

@@ -28,7 +28,7 @@ _YES_OR_NO = {"0", "1", "true", "false", "yes", "no", "y", "n", "right", "wrong"
 
 
 @dataclass(frozen=True)
-class Answers:
+class VerdictColumns:
     """One moderator's, on a sample of the rows that it answered."""
 
     rows: np.ndarray
@@ -41,7 +41,7 @@ def by_name(name: str) -> str | None:
     return next((reason for reason, names in _NAMES.items() if set(name_words(name)) & set(names.split())), None)
 
 
-def by_values(column: pd.Series, numbers: np.ndarray | None, everyone: Sequence[Answers]) -> str | None:
+def by_values(column: pd.Series, numbers: np.ndarray | None, everyone: Sequence[VerdictColumns]) -> str | None:
     """`numbers` are the column's values, if it has many and they are numbers."""
     if numbers is not None:
         known = numbers[np.isfinite(numbers)]
@@ -56,7 +56,7 @@ def by_values(column: pd.Series, numbers: np.ndarray | None, everyone: Sequence[
     return None
 
 
-def _by_answers(cells: pd.Series, numbers: np.ndarray | None, answers: Answers) -> str | None:
+def _by_answers(cells: pd.Series, numbers: np.ndarray | None, answers: VerdictColumns) -> str | None:
     harmful, flagged = answers.harmful, answers.flagged
     codes, values = pd.factorize(cells)
     spelt = {fold(value) for value in values[:10]} - {""}
