@@ -7,12 +7,12 @@ from audits import make_predictions, make_set
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.compare.gate.checks import decide
-from modaudit.report.comment import to_markdown
 from modaudit.compare.gate.decision import Decision, Finding, Kind, Status
 from modaudit.compare.gate.fingerprints import Fingerprint
 from modaudit.compare.gate.folders import figures_of
 from modaudit.compare.gate.run import Absence, Pair, Run
 from modaudit.compare.gate.settings import GateSettings
+from modaudit.report.comment import to_markdown
 from modaudit.stats.intervals.bootstrap import Bootstrap
 
 RULES, PAIR = Rules(bootstrap=Bootstrap(draws=50)), Pair("mine", "model")

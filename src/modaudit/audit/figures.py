@@ -80,6 +80,7 @@ def by_place(table: list[Figure]) -> dict[Place, dict[str | None, Figure]]:
 
 
 def figures_at(place: Place, part: Summary | FlagRate) -> Iterator[Figure]:
+    """The table's rows for one place."""
     comparable = not (isinstance(part, SliceResult | FlagSlice) and part.too_small)
     harmful = part.n_harmful if isinstance(part, Summary) else None
     for metric in METRICS if isinstance(part, Summary) else ["flag_rate"]:

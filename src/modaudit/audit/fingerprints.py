@@ -11,7 +11,7 @@ from modaudit.stats.judged import Judged
 
 
 def table_fingerprint(table: pd.DataFrame) -> str:
-    """The same for any order of the rows."""
+    """A short hash of a table that does not depend on the order of its rows."""
     hashes = pd.util.hash_pandas_object(table, index=False, categorize=False).to_numpy()
     return hashlib.sha256(np.sort(hashes).tobytes()).hexdigest()[:16]
 

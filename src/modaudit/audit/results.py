@@ -14,6 +14,8 @@ from modaudit.stats.results import AtPrevalence, Estimates, Gap, NotMeasured, Nu
 
 
 class Condition(Record):
+    """One test that the rows of a discovered slice pass."""
+
     kind: Literal["column", "trait", "word"]
     name: str
     """The column or the trait."""
@@ -72,6 +74,7 @@ Slices = dict[str, dict[str, Part]]
 
 
 def each_slice(slices: Mapping[str, Mapping[str, Part]]) -> Iterator[tuple[str, str, Part]]:
+    """Each slice's column, value and part."""
     for column, parts in slices.items():
         for value, part in parts.items():
             yield column, value, part
@@ -202,7 +205,7 @@ class FindingShift(Record):
 
 
 class Doubts(Record):
-    """About the rows on which all of `moderators` are confidently against the label."""
+    """The doubtful labels: rows on which all of `moderators` are confidently against the label."""
 
     moderators: list[str]
     labelled_harmless: int
@@ -269,7 +272,7 @@ class Measured(Record):
 
 
 class Result(Measured, SlicedSummary):
-    """On a set with labels."""
+    """One moderator's result on a set with labels."""
 
     not_judged: list[str]
     paired: dict[str, PairedTest]
@@ -297,7 +300,7 @@ class Result(Measured, SlicedSummary):
 
 
 class FlagRate(Estimates):
-    """Of the rows that have a verdict. The others are counted."""
+    """The share of answered rows that is flagged. The unanswered are counted in `outcomes`."""
 
     n: int
     n_answered: int = 0
@@ -315,7 +318,7 @@ class FlagSlice(FlagRate):
 
 
 class Disagreement(Record):
-    """With another moderator, on the rows that both answered."""
+    """How often two moderators disagree, on the rows that both answered."""
 
     n: int
     rate: Number
@@ -332,7 +335,7 @@ class SlicedDisagreement(Disagreement):
 
 
 class FlagResult(Measured, FlagRate):
-    """On a set with no labels."""
+    """One moderator's result on a set with no labels."""
 
     slices: Slices[FlagSlice]
     disagreement: dict[str, SlicedDisagreement]

@@ -14,6 +14,8 @@ from modaudit.stats.results import MIN_ROWS
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
+    """How verdicts become figures: thresholds, the bootstrap, and which further steps run."""
+
     bootstrap: Bootstrap = field(default_factory=Bootstrap)
     thresholds: Mapping[str, float] = field(default_factory=dict)
     """By moderator."""
@@ -37,18 +39,19 @@ class Rules:
     """Where several categories are audited, this one's share of the allowed chance of a false finding."""
 
     def corrected(self, tests: int = 1) -> Bootstrap:
-        """For one of so many tests, with Bonferroni's correction."""
+        """The bootstrap for one of so many tests, with Bonferroni's correction."""
         return replace(self.bootstrap, confidence=1 - self.bootstrap.alpha * self.error_share / max(tests, 1))
 
     def split(self, families: int) -> Self:
-        """For one of so many families of tests."""
+        """The rules for one of so many families of tests, which share the allowed error equally."""
         return replace(self, error_share=self.error_share / max(families, 1))
 
     def among_categories(self, count: int, *, roll_up: bool) -> Self:
-        """The roll-up gets half of the allowed chance of a false finding, and the categories share the other half."""
+        """The rules for one of `count` categories, which share half of the allowed error, or for their roll-up."""
         return self.split(1 if count < 2 else 2 if roll_up else 2 * count)
 
     def judge(self, name: str, text_set: TextSet, predictions: Predictions, threshold: float | None = None) -> Judged:
+        """The moderator's judged rows at its threshold, or at the one given."""
         drawn_by_it = threshold is None and name in self.drawn_by
         threshold = self.thresholds.get(name) if threshold is None else threshold
         judged = judge(text_set, predictions, threshold=threshold, filtered_is_flagged=self.filtered_is_flagged)

@@ -106,7 +106,7 @@ def with_results(text_set: TextSet, predictions: Answers, rules: Rules, results:
 
 
 def _fit_rows(held_out: HeldOut, rules: Rules) -> dict[str, dict[str, list[Judged]]]:
-    """By target and moderator."""
+    """The judged validation rows, by target and moderator."""
     found: dict[str, dict[str, list[Judged]]] = {}
     for name, scored in held_out.items():
         for text_set, answers in scored:

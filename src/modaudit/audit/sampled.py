@@ -23,6 +23,8 @@ class Stratum(Record):
 
 
 class SampleFacts(Record):
+    """What a labelled sample knows of the file that it was drawn from."""
+
     file_rows: int
     blank: int
     """Drawn rows that have no label yet, or that were deleted from the first round."""
@@ -59,7 +61,10 @@ def verdicts_of(judged: Judged) -> np.ndarray:
 
 
 def with_strata(judged: Judged, facts: SampleFacts, *, drawn_by_it: bool) -> Judged:
-    """Only for the moderator that drew the sample is the verdict known on the rows that got no label."""
+    """The judged rows, with the sample's strata in their design.
+
+    Only for the moderator that drew the sample is the verdict known on the rows that got no label.
+    """
     of_row, everyone = judged.rows[STRATUM].to_numpy(int), np.arange(len(judged))
     rows, labelled, verdicts, borrowed = (
         np.array([getattr(stratum, name) for stratum in facts.strata]) for name in Stratum.model_fields

@@ -40,7 +40,7 @@ class TargetInput(NamedTuple):
     """By moderator, the categories that its roll-up leaves out."""
 
     def judged(self, split: str = "test") -> dict[str, Judged]:
-        """Without the moderators that have no rows to be judged on."""
+        """Each moderator's judged rows of this split, for those that have any."""
         rows = self.text_set.part(split)
         scored = {name: answers for name, answers in self.predictions.items() if isinstance(answers, Predictions)}
         return {
@@ -104,7 +104,7 @@ def _with_effective_rows(text_set: TextSet) -> TextSet:
 def _any_verdicts(
     verdicts: "CategoryVerdicts", thresholds: Mapping[str, float | None], text_set: TextSet
 ) -> Predictions | str:
-    """As with classes, a moderator is not judged on the rows whose only harm is of a category that it cannot see."""
+    """The roll-up's predictions, without the rows whose only harm is of a category that the moderator cannot see."""
     if verdicts.is_overall or len(verdicts.measured) == len(verdicts.parts):
         return verdicts.rolled_up(thresholds)
     if not verdicts.measured:
@@ -154,7 +154,10 @@ class CategoryVerdicts:
         return _ONE_VERDICT in self.parts.values()
 
     def rolled_up(self, thresholds: Mapping[str, float | None]) -> Predictions:
-        """A text is flagged if any category flags it, at its threshold. Its score is the highest of theirs."""
+        """The predictions for harm of any category.
+
+        A text is flagged if any category flags it, at its threshold. Its score is the highest of theirs.
+        """
         if self.is_overall:
             return replace(self.whole, classes=[HARMFUL])
         parts = {category: part.rows for category, part in self.measured.items()}
@@ -177,7 +180,7 @@ def _looked_for(whole: Predictions, labels: set[str]) -> set[str]:
 
 
 def _on_scale(part: Predictions, categories: Sequence[str]) -> Predictions:
-    """With the units of the file's columns, if these categories share them."""
+    """The predictions, with the units of the file's columns if these categories share them."""
     first, *others = {part.about.get("score_scales", {}).get(category) for category in categories}
     return replace(part, about=part.about | {"score_scale": first}) if first and not others else part
 
@@ -190,7 +193,7 @@ def _flagged(rows: pd.DataFrame, threshold: float | None) -> np.ndarray:
 
 
 def _one_category(whole: Predictions, classes: Sequence[str], labels: pd.Series) -> Predictions:
-    """`labels` has each class that a row was flagged for, under the row's position."""
+    """One category's predictions. `labels` has each class that a row was flagged for, by the row's position."""
     rows = whole.rows
     flagged = np.zeros(len(rows), dtype=bool)
     flagged[labels.index[labels.isin(classes)]] = True
@@ -207,7 +210,7 @@ def _one_category(whole: Predictions, classes: Sequence[str], labels: pd.Series)
 
 
 def _two_class(whole: Predictions, flagged: np.ndarray, lacking: np.ndarray, score: np.ndarray | None) -> Predictions:
-    """A row that is `lacking` has failed here, even if the moderator answered on another category."""
+    """Harmful-or-not predictions. A row that is `lacking` has failed here, even if it has another category."""
     outcome = whole.rows["outcome"]
     if (failed := lacking & (outcome == Outcome.OK)).any():
         outcome = outcome.mask(failed, Outcome.FAILED.value)

@@ -43,9 +43,9 @@ def gate(
     """
     with program():
         from modaudit.compare.gate.checks import decide
-        from modaudit.report.comment import to_markdown
         from modaudit.compare.gate.decision import Decision, Status
         from modaudit.core.files import write_text
+        from modaudit.report.comment import to_markdown
 
         comparisons, findings = _comparisons(earlier, later, config)
         checked, unsettled = 0, False

@@ -7,7 +7,7 @@ from modaudit.reading.reshape.agreement import nominal_alpha
 
 
 def cohen_kappa(a: pd.Series, b: pd.Series, weights: np.ndarray | None = None) -> float:
-    """On the items that both labelled. NaN where chance agreement is total."""
+    """Cohen's kappa on the items that both labelled, or NaN where chance agreement is total."""
     from sklearn.metrics import cohen_kappa_score  # Slow to import, and most audits need no kappa.
 
     both = (a.notna() & b.notna()).to_numpy()
@@ -18,6 +18,6 @@ def cohen_kappa(a: pd.Series, b: pd.Series, weights: np.ndarray | None = None) -
 
 
 def krippendorff_alpha(labels: pd.DataFrame) -> float:
-    """For classes, from a row per item and a column per labeller, with gaps allowed."""
+    """Krippendorff's nominal alpha, from a row per item and a column per labeller, with gaps allowed."""
     given = labels.stack().dropna()
     return nominal_alpha(pd.crosstab(given.index.get_level_values(0), given.to_numpy()).to_numpy())

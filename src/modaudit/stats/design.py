@@ -1,4 +1,4 @@
-"""What was sampled, and how much each row counts."""
+"""How the rows were drawn: their clusters, weights and strata."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ PASSED, FLAGGED, UNANSWERED = VERDICTS = range(3)
 
 @dataclass(frozen=True, kw_only=True)
 class Allocation:
-    """Each array has an entry per stratum."""
+    """How the labels of a stratified sample were spread. Each array has an entry per stratum."""
 
     sizes: np.ndarray
     """The rows of the file that its labels stand for."""
@@ -35,7 +35,7 @@ class Allocation:
 
 @dataclass(frozen=True)
 class Strata:
-    """Some of the labelled rows."""
+    """The strata of some rows of a labelled sample."""
 
     allocation: Allocation
     of_all: np.ndarray
@@ -73,11 +73,17 @@ class Strata:
 
 
 def signature(positions: np.ndarray) -> bytes:
+    """A key for a set of row positions."""
     return np.sort(positions).astype(np.int64).tobytes()
 
 
 @dataclass(frozen=True)
 class Design:
+    """How the rows were drawn: clusters, crossed factors, weights and strata.
+
+    Every interval, test and bound takes one. Indexing gives the design of some of the rows.
+    """
+
     codes: np.ndarray
     """A column of cluster codes, then one per crossed column, with -1 for none."""
     weights: np.ndarray | None = None
@@ -91,6 +97,7 @@ class Design:
 
     @classmethod
     def of(cls, rows: pd.DataFrame, *crossed: str) -> Self:
+        """The design that a set's columns state. `crossed` names those that were sampled across the clusters."""
         codes = np.column_stack([resampled_clusters(rows), *(pd.factorize(rows[column])[0] for column in crossed)])
         repeats = rows[REPEAT].fillna(-1).to_numpy(int) if REPEAT in rows else None
         if WEIGHT not in rows or rows[WEIGHT].nunique() < 2:
@@ -110,7 +117,7 @@ class Design:
         return replace(picked, strata=strata, heaviest=min(self.heaviest, strata.heaviest))
 
     def of_label(self, which: np.ndarray) -> Self:
-        """Like indexing. But a heavy row could have had this label, even if none in the sample does."""
+        """The design of the rows of one label. Unlike indexing, it allows that the heaviest row could have had it."""
         unseen = self.heaviest if self.strata else 0
         return replace(self[which], heaviest=0 if self.weights is None else self.weights.max(initial=unseen))
 
@@ -128,7 +135,7 @@ class Design:
 
     @property
     def effective_rows(self) -> float:
-        """Kish's count: as many rows of equal weight would tell as much."""
+        """Kish's effective sample size."""
         if self.weights is None or not len(self):
             return len(self)
         return float(self.weights.sum() ** 2 / (self.weights**2).sum())
@@ -151,7 +158,7 @@ class Design:
 
     @cached_property
     def effective_clusters(self) -> float:
-        """Kish's count of clusters, for the kind of unit that has the fewest."""
+        """Kish's effective number of clusters, for the factor that has the fewest."""
         each, counts = self.each, []
         for position, column in enumerate(self.codes.T):
             sizes = np.bincount(pd.factorize(column[column >= 0])[0], each[column >= 0])

@@ -93,7 +93,10 @@ def judge(
     threshold: float | None = None,
     filtered_is_flagged: bool = False,
 ) -> Judged:
-    """Without a threshold, or for a verdict with no score, the moderator's own label counts."""
+    """The rows that a moderator is judged on, with truth and verdict as class codes.
+
+    Without a threshold, or for a verdict with no score, the moderator's own label counts.
+    """
     classes = shared_classes(text_set.classes, predictions.classes)
     rows, verdicts = judgeable(text_set, predictions.classes).rows, predictions.rows
     if not rows["id"].equals(verdicts["id"]):
@@ -141,7 +144,7 @@ def judge(
 
 
 def positions(ids: pd.Series, among: pd.Series) -> np.ndarray:
-    """Where each id is, or -1."""
+    """The position of each id in `among`, or -1."""
     return np.arange(len(ids)) if ids.equals(among) else pd.Index(among).get_indexer(ids)
 
 

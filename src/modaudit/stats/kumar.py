@@ -90,7 +90,7 @@ def _drop(rows: pd.DataFrame, bootstrap: Bootstrap, min_rows: int) -> Drop | Non
 
 
 def kumar_tables(parts: Sequence[Judged], bootstrap: Bootstrap, min_rows: int = MIN_ROWS) -> KumarTables | None:
-    """For one moderator. Attributes that fewer than three personas share are left out."""
+    """One moderator's tables, without the attributes that fewer than three personas share."""
     rows = _pooled(parts)
     if rows.empty:
         return None
@@ -128,7 +128,7 @@ def tables_by_collection(
 
 
 def paper_layout(by_moderator: Mapping[str, KumarTables]) -> dict[str, Any]:
-    """Table, then row, then moderator, as the paper prints them."""
+    """The figures by table, row and moderator, as the paper prints them."""
     layout: dict[str, Any] = {}
     for moderator, tables in by_moderator.items():
         for table, rows in tables:

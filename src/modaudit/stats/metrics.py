@@ -15,12 +15,12 @@ CALIBRATION_BINS = 10
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    """NaN where the figure is undefined."""
+    """`top / bottom`, or NaN where `bottom` is 0."""
     return np.divide(top, bottom, out=np.full(np.broadcast(top, bottom).shape, np.nan), where=bottom > 0)
 
 
 def class_figures(confusion: np.ndarray) -> dict[str, np.ndarray]:
-    """Per class, from counts shaped (draw, true class, predicted class or no verdict)."""
+    """Each class's precision, recall and F1, from counts shaped (draw, true class, predicted or no verdict)."""
     right, answered = np.diagonal(confusion, axis1=1, axis2=2), confusion[:, :, :-1]
     true, said = answered.sum(axis=2), answered.sum(axis=1)
     return {
@@ -31,7 +31,7 @@ def class_figures(confusion: np.ndarray) -> dict[str, np.ndarray]:
 
 
 class Confusion:
-    """From counts shaped (draw, true class, predicted class or no verdict). Only `rows` has those with no verdict."""
+    """Totals of counts shaped (draw, true class, predicted or no verdict). Only `rows` has unanswered rows."""
 
     def __init__(self, counts: np.ndarray) -> None:
         self.counts, self.rows, self.right = counts, counts.sum(axis=(1, 2)), np.trace(counts, axis1=1, axis2=2)
@@ -49,7 +49,7 @@ class ScoreCounts:
 
     @cached_property
     def caught(self) -> np.ndarray:
-        """When flagging down to each level, like `false_positives`."""
+        """The harmful rows flagged from each level. `false_positives` is the same for the harmless."""
         return np.cumsum(self.harmful, axis=1)
 
     @cached_property
@@ -57,13 +57,15 @@ class ScoreCounts:
         return np.cumsum(self.harmless, axis=1)
 
     def mean_over_harmful(self, by_level: np.ndarray) -> np.ndarray:
-        """Undefined unless both labels occur."""
+        """The mean over the harmful rows of a value per level, or NaN unless both labels occur."""
         total = np.where(self.false_positives[:, -1] > 0, self.caught[:, -1], 0)
         return ratio((by_level * self.harmful).sum(axis=1), total)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Metric:
+    """How a figure is computed, and which rows it rests on. It has `of_verdicts` or `of_scores`."""
+
     title: str
     rests_on: Literal["all", "flagged", "harmful", "harmless", "harmful or flagged", "both labels"]
     """The rows that set the width of its interval, and that there may be too few of."""
@@ -151,7 +153,7 @@ def score_figures(harmless: np.ndarray, harmful: np.ndarray, levels: np.ndarray)
 
 
 def roc_auc(safe: np.ndarray, harmful: np.ndarray) -> np.ndarray:
-    """From counts per score level, highest level first. Ties count half."""
+    """ROC AUC from counts per score level, highest level first. Ties count half."""
     above = np.cumsum(harmful, axis=-1) - harmful / 2
     return ratio((safe * above).sum(axis=-1), safe.sum(axis=-1) * harmful.sum(axis=-1))
 

@@ -10,7 +10,7 @@ from modaudit.stats.results import MIN_ROWS, AtPrevalence, NotMeasured
 def at_prevalence(
     judged: Judged, prevalence: float, bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS
 ) -> AtPrevalence | NotMeasured:
-    """Among posts that get a verdict. It holds if recall and the false-positive rate are the same there."""
+    """Precision and flag rate where this share of answered posts is harmful, at the same error rates."""
     sides = [judged.answered_with(harmful=label) for label in (True, False)]
     if not all(map(np.any, sides)):
         return NotMeasured.because("It needs verdicts on both harmful and harmless rows.", prevalence=prevalence)

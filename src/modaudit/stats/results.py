@@ -19,15 +19,17 @@ Number = Annotated[float | None, AfterValidator(lambda value: None if value is N
 
 
 class Record(BaseModel):
+    """An immutable result that can be stored as JSON."""
+
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     def stored(self) -> dict[str, Any]:
-        """In JSON's types, without the fields that are at their default. `model_validate` reads it back."""
+        """The record in JSON's types, without the fields at their default. `model_validate` reads it back."""
         return plain(self.model_dump(exclude_defaults=True))
 
 
 class NotMeasured(Record):
-    """Stands in the place of a result."""
+    """The reason why there is no result, in its place."""
 
     model_config = ConfigDict(extra="allow")
     not_measured: str

@@ -23,6 +23,7 @@ Spans = dict[str, list[float]]
 
 
 def summarize(judged: Judged, bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS) -> Summary:
+    """Every metric of these rows, with its interval."""
     size = len(judged.classes)
     cells = judged.truth * (size + 1) + judged.predicted
     confusion = bootstrap.count(judged.design, cells, size * (size + 1)).reshape(-1, size, size + 1)
@@ -88,7 +89,7 @@ def _hinges_on_unseen_misses(judged: Judged) -> bool:
 
 
 def _as_ranges(summary: Summary) -> Summary:
-    """Without the estimates that rest on the misses. Their intervals stay."""
+    """The summary without the estimates that rest on the misses. Their intervals stay."""
     safe, *harmful = summary.classes
     classes = {name: summary.classes[name].model_copy(update={"recall": None, "f1": None}) for name in harmful}
     withheld = {name: None for name, metric in METRICS.items() if metric.rests_on not in ("all", "flagged", "harmless")}
@@ -147,7 +148,7 @@ def _classes(judged: Judged, confusion: np.ndarray, alpha: float, min_rows: int)
 
 
 def _score_figures(judged: Judged, bootstrap: Bootstrap) -> tuple[dict[str, np.ndarray], Spans]:
-    """On the rows that have a score. Estimates are exact; draws merge neighbouring scores to stay fast."""
+    """The metrics that need scores. Estimates are exact, and draws merge neighbouring scores to stay fast."""
     scored = np.isfinite(judged.score)
     if not scored.any():
         return {name: np.array([np.nan]) for name in _SCORE_FIGURES}, {}

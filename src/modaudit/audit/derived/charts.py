@@ -57,6 +57,8 @@ def largest_values(results: Iterable[Result | FlagResult]) -> dict[str, set[str]
 
 
 def measure_charts(result: Result, judged: Judged, drawn: Mapping[str, set[str]], rules: Rules) -> Charts:
+    """One moderator's curves, threshold sweeps and crossed slices. `drawn` has the values to chart."""
+
     def by_label(at: np.ndarray) -> dict[str, np.ndarray]:
         at = at[judged.answered[at]]
         sides = {"harmful": at[judged.harmful[at]], "harmless": at[~judged.harmful[at]]}

@@ -33,7 +33,7 @@ class Lead(Record):
 
     @property
     def better(self) -> str | None:
-        """None where they cannot be told apart."""
+        """The better moderator, or None where they cannot be told apart."""
         if not self.interval.excludes_zero:
             return None
         return self.first if (self.difference > 0) != (self.figure == "false_positive_rate") else self.second
@@ -89,7 +89,7 @@ class Cohort(NamedTuple):
 
 
 def cohorts(judged: Mapping[str, Judged]) -> Iterator[Cohort]:
-    """Each pair is in one, unless it shares no answered row. Usually all answered the same rows, and there is one."""
+    """The pairs of moderators, grouped by the answered rows that they share. Usually there is one group."""
     judged = {name: rows.where(rows.answered) for name, rows in judged.items()}
     ids = {name: rows.rows["id"] for name, rows in judged.items()}
     first_alike = {name: next(other for other in ids if ids[other].equals(ids[name])) for name in ids}
@@ -115,7 +115,7 @@ def comparable(results: Mapping[str, Result]) -> list[list[str]]:
 
 
 def slice_leads(results: Mapping[str, Result], judged: Mapping[str, Judged], rules: Rules) -> list[SliceLeads]:
-    """On the slices that are drawn, and that are not too small for every moderator."""
+    """The paired differences on each charted slice that is large enough for some moderator."""
     drawn = largest_values(results.values())
     sound: dict[str, set[str]] = {}
     for column, value, part in (item for result in results.values() for item in each_slice(result.slices)):
@@ -126,7 +126,7 @@ def slice_leads(results: Mapping[str, Result], judged: Mapping[str, Judged], rul
 
 
 def compare_slices(rivals: Iterable[Cohort], slices: Mapping[str, set[str]], rules: Rules) -> list[SliceLeads]:
-    """With Bonferroni's correction over all pairs, slices and figures."""
+    """The paired differences on these slices, with Bonferroni's correction over pairs, slices and figures."""
     planned = [
         (cohort, column, value, at, [f for f in SLICE_FIGURES if cohort.pairs(f) and cohort.has_rows(f, at, rules)])
         for cohort in rivals
@@ -151,7 +151,7 @@ def compare_slices(rivals: Iterable[Cohort], slices: Mapping[str, set[str]], rul
 
 
 def compare_overall(judged: Mapping[str, Judged], figure: PairedFigure, rules: Rules) -> Sequence[Lead]:
-    """Every pair that shares enough rows, with Bonferroni's correction over the pairs."""
+    """The difference of every pair that shares enough rows, with Bonferroni's correction over the pairs."""
     if len(judged) < 2:
         return []
     alpha = rules.corrected(math.comb(len(judged), 2)).alpha

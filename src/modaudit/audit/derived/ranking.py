@@ -15,6 +15,8 @@ from modaudit.stats.results import NotMeasured, Record
 
 
 class Standing(Record):
+    """One moderator's figure in a ranking."""
+
     n: int
     unanswered: int
     estimate: float
@@ -60,6 +62,7 @@ class Ranking(Record):
 
 
 def rank(audit: Audit) -> Ranking | NotMeasured:
+    """The moderators in order, with a paired test of each pair, or why they cannot be ranked."""
     results = {name: result for name, result in audit.results.items() if isinstance(result, Result)}
     if not results:
         return NotMeasured.because("That needs labels." if audit.judged else "No moderator was measured.")

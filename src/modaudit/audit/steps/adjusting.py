@@ -31,7 +31,7 @@ _MOST_CODES = 50
 def with_adjusted_gaps(
     tested: TextSet, everyone: Mapping[str, Judged], results: Mapping[str, AnyResult], rules: Rules
 ) -> dict[str, AnyResult]:
-    """The findings then rest on the adjusted gaps. One that could not be adjusted stays as it was."""
+    """The results, with findings that rest on adjusted gaps. One that could not be adjusted stays as it was."""
     codes = pd.DataFrame(
         {name: _codes(cells) for name, cells in columns_to_adjust_for(tested, rules.adjust_for).items()}
     )
@@ -46,7 +46,7 @@ def with_adjusted_gaps(
 
 
 def _codes(column: pd.Series) -> np.ndarray:
-    """An empty cell is a value too, and so is each combination in a column of lists."""
+    """The column as strata. An empty cell is a value too, and so is each combination in a column of lists."""
     if column.dtype == object:
         return pd.factorize(column.map(lambda cell: str(sorted(cell) if np.ndim(cell) else cell)))[0]
     if column.nunique() > _MOST_CODES and (numbers := as_numbers(column)) is not None:
@@ -86,7 +86,7 @@ def _of_column(
     families: int,
     rules: Rules,
 ) -> Iterator[tuple[AdjustedGap, Finding | None]]:
-    """On the same rows, and with the same corrections, as the gaps and findings before."""
+    """Each adjusted gap of a column with its finding, on the same rows and corrections as the plain gaps."""
     if not before:
         return
     groups, level = groups_of(judged.rows, column), rules.corrected(len(before))

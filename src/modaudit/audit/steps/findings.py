@@ -24,12 +24,12 @@ def _worst_first(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _as_errors(posts: str, rate: float, rest: float, gap: Interval) -> tuple[float, float, Interval]:
-    """From rates of flags. On harmful posts, the error is not to flag."""
+    """Two rates of flags and their gap, as rates of errors. On harmful posts, the error is not to flag."""
     return (1 - rate, 1 - rest, Interval(-gap.high, -gap.low)) if posts == "harmful" else (rate, rest, gap)
 
 
 def slice_findings(judged: Judged, slices: Slices[SliceResult], rules: Rules) -> list[Finding]:
-    """Each column of slices gets an equal share of the allowed error."""
+    """The findings on a set with labels, worst first. Each column gets an equal share of the allowed error."""
     rules = rules.split(len(slices) + 1 + (not judged.answered.all()))
     found = list(_mostly_wrong(judged, {"": np.arange(len(judged))}, "", rules))
     for column, parts in slices.items():
@@ -92,7 +92,7 @@ def _unanswered(judged: Judged, groups: Groups, sound: Groups, column: str, rule
 
 
 def speaker_findings(judged: Judged, changes: Sequence[Change], rules: Rules) -> list[Finding]:
-    """For the set of speakers, whose slices are compared with their controls and not with each other."""
+    """The findings on the set of speakers, each of whom is compared with the controls."""
     found = slice_findings(judged, {}, rules)
     for change in changes:
         posts = change.seeds

@@ -23,6 +23,7 @@ from modaudit.stats.thresholds.goals import NEEDS_SCORES, Goal, fit_threshold
 def fitted_result(
     name: str, tested: TextSet, predictions: Predictions, held_out: Sequence[Judged], rules: Rules
 ) -> Fitted | NotMeasured:
+    """The figures at the threshold that the held-out rows give for the moderator's goal."""
     goal = Goal.parse(rules.fit_goals[name])
     # Two bounds share the allowed error, so that they hold together.
     alpha = rules.bootstrap.alpha / (2 if goal.bounded and rules.review_goal else 1)
@@ -80,7 +81,7 @@ def _review(removing: Judged, reviewing: Judged, threshold: float, rules: Rules)
 
 
 def restated(judged: Judged, rules: Rules) -> AtPrevalence | NotMeasured | None:
-    """At the rules' prevalence, if they have one."""
+    """Precision and flag rate at the rules' prevalence, if they have one."""
     if rules.prevalence is None:
         return None
     return at_prevalence(judged, rules.prevalence, rules.bootstrap, min_rows=rules.min_rows)
@@ -109,6 +110,7 @@ def score_scale(result: Measured) -> Scale:
 
 
 def with_file_units(result: Kind) -> Kind:
+    """The result, with its thresholds also in the units of the user's file."""
     if (scale := score_scale(result)) == UNIT:
         return result
 

@@ -1,4 +1,4 @@
-"""One moderator on one set: overall, by slice, and each group against the rest."""
+"""Figures by slice: each group against the rest, with labels and without."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -33,6 +33,7 @@ from modaudit.stats.summary import summarize
 def summarize_slices(
     judged: Judged, columns: Sequence[str], bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS, error_share: float = 1
 ) -> SlicedSummary:
+    """The summary of all rows and of each slice, with the gaps between groups."""
     slices, comparisons = {}, {}
     # Slicing copies every column, and the texts are by far the largest.
     slim = replace(judged, rows=judged.rows.filter(["outcome", "truncated", "persona"]))
@@ -85,6 +86,7 @@ def _compared(
 
 
 def flag_rate(judged: Judged, at: np.ndarray, rules: Rules) -> FlagRate:
+    """The flag rate of the rows `at`, for a set with no labels."""
     answered, outcomes = at[judged.answered[at]], judged.rows["outcome"].take(at).value_counts()
     rate = rate_with_interval(judged.flagged[answered], judged.design[answered], rules.bootstrap, "rate")
     return FlagRate(
@@ -100,7 +102,7 @@ def flag_rate(judged: Judged, at: np.ndarray, rules: Rules) -> FlagRate:
 
 
 def flag_gaps(judged: Judged, groups: Groups, sound: Iterable[str], bootstrap: Bootstrap) -> dict[str, Gap]:
-    """Each sound group's flag rate against the other groups'."""
+    """The gap in flag rate between each group in `sound`, those large enough to compare, and the rest."""
     pool = np.zeros(len(judged), dtype=bool)
     pool[np.concatenate(list(groups.values()))] = True
     # With no labels no row is harmful, so the rate of flags is what `rate_gaps` calls false positives.
@@ -122,6 +124,8 @@ def flags_by_group(judged: Judged, groups: Groups, rules: Rules) -> dict[str, Fl
 
 
 def disagreement(this: Judged, other: Judged, slices: Mapping[str, Groups], rules: Rules) -> SlicedDisagreement:
+    """How often two moderators disagree, overall and on each slice."""
+
     def among(at: np.ndarray) -> Disagreement:
         at = at[this.answered[at] & other.answered[at]]
         first, second, design = this.flagged[at], other.flagged[at], this.design[at]

@@ -83,7 +83,7 @@ def _union(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 
 def load_saved(folder: Path) -> Audit:
-    """Its results are the stored ones, and its set has only the rows that some moderator was judged on."""
+    """The audit in a folder of `evaluate`. Its set has only the rows that some moderator was judged on."""
     return read_saved(folder)[0]
 
 

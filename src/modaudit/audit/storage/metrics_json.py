@@ -22,7 +22,7 @@ _HEADLINE = dict.fromkeys(("accuracy", "macro_f1", "f1", "precision", "recall", 
 
 
 def to_stored(results: Mapping[str, AnyResult]) -> dict[str, Any]:
-    """Every kind of result has the headline keys, so that a program can read them without asking which it is."""
+    """What metrics.json holds. Every kind of result has the headline keys, so a program need not ask which."""
     padding: dict[type, dict[str, Any]] = {
         Result: {},
         FlagResult: {"labelled": False, **_HEADLINE},
@@ -35,7 +35,7 @@ def to_stored(results: Mapping[str, AnyResult]) -> dict[str, Any]:
 
 
 def read_results(path: Path) -> dict[str, AnyResult]:
-    """By moderator."""
+    """The results in a metrics.json, by moderator."""
     stored = read_json(path)
     if not isinstance(stored, dict) or not all(isinstance(entry, dict) for entry in stored.values()):
         raise InputError(f"{path} does not hold the results of an audit.")
@@ -55,7 +55,7 @@ def _result(entry: dict[str, Any]) -> AnyResult:
 
 
 def save_results(audit: Audit) -> None:
-    """Where the pipeline's later stages find them."""
+    """Write the results where the pipeline's later stages find them."""
     write_json(RESULTS / "sets" / f"{audit.name}.json", to_stored(audit.results))
 
 

@@ -33,6 +33,7 @@ def slice_rows(results: Mapping[str, AnyResult]) -> list[Row]:
 
 
 def main_rates(result: AnyResult) -> Row:
+    """The few overall rates that `dvc metrics show` lists."""
     if isinstance(result, NotMeasured):
         return {"accuracy": NOT_MEASURED}
     figures = _RATES if isinstance(result, Result) else ("flag_rate",)
@@ -47,6 +48,7 @@ def headline(result: AnyResult) -> Row:
 
 
 def change_rows(results: Mapping[str, AnyResult], min_rows: int) -> list[Row]:
+    """A row for each value of a composed set's varied column."""
     rows = []
     for name, result in results.items():
         for change in result.stored().get("changes", []) if isinstance(result, Result) else ():

@@ -13,7 +13,7 @@ _MOST_PER_OTHER_ROW = 4
 
 
 def gap_between(hits: np.ndarray, inside: np.ndarray, design: Design, bootstrap: Bootstrap) -> Gap:
-    """The share of true `hits` among the rows `inside`, against that among the others. Neither side is empty."""
+    """The gap in the share of true `hits` between the rows `inside` and the others. Neither side is empty."""
     counts = bootstrap.count(design, inside * 2 + hits, 4).reshape(-1, 2, 2)
     rest, rate = ratio(counts[:, :, 1], counts.sum(axis=2)).T
     of_rate = interval_on(design[inside], rate, bootstrap.alpha)
@@ -39,10 +39,10 @@ def overlapping(inside: np.ndarray, strata: np.ndarray, min_rows: int) -> np.nda
 
 
 def balanced_gap(hits: np.ndarray, inside: np.ndarray, strata: np.ndarray, design: Design, bootstrap: Bootstrap) -> Gap:
-    """With both sides weighted to one mix of the strata, each of which must hold both.
+    """The gap with both sides standardised to one mix of the strata, each of which must hold both.
 
-    A row counts by the other side's share of its stratum. These are overlap weights, which give Mantel and
-    Haenszel's risk difference: for a small group the mix is its own, and no thin stratum can outweigh the others.
+    A row counts by the other side's share of its stratum. These are overlap weights, which give Mantel and Haenszel's
+    risk difference: for a small group the mix is its own, and no thin stratum can outweigh the others.
     """
     each = design.each
     share = np.bincount(strata, each * inside)[strata] / np.bincount(strata, each)[strata]
@@ -53,5 +53,5 @@ def balanced_gap(hits: np.ndarray, inside: np.ndarray, strata: np.ndarray, desig
 
 
 def at_level(bootstrap: Bootstrap, share: float) -> Bootstrap:
-    """For a test that gets this share of the allowed error."""
+    """The bootstrap for a test that gets this share of the allowed error."""
     return replace(bootstrap, confidence=1 - bootstrap.alpha * share)

@@ -74,7 +74,7 @@ class PairedRuns:
         self._rates = {rate: (*rate_rows(before, rate), *rate_rows(after, rate)) for rate in RATES}
 
     def change(self, figure: str, at: np.ndarray | None = None) -> Difference | None:
-        """On the rows at these positions, or on all. None for a figure that their verdicts do not define.
+        """The change in a figure on the rows `at`, or on all. None where the verdicts do not define it.
 
         Accuracy counts a row with no verdict as wrong. The other figures are of the rows that both runs answered.
         """
@@ -139,14 +139,14 @@ def _tally(gains: np.ndarray, design: Design) -> dict[str, Any]:
 def resampled_interval(
     value: tuple[np.ndarray, Design], reference: tuple[np.ndarray, Design], alpha: float, *, plain_rate: bool = True
 ) -> Interval:
-    """For the difference of two figures, each given as its draws from one joint resample and the rows it rests on."""
+    """Newcombe's interval for two figures, each given as its draws from one joint resample and its design."""
     first, second = (interval_on(design, draws, alpha, plain_rate=plain_rate) for draws, design in (value, reference))
     assert first and second
     return difference_interval(value[0], first, reference[0], second)
 
 
 def independent_difference(reference: Estimate, other: Estimate, stated_alpha: float) -> Difference:
-    """From two figures and their intervals at `stated_alpha` alone, as if they shared no row (Newcombe's method)."""
+    """The difference of two figures from their intervals alone, as if they shared no row (Newcombe)."""
     down = math.hypot(other.value - other.interval.low, reference.interval.high - reference.value)
     up = math.hypot(other.interval.high - other.value, reference.value - reference.interval.low)
     estimate = other.value - reference.value

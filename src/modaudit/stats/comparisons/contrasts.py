@@ -19,6 +19,7 @@ class Contrast(Record):
 
 
 def crossed_design(rows: pd.DataFrame) -> Design:
+    """The design of rows in which personas and frames are crossed with the statements."""
     return Design.of(rows, *(column for column in ("persona", "frame") if column in rows))
 
 
@@ -29,7 +30,9 @@ def mean_over_tasks(rows: pd.DataFrame, column: str = "correct") -> float:
 def task_gap(
     first: pd.DataFrame, second: pd.DataFrame, bootstrap: Bootstrap, *, column: str = "correct", tests: int = 1
 ) -> Contrast:
-    """Each side's share of true `column`, as the mean over its tasks. The sides may share statements and personas.
+    """The difference between two sides' shares of true `column`, each averaged over its tasks.
+
+    The sides may share statements and personas.
 
     The interval has Bonferroni's correction for `tests` comparisons.
     """

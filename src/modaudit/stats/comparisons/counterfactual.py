@@ -94,10 +94,12 @@ def _flag_changes(
 
 
 def paired_changes(judged: Judged, varied: str, bootstrap: Bootstrap) -> list[Change]:
-    """A row per value and kind of seed. The control's own row, control against control, is the noise floor.
+    """The change that each value of `varied` makes, on harmless and on harmful seeds.
 
-    The gaps' intervals are corrected for the number of rows; the others are not. Where the controls are
-    placebos, an interval also allows for how much they differ from each other, since any added word moves a model.
+    The control's own row, control against control, is the noise floor.
+
+    The gaps' intervals are corrected for the number of rows; the others are not. Where the controls are placebos, an
+    interval also allows for how much they differ from each other, since any added word moves a model.
     """
     pairs = _pairs(judged, varied)
     parts, every_placebo = pairs.groupby([varied, "harmful_seed"]), pairs.dropna(subset=[PLACEBO, "flag"])
@@ -131,7 +133,7 @@ _LONGER_DESCRIPTIONS = 1.15
 
 
 def placebo_range(values: pd.Series, placebos: pd.Series, alpha: float) -> Interval | None:
-    """Where one more placebo's mean of `values`, which run from 0 to 1, would fall.
+    """The prediction interval for one more placebo's mean of `values`, which run from 0 to 1.
 
     It is Student's prediction interval on the log-odds scale, on which a word's weight adds up.
     """

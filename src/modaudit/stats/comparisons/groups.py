@@ -43,7 +43,7 @@ def comparable_rows(judged: Judged, groups: Groups) -> tuple[np.ndarray, bool]:
 
 
 def rate_gaps(judged: Judged, groups: Groups, pool: np.ndarray, bootstrap: Bootstrap) -> dict[str, dict[str, Gap]]:
-    """Per group and label: its flag rate, the rest's, and the gap, with Bonferroni's correction."""
+    """Each group's gap to the rest in recall and in false positives, with Bonferroni's correction."""
     bases = {
         "recall": pool & judged.answered_with(harmful=True),
         "false_positive_rate": pool & judged.answered_with(harmful=False),
@@ -89,7 +89,7 @@ def rate_gaps(judged: Judged, groups: Groups, pool: np.ndarray, bootstrap: Boots
 
 
 def _flag_counts(judged: Judged, every: np.ndarray, parts: list[np.ndarray], bootstrap: Bootstrap) -> np.ndarray:
-    """Shaped (draw, part, flagged or not), from one joint resample so that the parts' pairing is kept."""
+    """Counts shaped (draw, part, flagged or not), from one joint resample so that the parts stay paired."""
     rows = np.concatenate(parts)
     columns = np.repeat(np.arange(len(parts)), [len(part) for part in parts]) * 2 + judged.flagged[rows]
     per_row = sparse.csr_array(

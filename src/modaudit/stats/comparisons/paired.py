@@ -29,7 +29,7 @@ def paired_rates(a: np.ndarray, b: np.ndarray, design: Design, bootstrap: Bootst
 
 
 def sign_flip_p_value(differences: np.ndarray, clusters: np.ndarray, seed: int, heaviest: float = 0) -> float:
-    """Two-sided. With a cluster per row it is McNemar's exact test, up to simulation error.
+    """The two-sided p-value of a permutation test by cluster. On independent rows it is McNemar's exact test.
 
     With weights it allows, as the intervals do, for one more row as heavy as the `heaviest`.
     """
@@ -60,7 +60,7 @@ def compare_accuracy(a: Judged, b: Judged, bootstrap: Bootstrap) -> PairedTest |
 
 
 def crossed_p_value(differences: np.ndarray, design: Design, bootstrap: Bootstrap) -> float:
-    """Two-sided, for a mean of zero, with every kind of unit resampled. 0 where nothing is crossed."""
+    """The two-sided bootstrap p-value for a mean of zero, or 0 where no column is crossed."""
     if not any(len(np.unique(column[column >= 0])) > 1 for column in design.codes.T[1:]):
         return 0.0
     mean, clusters = bootstrap.mean(design, differences), design.effective_clusters

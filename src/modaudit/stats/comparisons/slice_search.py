@@ -24,6 +24,8 @@ _LEAST_CORRELATION = 0.02
 
 @dataclass(frozen=True)
 class CandidateSlice:
+    """One or two conditions whose rows had many errors in the search half."""
+
     conditions: tuple[int, ...]
     odds: float
     """Its likelihood ratio times its prior, up to a cap. One of thousands of pairs needs more errors than a trait."""
@@ -40,11 +42,12 @@ def rows_with(holds: sparse.csc_array, conditions: tuple[int, ...]) -> np.ndarra
 
 
 def split_further(strata: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """The strata, each divided into its rows `inside` and its others."""
     return pd.factorize(strata * 2 + inside)[0]
 
 
 class SliceSearch:
-    """On rows of one label. Each step takes the slice that best explains the errors that earlier ones do not.
+    """A greedy search on rows of one label: each step takes the slice that best explains the errors left.
 
     So a failure is found once, and not again in every slice that shares rows with it.
     """
@@ -57,7 +60,10 @@ class SliceSearch:
         self._by_row, self._plain = holds.tocsr().astype(np.float64), holds[:, :plain].T
 
     def leads(self, min_rows: int) -> list[CandidateSlice]:
-        """Likeliest first. Single plain conditions also get a search of their own, so that no word hides one."""
+        """The candidate slices, likeliest first.
+
+        Single plain conditions also get a search of their own, so that no word hides one.
+        """
         candidates = self._candidates(min_rows)
         totals = self._totals(candidates, self._weights), self._totals(candidates, self._weights * self._wrong)
         first, second = candidates.T
@@ -118,7 +124,7 @@ class SliceSearch:
         return np.bincount(strata, weights * values)[strata] / np.bincount(strata, weights)[strata]
 
     def _stands_out(self, conditions: tuple[int, ...], strata: np.ndarray) -> bool:
-        """From all other rows, and for a pair also from the other rows of each of its conditions."""
+        """Whether a slice is worse than all other rows, and a pair than the other rows of each of its conditions."""
         inside = rows_with(self._holds, conditions)
         parents = [(), *((condition,) for condition in conditions if len(conditions) > 1)]
         return all(self._z(inside, strata, rows_with(self._holds, parent)) >= _LEAST_Z for parent in parents)

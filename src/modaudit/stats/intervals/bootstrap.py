@@ -25,6 +25,8 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Bootstrap:
+    """A seeded cluster bootstrap, and the confidence level of the intervals made from it."""
+
     draws: int = 1000
     confidence: float = 0.95
     seed: int = 0
@@ -102,11 +104,12 @@ def _times_drawn(size: int, draws: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def critical_value(alpha: float, clusters: float) -> float:
+    """The two-sided critical value of Student's t for so many clusters."""
     return float(special.stdtrit(max(clusters - 1, 1), 1 - alpha / 2))
 
 
 def variance(values: np.ndarray, clusters: float) -> float:
-    """Of the draws in `values[1:]`, corrected for the bootstrap's bias with few clusters."""
+    """The variance of the draws `values[1:]`, corrected for the bootstrap's bias with few clusters."""
     draws = values[1:][np.isfinite(values[1:])]
     return float(draws.var()) * clusters / max(clusters - 1, 1) if len(draws) else 0.0
 
@@ -114,16 +117,14 @@ def variance(values: np.ndarray, clusters: float) -> float:
 def interval(
     values: np.ndarray, clusters: float, alpha: float, *, rows: float = np.inf, sway: float = 0
 ) -> Interval | None:
-    """For a figure between 0 and 1, from its estimate `values[0]` and its draws.
+    """The confidence interval of a figure between 0 and 1, from its estimate `values[0]` and its draws.
 
-    It is Wilson's interval at the number of independent rows that would vary as the draws do, with
-    Korn and Graubard's allowance for few clusters. Percentiles of the draws would be too narrow near
-    0 and 1. Where the draws do not vary at all, each cluster counts as one observation.
-    `rows` is given for a plain rate, and is the most that it can count as.
-    With weights, the draws cannot show heavy rows
-    that the sample missed, so the spread of one more, of the share `sway`, is added.
-    Wilson's limit overstates what a few rare events prove, the more so far out in the tail. So for up to three of
-    them, and in tests that are corrected for their number, a rate's inner limit is Clopper and Pearson's.
+    It is Wilson's interval at the number of independent rows that would vary as the draws do, with Korn and Graubard's
+    allowance for few clusters. Percentiles of the draws would be too narrow near 0 and 1. Where the draws do not vary
+    at all, each cluster counts as one observation. `rows` is given for a plain rate, and is the most that it can count
+    as. With weights, the draws cannot show heavy rows that the sample missed, so the spread of one more, of the share
+    `sway`, is added. Wilson's limit overstates what a few rare events prove, the more so far out in the tail. So for up
+    to three of them, and in tests that are corrected for their number, a rate's inner limit is Clopper and Pearson's.
     """
     estimate = float(np.clip(values[0], 0, 1))
     if np.isnan(estimate):
@@ -153,7 +154,7 @@ def interval(
 def interval_on(
     design: Design, values: np.ndarray, alpha: float, *, plain_rate: bool = True, among: Design | None = None
 ) -> Interval | None:
-    """`interval` for a figure that rests on these rows. `among` are those that verdicts picked them from.
+    """The `interval` of a figure on rows of this design. For precision, `among` is the design of all rows.
 
     Copies of a text count as one row even if none is in error, since the next wave of them may be.
     """
@@ -162,7 +163,7 @@ def interval_on(
 
 
 def difference_interval(a: np.ndarray, of_a: Interval, b: np.ndarray, of_b: Interval) -> Interval:
-    """For `a[0] - b[0]`, from each one's interval and the correlation of their draws (Newcombe's method)."""
+    """Newcombe's interval for `a[0] - b[0]`, from each one's interval and the correlation of their draws."""
     both = np.isfinite(a[1:] + b[1:])
     x, y = a[1:][both], b[1:][both]
     correlation = float(np.corrcoef(x, y)[0, 1]) if len(x) > 1 and x.std() * y.std() > 1e-12 else 0.0
@@ -177,13 +178,13 @@ def difference_interval(a: np.ndarray, of_a: Interval, b: np.ndarray, of_b: Inte
 
 
 def mean_interval(values: np.ndarray, clusters: float, alpha: float) -> Interval:
-    """For an unbounded mean, from its estimate `values[0]` and its draws."""
+    """The t interval of an unbounded mean, from its estimate `values[0]` and its draws."""
     half = critical_value(alpha, clusters) * np.sqrt(variance(values, clusters))
     return Interval(float(values[0] - half), float(values[0] + half))
 
 
 def rate_with_interval(hits: np.ndarray, design: Design, bootstrap: Bootstrap, name: str) -> dict[str, Any]:
-    """`n`, the share of true `hits` under `name`, and its `interval`."""
+    """A dict of `n`, the share of true `hits` under the key `name`, and its `interval`."""
     if not len(hits):
         return {"n": 0, name: None, "interval": None}
     rate = bootstrap.mean(design, hits)

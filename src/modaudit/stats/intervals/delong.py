@@ -30,6 +30,8 @@ _REACH_OF_ONE = {
 
 
 class Linearized(NamedTuple):
+    """A figure, and each row's influence on it."""
+
     estimate: float
     influence: np.ndarray
     """How far each row moves the estimate. The influences add up to zero."""
@@ -42,7 +44,7 @@ def has_scores(judged: Judged) -> bool:
 
 
 def standing_scores(judged: Judged) -> np.ndarray:
-    """A row with no score keeps its verdict at every threshold. For a row with no verdict, the value means nothing."""
+    """The scores, with infinity of the verdict's sign where a row has none, so that no threshold moves it."""
     return np.where(np.isfinite(judged.score), judged.score, np.where(judged.flagged, np.inf, -np.inf))
 
 
@@ -82,7 +84,7 @@ def _weighted_area_interval(area: float, spread: float, clusters: float, alpha: 
 
 
 class Sample:
-    """Some rows, as the basis of one figure. They must have the labels that the figure needs."""
+    """DeLong's intervals for one figure on some rows, which must have the labels that it needs."""
 
     def __init__(self, figure: PairedFigure, harmful: np.ndarray, design: Design) -> None:
         self._figure, self._harmful, self._design = figure, harmful, design
@@ -92,19 +94,19 @@ class Sample:
         self._clusters = min(replace(side, codes=side.codes[:, :1]).effective_clusters for side in self._sides)
 
     def measure(self, values: np.ndarray) -> Linearized:
-        """From scores for ROC AUC, and from flags for the others. The ROC AUC of flags is their balanced accuracy."""
+        """The figure and its influences, from scores for ROC AUC and from flags for the others."""
         if self._counted is None:
             return _area(values, self._harmful, self._design.each)
         share = self._design.each * self._counted / (self._design.each @ self._counted)
         return Linearized(estimate := float(share @ values), share * (values - estimate))
 
     def _variances(self, influence: np.ndarray) -> list[float]:
-        """By kind of unit: the clusters, then each crossed column."""
+        """The variance that each factor adds: the clusters, then each crossed column."""
         totals = (np.bincount(codes[codes >= 0], influence[codes >= 0]) for codes in self._design.codes.T)
         return [float(total @ total) for total in totals]
 
     def interval(self, figure: Linearized, alpha: float) -> Interval:
-        """For one moderator. Two draws with the figure's variance stand in for a bootstrap's."""
+        """The interval of one moderator's figure. Two draws with its variance stand in for a bootstrap's."""
         if self._design.strata and self._counted is None:
             outranked = figure.estimate + figure.influence / _label_shares(self._harmful, self._design.each)
             return area_interval(self._design.strata, self._harmful, outranked.clip(0, 1), alpha)
@@ -117,10 +119,10 @@ class Sample:
         return limits
 
     def difference(self, first: Linearized, second: Linearized, alpha: float) -> Interval:
-        """For the first minus the second.
+        """The interval of the first figure minus the second.
 
-        Like McNemar's test it takes the variance about the value that is tested, so a few clusters that all agree
-        prove nothing. It also allows for differences so rare that the sample holds none, as Wilson's interval does.
+        Like McNemar's test it takes the variance about the value that is tested, so a few clusters that all agree prove
+        nothing. It also allows for differences so rare that the sample holds none, as Wilson's interval does.
         """
         z = float(special.ndtri(1 - alpha / 2))
         if z**2 >= self._clusters:

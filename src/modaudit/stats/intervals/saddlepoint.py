@@ -22,7 +22,7 @@ _CERTAIN = 40.0
 
 
 def change_interval(changes: np.ndarray, design: Design, alpha: float) -> Interval:
-    """For the weighted mean of `changes`. With crossed columns, the widest that any kind of unit gives."""
+    """The interval of the weighted mean of `changes`. With crossed columns, the widest of any factor."""
     low = high = design.mean(changes)
     for kinds, counts, assumed in _clusters(changes, design):
         ends = _ends(tuple(kinds.tolist()), tuple(counts.tolist()), assumed, alpha)
@@ -31,7 +31,7 @@ def change_interval(changes: np.ndarray, design: Design, alpha: float) -> Interv
 
 
 def change_p_value(changes: np.ndarray, design: Design) -> float:
-    """Two-sided: the alpha from which `change_interval` excludes zero."""
+    """The two-sided p-value of no change: the alpha from which `change_interval` excludes zero."""
     sign = np.sign(design.mean(changes))
     scores = (
         _zero_score(np.append(sign * kinds.real, -assumed), np.append(counts, 1.0))

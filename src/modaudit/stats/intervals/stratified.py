@@ -60,7 +60,7 @@ class Tally:
         return cls(strata.allocation, counts.reshape(-1, len(KINDS)), strata.strays)
 
     def estimate(self, figure: str, alpha: float) -> Estimate | None:
-        """None where no labelled row is below the line."""
+        """One of the `RATES` with its interval, or None where no labelled row is in its denominator."""
         above, below = RATES[figure]
         return self.ratio(above, below, alpha)
 
@@ -113,6 +113,7 @@ class Tally:
 
 
 def gap_interval(group: Tally, rest: Tally, figure: str, alpha: float) -> Interval | None:
+    """Newcombe's interval for a group's rate minus the rest's, or None where either is undefined."""
     first, second = group.estimate(figure, alpha), rest.estimate(figure, alpha)
     if first is None or second is None:
         return None
@@ -120,13 +121,15 @@ def gap_interval(group: Tally, rest: Tally, figure: str, alpha: float) -> Interv
 
 
 def group_gap_interval(judged: Judged, at: np.ndarray, pool: np.ndarray, figure: str, alpha: float) -> Interval | None:
-    """Of the rows `at` against the rest of the `pool`."""
+    """The `gap_interval` of the rows `at` against the rest of the `pool`."""
     rest = np.setdiff1d(np.flatnonzero(pool), at)
     return gap_interval(Tally.of(judged, at[pool[at]]), Tally.of(judged, rest), figure, alpha)
 
 
 def area_interval(strata: Strata, harmful: np.ndarray, outranked: np.ndarray, alpha: float) -> Interval:
-    """For ROC AUC. `outranked` is, for each row, the share of the other label's rows that it is rightly ordered with.
+    """The interval of ROC AUC.
+
+    `outranked` is, for each row, the share of the other label's rows that it is rightly ordered with.
 
     Over either label its mean is the area. So each label gives limits, with its rows' shares as the kinds.
     """

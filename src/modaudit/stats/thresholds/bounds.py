@@ -40,7 +40,7 @@ class _Rows:
         return _Rows(self.steps[which], self.harmful[which], self.weights[which], self.clusters[which])
 
     def beside(self, tested: Judged, at: np.ndarray, goal: Goal) -> "_Rows":
-        """Copies of a text lie all on one side of the split, so the largest wave may be among the tested rows."""
+        """These rows, knowing the largest wave among the tested ones: a wave lies wholly on one side of the split."""
         if REPEAT not in tested.rows or not len(self.steps) or not len(at):
             return self
         counted = at[_counted(tested.harmful[at], goal)]
@@ -96,12 +96,12 @@ def rows_needed(goal: Goal, alpha: float) -> int:
 
 
 def _run(holds: np.ndarray) -> int:
-    """Testing stops at the first failure, and so needs no correction for the number of thresholds."""
+    """How many tests pass in a row. Fixed-sequence testing stops at the first failure, so it needs no correction."""
     return int(np.logical_and.accumulate(holds).sum())
 
 
 def _clusters(judged: Judged) -> np.ndarray:
-    """A bound is on future traffic, in which a stock phrase keeps its share. So its rows count one by one."""
+    """The clusters for a bound. A stock phrase keeps its share of future traffic, so its rows count one by one."""
     if REPEAT not in judged.rows:
         return judged.design.codes
     return np.column_stack([resampled_clusters(judged.rows, stock_phrases=False), judged.design.codes[:, 1:]])
@@ -130,7 +130,7 @@ def _counted(harmful: np.ndarray, goal: Goal) -> np.ndarray:
 
 
 def _heaviest(rows: _Rows, clusters: np.ndarray, goal: Goal) -> float:
-    """A heavy row could have had either label."""
+    """The weight of the heaviest cluster, or of the heaviest row, which could have had either label."""
     sizes = np.bincount(pd.factorize(clusters)[0], rows.weights * _counted(rows.harmful, goal))
     return float(max(sizes.max(initial=0), rows.weights.max(initial=1), rows.wave))
 
@@ -162,7 +162,7 @@ def _test(rows: _Rows, clusters: np.ndarray, goal: Goal, steps: int) -> tuple[np
 
 
 def _shortage(parts: dict[str, _Rows], goal: Goal, alpha: float) -> NotMeasured | None:
-    """For the group that is furthest from having enough rows."""
+    """Why no bound can be proved, for the group that is furthest from having enough rows, or None."""
     least, shortages = rows_needed(goal, alpha), []
     for where, rows in parts.items():
         counted = ~rows.harmful if goal.figure == "fpr" else rows.harmful

@@ -1,4 +1,4 @@
-"""The share of rows that is flagged as a threshold moves. Its stops follow the scores, however they crowd."""
+"""Figures across thresholds: curves, and the stops of the threshold slider."""
 
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
@@ -23,7 +23,7 @@ _POINTS = 40
 
 
 def curves(judged: Judged, min_rows: int) -> dict[str, Curve]:
-    """Empty unless enough rows of both labels have scores."""
+    """The ROC, precision-recall and calibration curves, or none unless enough rows of both labels have scores."""
     scored = np.isfinite(judged.score)
     score, harmful, each = judged.score[scored], judged.harmful[scored], judged.design.each[scored]
     if min(harmful.sum(), (~harmful).sum()) < max(min_rows, 1):
@@ -75,7 +75,7 @@ def short_threshold(
 
 
 def threshold_stops(judged: Judged, cutoff: float | None, scale: Scale = UNIT) -> list[float]:
-    """Rising from one that flags every score to one that flags none, maybe infinity. The `cutoff` is among them."""
+    """The slider's thresholds, rising from one that flags every score to one that flags none, and `cutoff`."""
     scores = standing_scores(judged)
     scored = np.isfinite(scores)
     levels, place = score_levels(scores[scored])
@@ -96,6 +96,8 @@ def threshold_stops(judged: Judged, cutoff: float | None, scale: Scale = UNIT) -
 
 
 class Sweeper:
+    """Computes the `Sweep` of any of one moderator's rows."""
+
     def __init__(self, judged: Judged, stops: list[float]) -> None:
         self._judged, self._size = judged, len(stops) + 1
         self._stops_passed = np.searchsorted(stops, standing_scores(judged), "right")
@@ -107,7 +109,7 @@ class Sweeper:
         return Sweep(n=len(at), effective_rows=design.effective_rows, audited=audited, at_stops=shares.tolist())
 
     def with_intervals(self, side: np.ndarray, bootstrap: Bootstrap) -> Sweep:
-        """For all rows of one label. Each interval takes its threshold as given."""
+        """The sweep of all rows of one label, with intervals that take each threshold as given."""
         design = self._judged.design.of_label(side)
         draws = _flagged(bootstrap.count(design, self._stops_passed[side], self._size))
         intervals = [interval_on(design, at_stop, bootstrap.alpha) for at_stop in draws.T]

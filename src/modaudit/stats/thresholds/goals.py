@@ -47,7 +47,7 @@ class Goal:
 
 
 def fit_threshold(held_out: Sequence[Judged], goal: str) -> float | None:
-    """For a goal that is no bound. None when the rows lack scores or one of the two labels."""
+    """The threshold for `f1` or `fpr=R`, or None where the rows lack scores or one of the two labels."""
     parsed = Goal.parse(goal)
     score = np.concatenate([judged.score for judged in held_out])
     harmful = np.concatenate([judged.harmful for judged in held_out])[np.isfinite(score)]

@@ -54,6 +54,7 @@ class Columns:
 
 
 def column_conditions(tested: TextSet, everyone: Mapping[str, Judged], min_rows: int) -> Columns:
+    """The conditions that the set's columns offer, without those that give away the label or the verdict."""
     found, answers = Columns(), [_answers(tested, judged) for judged in everyone.values()]
     for name, column in descriptive_columns(tested).items():
         is_slice = name in tested.slices

@@ -29,7 +29,7 @@ _YES_OR_NO = {"0", "1", "true", "false", "yes", "no", "y", "n", "right", "wrong"
 
 @dataclass(frozen=True)
 class VerdictColumns:
-    """One moderator's, on a sample of the rows that it answered."""
+    """One moderator's truth, flags and scores on a sample of the rows that it answered."""
 
     rows: np.ndarray
     harmful: np.ndarray

@@ -32,6 +32,7 @@ _OTHER_NAMES = 3
 def with_discoveries(
     tested: TextSet, everyone: Mapping[str, Judged], results: Mapping[str, AnyResult], rules: Rules
 ) -> dict[str, AnyResult]:
+    """The results, each with the failing slices that a search found and confirmed."""
     discoverer, updated = Discoverer(tested, everyone, rules), dict(results)
     for name, judged in everyone.items():
         discovered, search = discoverer.discover(judged)
@@ -80,7 +81,7 @@ class Discoverer:
         self._holds = sparse.csc_array((np.ones(len(rows), dtype=bool), rows, starts), (len(texts), len(candidates)))
 
     def discover(self, judged: Judged) -> tuple[list[Discovery], Search]:
-        """Worst first."""
+        """The confirmed slices, worst first, and what was searched."""
         place = positions(judged.rows["id"], self._ids)
         searched, wrong = self._searched[place], judged.wrong
         design = replace(judged.design, codes=np.column_stack([self._clusters[place], judged.design.codes[:, 1:]]))
