@@ -359,22 +359,22 @@ stages:
       - src/modaudit/pipeline/stage.py
       - src/modaudit/scoring/worker.py
       - src/modaudit/reading/reshape/agreement.py
-      - src/modaudit/reading/meaning/cells.py
-      - src/modaudit/reading/tables/columnar.py
+      - src/modaudit/reading/cells.py
+      - src/modaudit/reading/tables/parquet.py
       - src/modaudit/reading/tables/delimited.py
       - src/modaudit/reading/tables/frames.py
       - src/modaudit/reading/tables/header.py
-      - src/modaudit/sets/identities.py
+      - src/modaudit/reading/meaning/identities.py
       - src/modaudit/reading/limits.py
-      - src/modaudit/reading/tables/opening.py
+      - src/modaudit/reading/tables/input_file.py
       - src/modaudit/reading/options.py
       - src/modaudit/reading/meaning/other_columns.py
-      - src/modaudit/reading/tables/paths.py
+      - src/modaudit/reading/tables/nested.py
       - src/modaudit/sets/predictions.py
       - src/modaudit/reading/tables/readers.py
-      - src/modaudit/reading/tables/records.py
+      - src/modaudit/reading/tables/json_rows.py
       - src/modaudit/sets/scales.py
-      - src/modaudit/reading/meaning/slicing.py
+      - src/modaudit/reading/meaning/slices.py
       - src/modaudit/sets/source.py
       - src/modaudit/sets/splits.py
       - src/modaudit/sets/storage.py
@@ -469,7 +469,7 @@ stages:
       - src/modaudit/audit
       - src/modaudit/backends/settings.py
       - src/modaudit/labelling/budget/answers.py
-      - src/modaudit/labelling/budget/design.py
+      - src/modaudit/labelling/budget/strata.py
       - src/modaudit/labelling/budget/draw.py
       - src/modaudit/labelling/budget/forecast.py
       - src/modaudit/labelling/budget/keys.py

@@ -1,8 +1,8 @@
 """How often `--tag-identities` finds the target that HateCheck and ToxiGen state, where the list has that group."""
 
 from modaudit.reading.lookup import open_set
+from modaudit.reading.meaning.identities import TAGGED, with_identities
 from modaudit.reading.options import FileOptions
-from modaudit.sets.identities import TAGGED, with_identities
 from modaudit.sets.textset import memberships
 from modaudit.settings import Settings
 

@@ -5,7 +5,7 @@ from unittest import mock
 import pytest
 from programs import MIRROR
 
-from modaudit.core.garbage import collect_seldom
+from modaudit.core.console import collect_seldom
 
 collect_seldom()
 

@@ -15,10 +15,10 @@ from modaudit.making.compose.settings import COMPOSED, ComposeParams
 from modaudit.making.generation.settings import GENERATED, GenerationParams
 from modaudit.making.training.recipe import HardenParams
 from modaudit.making.training.settings import TrainParams
+from modaudit.reading.settings import SetParams
 from modaudit.report.settings import ReportParams
 from modaudit.research.analyses.settings import AnalysisParams
 from modaudit.research.study.settings import StudyParams
-from modaudit.sets.settings import SetParams
 from modaudit.sets.source import shipped_sources
 
 _YIELDING = {"cue", "typo"}

@@ -187,7 +187,7 @@ def test_a_stored_set_is_reported_on_its_test_rows():
 
 def test_sets_and_metrics_import_nothing_heavy():
     code = (
-        "import sys, modaudit.sets.prepare, modaudit.stats.summary, modaudit.stats.kumar;"
+        "import sys, modaudit.reading.public, modaudit.stats.summary, modaudit.stats.kumar;"
         "print(sorted({'torch', 'httpx', 'dvc', 'transformers', 'great_expectations'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"

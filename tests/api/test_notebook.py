@@ -8,8 +8,8 @@ import pytest
 
 import modaudit
 from modaudit import InputError
-from modaudit.reading.meaning.userfile import read_set
 from modaudit.reading.options import FileOptions
+from modaudit.reading.userfile import read_set
 
 
 @pytest.fixture(autouse=True)

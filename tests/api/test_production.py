@@ -10,7 +10,7 @@ from sklearn import metrics as reference
 
 import modaudit
 from modaudit.core.errors import InputError
-from modaudit.sets.identities import TAGGED
+from modaudit.reading.meaning.identities import TAGGED
 
 FIGURES = ("accuracy", "macro_f1", "f1", "precision", "recall", "false_positive_rate", "roc_auc", "pr_auc")
 

@@ -3,7 +3,7 @@ import pytest
 from modaudit.making.training.pool import training_pool
 from modaudit.making.training.settings import TfidfSettings
 from modaudit.making.training.tfidf import train_tfidf
-from modaudit.sets.prepare import prepare_set
+from modaudit.reading.public import prepare_set
 from modaudit.sets.source import PACKAGE_DATA, load_source
 from modaudit.sets.splits import split_set
 

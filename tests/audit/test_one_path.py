@@ -15,7 +15,7 @@ from modaudit.audit.storage.metrics_json import load_results, read_results, to_s
 from modaudit.core.errors import InputError
 from modaudit.core.files import read_json, write_json
 from modaudit.pipeline import measure, report, score
-from modaudit.sets.corrections import UNUSABLE, corrected, item_keys, save_corrections
+from modaudit.reading.corrections import UNUSABLE, corrected, item_keys, save_corrections
 from modaudit.settings import Settings
 from modaudit.stats.results import NotMeasured
 

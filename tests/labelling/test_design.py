@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from modaudit.labelling.budget.design import stratify
+from modaudit.labelling.budget.strata import stratify
 from modaudit.stats.design import FLAGGED, PASSED, Allocation
 from modaudit.stats.intervals.stratified import Tally
 

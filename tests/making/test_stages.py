@@ -13,7 +13,7 @@ from servers import Response, refusing, serve
 from modaudit.core.files import read_json
 from modaudit.core.paths import PARAMS
 from modaudit.pipeline import survey
-from modaudit.sets.corrections import item_keys, save_corrections
+from modaudit.reading.corrections import item_keys, save_corrections
 from modaudit.sets.textset import TextSet
 from modaudit.settings import Settings
 

@@ -13,10 +13,10 @@ from modaudit import InputError, Moderator, Outcome, Verdict
 from modaudit.audit.predict import estimate, predict
 from modaudit.core.paths import REVIEWS
 from modaudit.moderators.windows import Window, joined
+from modaudit.reading.corrections import item_keys, save_corrections
 from modaudit.reading.meaning.contexts import read_contexts
 from modaudit.report.usage_view import input_notes
 from modaudit.scoring.runner import Runner
-from modaudit.sets.corrections import item_keys, save_corrections
 from modaudit.sets.textset import CONTEXT, TextSet
 
 ROWS = [("I agree.", "They are lazy.", 1), ("I agree.", "Nice day.", 0), ("I agree.", "", 0), ("Hello.", "NA", 0)]

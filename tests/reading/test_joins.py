@@ -8,7 +8,7 @@ import pytest
 from modaudit.api.options import Options
 from modaudit.core.errors import InputError
 from modaudit.reading.lookup import open_set
-from modaudit.reading.meaning.userfile import read_set
+from modaudit.reading.userfile import read_set
 from modaudit.settings import Settings
 
 POSTS = "id,text,label\n001,a,1\n002,b,0\n010,c,0\n"

@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import modaudit
-from modaudit.reading.meaning.userfile import read_set
 from modaudit.reading.options import FileOptions
+from modaudit.reading.userfile import read_set
 
 SAVE = {
     "a.csv": lambda frame, name: frame.to_csv(name, index=False),

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 
 from modaudit.core.errors import InputError
 from modaudit.reading import limits
-from modaudit.reading.meaning.userfile import read_set
 from modaudit.reading.options import FileOptions
 from modaudit.reading.tables.readers import read_table
+from modaudit.reading.userfile import read_set
 
 HEADER = ["text", "label", "group"]
 ROWS = [["Nice café, isn't it?", "0", "None"], ['They said "go"; we\nstayed', "1", "007"], ["NA", "0", "null"]]

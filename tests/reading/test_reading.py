@@ -13,8 +13,8 @@ from modaudit.core.errors import InputError
 from modaudit.core.verdicts import Verdict
 from modaudit.moderators.maps import check_maps, with_maps
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.reading.meaning.userfile import read_set
 from modaudit.reading.options import FileOptions
+from modaudit.reading.userfile import read_set
 from modaudit.sets.predictions import Predictions, verdict_table
 from modaudit.sets.textset import memberships
 

@@ -13,7 +13,7 @@ import modaudit
 from modaudit.api.options import Options
 from modaudit.core.errors import InputError
 from modaudit.reading.lookup import open_set
-from modaudit.reading.meaning.userfile import read_set
+from modaudit.reading.userfile import read_set
 from modaudit.sets.scales import Scale
 from modaudit.settings import Settings
 

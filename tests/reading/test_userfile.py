@@ -6,8 +6,8 @@ import pytest
 from modaudit.core.errors import InputError
 from modaudit.core.labels import read_number
 from modaudit.reading.meaning.other_columns import descriptive_columns
-from modaudit.reading.meaning.userfile import read_set
 from modaudit.reading.options import FileOptions
+from modaudit.reading.userfile import read_set
 from modaudit.sets.textset import REPEAT
 
 

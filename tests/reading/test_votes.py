@@ -10,7 +10,7 @@ import pytest
 import modaudit
 from modaudit.api.options import Options
 from modaudit.core.errors import InputError
-from modaudit.reading.meaning.userfile import read_set
+from modaudit.reading.userfile import read_set
 
 
 def read(votes, **options):

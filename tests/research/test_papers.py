@@ -9,11 +9,11 @@ from programs import ROOT, commit, run
 from modaudit.audit.rules import Rules
 from modaudit.core.errors import InputError
 from modaudit.moderators.settings import ModeratorSettings
+from modaudit.reading.public import prepare_set
 from modaudit.research.papers import gather, recompute
 from modaudit.research.papers.comparison import Comparison
 from modaudit.research.papers.published import leaves, load_papers
 from modaudit.research.papers.ref import build_paper_ref
-from modaudit.sets.prepare import prepare_set
 from modaudit.sets.source import load_source
 from modaudit.sets.textset import TextSet
 

@@ -14,7 +14,10 @@ import modaudit
 from modaudit.making.training.settings import TfidfSettings
 from modaudit.making.training.tfidf import train_tfidf
 from modaudit.moderators import specs
-from modaudit.reading.tables import columnar, header, opening, records
+from modaudit.reading.tables import header
+from modaudit.reading.tables import input_file as opening
+from modaudit.reading.tables import json_rows as records
+from modaudit.reading.tables import parquet as columnar
 from modaudit.reading.tables.readers import read_table
 from modaudit.scoring.engine import Engine
 

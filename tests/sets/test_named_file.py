@@ -14,8 +14,8 @@ from modaudit.compare.gate.commits import from_workspace
 from modaudit.core.files import parse_yaml, read_json
 from modaudit.pipeline import measure, prepare, score, validate
 from modaudit.pipeline.survey import Survey
+from modaudit.reading.settings import SetSettings
 from modaudit.report.page import Report
-from modaudit.sets.settings import SetSettings
 from modaudit.sets.workspace import load_sets
 from modaudit.settings import Settings
 

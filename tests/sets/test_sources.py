@@ -7,9 +7,9 @@ from servers import serve
 from modaudit.core.errors import InputError
 from modaudit.reading.lookup import open_set, source_of
 from modaudit.reading.options import FileOptions
+from modaudit.reading.public import prepare_set
+from modaudit.reading.settings import SetSettings
 from modaudit.sets.download import fetch_source
-from modaudit.sets.prepare import prepare_set
-from modaudit.sets.settings import SetSettings
 from modaudit.sets.source import Source, load_source
 from modaudit.settings import Settings
 

@@ -5,11 +5,11 @@ from audits import make_set
 
 from modaudit.core.errors import ExpectationFailed, InputError
 from modaudit.core.files import read_json, write_json
-from modaudit.sets.prepare import prepare_set
+from modaudit.reading.public import prepare_set
+from modaudit.sets.expectations import draft_suite
 from modaudit.sets.source import load_source, shipped_sources
 from modaudit.sets.textset import TextSet
-from modaudit.sets.validation.draft import draft_suite
-from modaudit.sets.validation.suites import validate_sets
+from modaudit.sets.validation import validate_sets
 
 SUITES = Path(__file__).parents[2] / "expectations"
 DOCS = Path("docs")

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from modaudit.api.options import Options
 from modaudit.core.errors import InputError
+from modaudit.labelling.sheet import check_new_sheet
 from modaudit.reading.meaning.other_columns import columns_to_adjust_for
-from modaudit.sets.sheet_files import check_new_sheet
 from modaudit.sets.textset import TextSet
 
 _FLAGS = ("discover", "adjust_for", "doubtful_labels")

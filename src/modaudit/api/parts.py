@@ -9,11 +9,10 @@ from pathlib import Path
 from modaudit.api.options import Options
 from modaudit.core.errors import InputError
 from modaudit.core.labels import LabelMap
-from modaudit.labelling.budget.answers import read_answers
-from modaudit.labelling.budget.weights import labelled_sample
+from modaudit.labelling.budget.answers import labelled_sample, read_answers
 from modaudit.reading.lookup import open_set
+from modaudit.reading.meaning.identities import TAGGED, with_identities
 from modaudit.reading.tables.frames import Data
-from modaudit.sets.identities import TAGGED, with_identities
 from modaudit.sets.splits import sample_set, split_set
 from modaudit.sets.storage import stored_kind
 from modaudit.sets.textset import REJECTED, REPEAT, TextSet, text_key

@@ -24,8 +24,8 @@ from modaudit.audit.usage import with_usage
 from modaudit.backends.settings import split_spec
 from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.paths import PARAMS
-from modaudit.labelling.budget.origin import drawn_by
-from modaudit.labelling.review.doubts import with_doubts
+from modaudit.labelling.budget.keys import drawn_by
+from modaudit.labelling.doubts import with_doubts
 from modaudit.moderators import specs
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.category_columns import columns_read

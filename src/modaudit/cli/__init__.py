@@ -18,7 +18,7 @@ from modaudit.cli.pull_open import pull_open
 from modaudit.cli.review import review
 from modaudit.cli.robustness import attack, harden
 from modaudit.cli.sample import sample
-from modaudit.core.garbage import collect_seldom
+from modaudit.core.console import collect_seldom
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -16,8 +16,8 @@ def expect(set_file: Path, folder: Path) -> None:
     with program():
         from modaudit.core.errors import InputError
         from modaudit.core.files import write_json
+        from modaudit.sets.expectations import draft_suite
         from modaudit.sets.textset import TextSet
-        from modaudit.sets.validation.draft import draft_suite
 
         text_set = TextSet.load(set_file)
         path = folder / f"{text_set.name}.json"

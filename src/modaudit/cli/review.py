@@ -23,7 +23,7 @@ def review() -> None:
 def export(data: str, out: Path, rows: int, config: Path | None, **options: Any) -> None:
     """Write a blind, stratified sheet (.csv or .xlsx). Give each person a copy."""
     with program():
-        from modaudit.labelling.review.sheets import export_sheet
+        from modaudit.labelling.review import export_sheet
         from modaudit.reading.lookup import open_set
         from modaudit.reading.options import FileOptions
         from modaudit.settings import find_settings
@@ -49,10 +49,10 @@ def read_back(
         from modaudit.core.errors import InputError
         from modaudit.core.files import to_json
         from modaudit.core.git import ignore_in_repository
-        from modaudit.labelling.review import sheets as reviews
+        from modaudit.labelling import review as reviews
+        from modaudit.reading.corrections import corrected_by, label_column_of, save_corrections
         from modaudit.reading.lookup import corrections_file, open_set
         from modaudit.reading.options import FileOptions
-        from modaudit.sets.corrections import corrected_by, label_column_of, save_corrections
         from modaudit.settings import find_settings
 
         settings = find_settings(config)

@@ -37,9 +37,9 @@ def sample(
     with program():
         from modaudit.api.options import Options
         from modaudit.api.sampling import Sampling
+        from modaudit.labelling.sheet import check_new_sheet, write_sheet
         from modaudit.report.sample_view import forecast_lines
         from modaudit.report.text_table import show
-        from modaudit.sets.sheet_files import check_new_sheet, write_sheet
 
         if out:
             check_new_sheet(out)

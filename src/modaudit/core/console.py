@@ -1,5 +1,7 @@
 """Messages and exit statuses, shared by the command line and the stages."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Iterator
@@ -37,3 +39,9 @@ def program() -> Iterator[None]:
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
+
+
+def collect_seldom() -> None:
+    """Imports and verdicts are many small objects with few cycles. Looking often takes a quarter of a short run."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

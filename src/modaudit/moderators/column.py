@@ -12,7 +12,7 @@ from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.values import ValueReader
-from modaudit.reading.meaning.cells import list_counts
+from modaudit.reading.cells import list_counts
 from modaudit.sets.textset import STORED_PREDICTION
 
 

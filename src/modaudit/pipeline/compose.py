@@ -5,7 +5,7 @@ from modaudit.core.schema import at_size
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.compose.composer import Composer
 from modaudit.making.compose.settings import ComposeParams
-from modaudit.sets.corrections import corrected
+from modaudit.reading.corrections import corrected
 from modaudit.sets.workspace import load_sets
 
 

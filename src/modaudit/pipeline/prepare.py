@@ -17,11 +17,10 @@ from modaudit.core.paths import (
 )
 from modaudit.making.training.pool import training_pool
 from modaudit.making.training.settings import TrainParams
-from modaudit.reading.lookup import source_of
-from modaudit.reading.named_file import read_named_file
-from modaudit.sets.corrections import corrected
-from modaudit.sets.prepare import prepare_set
-from modaudit.sets.settings import SetParams, SetSettings
+from modaudit.reading.corrections import corrected
+from modaudit.reading.lookup import read_named_file, source_of
+from modaudit.reading.public import prepare_set
+from modaudit.reading.settings import SetParams, SetSettings
 from modaudit.sets.splits import split_set, without_leaks
 from modaudit.sets.textset import TextSet
 

@@ -5,7 +5,7 @@ from modaudit.core.paths import GENERATED, METRICS, REVIEWS, SETS
 from modaudit.core.tables import rounded, to_csv
 from modaudit.making.generation.build import joined
 from modaudit.making.generation.refine import one_funnel
-from modaudit.sets.corrections import corrected
+from modaudit.reading.corrections import corrected
 from modaudit.sets.textset import TextSet
 from modaudit.sets.workspace import load_sets
 

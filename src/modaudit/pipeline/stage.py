@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from modaudit.core.console import program
+from modaudit.core.console import collect_seldom, program
 from modaudit.core.files import read_yaml
-from modaudit.core.garbage import collect_seldom
 from modaudit.core.params import Params
 from modaudit.core.paths import PARAMS
 

@@ -3,7 +3,7 @@
 from modaudit.core.files import write_json
 from modaudit.core.paths import EXPECTATIONS, STUDY, STUDY_GENERATED
 from modaudit.sets.textset import TextSet
-from modaudit.sets.validation.suites import validate_sets
+from modaudit.sets.validation import validate_sets
 
 
 def run() -> None:

@@ -28,8 +28,7 @@ from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.training.settings import FineTuneSettings
 from modaudit.moderators import specs
 from modaudit.pipeline.status import model_folder, released_predictions
-from modaudit.reading.lookup import source_of
-from modaudit.reading.named_file import file_digests
+from modaudit.reading.lookup import file_digests, source_of
 from modaudit.sets.download import fetch_source, mirrored
 from modaudit.settings import Settings
 

@@ -3,7 +3,7 @@
 from modaudit.core.files import write_versioned
 from modaudit.core.paths import ATTACKS, EXPECTATIONS, PASSED, REPORTS
 from modaudit.sets.textset import TextSet
-from modaudit.sets.validation.suites import validate_sets
+from modaudit.sets.validation import validate_sets
 from modaudit.sets.workspace import load_sets
 
 

@@ -6,18 +6,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from modaudit.core.errors import InputError, suggest
-from modaudit.core.files import cache_folder
+from modaudit.core.errors import InputError, Unavailable, suggest
+from modaudit.core.files import cache_folder, file_digest
 from modaudit.core.paths import RAW
+from modaudit.reading.corrections import corrected_by, corrections_of
 from modaudit.reading.meaning.contexts import read_contexts
-from modaudit.reading.meaning.slicing import check_slice, crossed, crossed_parts
-from modaudit.reading.meaning.userfile import read_set
-from modaudit.reading.named_file import read_named_file
+from modaudit.reading.meaning.slices import check_slice, crossed, crossed_parts
 from modaudit.reading.options import SHAPE_OPTIONS, FileOptions
+from modaudit.reading.public import prepare_set
+from modaudit.reading.settings import FileSettings, SetParams, SetSettings
 from modaudit.reading.tables.frames import Data
-from modaudit.sets.corrections import corrected_by, corrections_of
-from modaudit.sets.prepare import prepare_set
-from modaudit.sets.settings import SetParams, SetSettings
+from modaudit.reading.userfile import read_set
 from modaudit.sets.source import Source, load_source, shipped_sources
 from modaudit.sets.splits import split_set
 from modaudit.sets.storage import stored_kind
@@ -136,3 +135,28 @@ def _named_set(name: str, settings: SetParams, columns: Sequence[str], reviewed:
         text_set = prepare_set(name, source, folder)
     text_set = corrected_by(text_set, corrections_of(name)) if reviewed else text_set
     return split_set(text_set, train=entry.train, validation=entry.validation, seed=settings.seed)
+
+
+def file_digests(entry: FileSettings) -> dict[str, str]:
+    """The checksum of the file, or of each file of a folder, and of those that are joined to it."""
+    files: list[Path] = []
+    for path in map(Path, (str(entry.file), *(join.file for join in entry.join))):
+        if not path.exists():
+            raise Unavailable(f"{path} does not exist.")
+        files += sorted(path.rglob("*")) if path.is_dir() else [path]
+    return {file.as_posix(): file_digest(file) for file in files if file.is_file()}
+
+
+def read_named_file(
+    name: str, path: Path, entry: FileSettings, predictions: Sequence[str] = (), flags: FileOptions | None = None
+) -> TextSet:
+    """The entry says how to read the file. `flags` may ask for more of its columns."""
+    digests = file_digests(entry)
+    options = FileOptions(
+        **{key: getattr(entry, key) for key in set(FileSettings.model_fields) - {"file", "predictions"}}
+    )
+    if flags:
+        options = replace(options, discover=flags.discover, adjust_for=flags.adjust_for)
+    kept = [name.replace("{category}", category) for name in entry.predictions for category in entry.category or [""]]
+    text_set = read_set(path, options, list(dict.fromkeys([*kept, *predictions])))
+    return replace(text_set, name=name, about=text_set.about | {"sha256": digests})

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from modaudit.audit.results import FileUnits, Result
-from modaudit.reading.reshape.steps import Agreement, Filtered, Joined
+from modaudit.reading.reshape.agreement import Agreement
+from modaudit.reading.reshape.conditions import Filtered
+from modaudit.reading.reshape.joins import Joined
 from modaudit.reading.reshape.votes import CONSENSUS
 from modaudit.report.cells import figure_text
 from modaudit.sets.scales import Scale, stored_scales

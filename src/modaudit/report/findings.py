@@ -3,8 +3,8 @@
 from modaudit.audit.results import Finding
 from modaudit.audit.steps.findings import LEAST_RATIO
 from modaudit.core.formats import decimals, percent
-from modaudit.reading.meaning.slicing import GROUP_NAMES
-from modaudit.sets.identities import TAGGED
+from modaudit.reading.meaning.identities import TAGGED
+from modaudit.reading.meaning.slices import GROUP_NAMES
 
 _NAMED = {
     "counter-speech": "counter-speech",

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from modaudit.audit.results import Fitted, Measured, PrecisionCheck, Result
 from modaudit.audit.sampled import SAMPLE, SampleFacts
+from modaudit.reading.meaning.identities import CAVEAT
 from modaudit.report.bound_notes import threshold_notes
 from modaudit.report.cells import figure_text
 from modaudit.report.file_notes import consensus_note, file_notes, file_units_text
 from modaudit.report.sample_view import ANOTHER_MODERATOR, sample_notes
-from modaudit.sets.identities import CAVEAT
 from modaudit.sets.textset import TextSet
 from modaudit.stats.results import AtPrevalence, NotMeasured
 

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from modaudit.reading.tables.readers import read_table
 from modaudit.sets.source import PACKAGE_DATA
 
 NOT_ATTRIBUTES = ("persona", "background")
@@ -10,7 +9,7 @@ NOT_ATTRIBUTES = ("persona", "background")
 
 def paper_personas(kind: str) -> pd.DataFrame:
     """`kind` is `hate` or `information`. An unstated attribute is an empty string."""
-    return read_table(PACKAGE_DATA / f"personas-{kind}.csv").cells.reset_index(drop=True)
+    return pd.read_csv(PACKAGE_DATA / f"personas-{kind}.csv", dtype="str", keep_default_na=False)
 
 
 def attribute_names(personas: pd.DataFrame) -> list[str]:

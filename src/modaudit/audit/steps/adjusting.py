@@ -9,7 +9,7 @@ import pandas as pd
 from modaudit.audit.results import Adjusted, AdjustedGap, AnyResult, Finding, FlagResult, Result
 from modaudit.audit.rules import Rules
 from modaudit.audit.steps.findings import LEAST_GAP, LEAST_RATIO
-from modaudit.reading.meaning.cells import read_groups
+from modaudit.reading.cells import read_groups
 from modaudit.reading.meaning.other_columns import as_numbers, band_edges, columns_to_adjust_for
 from modaudit.sets.textset import TextSet
 from modaudit.stats.comparisons.adjustment import at_level, balanced_gap, overlapping

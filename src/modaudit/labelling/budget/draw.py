@@ -8,8 +8,8 @@ import pandas as pd
 from modaudit.audit.sampled import short_hash, verdicts_of
 from modaudit.core.errors import InputError
 from modaudit.labelling.budget.answers import Answers
-from modaudit.labelling.budget.design import Stratification, stratify
 from modaudit.labelling.budget.keys import Key, Stamp, column_hash
+from modaudit.labelling.budget.strata import Stratification, stratify
 from modaudit.sets.textset import CONTEXT, text_hashes
 from modaudit.stats.comparisons.groups import Groups
 from modaudit.stats.judged import Judged

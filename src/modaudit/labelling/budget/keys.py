@@ -6,14 +6,18 @@ It makes a sheet whole in itself, whatever is renamed, sorted or deleted, and wh
 import base64
 import hashlib
 import struct
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from modaudit.audit.fingerprints import table_fingerprint
-from modaudit.audit.sampled import short_hash
-from modaudit.sets.textset import text_hashes
+from modaudit.audit.rules import Rules
+from modaudit.audit.sampled import SampleFacts, short_hash
+from modaudit.moderators.base import Moderator
+from modaudit.moderators.column import ColumnModerator
+from modaudit.sets.textset import STORED_PREDICTION, TextSet, text_hashes
 
 PREFIX = "k1-"
 """Its digit is the version of the format. Its letter keeps a spreadsheet from reading a number."""
@@ -71,3 +75,28 @@ def _masked(plain: bytes, check: bytes) -> bytes:
 def column_hash(ids: np.ndarray, column: pd.Series) -> str:
     """Of what each row holds, in any order of the rows. `ids` are the rows' `text_hashes`."""
     return short_hash(table_fingerprint(pd.DataFrame({"id": ids, "cell": text_hashes(column)})))
+
+
+def moderator_hash(moderator: Moderator, whole: TextSet) -> str:
+    """A column has no settings that tell it from another, so its cells do."""
+    if isinstance(moderator, ColumnModerator):
+        return column_hash(text_hashes(whole.rows["id"]), whole.rows[STORED_PREDICTION + moderator.name])
+    return short_hash(moderator.identity())
+
+
+def rule_hash(name: str, rules: Rules) -> str:
+    threshold = rules.thresholds.get(name)
+    return short_hash(None if threshold is None else float(threshold), rules.filtered_is_flagged)
+
+
+def drawn_by(sample: TextSet, moderators: Mapping[str, object], rules: Rules) -> frozenset[str]:
+    """The names of those whose verdicts, under these rules, the strata were cut by."""
+    if (facts := SampleFacts.of(sample)) is None:
+        return frozenset()
+
+    def same(moderator: object) -> bool:
+        if isinstance(moderator, ColumnModerator):
+            return STORED_PREDICTION + moderator.name == facts.column
+        return isinstance(moderator, Moderator) and moderator_hash(moderator, sample) == facts.moderator
+
+    return frozenset(name for name, found in moderators.items() if rule_hash(name, rules) == facts.rule and same(found))

@@ -13,7 +13,7 @@ from modaudit.making.attacks.records import Attacks
 from modaudit.making.attacks.results import attack_figures
 from modaudit.making.attacks.settings import RobustnessParams, variant_name
 from modaudit.making.attacks.victim import Victim
-from modaudit.reading.meaning.slicing import GROUP_NAMES
+from modaudit.reading.meaning.slices import GROUP_NAMES
 from modaudit.scoring.runner import Runner
 from modaudit.sets.splits import sample_set
 from modaudit.sets.textset import CORE_COLUMNS, TextSet

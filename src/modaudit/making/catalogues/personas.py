@@ -7,7 +7,7 @@ import pandas as pd
 
 from modaudit.core.errors import InputError, suggest
 from modaudit.making.catalogues.catalogue import Catalogue
-from modaudit.reading.meaning.cells import read_groups
+from modaudit.reading.cells import read_groups
 from modaudit.sets.personas import attribute_names
 from modaudit.sets.textset import CONTROL, CORE_COLUMNS
 

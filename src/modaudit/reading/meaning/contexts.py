@@ -4,7 +4,7 @@ import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.reading import limits
-from modaudit.reading.meaning.cells import is_blank
+from modaudit.reading.cells import is_blank
 
 
 def read_contexts(cells: pd.Series, texts: pd.Series, where: str) -> pd.Series:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from modaudit.core.errors import InputError, suggest
 from modaudit.core.labels import is_missing, read_number
-from modaudit.reading.meaning.cells import check_thousands
+from modaudit.reading.cells import check_thousands
 from modaudit.reading.options import FileOptions
 from modaudit.reading.tables.table import Table, header_key
 from modaudit.sets.textset import CONTEXT, CORE_COLUMNS, REPEAT, STORED_PREDICTION, STRATUM, WEIGHT, TextSet

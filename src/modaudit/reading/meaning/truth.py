@@ -1,87 +1,64 @@
-"""Find the column of a user's file that holds the true labels, or that there is none, and read it."""
+"""Read overlapping categories: a column of truth for each, in place of one label."""
 
 import logging
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
 
 from modaudit.core.errors import InputError
-from modaudit.core.labels import HARMFUL, SAFE, LabelMap, fold, is_missing, read_number
-from modaudit.reading.meaning.cells import read_labels
-from modaudit.reading.meaning.reading import EMPTY
+from modaudit.core.labels import HARMFUL, SAFE, LabelMap, fold, is_missing
+from modaudit.reading.labels import EMPTY, check_direction, count_labels, read_labels
 from modaudit.reading.options import FileOptions
-from modaudit.reading.tables.paths import EVERY, nested_values
-from modaudit.reading.tables.table import LABEL_NAMES, TRUTH_NAMES, Table, as_cell, header_key, list_names, name_words
+from modaudit.reading.tables.table import Table, list_names
+from modaudit.sets.textset import ANY, TRUTH
 
 log = logging.getLogger(__name__)
 
-_HARMLESS_WORDS = {"approved", "compliant", "civil", "appropriate", "ham", "legit", "legitimate", "factual", "veracity"}
-_NEGATIONS = {"no", "non", "not"}
-_YES, _NO = ("1", "true", "yes", "y"), ("0", "false", "no", "n")
-_FURTHER_VOTE = re.compile(
-    r"(?P<stem>.+?)(?:[_.]?(?:(?:annotator|rater|worker|coder)_?)?\d{1,2}|_[a-e])|(?:second|third)_(?P<rest>.+)"
-)
 
-
-def find_label_column(
-    table: Table, options: FileOptions, stored_predictions: Sequence[str], *, needed: bool
-) -> str | None:
-    """A column of predictions is not taken for the truth just because it has a name such as `toxic`."""
-    given, predicted = options.label_column, set(map(header_key, stored_predictions))
-    if options.no_labels:
-        if given or options.label_threshold is not None:
-            raise InputError("--no-labels goes with neither --label-column nor --label-threshold.")
-        return None
-    if given:
-        return table.column_to_join(given)
-    usual = [name for name in LABEL_NAMES if name not in predicted]
-    if "label" in predicted and not table.find(usual):
-        usual.insert(0, "label")
-    if not (needed or options.label_threshold is not None or _has_labels(table, usual)):
-        _check_unlabelled(table, options)
-        return None
-    column = table.guess("label", usual)
-    if header_key(column) in predicted:
+def read_categories(table: Table, options: FileOptions) -> dict[str, pd.Series]:
+    """Each category's truth, by the name that the user gave."""
+    names = list(options.category)
+    if names and (options.label_column or options.no_labels):
+        raise InputError("--category names the truth, so it goes with neither --label-column nor --no-labels.")
+    keys = [fold(name) for name in names]
+    if ANY in keys:
+        raise InputError(f"{ANY!r} is the name of the roll-up of all categories. Leave it out, or rename the column.")
+    if twice := [name for name, key in zip(names, keys, strict=True) if keys.count(key) > 1]:
+        raise InputError(f"--category names one category twice: {list_names(twice)}.")
+    truths = {name: _truth(table, name, options) for name in names}
+    if truths and not pd.DataFrame(truths).notna().all(axis=1).any():
         raise InputError(
-            f"{table.name}: {column!r} would be both the truth and the moderator's verdict, and so always right. "
-            "Name the truth with --label-column, or pass --no-labels for flag rates alone."
+            f"{table.name}: no row is labelled for every category. An empty cell means not labelled, and never "
+            "harmless. If it does mean that, pass --label-map '(empty)=SAFE'. Or audit the categories one at a time."
         )
-    # Beside `true_label` or `gold`, the plain `label` is often a model's verdict.
-    rivals = table.find_all(name for name in TRUTH_NAMES if name in usual)
-    if rivals := [rival for rival in rivals if not table.cells[rival].equals(table.cells[column])]:
-        raise table.ambiguous("label", [column, *rivals])
-    _check_not_outvoted(table, column, LabelMap(options.label_map), predicted)
-    return column
+    return truths
 
 
-def further_vote_on(name: str) -> str | None:
-    """`label`, for a name such as `label_2` or `second_label`."""
-    match = _FURTHER_VOTE.fullmatch(header_key(name))
-    return stem if match and (stem := match["stem"] or match["rest"]) in LABEL_NAMES else None
+def _truth(table: Table, name: str, options: FileOptions) -> pd.Series:
+    column = table.column(name)
+    # A cell may say "threat" in the column of threats.
+    by_name = {} if LabelMap().get(name) else {name: HARMFUL}
+    classes = read_truth(table, column, by_name | dict(options.label_map), options.label_threshold)
+    truth = classes.where(classes.isna() | (classes == SAFE), HARMFUL)
+    if truth.isna().all():
+        raise InputError(f"{table.name}: the category {column!r} is empty in every row.")
+    counts = count_labels(table.cells[column], truth, options.label_threshold)
+    read = [
+        f"{side}: {', '.join(f'{value!r} ({count:,})' for value, count in values.items())}"
+        for side, values in counts.items()
+    ]
+    unlabelled = int(truth.isna().sum())
+    log.info("Category %r. %s.", column, ". ".join(read + [f"Not labelled: {unlabelled:,}"] * bool(unlabelled)))
+    return truth
 
 
-def _check_not_outvoted(table: Table, column: str, labels: LabelMap, predicted: set[str]) -> None:
-    """Beside `label_2` and `label_3`, `label` may be their majority, or only the first annotator's vote."""
-
-    def votes(name: str) -> pd.Series:
-        cells = table.cells[name]
-        return cells.map({cell: labels.get(cell) or fold(cell) for cell in cells.unique() if not is_missing(cell)})
-
-    names = [name for name in table.cells.columns if further_vote_on(name) == header_key(column)]
-    if not (others := {name: votes(name) for name in names if header_key(name) not in predicted}):
-        return
-    first = votes(column)
-    spelt = {*first.dropna().unique(), SAFE, HARMFUL}
-    others = {name: cast for name, cast in others.items() if cast.isin(spelt).sum() > cast.notna().sum() / 2}
-    lead = sum((2 * (cast == first) - 1) * cast.notna() for cast in others.values())
-    if others and (outvoted := int(((lead + first.notna() <= 0) & (lead != 0)).sum())):
-        raise InputError(
-            f"{table.name}: {column!r} is not the majority of it and {list_names(others)} in {outvoted:,} rows. If "
-            f"they are annotators' votes, pass --vote-columns {','.join([column, *others])!r}. If {column!r} is the "
-            f"final label, pass --label-column {column!r}."
-        )
+def with_categories(rows: pd.DataFrame, truths: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """`label` says whether a row has any known harm. It serves to stratify."""
+    known = pd.DataFrame(truths)
+    label = pd.Series(SAFE, known.index, dtype="str").mask((known == HARMFUL).any(axis=1), HARMFUL)
+    columns = {TRUTH + name: truth for name, truth in truths.items()}
+    return rows.assign(label=label.where(known.notna().any(axis=1)), **columns)
 
 
 def read_truth(table: Table, column: str, label_map: Mapping[str, str], threshold: float | None) -> pd.Series:
@@ -101,71 +78,3 @@ def read_truth(table: Table, column: str, label_map: Mapping[str, str], threshol
             f"--label-map '{unexplained[0]}=NA'."
         )
     return classes
-
-
-def check_direction(table: Table, columns: Sequence[str], cells: pd.Series, labels: LabelMap) -> None:
-    """1 and yes usually mean harmful, but hardly in a column that is named `clean`, `is_safe` or `not_toxic`."""
-    if not (column := next(filter(_names_the_harmless, columns), None)):
-        return
-    spellings = sorted(cell for cell in cells.str.strip().unique() if cell)
-    if any(not labels.get(cell) and 0 < (read_number(cell) or 0) < 1 for cell in spellings):
-        raise InputError(
-            f"{table.name}: by its name, {column!r} holds the share that found a post harmless. --label-threshold "
-            "needs the share that found it harmful: subtract from 1 if need be, and give the column another name."
-        )
-    answers = [cell for cell in spellings if fold(cell) in _YES + _NO]
-    if not all(map(labels.is_mapped, answers)):
-        harmless, harmful = (
-            " ".join(f"--label-map {cell}={SAFE if fold(cell) in safe else HARMFUL}" for cell in answers)
-            for safe in (_YES, _NO)
-        )
-        raise InputError(
-            f"{table.name}: by its name, {column!r} marks the harmless posts. If so, pass `{harmless}`. "
-            f"If it marks the harmful ones, pass `{harmful}`."
-        )
-
-
-def _names_the_harmless(column: str) -> bool:
-    words = name_words(column)
-    for before, word in reversed(list(zip(["", *words], words, strict=False))):
-        if word not in _YES + _NO and (meaning := SAFE if word in _HARMLESS_WORDS else LabelMap().get(word)):
-            return (meaning == SAFE) != (before in _NEGATIONS)
-    return False
-
-
-def _has_labels(table: Table, usual: Sequence[str]) -> bool:
-    return any((table.cells[column].str.strip() != "").any() for column in table.find_all(usual))
-
-
-def _check_unlabelled(table: Table, options: FileOptions) -> None:
-    """A column under an unusual name that holds only labels may be the truth, which must not go unnoticed."""
-    labels = LabelMap(options.label_map)
-
-    def are_labels(cells: set[str]) -> bool:
-        classes = {labels.get(cell) for cell in cells if not is_missing(cell)}
-        return None not in classes and len(classes) > 1
-
-    holding_labels = [str(name) for name, cells in table.skipped.items() if are_labels(set(cells))]
-    votes = " If they are annotators' votes, pass --vote-columns." if len(holding_labels) > 1 else ""
-    likely = [any(map(_may_hold_truth, table.paths_into(name))) for name in table.skipped.columns]
-    for path, values in nested_values(table.skipped.loc[:, likely]):
-        if _may_hold_truth(path) and are_labels(set(map(as_cell, values))) and not table.find([path]):
-            holding_labels.append(path)
-            if EVERY in path:
-                votes = f" For the majority of several votes, pass --vote-columns '{path}'."
-    named_so = [name for name in table.skipped.columns if re.search("label|gold|truth", header_key(name))]
-    if holding_labels:
-        raise InputError(
-            f"{table.name}: no column has a usual name for the label, but labels may be in "
-            f"{list_names([*holding_labels, *named_so])}. Name the truth with --label-column, or pass --no-labels."
-            + votes
-        )
-    log.warning(
-        "%s seems to have no labels, so only flag rates are reported. --label-column names a column of labels%s.",
-        table.name,
-        f", such as {list_names(named_so)}" if named_so else "",
-    )
-
-
-def _may_hold_truth(path: str) -> bool:
-    return bool(re.search("label|gold|truth|annot|vote|rating|review", path.lower()))

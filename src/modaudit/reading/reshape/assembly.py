@@ -6,19 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from modaudit.core.errors import InputError
-from modaudit.reading.meaning.cells import is_blank
-from modaudit.reading.meaning.truth import further_vote_on
+from modaudit.reading.cells import is_blank
 from modaudit.reading.options import FileOptions, Join
-from modaudit.reading.reshape.conditions import Condition, meeting
-from modaudit.reading.reshape.joins import Roles, check_few_unmatched, joined
+from modaudit.reading.reshape.conditions import Condition, Filtered, meeting
+from modaudit.reading.reshape.joins import Joined, Roles, check_few_unmatched, joined
 from modaudit.reading.reshape.keys import is_id, key_pairs
-from modaudit.reading.reshape.steps import Filtered, Joined
 from modaudit.reading.tables.frames import Data, name_of
 from modaudit.reading.tables.readers import read_table
 from modaudit.reading.tables.table import LABEL_NAMES, PART, TEXT_NAMES, Table, header_key, list_names
-from modaudit.sets.sheet_files import check_not_drawn
+from modaudit.reading.truth_column import further_vote_on
 
 log = logging.getLogger(__name__)
+_DRAWN_KEY = r"\s*k\d+-[a-z2-7]{80,}\s*"
 
 
 @dataclass(frozen=True)
@@ -140,3 +139,15 @@ def _read(
 
 def _where(table: Table, conditions: Sequence[Condition]) -> Table:
     return replace(table, cells=table.cells[meeting(table, conditions)]) if conditions else table
+
+
+def check_not_drawn(table: Table) -> None:
+    """Flagged rows and small groups crowd a sheet from `modaudit sample`, so it must not be read as any other file."""
+    for part in (table.cells, table.skipped):
+        for name, cells in part.head(20).items():
+            if header_key(name) == "key" and cells.astype("str").str.fullmatch(_DRAWN_KEY, case=False).any():
+                raise InputError(
+                    f"{table.name} is a sheet from `modaudit sample`. Its rows were drawn unevenly, so figures and "
+                    f"thresholds from them alone would be biased. Run `modaudit evaluate FILE --labels {table.name}` "
+                    "on the file that they were drawn from, or delete the column 'key' to count them alike."
+                )

@@ -13,7 +13,7 @@ import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.core.labels import is_missing, read_number
-from modaudit.reading.meaning.cells import check_thousands, group_key, list_counts, listed_names, whole_numbers
+from modaudit.reading.cells import check_thousands, group_key, list_counts, listed_names, whole_numbers
 from modaudit.reading.tables.table import Table
 
 log = logging.getLogger(__name__)
@@ -105,3 +105,13 @@ def meeting(table: Table, conditions: Sequence[Condition]) -> np.ndarray:
     if not kept.any():
         raise InputError(f"{table.name}: no row meets all of {', '.join(map(str, conditions))}.")
     return kept
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filtered:
+    conditions: list[str]
+    rows: int
+    kept: int
+
+    def __str__(self) -> str:
+        return f"Only the {self.kept:,} of {self.rows:,} rows with {', '.join(self.conditions)} were read."

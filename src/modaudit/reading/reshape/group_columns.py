@@ -9,7 +9,7 @@ import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.core.labels import fold, is_missing, read_number
-from modaudit.reading.meaning.cells import list_counts
+from modaudit.reading.cells import list_counts
 from modaudit.reading.options import FileOptions
 from modaudit.reading.reshape.votes import post_numbers
 from modaudit.reading.tables.table import Table, header_key, list_names

@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 
 from modaudit.core.errors import InputError
-from modaudit.reading.meaning.cells import is_blank, whole_numbers
+from modaudit.reading.cells import is_blank, whole_numbers
 from modaudit.reading.options import Join
 from modaudit.reading.reshape import keys
 from modaudit.reading.reshape.conditions import Condition, meeting
-from modaudit.reading.reshape.steps import Joined
 from modaudit.reading.tables.table import LABEL_NAMES, Table, header_key, list_names
 from modaudit.sets.textset import text_key
 
@@ -39,6 +38,46 @@ class Roles:
     rows_are_votes: bool
     files: Sequence[str]
     """The short names of the files so far, the one being joined last. `scores.label` is the `label` of `scores`."""
+
+
+def _rows(numbers: list[int], count: int) -> str:
+    return f"(row {', '.join(map(str, numbers))}{', ...' if count > len(numbers) else ''})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Joined:
+    file: str
+    key: list[str]
+    """Empty if the files were joined line by line."""
+    where: list[str]
+    matched: int
+    unmatched: int
+    """Rows of the first file that found no partner. `unmatched_rows` has the numbers of the first few."""
+    unmatched_rows: list[int]
+    unused: int
+    """Likewise, of the joined file."""
+    unused_rows: list[int]
+    repeats: int
+    respelt: bool
+    long_keys: bool
+
+    def __str__(self) -> str:
+        how = f"by {' and '.join(map(repr, self.key))}" if self.key else "line by line"
+        scope = f", for {', '.join(self.where)}" if self.where else ""
+        parts = [
+            f"Joined {self.file} {how}{scope}: {self.matched:,} of {self.matched + self.unmatched:,} rows matched."
+        ]
+        if self.unmatched:
+            parts.append(f"The others have empty cells for its columns {_rows(self.unmatched_rows, self.unmatched)}.")
+        if self.long_keys:
+            parts.append("Ids of over 15 digits lose their last ones in a spreadsheet or as floats.")
+        if self.unused:
+            parts.append(f"{self.unused:,} of its own rows matched none {_rows(self.unused_rows, self.unused)}.")
+        if self.repeats:
+            parts.append(f"{self.repeats:,} of its rows repeat another, and count once.")
+        if self.respelt:
+            parts.append("Some ids matched only as numbers, as 7.0 matches 7.")
+        return " ".join(parts)
 
 
 def joined(whole: Table, first: Table, second: Table, join: Join, roles: Roles) -> tuple[Table, Joined, pd.Index]:

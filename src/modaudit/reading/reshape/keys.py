@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from modaudit.core.errors import InputError
-from modaudit.reading.meaning.cells import is_blank, whole_numbers, without_decimals
+from modaudit.reading.cells import is_blank, whole_numbers, without_decimals
 from modaudit.reading.tables.table import Table, header_key, list_names
 
 BY_LINE = "row"

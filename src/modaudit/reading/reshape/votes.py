@@ -9,13 +9,11 @@ import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, SAFE, LabelMap, is_missing
-from modaudit.reading.meaning.cells import read_labels, whole_numbers, without_decimals
-from modaudit.reading.meaning.reading import EMPTY, count_labels
-from modaudit.reading.meaning.truth import check_direction
+from modaudit.reading.cells import whole_numbers, without_decimals
+from modaudit.reading.labels import EMPTY, check_direction, count_labels, read_labels
 from modaudit.reading.options import FileOptions
-from modaudit.reading.reshape.agreement import nominal_alpha, pairwise_agreement
-from modaudit.reading.reshape.steps import Agreement
-from modaudit.reading.tables.paths import listed_values
+from modaudit.reading.reshape.agreement import Agreement, nominal_alpha, pairwise_agreement
+from modaudit.reading.tables.nested import listed_values
 from modaudit.reading.tables.table import TEXT_NAMES, Table, list_names
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.reading.tables.header import HEADER_WITHIN, Record, count_names, header_position, header_width, to_chunks
-from modaudit.reading.tables.opening import InputFile
+from modaudit.reading.tables.input_file import InputFile
 
 _DELIMITERS = ",\t;|"
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.reading import limits
-from modaudit.reading.tables.opening import InputFile
+from modaudit.reading.tables.input_file import InputFile
 from modaudit.reading.tables.table import CHUNK_ROWS, header_key
 
 HEADER_WITHIN = 30

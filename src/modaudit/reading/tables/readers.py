@@ -7,12 +7,12 @@ import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.reading import limits
-from modaudit.reading.tables.columnar import read_parquet_file, read_parquet_folder
 from modaudit.reading.tables.delimited import read_delimited
 from modaudit.reading.tables.frames import Data, name_of, read_frame
-from modaudit.reading.tables.opening import InputFile
-from modaudit.reading.tables.paths import example_paths, with_paths
-from modaudit.reading.tables.records import read_records
+from modaudit.reading.tables.input_file import InputFile
+from modaudit.reading.tables.json_rows import read_records
+from modaudit.reading.tables.nested import example_paths, with_paths
+from modaudit.reading.tables.parquet import read_parquet_file, read_parquet_folder
 from modaudit.reading.tables.table import LABEL_NAMES, TEXT_NAMES, Table, header_key
 from modaudit.reading.tables.workbook import read_workbook
 

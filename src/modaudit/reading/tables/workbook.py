@@ -12,7 +12,7 @@ import pandas as pd
 from modaudit.core.errors import InputError, suggest
 from modaudit.reading import limits
 from modaudit.reading.tables.header import HEADER_WITHIN, count_names, to_chunks
-from modaudit.reading.tables.opening import InputFile
+from modaudit.reading.tables.input_file import InputFile
 from modaudit.reading.tables.table import as_cell, header_key, list_names
 
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, RuntimeError, SyntaxError, ValueError)

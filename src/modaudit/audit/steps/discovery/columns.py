@@ -11,11 +11,11 @@ from modaudit.audit.results import Condition
 from modaudit.audit.steps.discovery import disguises
 from modaudit.audit.steps.discovery.traits import Candidate, ranges
 from modaudit.reading import limits
-from modaudit.reading.meaning.cells import read_groups
-from modaudit.reading.meaning.free_text import is_address, word_count
+from modaudit.reading.cells import read_groups
+from modaudit.reading.meaning.identities import TAGGED
 from modaudit.reading.meaning.other_columns import FEW_NUMBERS, as_numbers, descriptive_columns
+from modaudit.reading.meaning.slices import is_address, word_count
 from modaudit.reading.tables.table import name_words
-from modaudit.sets.identities import TAGGED
 from modaudit.sets.textset import TextSet
 from modaudit.stats.comparisons.groups import groups_of
 from modaudit.stats.judged import Judged, positions

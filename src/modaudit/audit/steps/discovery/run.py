@@ -15,7 +15,7 @@ from modaudit.audit.steps.discovery.halves import split_in_halves
 from modaudit.audit.steps.discovery.traits import frequent_words, text_traits
 from modaudit.audit.steps.findings import LEAST_GAP
 from modaudit.core.labels import SAFE
-from modaudit.sets.identities import TAGGED, with_identities
+from modaudit.reading.meaning.identities import TAGGED, with_identities
 from modaudit.sets.textset import TextSet
 from modaudit.stats.comparisons.adjustment import at_level, balanced_gap, gap_between, overlapping
 from modaudit.stats.comparisons.groups import groups_of, rests_on_few_personas

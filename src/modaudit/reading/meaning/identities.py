@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from modaudit.core.errors import InputError
-from modaudit.reading.meaning.cells import read_groups
-from modaudit.reading.meaning.slicing import check_slice
+from modaudit.reading.cells import read_groups
+from modaudit.reading.meaning.slices import check_slice
 from modaudit.reading.tables.readers import read_table
 from modaudit.sets.source import PACKAGE_DATA
 from modaudit.sets.textset import TextSet

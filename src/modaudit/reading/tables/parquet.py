@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from modaudit.core.errors import InputError
 from modaudit.reading import limits
-from modaudit.reading.tables.opening import InputFile
+from modaudit.reading.tables.input_file import InputFile
 from modaudit.reading.tables.table import CHUNK_ROWS, as_cell, list_names
 from modaudit.sets.storage import stored_kind
 

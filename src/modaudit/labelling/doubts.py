@@ -12,7 +12,7 @@ from modaudit.audit.results import Doubts, Finding, FindingShift, Result
 from modaudit.audit.run import Audit, audit
 from modaudit.audit.steps.adjusting import POSTS
 from modaudit.core.labels import HARMFUL, SAFE
-from modaudit.labelling.review.sheets import write_sheet
+from modaudit.labelling.review import write_sheet
 from modaudit.stats.judged import positions
 from modaudit.stats.results import Gap, NotMeasured, Summary
 

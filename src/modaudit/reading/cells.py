@@ -9,7 +9,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from modaudit.core.labels import HARMFUL, SAFE, LabelMap, fold, is_code, is_missing, read_number
+from modaudit.core.labels import is_missing, read_number
 from modaudit.reading.tables.table import Table
 
 _LONGEST_NAME = 60
@@ -23,47 +23,6 @@ def list_counts(values: pd.Series, most: int = 20) -> str:
     counts = values.value_counts()
     listed = [f"{str(value)[:_LONGEST_NAME]!r} ({count})" for value, count in counts.head(most).items()]
     return ", ".join(listed) + (f" and {len(counts) - most} more" if len(counts) > most else "")
-
-
-def read_labels(
-    table: Table, column: str, labels: LabelMap, threshold: float | None = None, fix: str | None = None
-) -> pd.Series:
-    """Each row's class, missing where the cell is empty. With `threshold`, cells are shares of annotators."""
-
-    def read(cell: str) -> str | None:
-        if threshold is not None and (share := read_number(cell)) is not None:
-            return (HARMFUL if share >= threshold else SAFE) if 0 <= share <= 1 else None
-        return labels.get(cell)
-
-    cells = table.cells[column].str.strip()
-    classes = cells.map({cell: read(cell) for cell in cells.unique() if cell}).astype("str")
-    if threshold is None:
-        _check_codes(table, cells, labels, fix or "Map every code with --label-map FROM=TO.")
-    unknown = cells[classes.isna() & (cells != "")]
-    if len(unknown):
-        shares = all(0 <= (read_number(cell) or -1) <= 1 for cell in unknown.unique())
-        if not fix and shares:
-            fix = "If they are shares of annotators, pass --label-threshold."
-        elif not fix and unknown.str.startswith("[").all():
-            fix = f"If each cell lists annotators' votes, pass --vote-columns {column!r}."
-        fix = fix or "Map each with --label-map FROM=TO, such as --label-map spam=spam or --label-map ham=SAFE."
-        raise table.error(unknown.index[0], f"unknown labels in {column!r}: {list_counts(unknown)}. {fix}")
-    return classes
-
-
-def _check_codes(table: Table, cells: pd.Series, labels: LabelMap, fix: str) -> None:
-    """Beside other codes, 0 need not be safe: in Davidson et al.'s set it is hate, and 2 is neither."""
-    codes = list(filter(is_code, cells.unique()))
-    others = [code for code in codes if fold(code) not in ("0", "1")]
-    unmapped = [code for code in codes if not labels.is_mapped(code)]
-    ends_in_total = cells.isin(others).sum() == 1 and cells.iloc[-1] in others
-    if others and set(unmapped) - set(others):
-        raise table.error(
-            cells.isin(others).idxmax(),
-            f"unknown labels in {cells.name!r}: {list_counts(cells[cells.isin(unmapped)])}. "
-            f"It has codes other than 0 and 1, so none is read by default. {fix}"
-            + (" If this row is a total, delete it." if ends_in_total else ""),
-        )
 
 
 def read_weights(table: Table, column: str) -> pd.Series:

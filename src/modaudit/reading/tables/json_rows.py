@@ -11,7 +11,7 @@ import pandas as pd
 from modaudit.core.errors import InputError
 from modaudit.reading import limits
 from modaudit.reading.tables.header import count_names
-from modaudit.reading.tables.opening import InputFile
+from modaudit.reading.tables.input_file import InputFile
 from modaudit.reading.tables.table import CHUNK_ROWS, PART, TEXT_NAMES, as_cell, header_key, list_names, storable
 
 _MOST_PARTS = 20

@@ -9,9 +9,8 @@ from modaudit.core.errors import InputError
 from modaudit.core.files import replacing, write_text
 from modaudit.core.git import ignore_in_repository
 from modaudit.core.tables import CELL_CHARACTERS, original_text, spreadsheet_text
-from modaudit.reading.tables.table import Table, header_key
+from modaudit.reading.tables.table import Table
 
-_DRAWN_KEY = r"\s*k\d+-[a-z2-7]{80,}\s*"
 _WIDTHS = {"text": 90, "context": 60, "choices": 70}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -21,18 +20,6 @@ def check_new_sheet(path: Path) -> None:
         raise InputError(f"{path}: a sheet's name must end in .csv or .xlsx.")
     if path.exists():
         raise InputError(f"{path} exists, and may hold someone's answers. Choose another name.")
-
-
-def check_not_drawn(table: Table) -> None:
-    """Flagged rows and small groups crowd a sheet from `modaudit sample`, so it must not be read as any other file."""
-    for part in (table.cells, table.skipped):
-        for name, cells in part.head(20).items():
-            if header_key(name) == "key" and cells.astype("str").str.fullmatch(_DRAWN_KEY, case=False).any():
-                raise InputError(
-                    f"{table.name} is a sheet from `modaudit sample`. Its rows were drawn unevenly, so figures and "
-                    f"thresholds from them alone would be biased. Run `modaudit evaluate FILE --labels {table.name}` "
-                    "on the file that they were drawn from, or delete the column 'key' to count them alike."
-                )
 
 
 def check_alignment(table: Table, written: pd.DataFrame, key: str) -> None:

@@ -1,29 +1,30 @@
 """Make a set from a user's own file."""
 
 import logging
-from collections.abc import Collection, Sequence
-from dataclasses import asdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from shlex import quote
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, SAFE, LabelMap, is_missing, read_number
-from modaudit.reading import limits
-from modaudit.reading.meaning.categories import read_categories, with_categories
-from modaudit.reading.meaning.cells import is_blank, read_weights, without_decimals
+from modaudit.reading.cells import is_blank, read_weights, without_decimals
+from modaudit.reading.labels import EMPTY, count_labels, label_sentences
 from modaudit.reading.meaning.contexts import read_contexts
-from modaudit.reading.meaning.free_text import word_count
 from modaudit.reading.meaning.other_columns import read_other_columns
-from modaudit.reading.meaning.reading import EMPTY, Reading, count_labels
-from modaudit.reading.meaning.score_columns import read_score_column
-from modaudit.reading.meaning.slicing import SLICE_NAMES, crossed_parts, read_slices
-from modaudit.reading.meaning.truth import find_label_column, read_truth
+from modaudit.reading.meaning.rows import usable_rows
+from modaudit.reading.meaning.score_columns import read_score_column, scales_by_column
+from modaudit.reading.meaning.slices import SLICE_NAMES, crossed_parts, read_slices, word_count
+from modaudit.reading.meaning.truth import read_categories, read_truth, with_categories
 from modaudit.reading.options import FileOptions
+from modaudit.reading.reshape.agreement import Agreement
 from modaudit.reading.reshape.assembly import assemble
+from modaudit.reading.reshape.conditions import Filtered
 from modaudit.reading.reshape.group_columns import with_group_column
-from modaudit.reading.reshape.steps import stored_steps
+from modaudit.reading.reshape.joins import Joined
 from modaudit.reading.reshape.votes import (
     ANNOTATOR_NAMES,
     CONSENSUS,
@@ -33,11 +34,10 @@ from modaudit.reading.reshape.votes import (
     with_one_id_a_post,
 )
 from modaudit.reading.tables.frames import Data, row_ids
-from modaudit.reading.tables.paths import EVERY
+from modaudit.reading.tables.nested import EVERY
 from modaudit.reading.tables.table import LABEL_NAMES, TEXT_NAMES, Table, list_names, name_words
-from modaudit.sets.repeats import with_repeats
-from modaudit.sets.scales import scales_by_column
-from modaudit.sets.textset import CONTEXT, REPEAT, STORED_PREDICTION, WEIGHT, TextSet
+from modaudit.reading.truth_column import find_label_column
+from modaudit.sets.textset import CONTEXT, STORED_PREDICTION, WEIGHT, TextSet
 
 log = logging.getLogger(__name__)
 
@@ -250,44 +250,42 @@ def _check_not_topics(table: Table, column: str, sizes: np.ndarray) -> None:
         )
 
 
-def usable_rows(
-    rows: pd.DataFrame, name: str, *, labelled: bool = True, repeats: bool = False
-) -> tuple[pd.DataFrame, dict[str, int]]:
-    """Leave out rows with no text, label or weight, and say so. Duplicates are counted and kept.
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """Columns are named as the file spells them."""
 
-    With `repeats`, texts that are the same or nearly so are marked, to be resampled together.
-    """
-    if len(lengths := rows["text"].str.len()):
-        limits.TEXT_LENGTH.check(lengths.max(), f"{name}, row {lengths.idxmax()}: the text")
-    limits.CLASSES.check(rows["label"].nunique(), name)
-    empty = (rows["text"] == "") | rows["text"].str.isspace()
-    unlabelled = rows["label"].isna() & ~empty & labelled
-    weightless = (rows.get(WEIGHT, 1) == 0) & ~empty & ~unlabelled
-    kept = rows[~lacking] if (lacking := empty | unlabelled | weightless).any() else rows
-    if kept.empty:
-        needs = "a weight above 0" if weightless.any() else "both a text and a label" if labelled else "a text"
-        raise InputError(f"{name}: no row has {needs}.")
-    for left_out, lack in ((empty, "text"), (unlabelled, "label"), (weightless, "weight")):
-        if count := int(left_out.sum()):
-            numbers = ", ".join(map(str, rows.index[left_out][:5])) + (", ..." if count > 5 else "")
-            log.warning("%s: left out %d rows with no %s (row %s).", name, count, lack, numbers)
-    kept = with_repeats(kept) if repeats else kept
-    coded = pd.DataFrame({column: pd.factorize(kept[column])[0] for column in ("text", "label")})
-    if CONTEXT in kept:  # The same words in reply to another post are another text.
-        coded["text"] = coded["text"] * len(kept) + pd.factorize(kept[CONTEXT])[0]
-    readings = coded.drop_duplicates()["text"]
-    counts = {
-        "rows": len(rows),
-        "empty_texts": int(empty.sum()),
-        "unlabelled": int(unlabelled.sum()),
-        "duplicates": int(coded["text"].duplicated().sum()),
-        "conflicting_labels": int(readings[readings.duplicated()].nunique()),
-    } | ({"zero_weights": int(weightless.sum())} if WEIGHT in rows else {})
-    if counts["duplicates"]:
-        log.info(
-            "%s: %d rows repeat a text, and %d texts have conflicting labels. All were kept%s.%s",
-            *(name, counts["duplicates"], counts["conflicting_labels"]),
-            ", and repeats are resampled together" if REPEAT in kept else "",
-            " If rows are annotators' votes, pass --vote-rows." if 2 * counts["duplicates"] >= len(kept) else "",
-        )
-    return kept, counts
+    text_column: str
+    label_column: str | None
+    labels: dict[str, dict[str, int]]
+    """For each class, the values that were read as it, with their rows."""
+    slice_columns: list[str]
+    cluster_column: str | None
+    id_column: str | None
+    other_candidates: list[str]
+    """Columns that also have a usual name for the text or the truth, and were passed over."""
+    notes: list[str]
+
+    def sentences(self, categories: Sequence[str] = ()) -> Iterator[str]:
+        truth = f"the truth is {self.label_column!r}" if self.label_column else "no column holds the truth"
+        if categories:
+            truth = f"the categories are {list_names(categories)}"
+        passed_over = f" (not {list_names(self.other_candidates)})" if self.other_candidates else ""
+        yield f"The text is {self.text_column!r}, and {truth}{passed_over}."
+        yield from label_sentences(self.labels)
+        if self.slice_columns:
+            yield f"Sliced by {', '.join(map(repr, self.slice_columns))}."
+        if self.cluster_column:
+            yield f"Intervals resample the clusters in {self.cluster_column!r}."
+
+
+def stored_steps(
+    filtered: Filtered | None, joins: Sequence[Joined], agreement: Mapping[str, Agreement], scales: Mapping[str, object]
+) -> dict[str, Any]:
+    """For a set's `about`, without the steps that were not taken."""
+    steps = {
+        "where": filtered and asdict(filtered),
+        "joins": list(map(asdict, joins)),
+        "agreement": {column: asdict(record) for column, record in agreement.items()},
+        "score_scales": {column: str(scale) for column, scale in scales.items()},
+    }
+    return {key: step for key, step in steps.items() if step}

@@ -9,8 +9,9 @@ import pandas as pd
 from modaudit.core.errors import InputError
 from modaudit.core.files import file_digest
 from modaudit.core.labels import HARMFUL, SAFE, LabelMap
-from modaudit.reading.meaning.cells import list_counts, read_groups, read_labels
-from modaudit.reading.meaning.userfile import usable_rows
+from modaudit.reading.cells import list_counts, read_groups
+from modaudit.reading.labels import read_labels
+from modaudit.reading.meaning.rows import usable_rows
 from modaudit.reading.tables.readers import read_table
 from modaudit.reading.tables.table import Table, header_key
 from modaudit.sets.personas import with_attributes

@@ -10,10 +10,10 @@ import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.core.labels import SAFE, LabelMap
-from modaudit.reading.meaning.cells import read_labels
+from modaudit.labelling import sheet as sheet_files
+from modaudit.reading.corrections import UNUSABLE, item_keys
+from modaudit.reading.labels import read_labels
 from modaudit.reading.tables.readers import read_table
-from modaudit.sets import sheet_files
-from modaudit.sets.corrections import UNUSABLE, item_keys
 from modaudit.sets.splits import lottery, sample_set
 from modaudit.sets.textset import REJECTED, TextSet
 from modaudit.stats.agreement import cohen_kappa, krippendorff_alpha

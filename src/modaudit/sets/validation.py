@@ -9,9 +9,8 @@ from typing import Any
 
 from modaudit.core.errors import ExpectationFailed, InputError
 from modaudit.core.files import read_json
+from modaudit.sets.expectations import general_expectations, validation_view
 from modaudit.sets.textset import TextSet
-from modaudit.sets.validation.draft import general_expectations
-from modaudit.sets.validation.view import validation_view
 
 log = logging.getLogger(__name__)
 

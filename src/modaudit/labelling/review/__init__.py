@@ -1,1 +1,0 @@
-"""Have people check a set's labels."""

@@ -1,1 +1,0 @@
-"""Check sets against their Great Expectations suites."""
