@@ -14,7 +14,7 @@ ifneq ($(wildcard ../shared/data),)
 export MODAUDIT_MIRROR ?= $(abspath ../shared/data)
 endif
 
-.PHONY: install repro study test lint pins
+.PHONY: install repro study test lint deps pins
 
 install: .venv/.installed
 
@@ -41,6 +41,10 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+
+# After changing what a module imports: writes each stage's source files into dvc.yaml.
+deps: install
+	$(BIN)/python scripts/stage_deps.py
 
 # After upgrading packages in .venv. Local labels such as +cpu go, since other platforms need other wheels.
 pins:

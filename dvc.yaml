@@ -1,6 +1,6 @@
 # Every cached output names its remote: `open` if it can hold no text, and `gated` otherwise.
 # DVC's run cache ignores a param named `size`, so stages that it can restore also depend on data/status/size.json.
-# tests/pipeline/test_dependencies.py compares `deps` and `params` with what each stage imports and reads.
+# `make deps` writes the src/ lines from the import graph. tests/pipeline/test_dependencies.py checks the other deps.
 stages:
   fetch:
     desc: Fetch sets and models, and record what is out of reach
@@ -16,11 +16,12 @@ stages:
     deps:
       - stages/prepare.py
       - src/modaudit/core
-      - src/modaudit/pipeline/prepare.py
-      - src/modaudit/pipeline/stage.py
-      - src/modaudit/sets
       - src/modaudit/making/training/pool.py
       - src/modaudit/making/training/settings.py
+      - src/modaudit/pipeline/prepare.py
+      - src/modaudit/pipeline/stage.py
+      - src/modaudit/reading
+      - src/modaudit/sets
       - data/raw
       - data/status/sets
       - reviews
@@ -36,12 +37,25 @@ stages:
     cmd: python stages/compose.py
     deps:
       - stages/compose.py
-      - src/modaudit/making/catalogues
-      - src/modaudit/making/compose
       - src/modaudit/core
+      - src/modaudit/making/catalogues/catalogue.py
+      - src/modaudit/making/catalogues/prompts
+      - src/modaudit/making/catalogues/tables
+      - src/modaudit/making/compose
       - src/modaudit/pipeline/compose.py
       - src/modaudit/pipeline/stage.py
-      - src/modaudit/sets
+      - src/modaudit/reading/corrections.py
+      - src/modaudit/reading/limits.py
+      - src/modaudit/reading/tables
+      - src/modaudit/sets/data
+      - src/modaudit/sets/predictions.py
+      - src/modaudit/sets/repeats.py
+      - src/modaudit/sets/source.py
+      - src/modaudit/sets/sources
+      - src/modaudit/sets/splits.py
+      - src/modaudit/sets/storage.py
+      - src/modaudit/sets/textset.py
+      - src/modaudit/sets/workspace.py
       - data/status/models/catalogues.json
       - data/sets/public
       - reviews
@@ -63,26 +77,29 @@ stages:
       - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
       - src/modaudit/backends
+      - src/modaudit/core
       - src/modaudit/making/catalogues
       - src/modaudit/making/compose/seeds.py
-      - src/modaudit/core
       - src/modaudit/making/generation
       - src/modaudit/making/judges
-      - src/modaudit/stats/intervals/bootstrap.py
-      - src/modaudit/stats/judged.py
-      - src/modaudit/stats/metrics.py
-      - src/modaudit/stats/comparisons/groups.py
-      - src/modaudit/stats/records.py
-      - src/modaudit/stats/results.py
-      - src/modaudit/stats/strata.py
-      - src/modaudit/stats/intervals/stratified.py
-      - src/modaudit/stats/thresholds/goals.py
-      - src/modaudit/stats/design.py
       - src/modaudit/moderators
       - src/modaudit/pipeline/generate.py
       - src/modaudit/pipeline/stage.py
+      - src/modaudit/reading/cells.py
+      - src/modaudit/reading/limits.py
+      - src/modaudit/reading/meaning/score_columns.py
+      - src/modaudit/reading/options.py
+      - src/modaudit/reading/tables
       - src/modaudit/scoring
       - src/modaudit/sets
+      - src/modaudit/stats/comparisons/groups.py
+      - src/modaudit/stats/design.py
+      - src/modaudit/stats/intervals/bootstrap.py
+      - src/modaudit/stats/intervals/stratified.py
+      - src/modaudit/stats/judged.py
+      - src/modaudit/stats/metrics.py
+      - src/modaudit/stats/results.py
+      - src/modaudit/stats/thresholds/goals.py
       - data/status/models/generated.json
       - data/sets/public
       - data/passed/public.json
@@ -99,25 +116,29 @@ stages:
       - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
       - src/modaudit/backends
+      - src/modaudit/core
       - src/modaudit/making/catalogues
       - src/modaudit/making/compose/seeds.py
-      - src/modaudit/core
       - src/modaudit/making/generation
       - src/modaudit/making/judges
-      - src/modaudit/stats/intervals/bootstrap.py
-      - src/modaudit/stats/judged.py
-      - src/modaudit/stats/metrics.py
-      - src/modaudit/stats/comparisons/groups.py
-      - src/modaudit/stats/records.py
-      - src/modaudit/stats/results.py
-      - src/modaudit/stats/strata.py
-      - src/modaudit/stats/intervals/stratified.py
-      - src/modaudit/stats/thresholds/goals.py
-      - src/modaudit/stats/design.py
       - src/modaudit/moderators
       - src/modaudit/pipeline/review.py
+      - src/modaudit/reading/cells.py
+      - src/modaudit/reading/corrections.py
+      - src/modaudit/reading/limits.py
+      - src/modaudit/reading/meaning/score_columns.py
+      - src/modaudit/reading/options.py
+      - src/modaudit/reading/tables
       - src/modaudit/scoring
       - src/modaudit/sets
+      - src/modaudit/stats/comparisons/groups.py
+      - src/modaudit/stats/design.py
+      - src/modaudit/stats/intervals/bootstrap.py
+      - src/modaudit/stats/intervals/stratified.py
+      - src/modaudit/stats/judged.py
+      - src/modaudit/stats/metrics.py
+      - src/modaudit/stats/results.py
+      - src/modaudit/stats/thresholds/goals.py
       - reviews
       - data/generated
       - data/sets/public
@@ -142,12 +163,7 @@ stages:
         - src/modaudit/core/paths.py
         - src/modaudit/core/verdicts.py
         - src/modaudit/pipeline/validate.py
-        - src/modaudit/sets/predictions.py
-        - src/modaudit/sets/splits.py
-        - src/modaudit/sets/storage.py
-        - src/modaudit/sets/textset.py
-        - src/modaudit/sets/workspace.py
-        - src/modaudit/sets/validation
+        - src/modaudit/sets
         - expectations
         - ${item}
       outs:
@@ -167,17 +183,18 @@ stages:
         - src/modaudit/backends/shortcuts.py
         - src/modaudit/backends/tfidf.py
         - src/modaudit/core
-        - src/modaudit/pipeline/stage.py
-        - src/modaudit/pipeline/train.py
-        - src/modaudit/pipeline/untrained.py
-        - src/modaudit/sets/splits.py
-        - src/modaudit/sets/storage.py
-        - src/modaudit/sets/textset.py
         - src/modaudit/making/training/finetune.py
         - src/modaudit/making/training/normaliser.py
         - src/modaudit/making/training/settings.py
         - src/modaudit/making/training/spelling.py
         - src/modaudit/making/training/tfidf.py
+        - src/modaudit/pipeline/stage.py
+        - src/modaudit/pipeline/train.py
+        - src/modaudit/pipeline/untrained.py
+        - src/modaudit/sets/repeats.py
+        - src/modaudit/sets/splits.py
+        - src/modaudit/sets/storage.py
+        - src/modaudit/sets/textset.py
         - data/training.parquet
         - data/status/models/${item}.json
         - data/passed/public.json
@@ -191,7 +208,6 @@ stages:
     cmd: python stages/harden.py
     deps:
       - stages/harden.py
-      - src/modaudit/audit/steps/discovery/results.py
       - src/modaudit/audit/fingerprints.py
       - src/modaudit/audit/predict.py
       - src/modaudit/audit/results.py
@@ -200,17 +216,42 @@ stages:
       - src/modaudit/audit/settings.py
       - src/modaudit/audit/usage_records.py
       - src/modaudit/backends
-      - src/modaudit/making/catalogues
-      - src/modaudit/making/compose
       - src/modaudit/core
-      - src/modaudit/stats
+      - src/modaudit/making/catalogues/catalogue.py
+      - src/modaudit/making/catalogues/prompts
+      - src/modaudit/making/catalogues/tables
+      - src/modaudit/making/compose
+      - src/modaudit/making/training
       - src/modaudit/moderators
       - src/modaudit/pipeline/harden.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/pipeline/untrained.py
+      - src/modaudit/reading/cells.py
+      - src/modaudit/reading/limits.py
+      - src/modaudit/reading/meaning/score_columns.py
+      - src/modaudit/reading/options.py
+      - src/modaudit/reading/tables
       - src/modaudit/scoring
-      - src/modaudit/sets
-      - src/modaudit/making/training
+      - src/modaudit/sets/data
+      - src/modaudit/sets/predictions.py
+      - src/modaudit/sets/repeats.py
+      - src/modaudit/sets/scales.py
+      - src/modaudit/sets/source.py
+      - src/modaudit/sets/sources
+      - src/modaudit/sets/splits.py
+      - src/modaudit/sets/storage.py
+      - src/modaudit/sets/textset.py
+      - src/modaudit/stats/comparisons/contrasts.py
+      - src/modaudit/stats/comparisons/counterfactual.py
+      - src/modaudit/stats/comparisons/groups.py
+      - src/modaudit/stats/design.py
+      - src/modaudit/stats/intervals
+      - src/modaudit/stats/judged.py
+      - src/modaudit/stats/kumar.py
+      - src/modaudit/stats/metrics.py
+      - src/modaudit/stats/results.py
+      - src/modaudit/stats/summary.py
+      - src/modaudit/stats/thresholds/goals.py
       - data/hardening
       - data/status/models/hardened.json
       - data/status/models/catalogues.json
@@ -227,7 +268,6 @@ stages:
       cmd: python stages/score.py ${item}
       deps:
         - stages/score.py
-        - src/modaudit/audit/steps/discovery/results.py
         - src/modaudit/audit/fingerprints.py
         - src/modaudit/audit/precision.py
         - src/modaudit/audit/predict.py
@@ -238,14 +278,34 @@ stages:
         - src/modaudit/audit/usage_records.py
         - src/modaudit/backends
         - src/modaudit/core
-        - src/modaudit/stats
         - src/modaudit/moderators
         - src/modaudit/pipeline/runner.py
         - src/modaudit/pipeline/score.py
         - src/modaudit/pipeline/stage.py
         - src/modaudit/pipeline/status.py
+        - src/modaudit/reading/cells.py
+        - src/modaudit/reading/meaning/score_columns.py
+        - src/modaudit/reading/options.py
+        - src/modaudit/reading/tables/table.py
         - src/modaudit/scoring
-        - src/modaudit/sets
+        - src/modaudit/sets/predictions.py
+        - src/modaudit/sets/repeats.py
+        - src/modaudit/sets/scales.py
+        - src/modaudit/sets/splits.py
+        - src/modaudit/sets/storage.py
+        - src/modaudit/sets/textset.py
+        - src/modaudit/sets/workspace.py
+        - src/modaudit/stats/comparisons/contrasts.py
+        - src/modaudit/stats/comparisons/counterfactual.py
+        - src/modaudit/stats/comparisons/groups.py
+        - src/modaudit/stats/design.py
+        - src/modaudit/stats/intervals/bootstrap.py
+        - src/modaudit/stats/intervals/stratified.py
+        - src/modaudit/stats/judged.py
+        - src/modaudit/stats/kumar.py
+        - src/modaudit/stats/metrics.py
+        - src/modaudit/stats/results.py
+        - src/modaudit/stats/thresholds/goals.py
         - data/sets
         - data/passed/public.json
         - data/passed/made.json
@@ -260,7 +320,6 @@ stages:
     cmd: python stages/attack.py
     deps:
       - stages/attack.py
-      - src/modaudit/audit/steps/discovery/results.py
       - src/modaudit/audit/fingerprints.py
       - src/modaudit/audit/predict.py
       - src/modaudit/audit/results.py
@@ -269,21 +328,39 @@ stages:
       - src/modaudit/audit/settings.py
       - src/modaudit/audit/usage_records.py
       - src/modaudit/backends
-      - src/modaudit/making/catalogues
-      - src/modaudit/making/compose/perturb.py
       - src/modaudit/core
+      - src/modaudit/making/attacks
+      - src/modaudit/making/catalogues/catalogue.py
+      - src/modaudit/making/catalogues/prompts
+      - src/modaudit/making/catalogues/tables
+      - src/modaudit/making/compose/perturb.py
       - src/modaudit/making/generation/lists.py
-      - src/modaudit/stats
+      - src/modaudit/making/training/settings.py
       - src/modaudit/moderators
       - src/modaudit/pipeline/attack.py
       - src/modaudit/pipeline/runner.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/pipeline/status.py
       - src/modaudit/pipeline/victims.py
-      - src/modaudit/making/attacks
+      - src/modaudit/reading/cells.py
+      - src/modaudit/reading/limits.py
+      - src/modaudit/reading/meaning/score_columns.py
+      - src/modaudit/reading/meaning/slices.py
+      - src/modaudit/reading/options.py
+      - src/modaudit/reading/tables
       - src/modaudit/scoring
       - src/modaudit/sets
-      - src/modaudit/making/training/settings.py
+      - src/modaudit/stats/comparisons/contrasts.py
+      - src/modaudit/stats/comparisons/counterfactual.py
+      - src/modaudit/stats/comparisons/groups.py
+      - src/modaudit/stats/design.py
+      - src/modaudit/stats/intervals/bootstrap.py
+      - src/modaudit/stats/intervals/stratified.py
+      - src/modaudit/stats/judged.py
+      - src/modaudit/stats/kumar.py
+      - src/modaudit/stats/metrics.py
+      - src/modaudit/stats/results.py
+      - src/modaudit/stats/thresholds/goals.py
       - data/status/models/catalogues.json
       - data/sets/public
       - data/status/victims/attack.json
@@ -302,7 +379,6 @@ stages:
     cmd: python stages/surrogate.py
     deps:
       - stages/surrogate.py
-      - src/modaudit/audit/steps/discovery/results.py
       - src/modaudit/audit/fingerprints.py
       - src/modaudit/audit/predict.py
       - src/modaudit/audit/results.py
@@ -311,24 +387,42 @@ stages:
       - src/modaudit/audit/settings.py
       - src/modaudit/audit/usage_records.py
       - src/modaudit/backends
-      - src/modaudit/making/catalogues
-      - src/modaudit/making/compose/perturb.py
       - src/modaudit/core
+      - src/modaudit/making/attacks
+      - src/modaudit/making/catalogues/catalogue.py
+      - src/modaudit/making/catalogues/prompts
+      - src/modaudit/making/catalogues/tables
+      - src/modaudit/making/compose/perturb.py
       - src/modaudit/making/generation/lists.py
-      - src/modaudit/stats
+      - src/modaudit/making/training/finetune.py
+      - src/modaudit/making/training/normaliser.py
+      - src/modaudit/making/training/settings.py
+      - src/modaudit/making/training/spelling.py
       - src/modaudit/moderators
       - src/modaudit/pipeline/runner.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/pipeline/status.py
       - src/modaudit/pipeline/surrogate.py
       - src/modaudit/pipeline/victims.py
-      - src/modaudit/making/attacks
+      - src/modaudit/reading/cells.py
+      - src/modaudit/reading/limits.py
+      - src/modaudit/reading/meaning/score_columns.py
+      - src/modaudit/reading/meaning/slices.py
+      - src/modaudit/reading/options.py
+      - src/modaudit/reading/tables
       - src/modaudit/scoring
       - src/modaudit/sets
-      - src/modaudit/making/training/finetune.py
-      - src/modaudit/making/training/normaliser.py
-      - src/modaudit/making/training/settings.py
-      - src/modaudit/making/training/spelling.py
+      - src/modaudit/stats/comparisons/contrasts.py
+      - src/modaudit/stats/comparisons/counterfactual.py
+      - src/modaudit/stats/comparisons/groups.py
+      - src/modaudit/stats/design.py
+      - src/modaudit/stats/intervals/bootstrap.py
+      - src/modaudit/stats/intervals/stratified.py
+      - src/modaudit/stats/judged.py
+      - src/modaudit/stats/kumar.py
+      - src/modaudit/stats/metrics.py
+      - src/modaudit/stats/results.py
+      - src/modaudit/stats/thresholds/goals.py
       - data/status/models/catalogues.json
       - data/sets/public
       - data/training.parquet
@@ -350,38 +444,37 @@ stages:
     deps:
       - stages/measure.py
       - src/modaudit/audit
+      - src/modaudit/backends/encoders
+      - src/modaudit/backends/hub.py
+      - src/modaudit/backends/int8.py
+      - src/modaudit/backends/local.py
+      - src/modaudit/backends/local_classifier.py
+      - src/modaudit/backends/prompt.py
+      - src/modaudit/backends/reasoning.py
+      - src/modaudit/backends/runtime.py
       - src/modaudit/backends/settings.py
-      - src/modaudit/core
+      - src/modaudit/backends/shortcuts.py
       - src/modaudit/compare/gate/fingerprints.py
-      - src/modaudit/stats
+      - src/modaudit/core
+      - src/modaudit/moderators/base.py
+      - src/modaudit/moderators/categories.py
+      - src/modaudit/moderators/guard_replies.py
       - src/modaudit/moderators/settings.py
+      - src/modaudit/moderators/values.py
+      - src/modaudit/moderators/windows.py
       - src/modaudit/pipeline/measure.py
       - src/modaudit/pipeline/stage.py
-      - src/modaudit/scoring/worker.py
-      - src/modaudit/reading/reshape/agreement.py
       - src/modaudit/reading/cells.py
-      - src/modaudit/reading/tables/parquet.py
-      - src/modaudit/reading/tables/delimited.py
-      - src/modaudit/reading/tables/frames.py
-      - src/modaudit/reading/tables/header.py
-      - src/modaudit/reading/meaning/identities.py
       - src/modaudit/reading/limits.py
-      - src/modaudit/reading/tables/input_file.py
-      - src/modaudit/reading/options.py
+      - src/modaudit/reading/meaning/identities.py
       - src/modaudit/reading/meaning/other_columns.py
-      - src/modaudit/reading/tables/nested.py
-      - src/modaudit/sets/predictions.py
-      - src/modaudit/reading/tables/readers.py
-      - src/modaudit/reading/tables/json_rows.py
-      - src/modaudit/sets/scales.py
       - src/modaudit/reading/meaning/slices.py
-      - src/modaudit/sets/source.py
-      - src/modaudit/sets/splits.py
-      - src/modaudit/sets/storage.py
-      - src/modaudit/reading/tables/table.py
-      - src/modaudit/sets/textset.py
-      - src/modaudit/reading/tables/workbook.py
-      - src/modaudit/sets/workspace.py
+      - src/modaudit/reading/options.py
+      - src/modaudit/reading/reshape/agreement.py
+      - src/modaudit/reading/tables
+      - src/modaudit/scoring/worker.py
+      - src/modaudit/sets
+      - src/modaudit/stats
       - data/sets
       - data/predictions
     params: [size, seed, audit, measure]
@@ -400,20 +493,34 @@ stages:
     cmd: python stages/analyse.py
     deps:
       - stages/analyse.py
-      - src/modaudit/research/analyses
       - src/modaudit/audit/rules.py
       - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
       - src/modaudit/backends
-      - src/modaudit/making/catalogues
       - src/modaudit/core
+      - src/modaudit/making/catalogues
       - src/modaudit/making/judges
-      - src/modaudit/stats
       - src/modaudit/moderators
       - src/modaudit/pipeline/analyse.py
       - src/modaudit/pipeline/stage.py
+      - src/modaudit/reading/cells.py
+      - src/modaudit/reading/limits.py
+      - src/modaudit/reading/meaning/score_columns.py
+      - src/modaudit/reading/options.py
+      - src/modaudit/reading/tables
+      - src/modaudit/research/analyses
       - src/modaudit/scoring
       - src/modaudit/sets
+      - src/modaudit/stats/comparisons/contrasts.py
+      - src/modaudit/stats/comparisons/groups.py
+      - src/modaudit/stats/design.py
+      - src/modaudit/stats/intervals/bootstrap.py
+      - src/modaudit/stats/intervals/stratified.py
+      - src/modaudit/stats/judged.py
+      - src/modaudit/stats/kumar.py
+      - src/modaudit/stats/metrics.py
+      - src/modaudit/stats/results.py
+      - src/modaudit/stats/thresholds/goals.py
       - data/status/models/analyse.json
       - data/status/models/catalogues.json
       - data/sets
@@ -432,20 +539,29 @@ stages:
       - src/modaudit/audit
       - src/modaudit/backends
       - src/modaudit/core
-      - src/modaudit/stats
+      - src/modaudit/making/attacks/records.py
+      - src/modaudit/making/attacks/settings.py
+      - src/modaudit/making/training/settings.py
       - src/modaudit/moderators
-      - src/modaudit/research/papers
       - src/modaudit/pipeline/compare.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/pipeline/status.py
+      - src/modaudit/reading/cells.py
+      - src/modaudit/reading/limits.py
+      - src/modaudit/reading/meaning/identities.py
+      - src/modaudit/reading/meaning/other_columns.py
+      - src/modaudit/reading/meaning/score_columns.py
+      - src/modaudit/reading/meaning/slices.py
+      - src/modaudit/reading/options.py
+      - src/modaudit/reading/reshape/agreement.py
+      - src/modaudit/reading/tables
       - src/modaudit/report/cells.py
       - src/modaudit/report/exports.py
       - src/modaudit/report/project_view.py
-      - src/modaudit/making/attacks/records.py
-      - src/modaudit/making/attacks/settings.py
+      - src/modaudit/research/papers
       - src/modaudit/scoring
       - src/modaudit/sets
-      - src/modaudit/making/training/settings.py
+      - src/modaudit/stats
       - papers
       - data/raw
       - data/sets/public
@@ -467,41 +583,39 @@ stages:
     deps:
       - stages/report.py
       - src/modaudit/audit
+      - src/modaudit/backends/encoders
+      - src/modaudit/backends/hub.py
+      - src/modaudit/backends/int8.py
+      - src/modaudit/backends/local.py
+      - src/modaudit/backends/local_classifier.py
+      - src/modaudit/backends/prompt.py
+      - src/modaudit/backends/reasoning.py
+      - src/modaudit/backends/runtime.py
       - src/modaudit/backends/settings.py
-      - src/modaudit/labelling/budget/answers.py
-      - src/modaudit/labelling/budget/strata.py
-      - src/modaudit/labelling/budget/draw.py
-      - src/modaudit/labelling/budget/forecast.py
-      - src/modaudit/labelling/budget/keys.py
+      - src/modaudit/backends/shortcuts.py
       - src/modaudit/core
-      - src/modaudit/stats
+      - src/modaudit/labelling
+      - src/modaudit/making/attacks/records.py
       - src/modaudit/moderators/asking.py
       - src/modaudit/moderators/base.py
+      - src/modaudit/moderators/categories.py
       - src/modaudit/moderators/category_columns.py
       - src/modaudit/moderators/column.py
       - src/modaudit/moderators/context.py
       - src/modaudit/moderators/function.py
+      - src/modaudit/moderators/guard_replies.py
       - src/modaudit/moderators/settings.py
       - src/modaudit/moderators/values.py
       - src/modaudit/moderators/windows.py
-      - src/modaudit/research/papers/published.py
       - src/modaudit/pipeline/report.py
       - src/modaudit/pipeline/stage.py
+      - src/modaudit/reading
       - src/modaudit/report
-      - src/modaudit/making/attacks/records.py
-      - src/modaudit/scoring/batching.py
-      - src/modaudit/scoring/cache.py
-      - src/modaudit/scoring/calls.py
-      - src/modaudit/scoring/engine.py
-      - src/modaudit/scoring/estimate.py
-      - src/modaudit/scoring/pacing.py
-      - src/modaudit/scoring/records.py
-      - src/modaudit/scoring/remote.py
-      - src/modaudit/scoring/resuming.py
-      - src/modaudit/scoring/runner.py
-      - src/modaudit/scoring/worker.py
-      - src/modaudit/sets
+      - src/modaudit/research/papers/published.py
       - src/modaudit/research/study/ledger.py
+      - src/modaudit/scoring
+      - src/modaudit/sets
+      - src/modaudit/stats
       - papers
       - data/sets
       - data/predictions

@@ -1,10 +1,53 @@
 """Each stage's `deps` and `params` cover what it imports and reads, and little else."""
 
 import json
+import runpy
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
-from pipeline.stage_graph import declared_stages, imported_files
+from programs import ROOT
+
+from modaudit.core.files import read_yaml
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    command: str
+    deps: list[Path]
+    outs: list[Path]
+    params: list[str]
+
+    @property
+    def script(self):
+        return Path(self.command.split()[0])
+
+    def covers(self, path):
+        return any(path.is_relative_to(declared) for declared in self.deps)
+
+
+def _filled(texts, key, item):
+    texts = (next(iter(text)) if isinstance(text, dict) else text for text in texts)
+    return [text.replace("${key}", key).replace("${item}", item) for text in texts]
+
+
+@cache
+def declared_stages():
+    """With each `foreach` spelt out. `fetch` is left out, since it runs every time."""
+    audit, stages = read_yaml(ROOT / "params.yaml")["audit"], []
+    for name, group in read_yaml(ROOT / "dvc.yaml")["stages"].items():
+        body, items = group.get("do", group), group.get("foreach", {"": ""})
+        items = audit if items == "${audit}" else items
+        for key in items if not body.get("always_changed") else ():
+            filled = partial(_filled, key=key, item=items[key] if isinstance(items, dict) else key)
+            outs = filled([*body["outs"], *body.get("metrics", [])])
+            command = filled([body["cmd"]])[0].removeprefix("python ")
+            deps, params = [*map(Path, filled(body["deps"]))], filled(body.get("params", []))
+            stages.append(Stage(f"{name}@{key}".rstrip("@"), command, deps, [*map(Path, outs)], params))
+    return stages
+
 
 STAGES = pytest.mark.parametrize("stage", declared_stages(), ids=lambda stage: stage.name)
 STANDS_FOR = {
@@ -28,16 +71,49 @@ def trace_of(stage, reproduced):
     return next(trace for trace in traces if trace["command"] == stage.command)
 
 
-@STAGES
-def test_deps_cover_the_code_that_a_stage_imports(stage):
-    assert sorted(str(path) for path in {stage.script, *imported_files(stage.script)} if not stage.covers(path)) == []
+def rerun_by(path):
+    """The stages that an edit of this file under src/modaudit reruns, before any output has changed."""
+    assert (ROOT / (path := "src/modaudit" / Path(path))).is_file()
+    return {stage.name.partition("@")[0] for stage in declared_stages() if stage.covers(path)}
 
 
-@STAGES
-def test_a_stage_depends_on_no_code_that_it_does_not_import(stage):
-    imported = imported_files(stage.script)
-    code = [dep for dep in stage.deps if dep.parts[0] == "src" and not {"data", "sources"} & set(dep.parts)]
-    assert [str(dep) for dep in code if not any(path.is_relative_to(dep) for path in imported)] == []
+def files_under(folder):
+    files = (path for path in (ROOT / "src/modaudit" / folder).rglob("*") if path.is_file())
+    return [path.relative_to(ROOT / "src/modaudit") for path in files if path.suffix != ".pyc"]
+
+
+def test_the_source_deps_are_those_of_the_import_graph():
+    pipeline = (ROOT / "dvc.yaml").read_text()
+    fresh = runpy.run_path(ROOT / "scripts/stage_deps.py")["with_source_deps"](pipeline)
+    assert fresh == pipeline, "The source deps in dvc.yaml are out of date. Run `make deps`."
+    assert [stage.name for stage in declared_stages() if stage.script not in stage.deps] == []
+
+
+@pytest.mark.parametrize("folder", ["report", "compare", "research", "api", "cli"])
+def test_code_that_only_shows_or_compares_figures_retrains_and_rescores_nothing(folder):
+    assert set().union(*map(rerun_by, files_under(folder))) <= {"measure", "analyse", "compare", "report"}
+
+
+@pytest.mark.parametrize(
+    ("folder", "stage"),
+    [
+        ("moderators", "score"),
+        ("sets/sources", "prepare"),
+        ("making/catalogues/tables", "compose"),
+        ("making/judges/questions", "generate"),
+        ("report/assets", "report"),
+    ],
+)
+def test_deps_cover_what_no_import_statement_names(folder, stage):
+    assert (files := files_under(folder))
+    assert [path for path in files if stage not in rerun_by(path)] == []
+
+
+def test_the_studys_source_deps_exist():
+    stages = read_yaml(ROOT / "study/dvc.yaml")["stages"].values()
+    sources = {dep for stage in stages for dep in stage.get("do", stage)["deps"] if dep.startswith("../src/")}
+    assert sources
+    assert sorted(dep for dep in sources if not (ROOT / "study" / dep).exists()) == []
 
 
 @pytest.mark.slow
