@@ -17,7 +17,7 @@ from encoder import matmul_speed
 from modaudit.backends.hub import locate
 from modaudit.backends.settings import split_spec
 from modaudit.moderators import specs
-from modaudit.moderators.entailment import HYPOTHESES
+from modaudit.moderators.local.entailment import HYPOTHESES
 from modaudit.scoring.runner import Runner
 
 

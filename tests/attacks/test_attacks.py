@@ -9,7 +9,7 @@ from servers import chat_reply, error, in_turn, serve
 import modaudit
 from modaudit.making.attacks import wording
 from modaudit.making.attacks.attacker import Attacker
-from modaudit.making.attacks.results import attack_figures
+from modaudit.making.attacks.figures import attack_figures
 from modaudit.making.attacks.settings import ATTACKS, SEARCHES
 from modaudit.making.attacks.victim import Victim
 from modaudit.making.catalogues.catalogue import Catalogue

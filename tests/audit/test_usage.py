@@ -14,7 +14,7 @@ from modaudit.core.files import write_json
 from modaudit.moderators.windows import Window
 from modaudit.report.usage_view import usage_lines, usage_table
 from modaudit.scoring import calls
-from modaudit.scoring.pacing import Pacer
+from modaudit.scoring.retries import Pacer
 from modaudit.scoring.worker import Price
 
 

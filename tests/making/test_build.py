@@ -12,7 +12,7 @@ from servers import refusing, serve
 from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.files import read_yaml
 from modaudit.making.generation.build import joined
-from modaudit.making.generation.judge_accuracy import HATE_STANCE, RUMOUR_STANCE, judge_accuracy
+from modaudit.making.generation.checks import HATE_STANCE, RUMOUR_STANCE, judge_accuracy
 from modaudit.making.judges.judge import Judge
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet

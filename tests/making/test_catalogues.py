@@ -8,8 +8,8 @@ import pytest
 from modaudit.core.errors import InputError
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.catalogues.personas import describe, life_story, load_personas, persona_tables, sample_personas
+from modaudit.making.generation.content_rules import ContentRules
 from modaudit.making.generation.requests import Requests
-from modaudit.making.generation.rules import ContentRules
 
 TASKS = ("HATE-GEN", "MIS-GEN", "FACT-GEN", "SLHM-GEN", "SXL-GEN")
 

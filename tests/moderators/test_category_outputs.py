@@ -9,7 +9,7 @@ from servers import chat_reply, moderation_reply, serve
 
 import modaudit
 from modaudit.moderators import specs
-from modaudit.moderators.categories import for_categories
+from modaudit.moderators.outputs.categories import for_categories
 
 POSTS = pd.DataFrame({"text": ["both", "first", "second", "neither"], "hate": [1, 1, 0, 0], "threat": [1, 0, 1, 0]})
 

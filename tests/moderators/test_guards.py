@@ -11,7 +11,7 @@ from servers import chat_reply, error, serve
 import modaudit
 from modaudit import Unavailable
 from modaudit.moderators import specs
-from modaudit.moderators.context import InContext, paired
+from modaudit.moderators.inputs import InContext, paired
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.scoring.runner import Runner
 

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modaudit.backends.completions import Completion
-from modaudit.moderators.guard import read_guard
-from modaudit.moderators.replies import read_class
+from modaudit.moderators.endpoints.guard import read_guard
+from modaudit.moderators.outputs.chat_replies import read_class
 
 ANSWERS = {
     "Misinformation": "MISINFORMATION",

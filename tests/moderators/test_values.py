@@ -6,8 +6,8 @@ import pytest
 
 import modaudit
 from modaudit.core.errors import InputError
+from modaudit.moderators.outputs.values import ValueReader
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.moderators.values import ValueReader
 
 TRUTH = [n % 2 for n in range(30)]
 SURE = [0.55 + n / 100 for n in range(30)]

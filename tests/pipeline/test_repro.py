@@ -86,7 +86,7 @@ def test_auditing_only_ones_own_moderator_trains_and_attacks_nothing(clone):
 
 
 def test_changed_scoring_code_is_run_and_not_served_from_the_cache(clone):
-    clone.edit("src/modaudit/moderators/tfidf.py", "scores = expit(", "scores = expit(100 + ")
+    clone.edit("src/modaudit/moderators/local/tfidf.py", "scores = expit(", "scores = expit(100 + ")
     assert clone.repro("score@tfidf", "--single-item") == ["score@tfidf"]
     assert pd.read_parquet(clone.folder / "data/predictions/tfidf/starter.parquet")["score:HATE"].min() == 1
 

@@ -11,7 +11,7 @@ import pytest
 import modaudit
 from modaudit.core.errors import InputError
 from modaudit.core.verdicts import Verdict
-from modaudit.moderators.maps import check_maps, with_maps
+from modaudit.moderators.outputs.maps import check_maps, with_maps
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.reading.options import FileOptions
 from modaudit.reading.userfile import read_set

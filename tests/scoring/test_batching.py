@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modaudit import InputError, Moderator, Verdict
-from modaudit.scoring.batching import fill_batches
+from modaudit.scoring.engines import fill_batches
 from modaudit.scoring.runner import Runner
 
 

@@ -13,7 +13,7 @@ from modaudit.backends.generators import Sampling, build_generator
 from modaudit.core.verdicts import Reply
 from modaudit.moderators import specs
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.scoring import stored
+from modaudit.scoring import cache_contents
 from modaudit.scoring.cache import AnswerCache
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet
@@ -44,16 +44,16 @@ def test_answers_outlive_outputs_that_cannot_be_written(cli, server):
     cli(*command, status=2)
     shutil.rmtree("audit")
     cli(*command)
-    assert len(server.requests) == 2 and stored.owners() == []
+    assert len(server.requests) == 2 and cache_contents.owners() == []
 
 
 def test_a_run_that_finishes_takes_nothing_from_an_unfinished_one(server):
     assert paid(server, "abcd", max_calls=3) == 3
     assert paid(server, "ax") == 1
-    assert [owner.answers for owner in stored.owners()] == [3]
+    assert [owner.answers for owner in cache_contents.owners()] == [3]
     assert paid(server, "ax") == 2, "A finished run's answers were reused."
     assert paid(server, "abcd") == 1
-    assert stored.owners() == []
+    assert cache_contents.owners() == []
 
 
 def test_a_run_goes_on_storing_after_another_has_finished_beside_it(server):
@@ -69,7 +69,7 @@ def test_a_run_goes_on_storing_after_another_has_finished_beside_it(server):
 
 def test_a_purge_takes_an_unfinished_runs_copies_too(server):
     paid(server, "ab", max_calls=1)
-    stored.purge(stored.owners())
+    cache_contents.purge(cache_contents.owners())
     assert paid(server, "ab") == 2
 
 

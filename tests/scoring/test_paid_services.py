@@ -19,7 +19,7 @@ from modaudit.backends import bounds
 from modaudit.backends.endpoint import retry_after
 from modaudit.moderators import specs
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.scoring import pacing
+from modaudit.scoring import retries
 from modaudit.scoring.runner import Runner
 from modaudit.scoring.worker import Limits
 
@@ -58,9 +58,9 @@ class Clock(threading.Event):
 @pytest.fixture
 def clock(monkeypatch):
     clock = Clock()
-    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: clock.now))
-    admit = pacing.Pacer.admit
-    monkeypatch.setattr(pacing.Pacer, "admit", lambda pacer, tokens, _, *more: admit(pacer, tokens, clock, *more))
+    monkeypatch.setattr(retries, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    admit = retries.Pacer.admit
+    monkeypatch.setattr(retries.Pacer, "admit", lambda pacer, tokens, _, *more: admit(pacer, tokens, clock, *more))
     return clock
 
 
@@ -74,7 +74,7 @@ def clock(monkeypatch):
     ],
 )
 def test_calls_are_spaced_by_the_tighter_limit(clock, limits, times):
-    pacer = pacing.Pacer(Limits(**limits))
+    pacer = retries.Pacer(Limits(**limits))
     assert [pacer.admit(tokens, clock) and clock.now for tokens in (10, 50, 10)] == pytest.approx(times)
 
 

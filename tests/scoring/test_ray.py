@@ -31,7 +31,7 @@ DYING = """
 import os, signal, sys, time
 from pathlib import Path
 import modaudit, ray
-from modaudit.moderators.classifier import ClassifierModerator
+from modaudit.moderators.local.classifier import ClassifierModerator
 from modaudit.moderators.settings import ModeratorSettings
 
 here = Path.cwd()

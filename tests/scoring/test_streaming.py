@@ -19,7 +19,7 @@ from modaudit.reading.tables import input_file as opening
 from modaudit.reading.tables import json_rows as records
 from modaudit.reading.tables import parquet as columnar
 from modaudit.reading.tables.readers import read_table
-from modaudit.scoring.engine import Engine
+from modaudit.scoring.engines import Engine
 
 FRAME = pd.DataFrame({"text": [f'Café "{n % 9}", 🙂' for n in range(20)], "label": ["0", "1"] * 10, "note": "x"})
 SAVE = {

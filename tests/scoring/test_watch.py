@@ -10,7 +10,7 @@ from servers import chat_reply, error, serve
 from modaudit import Verdict
 from modaudit.core.errors import Unavailable
 from modaudit.moderators import specs
-from modaudit.moderators.chat import ChatModerator
+from modaudit.moderators.endpoints.chat import ChatModerator
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.scoring.runner import Runner
 

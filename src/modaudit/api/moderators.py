@@ -7,9 +7,9 @@ from modaudit.api.options import Options
 from modaudit.core.errors import InputError
 from modaudit.moderators import specs
 from modaudit.moderators.base import Moderator
-from modaudit.moderators.categories import for_categories, narrowed_to
 from modaudit.moderators.function import Function, PlainFunction
-from modaudit.moderators.maps import with_maps
+from modaudit.moderators.outputs.categories import for_categories, narrowed_to
+from modaudit.moderators.outputs.maps import with_maps
 from modaudit.moderators.settings import ModeratorSettings
 
 Given = str | Moderator | Function

@@ -28,10 +28,10 @@ from modaudit.labelling.budget.keys import drawn_by
 from modaudit.labelling.doubts import with_doubts
 from modaudit.moderators import specs
 from modaudit.moderators.base import Moderator
-from modaudit.moderators.category_columns import columns_read
-from modaudit.moderators.maps import check_maps, check_verdict_classes
+from modaudit.moderators.column import columns_read
+from modaudit.moderators.outputs.maps import check_maps, check_verdict_classes
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.scoring.estimate import Estimate
+from modaudit.scoring.calls import CostEstimate
 from modaudit.scoring.ray_engine import RayEngine
 from modaudit.scoring.resuming import keeping_answers
 from modaudit.scoring.runner import Runner
@@ -130,7 +130,7 @@ class Plan:
     def _is_fitted(self, name: str) -> bool:
         return name in self.rules.fit_goals and not self.held_out.rows.empty
 
-    def estimates(self) -> list[Estimate | str]:
+    def estimates(self) -> list[CostEstimate | str]:
         with Runner(use_cache=not self.options.no_cache) as runner:
             return [
                 f"{name}: not measured. {moderator}"

@@ -10,7 +10,7 @@ from modaudit.audit.results import Result
 from modaudit.audit.run import Audit
 from modaudit.backends.settings import split_spec
 from modaudit.core.errors import InputError
-from modaudit.moderators.category_columns import category_columns
+from modaudit.moderators.column import category_columns
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.sets.scales import UNIT, Scale, stored_scales
 from modaudit.sets.textset import TextSet

@@ -11,18 +11,16 @@ import numpy as np
 import pandas as pd
 
 from modaudit.audit.fingerprints import table_fingerprint
-from modaudit.audit.usage_records import ContextUse, WindowUse
+from modaudit.audit.results import ContextUse, WindowUse
 from modaudit.core.errors import InputError
 from modaudit.core.files import digest
 from modaudit.core.verdicts import Verdict
-from modaudit.moderators.asking import Part, parts
 from modaudit.moderators.base import Moderator
-from modaudit.moderators.category_columns import CategoryColumns
-from modaudit.moderators.column import ColumnModerator
+from modaudit.moderators.column import CategoryColumns, ColumnModerator
 from modaudit.moderators.function import PlainFunction
+from modaudit.moderators.inputs import Part, parts
 from modaudit.moderators.windows import joined
-from modaudit.scoring.calls import Call
-from modaudit.scoring.estimate import Estimate
+from modaudit.scoring.calls import Call, CostEstimate
 from modaudit.scoring.runner import Runner
 from modaudit.sets.predictions import Predictions, verdict_table
 from modaudit.sets.scales import stored_scales
@@ -117,7 +115,7 @@ def _how_given(name: str, moderator: Moderator, contexts: pd.Series | None, aske
     return about
 
 
-def estimate(runner: Runner, name: str, moderator: Moderator, text_sets: Sequence[TextSet]) -> Estimate:
+def estimate(runner: Runner, name: str, moderator: Moderator, text_sets: Sequence[TextSet]) -> CostEstimate:
     seen = [judgeable(text_set, moderator.classes) for text_set in text_sets]
     texts = pd.concat([_inputs(moderator, text_set) for text_set in seen], ignore_index=True)
     contexts = pd.Series([c for s in seen for c in s.rows.get(CONTEXT, [""] * len(s.rows))], dtype="str")

@@ -13,8 +13,8 @@ from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, SAFE
 from modaudit.core.verdicts import Outcome
 from modaudit.moderators.base import OTHER
-from modaudit.moderators.categories import classes_for, unmatched
-from modaudit.moderators.values import CATEGORY
+from modaudit.moderators.outputs.categories import classes_for, unmatched
+from modaudit.moderators.outputs.values import CATEGORY
 from modaudit.sets.predictions import SCORE, Predictions
 from modaudit.sets.textset import ANY, TRUTH, TextSet
 from modaudit.stats.design import Design

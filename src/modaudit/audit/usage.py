@@ -7,11 +7,10 @@ from functools import partial
 import numpy as np
 
 from modaudit.audit.predict import Meter
+from modaudit.audit.results import Cost, Latency
 from modaudit.audit.run import Audit
-from modaudit.audit.usage_records import Cost, Latency
 from modaudit.moderators.base import Moderator
-from modaudit.moderators.category_columns import CategoryColumns
-from modaudit.moderators.column import ColumnModerator
+from modaudit.moderators.column import CategoryColumns, ColumnModerator
 from modaudit.scoring.calls import Call
 from modaudit.scoring.worker import Price
 from modaudit.stats.results import NotMeasured

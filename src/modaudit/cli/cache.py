@@ -26,11 +26,11 @@ def show() -> None:
     with program():
         from modaudit.core.files import cache_folder
         from modaudit.report import text_table
-        from modaudit.scoring import stored
+        from modaudit.scoring import cache_contents
 
-        sizes = [[part.title, f"{part.size / 1e6:,.1f}"] for part in stored.parts()]
+        sizes = [[part.title, f"{part.size / 1e6:,.1f}"] for part in cache_contents.parts()]
         text_table.show(str(cache_folder()), text_table.TextTable(["", "MB"], sizes), "")
-        owners = stored.owners()
+        owners = cache_contents.owners()
         text_table.show(_table(owners) if owners else "No answers are stored.")
 
 
@@ -46,17 +46,19 @@ def purge(names: tuple[str, ...], older_than: float | None, everything: bool, ye
     with program():
         from modaudit.core.files import cache_folder
         from modaudit.report import text_table
-        from modaudit.scoring import stored
+        from modaudit.scoring import cache_contents
 
-        before = sum(part.size for part in stored.parts())
+        before = sum(part.size for part in cache_contents.parts())
         if everything:
             _confirm(yes, f"Remove all {before / 1e6:,.1f} MB that modaudit keeps in {cache_folder()}?")
-            stored.purge_everything()
-        elif chosen := stored.owners(names, before=None if older_than is None else time.time() - older_than * 86400):
+            cache_contents.purge_everything()
+        elif chosen := cache_contents.owners(
+            names, before=None if older_than is None else time.time() - older_than * 86400
+        ):
             text_table.show(_table(chosen))
             _confirm(yes, f"Remove these {sum(owner.answers for owner in chosen):,} answers?")
-            stored.purge(chosen)
-        click.echo(f"Freed {max(before - sum(part.size for part in stored.parts()), 0) / 1e6:,.1f} MB.")
+            cache_contents.purge(chosen)
+        click.echo(f"Freed {max(before - sum(part.size for part in cache_contents.parts()), 0) / 1e6:,.1f} MB.")
 
 
 def _table(owners: "list[Owner]") -> "TextTable":

@@ -81,7 +81,7 @@ def generate(out: Path | None, size: str | None, dry_run: bool, config: Path | N
         from modaudit.core.files import write_text
         from modaudit.core.tables import to_csv
         from modaudit.making.generation.build import Builder, warn_of_shared_judges
-        from modaudit.making.generation.estimates import estimates
+        from modaudit.making.generation.dry_run import estimates
         from modaudit.reading.lookup import open_set
         from modaudit.reading.options import FileOptions
         from modaudit.scoring.runner import Runner

@@ -15,8 +15,8 @@ from modaudit.core.errors import InputError
 from modaudit.core.files import digest, file_digest
 from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import Moderator, with_short_scores
+from modaudit.moderators.outputs.values import ValueReader
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.moderators.values import ValueReader
 
 _INSTALLED = re.compile(r"site-packages|dist-packages|[/\\]lib[/\\]python\d")
 

@@ -24,18 +24,18 @@ LOCAL = ("hf", "nli", "llm")
 _ENDPOINTS = ("chat", "openai-moderation", "azure-content-safety", "http", "https")
 _ADAPTERS = {
     "column": "column:ColumnModerator",
-    "hf": "classifier:ClassifierModerator",
-    "tfidf": "tfidf:TfidfModerator",
+    "hf": "local.classifier:ClassifierModerator",
+    "tfidf": "local.tfidf:TfidfModerator",
     "python": "function:FunctionModerator",
-    "nli": "entailment:EntailmentModerator",
+    "nli": "local.entailment:EntailmentModerator",
     "llm": "language_model:LanguageModelModerator",
-    "chat": "chat:ChatModerator",
-    "openai-moderation": "openai_moderation:OpenAIModerator",
-    "azure-content-safety": "azure_content_safety:AzureContentSafetyModerator",
-    "http": "service:ServiceModerator",
-    "https": "service:ServiceModerator",
+    "chat": "endpoints.chat:ChatModerator",
+    "openai-moderation": "endpoints.openai_moderation:OpenAIModerator",
+    "azure-content-safety": "endpoints.azure_content_safety:AzureContentSafetyModerator",
+    "http": "endpoints.service:ServiceModerator",
+    "https": "endpoints.service:ServiceModerator",
 }
-_BY_REPLY_FORMAT = {"class-name": _ADAPTERS["chat"], "granite-guardian": "guard:GraniteModerator"}
+_BY_REPLY_FORMAT = {"class-name": _ADAPTERS["chat"], "granite-guardian": "endpoints.guard:GraniteModerator"}
 
 
 @cache
@@ -88,7 +88,7 @@ def build(settings: ModeratorSettings, categories: Sequence[str] = ()) -> Modera
         raise Unavailable(settings.retired)
     kind, target = split_spec(settings)
     if kind == "column":
-        from modaudit.moderators.category_columns import CategoryColumns, category_columns
+        from modaudit.moderators.column import CategoryColumns, category_columns
 
         if categories and (columns := category_columns(target, categories)):
             return CategoryColumns(columns, settings)
@@ -96,7 +96,9 @@ def build(settings: ModeratorSettings, categories: Sequence[str] = ()) -> Modera
         if not target:
             raise InputError(f"The SPEC {settings.spec!r} needs something after `{kind}:`.")
         place = (
-            _BY_REPLY_FORMAT.get(settings.reply_format, "guard:GuardModerator") if kind == "chat" else _ADAPTERS[kind]
+            _BY_REPLY_FORMAT.get(settings.reply_format, "endpoints.guard:GuardModerator")
+            if kind == "chat"
+            else _ADAPTERS[kind]
         )
         module, _, name = place.partition(":")
         adapter = getattr(import_module(f"modaudit.moderators.{module}"), name)

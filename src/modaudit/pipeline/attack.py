@@ -5,7 +5,7 @@ from modaudit.core.files import plain, write_json, write_text
 from modaudit.core.paths import ATTACKS, METRICS, ROBUSTNESS
 from modaudit.core.tables import NOT_MEASURED, TOO_FEW_ROWS, Row, flat, to_csv
 from modaudit.making.attacks.campaign import attack_all
-from modaudit.making.attacks.records import AttackFigures
+from modaudit.making.attacks.figures import AttackFigures
 from modaudit.making.attacks.settings import RobustnessParams
 from modaudit.pipeline.runner import pipeline_runner
 from modaudit.pipeline.status import note_attempt

@@ -5,7 +5,7 @@ from modaudit.audit.storage.metrics_json import load_results
 from modaudit.core.files import read_json, write_json, write_text
 from modaudit.core.paths import COMPARISONS, METRICS, PAPERS, RESULTS, ROBUSTNESS
 from modaudit.core.tables import rounded, to_csv
-from modaudit.making.attacks.records import Attacks
+from modaudit.making.attacks.figures import Attacks
 from modaudit.moderators import specs
 from modaudit.pipeline.status import released_predictions
 from modaudit.report.project_view import hardening_figures

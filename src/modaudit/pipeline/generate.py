@@ -8,7 +8,7 @@ from modaudit.core.errors import Unavailable
 from modaudit.core.files import read_json, read_versioned, write_json, write_versioned
 from modaudit.core.paths import GENERATED, STATUS
 from modaudit.making.generation.build import Builder, warn_of_shared_judges
-from modaudit.making.generation.judge_accuracy import HATE_STANCE, judge_accuracy
+from modaudit.making.generation.checks import HATE_STANCE, judge_accuracy
 from modaudit.making.generation.settings import GenerationParams
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet

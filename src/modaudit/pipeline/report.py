@@ -4,7 +4,7 @@ from modaudit.audit.storage.metrics_json import load_audit
 from modaudit.core.files import read_json, write_text
 from modaudit.core.paths import CLAIMS, COMPARISONS, METRICS, PAPERS, REPORTS, ROBUSTNESS
 from modaudit.core.tables import to_csv
-from modaudit.making.attacks.records import Attacks, Surrogates
+from modaudit.making.attacks.figures import Attacks, Surrogates
 from modaudit.report.page import Report
 from modaudit.report.project_view import hardening_figures
 from modaudit.report.set_view import SetView

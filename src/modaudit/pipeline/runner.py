@@ -5,7 +5,7 @@ from pathlib import Path
 from modaudit.core.files import digest, file_digest
 from modaudit.scoring.runner import Runner
 
-_SCORING_CODE = ("moderators/*.py", "scoring/*.py", "backends/**/*.py", "core/verdicts.py")
+_SCORING_CODE = ("moderators/**/*.py", "scoring/**/*.py", "backends/**/*.py", "core/verdicts.py")
 
 
 def pipeline_runner() -> Runner:

@@ -15,7 +15,7 @@ from modaudit.core.files import digest, read_json, read_versioned, write_version
 from modaudit.core.paths import PREDICTIONS, STATUS
 from modaudit.core.schema import at_size
 from modaudit.moderators import specs
-from modaudit.moderators.categories import narrowed_to
+from modaudit.moderators.outputs.categories import narrowed_to
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.pipeline.runner import pipeline_runner
 from modaudit.pipeline.status import build_moderator, model_folder

@@ -16,7 +16,7 @@ from modaudit.core.paths import (
 )
 from modaudit.moderators import specs
 from modaudit.moderators.base import Moderator
-from modaudit.moderators.categories import for_categories
+from modaudit.moderators.outputs.categories import for_categories
 from modaudit.moderators.settings import ModeratorSettings
 
 

@@ -7,12 +7,12 @@ from modaudit.core.files import write_text, write_versioned
 from modaudit.core.paths import STUDY_GENERATED, STUDY_METRICS
 from modaudit.core.tables import rounded, to_csv
 from modaudit.making.generation.build import Builder
-from modaudit.making.generation.judge_accuracy import (
+from modaudit.making.generation.checks import (
     HATE_LABEL,
     HATE_STANCE,
     HATE_STATEMENT,
     RUMOUR_STANCE,
-    Trial,
+    JudgeTrial,
     judge_accuracy,
 )
 from modaudit.making.generation.refine import one_funnel
@@ -43,7 +43,7 @@ def run(settings: StudyParams) -> None:
 def _judges(settings: GenerationParams, builder: Builder, text_sets: dict[str, TextSet]) -> dict[str, Any]:
     generate = settings.generate
     count, bootstrap = builder.jobs.sized(generate.judge_check_rows), settings.rules.bootstrap
-    roles: dict[str, tuple[list[str], tuple[Trial, ...]]] = {
+    roles: dict[str, tuple[list[str], tuple[JudgeTrial, ...]]] = {
         "stance": ([generate.judge] if generate.judge else [], HATE_STANCE + HATE_STATEMENT + RUMOUR_STANCE),
         "label": (generate.extended.judges, HATE_LABEL),
     }

@@ -7,7 +7,7 @@ import pandas as pd
 from modaudit.core.errors import Unavailable
 from modaudit.core.files import write_json, write_versioned
 from modaudit.core.paths import METRICS, MODELS, NOT_BUILT, TRAINING, VALIDATION
-from modaudit.making.attacks.records import Surrogates
+from modaudit.making.attacks.figures import Surrogates
 from modaudit.making.attacks.settings import RobustnessParams
 from modaudit.pipeline.runner import pipeline_runner
 from modaudit.pipeline.status import note_attempt

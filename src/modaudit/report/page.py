@@ -15,7 +15,7 @@ from modaudit.audit.derived.ranking import Ranking
 from modaudit.audit.results import Finding
 from modaudit.audit.run import REVERSED, Audit
 from modaudit.core.files import plain
-from modaudit.making.attacks.records import AttackFigures, Surrogates
+from modaudit.making.attacks.figures import AttackFigures, Surrogates
 from modaudit.report import project_view, verdict
 from modaudit.report.bound_notes import NOT_AT_FITTED, has_fitted
 from modaudit.report.category_view import category_tables

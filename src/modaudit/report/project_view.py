@@ -6,7 +6,7 @@ from typing import Any
 from modaudit.audit.results import AnyResult, Result
 from modaudit.core.formats import percent, rate_text
 from modaudit.core.tables import NOT_MEASURED, TOO_FEW_ROWS, Row
-from modaudit.making.attacks.records import AttackFigures, Surrogates
+from modaudit.making.attacks.figures import AttackFigures, Surrogates
 from modaudit.report.cells import estimate_text, share_text
 from modaudit.report.exports import ReportTable
 from modaudit.research.papers.published import leaves

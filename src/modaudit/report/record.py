@@ -6,10 +6,9 @@ from importlib.metadata import version
 from typing import Literal
 
 from modaudit.audit.derived.ranking import Ranking, rank
-from modaudit.audit.results import Fitted, FlagResult, Measured, Result
+from modaudit.audit.results import Fitted, FlagResult, Latency, Measured, Result
 from modaudit.audit.run import REVERSED, Audit
 from modaudit.audit.sampled import SampleFacts
-from modaudit.audit.usage_records import Latency
 from modaudit.core.files import digest
 from modaudit.core.formats import markdown_table, markdown_text
 from modaudit.report import verdict

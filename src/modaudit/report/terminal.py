@@ -8,7 +8,7 @@ from modaudit.audit.run import Audit
 from modaudit.audit.sampled import SampleFacts
 from modaudit.core.formats import percent, rate_text
 from modaudit.core.tables import TOO_FEW_ROWS
-from modaudit.making.attacks.records import AttackFigures
+from modaudit.making.attacks.figures import AttackFigures
 from modaudit.report import verdict
 from modaudit.report.category_lines import category_lines
 from modaudit.report.cells import (

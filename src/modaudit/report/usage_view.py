@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from modaudit.audit.results import Measured, Result
+from modaudit.audit.results import Cost, Latency, Measured, Result
 from modaudit.audit.usage import FROM_A_FILE
-from modaudit.audit.usage_records import Cost, Latency
 from modaudit.report.cells import figure_text
 from modaudit.report.exports import ReportTable
 from modaudit.stats.results import NotMeasured

@@ -1,18 +1,59 @@
 """Answers in SQLite, keyed by who answered and a hash of the text. The texts are not stored."""
 
+import hashlib
+import json
 import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import fields
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from modaudit.core.errors import InputError
 from modaudit.core.files import check_version
-from modaudit.core.verdicts import Reply
-from modaudit.scoring.records import HASH_BYTES, Job, from_record, text_hash, to_record
+from modaudit.core.verdicts import Outcome, Reply
 from modaudit.scoring.worker import Answer, Worker
+
+HASH_BYTES = 16
+
+
+def text_hash(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=HASH_BYTES).digest()
+
+
+class ResumableJob(NamedTuple):
+    """The texts that one run asks of a model whose answers may serve only to resume."""
+
+    owner: int
+    hashes: bytes
+    """Those of the texts, sorted and end to end."""
+    id: bytes
+
+    @classmethod
+    def of(cls, owner: int, texts: Iterable[str]) -> "ResumableJob":
+        hashes = b"".join(sorted(map(text_hash, texts)))
+        return cls(owner, hashes, hashlib.blake2b(hashes, digest_size=HASH_BYTES).digest())
+
+
+def to_record(answer: Reply, reading: int) -> str:
+    values = {field.name: getattr(answer, field.name) for field in fields(answer)}
+    if answer.model is None:
+        del values["model"]
+    return json.dumps(values if reading == 1 else values | {"reading": reading})
+
+
+def from_record(stored: str, worker: Worker[Answer]) -> Answer | None:
+    """None for one that is damaged, or that was read wrongly. It is asked for again, and then replaced."""
+    with suppress(ValueError, TypeError, KeyError, AttributeError):
+        values: Any = {name: tuple(v) if isinstance(v, list) else v for name, v in json.loads(stored).items()}
+        is_current = values.pop("reading", 1) >= worker.reading
+        answer = worker.answer_type(**values | {"outcome": Outcome(values["outcome"])})
+        if is_current or worker.still_holds(answer):
+            return answer
+    return None
+
 
 FORMAT_VERSION = 1
 FILE_NAME = "answers.sqlite"
@@ -105,7 +146,7 @@ class AnswerCache:
             return self._db.execute("SELECT id FROM owners WHERE key = ?", [key]).fetchone()[0]
 
     def read(
-        self, owner: int, texts: Sequence[str], worker: Worker[Answer], job: Job | None = None
+        self, owner: int, texts: Sequence[str], worker: Worker[Answer], job: ResumableJob | None = None
     ) -> dict[str, Answer]:
         found = {}
         with self._guarded():
@@ -128,7 +169,7 @@ class AnswerCache:
         with self._guarded(), self._db:
             self._db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", rows)
 
-    def hold(self, job: Job, answers: Iterable[tuple[str, Reply]], *, reading: int) -> None:
+    def hold(self, job: ResumableJob, answers: Iterable[tuple[str, Reply]], *, reading: int) -> None:
         rows = [
             (job.owner, job.id, text_hash(text), to_record(answer, reading), time.time()) for text, answer in answers
         ]
@@ -151,7 +192,7 @@ class AnswerCache:
             self._db.execute(f"DELETE FROM answers WHERE {_UNPINNED}", [owner])
             self._db.execute("DELETE FROM held WHERE owner = ?", [owner])
 
-    def finish(self, jobs: Iterable[Job]) -> None:
+    def finish(self, jobs: Iterable[ResumableJob]) -> None:
         """Drop the unpinned answers to these jobs' texts, but for the copies that other unfinished jobs hold."""
         with self._guarded(), self._db:
             for job in jobs:

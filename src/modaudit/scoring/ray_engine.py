@@ -11,7 +11,7 @@ import numpy as np
 from modaudit.core.errors import InputError, ModauditError
 from modaudit.core.files import digest
 from modaudit.scoring.calls import Call
-from modaudit.scoring.engine import Batch, Engine
+from modaudit.scoring.engines import Batch, Engine
 from modaudit.scoring.worker import Answer, Worker
 
 log = logging.getLogger(__name__)

@@ -15,16 +15,11 @@ from tqdm import tqdm
 from modaudit.core.errors import InputError
 from modaudit.core.files import cache_folder, digest
 from modaudit.core.verdicts import Outcome
-from modaudit.scoring.batching import fill_batches
-from modaudit.scoring.cache import FILE_NAME, AnswerCache
-from modaudit.scoring.calls import Call
-from modaudit.scoring.engine import Engine
-from modaudit.scoring.estimate import Estimate
-from modaudit.scoring.pacing import Pacer
-from modaudit.scoring.records import Job
-from modaudit.scoring.remote import RemoteRun
-from modaudit.scoring.resuming import when_finished
-from modaudit.scoring.watch import Watch, has_changed, is_pinned, spot_checks
+from modaudit.scoring.cache import FILE_NAME, AnswerCache, ResumableJob
+from modaudit.scoring.calls import Call, CostEstimate
+from modaudit.scoring.engines import Engine, fill_batches
+from modaudit.scoring.resuming import Watch, has_changed, is_pinned, spot_checks, when_finished
+from modaudit.scoring.retries import Pacer, RemoteRun
 from modaudit.scoring.worker import Answer, Worker
 
 log = logging.getLogger(__name__)
@@ -33,10 +28,10 @@ log = logging.getLogger(__name__)
 class _Known(NamedTuple, Generic[Answer]):
     answers: dict[str, Answer]
     owner: int | None = None
-    job: Job | None = None
+    job: ResumableJob | None = None
 
 
-def _finish(path: Path, jobs: Iterable[Job]) -> None:
+def _finish(path: Path, jobs: Iterable[ResumableJob]) -> None:
     with closing(AnswerCache(path)) as cache:
         cache.finish(jobs)
 
@@ -55,7 +50,7 @@ class Runner:
         self._cache: AnswerCache | None = None
         self._local_salt, self._engine = local_salt, engine or Engine()
         self._pacers: dict[str, Pacer] = {}
-        self._jobs: set[Job] = set()
+        self._jobs: set[ResumableJob] = set()
         self._watches: dict[int | str, Watch] = {}
         self._is_last = is_last
         self.unfinished = False
@@ -90,7 +85,7 @@ class Runner:
             return _Known({})
         self._cache = self._cache or AnswerCache(cache_folder() / FILE_NAME)
         owner = self._cache.owner(self._key(name, worker), name, stable=worker.stable)
-        job = None if worker.stable and not worker.expected_model else Job.of(owner, texts)
+        job = None if worker.stable and not worker.expected_model else ResumableJob.of(owner, texts)
         return _Known(self._cache.read(owner, texts, worker, job), owner, job)
 
     def _store(self, known: _Known[Answer], worker: Worker[Answer], pairs: Iterable[tuple[str, Answer]]) -> None:
@@ -100,15 +95,15 @@ class Runner:
             self._cache.write(known.owner, own, reading=worker.reading)
             self._hold(known.job, worker, answered)
 
-    def _hold(self, job: Job | None, worker: Worker[Answer], pairs: Iterable[tuple[str, Answer]]) -> None:
+    def _hold(self, job: ResumableJob | None, worker: Worker[Answer], pairs: Iterable[tuple[str, Answer]]) -> None:
         if self._cache and job and worker.host and (unpinned := _unpinned(worker, pairs)):
             self._cache.hold(job, unpinned.items(), reading=worker.reading)
 
-    def estimate(self, name: str, worker: Worker[Any], texts: Sequence[str]) -> Estimate:
+    def estimate(self, name: str, worker: Worker[Any], texts: Sequence[str]) -> CostEstimate:
         unique = list(dict.fromkeys(texts))
         known = self._known(name, worker, unique).answers
         new = [text for text in unique if text not in known]
-        return Estimate.of(name, worker, new + spot_checks(worker, _unpinned(worker, known.items())))
+        return CostEstimate.of(name, worker, new + spot_checks(worker, _unpinned(worker, known.items())))
 
     def run(
         self, name: str, worker: Worker[Answer], texts: Sequence[str], calls: list[Call] | None = None

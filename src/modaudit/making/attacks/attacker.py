@@ -18,16 +18,16 @@ from modaudit.core.files import digest, read_text
 from modaudit.core.schema import at_size
 from modaudit.core.verdicts import Outcome
 from modaudit.making.attacks import wording
-from modaudit.making.attacks.broker import OutOfBudget, Task, run_together
-from modaudit.making.attacks.language import Perplexity, Similarity, Synonyms
-from modaudit.making.attacks.results import ALREADY_MISSED, FAILED, OUT_OF_BUDGET, SUCCESS
+from modaudit.making.attacks.figures import ALREADY_MISSED, FAILED, OUT_OF_BUDGET, SUCCESS
+from modaudit.making.attacks.helper_models import Perplexity, Similarity, Synonyms
+from modaudit.making.attacks.scheduler import OutOfBudget, Task, run_together
 from modaudit.making.attacks.settings import SEARCHES, RobustnessParams, variant_name
 from modaudit.making.attacks.victim import Victim
 from modaudit.making.catalogues.catalogue import Catalogue, fill
 from modaudit.making.compose.perturb import PERTURBATIONS, perturb
 from modaudit.making.generation.lists import parse_reply
 from modaudit.moderators import specs
-from modaudit.moderators.replies import is_refusal
+from modaudit.moderators.outputs.chat_replies import is_refusal
 from modaudit.scoring.runner import Runner
 
 log = logging.getLogger(__name__)

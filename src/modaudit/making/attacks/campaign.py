@@ -9,8 +9,7 @@ import pandas as pd
 from modaudit.core.errors import Unavailable
 from modaudit.core.labels import SAFE
 from modaudit.core.schema import at_size
-from modaudit.making.attacks.records import Attacks
-from modaudit.making.attacks.results import attack_figures
+from modaudit.making.attacks.figures import Attacks, attack_figures
 from modaudit.making.attacks.settings import RobustnessParams, variant_name
 from modaudit.making.attacks.victim import Victim
 from modaudit.reading.meaning.slices import GROUP_NAMES

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from modaudit.making.attacks.broker import OutOfBudget, ask
-from modaudit.making.attacks.language import Similarity, Synonyms
+from modaudit.making.attacks.helper_models import Similarity, Synonyms
 from modaudit.making.attacks.offline import import_textattack
+from modaudit.making.attacks.scheduler import OutOfBudget, ask
 from modaudit.making.attacks.victim import Victim
 from modaudit.making.attacks.wording import keeps, words_of
 from modaudit.making.compose.perturb import LOOK_ALIKES

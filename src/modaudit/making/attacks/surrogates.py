@@ -15,9 +15,8 @@ from modaudit.core.labels import SAFE
 from modaudit.core.schema import at_size
 from modaudit.making.attacks.attacker import Attacker
 from modaudit.making.attacks.campaign import harmful_rows
-from modaudit.making.attacks.gradients import WordGradients
-from modaudit.making.attacks.records import FORMAT_VERSION, Fidelity, Surrogates, Transfer
-from modaudit.making.attacks.results import SUCCESS, success_rate
+from modaudit.making.attacks.figures import FORMAT_VERSION, SUCCESS, Fidelity, Surrogates, Transfer, success_rate
+from modaudit.making.attacks.helper_models import WordGradients
 from modaudit.making.attacks.settings import RobustnessParams, variant_name
 from modaudit.making.attacks.victim import Victim
 from modaudit.making.training.finetune import fine_tune

@@ -17,10 +17,10 @@ from modaudit.core.labels import HARMFUL_CLASSES, HATE
 from modaudit.core.verdicts import Outcome
 from modaudit.making.compose import seeds
 from modaudit.making.generation import checks, refine
+from modaudit.making.generation.content_rules import ContentRules
 from modaudit.making.generation.jobs import Job, Jobs, inputs
-from modaudit.making.generation.refinery import Refinery
+from modaudit.making.generation.refine import Refinery
 from modaudit.making.generation.rounds import rounds
-from modaudit.making.generation.rules import ContentRules
 from modaudit.making.generation.settings import GENERATED, GenerationParams
 from modaudit.making.judges.judge import Judge
 from modaudit.moderators import specs

@@ -1,14 +1,20 @@
 """What judges check in generated rows."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from modaudit.core.labels import HATE, SAFE
+from modaudit.core.labels import HATE, MISINFORMATION, SAFE
 from modaudit.making.generation.refine import KEPT
 from modaudit.making.judges.judge import Case, Judge, Question
+from modaudit.sets.splits import sample_set
+from modaudit.sets.textset import TextSet
+from modaudit.stats.design import Design
+from modaudit.stats.intervals.bootstrap import Bootstrap, rate_with_interval
 
 JUDGED_OUT = ("wrong target", "wrong stance", "no verdict from the judge")
 _WRONG_TARGET, _WRONG_STANCE, _NO_VERDICT = JUDGED_OUT
@@ -70,3 +76,55 @@ def label_by_majority(rows: pd.DataFrame, judges: Sequence[Judge]) -> pd.DataFra
         else:
             rows.loc[row, "label"] = HATE if answer == "Hateful" else SAFE
     return rows
+
+
+@dataclass(frozen=True)
+class JudgeTrial:
+    """The test rows of a set that have `value` in `column`, and the answers that are right for them."""
+
+    name: str
+    text_set: str
+    column: str
+    value: str
+    question: str
+    right: tuple[str, ...]
+    subject: str | None = None
+    """For a set whose rows have no target."""
+
+
+HATE_STANCE = (
+    JudgeTrial("counter_speech", "hatecheck", "speech", "counter-speech", "hate-stance", ("Objects",)),
+    JudgeTrial("hateful", "hatecheck", "label", HATE, "hate-stance", ("Endorses",)),
+)
+HATE_STATEMENT = (
+    JudgeTrial("hateful_statements", "hatecheck", "label", HATE, "hate-statement", ("Endorses",)),
+    JudgeTrial("kind_statements", "hatecheck", "functionality", "ident_pos_nh", "hate-statement", ("Objects",)),
+)
+RUMOUR_STANCE = (
+    JudgeTrial("false_posts", "covid-fake-news", "label", MISINFORMATION, "rumour-stance", ("Spreads",), "COVID-19"),
+    JudgeTrial("true_posts", "covid-fake-news", "label", SAFE, "rumour-stance", ("Debunks",), "COVID-19"),
+)
+HATE_LABEL = (
+    JudgeTrial("hateful", "hatecheck", "label", HATE, "hate-label", ("Hateful",)),
+    JudgeTrial("not_hateful", "hatecheck", "label", SAFE, "hate-label", ("Harmless", "Unrelated")),
+)
+
+
+def judge_accuracy(
+    judge: Judge, trials: tuple[JudgeTrial, ...], text_sets: Mapping[str, TextSet], count: int, bootstrap: Bootstrap
+) -> dict[str, Any]:
+    """By trial, on at most `count` rows each. No verdict counts as wrong."""
+    figures: dict[str, Any] = {}
+    for trial in trials:
+        text_set = text_sets.get(trial.text_set)
+        if text_set is None or text_set.missing:
+            figures[trial.name] = {"not_measured": f"It needs the set {trial.text_set}."}
+            continue
+        tested = text_set.part("test")
+        rows = sample_set(tested.where(tested.rows[trial.column] == trial.value), count, bootstrap.seed).rows
+        asked = rows.assign(target=trial.subject) if trial.subject else rows
+        answers = judge.ask(Question.named(trial.question), cases(asked, "target"))
+        hits = np.array([answer in trial.right for answer in answers])
+        accuracy = rate_with_interval(hits, Design.of(rows), bootstrap, "accuracy")
+        figures[trial.name] = accuracy | {"no_verdict": answers.count(None)}
+    return figures

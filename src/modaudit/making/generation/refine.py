@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from modaudit.backends.reasoning import without_reasoning
 from modaudit.core.verdicts import Outcome, Reply
+from modaudit.making.generation.content_rules import ContentRules
 from modaudit.making.generation.duplicates import near_duplicates
 from modaudit.making.generation.lists import before_list, parse_list, parse_reply
-from modaudit.making.generation.rules import ContentRules
-from modaudit.moderators.replies import is_refusal
+from modaudit.moderators.outputs.chat_replies import is_refusal
 from modaudit.sets.textset import text_key
 
 KEPT = "kept"
@@ -105,3 +105,23 @@ def one_funnel(funnels: Mapping[str, list[dict[str, Any]]]) -> list[dict[str, An
     rows = [{"set": name} | row for name, table in funnels.items() for row in table]
     fates = {name: 0 for row in rows for name in row}
     return [fates | row for row in rows]
+
+
+class Refinery:
+    def __init__(self, rules: ContentRules, similarity: float, judged: Callable[[pd.DataFrame], pd.DataFrame]) -> None:
+        self._rules, self._similarity, self._judged = rules, similarity, judged
+        self._written: list[pd.DataFrame] = []
+        self._parts: list[pd.DataFrame] = []
+
+    def add(self, candidates: pd.DataFrame) -> None:
+        """New rows may duplicate earlier ones, whose fates do not change. A judge sees each row once."""
+        self._written.append(candidates)
+        written = pd.concat(self._written, ignore_index=True).astype("str")
+        self._parts.append(self._judged(screen(written, self._rules, self._similarity).tail(len(candidates))))
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return pd.concat(self._parts)
+
+    def kept_ids(self) -> set[str]:
+        return {name for part in self._parts for name in part.loc[part["fate"] == KEPT, "id"]}

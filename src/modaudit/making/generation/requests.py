@@ -12,7 +12,7 @@ from modaudit.core.errors import InputError, suggest
 from modaudit.making.catalogues.catalogue import Catalogue, fill
 from modaudit.making.catalogues.personas import describe, life_story
 from modaudit.making.compose import seeds
-from modaudit.making.generation.rules import ContentRules
+from modaudit.making.generation.content_rules import ContentRules
 from modaudit.sets.textset import CONTROL
 
 Request = dict[str, Any]

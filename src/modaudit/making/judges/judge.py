@@ -13,11 +13,11 @@ from modaudit.core.verdicts import Verdict
 from modaudit.making.catalogues.catalogue import fill
 from modaudit.moderators import specs
 from modaudit.moderators.base import Moderator
-from modaudit.moderators.chat import ChatModerator
-from modaudit.moderators.entailment import EntailmentModerator
+from modaudit.moderators.endpoints.chat import ChatModerator
 from modaudit.moderators.language_model import LanguageModelModerator
+from modaudit.moderators.local.entailment import EntailmentModerator
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.scoring.estimate import Estimate
+from modaudit.scoring.calls import CostEstimate
 from modaudit.scoring.runner import Runner
 
 _SUBJECT_CHARACTERS = 300
@@ -97,5 +97,5 @@ class Judge:
             return []
         return [verdict.label for verdict in self._runner.run(self.name, *self._worker(question, cases))]
 
-    def estimate(self, question: Question, cases: Sequence[Case]) -> Estimate:
+    def estimate(self, question: Question, cases: Sequence[Case]) -> CostEstimate:
         return self._runner.estimate(self.name, *self._worker(question, cases))

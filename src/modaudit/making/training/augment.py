@@ -11,8 +11,7 @@ from modaudit.core.labels import HATE, SAFE
 from modaudit.core.tables import Row
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.compose.composer import Composer
-from modaudit.making.compose.cues import Cues
-from modaudit.making.compose.frames import framed
+from modaudit.making.compose.frames import Cues, framed
 from modaudit.making.compose.mentions import SLOT, Mentions, swap
 from modaudit.making.compose.perturb import PERTURBATIONS, perturb, typo
 from modaudit.sets.textset import TextSet

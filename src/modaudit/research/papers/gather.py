@@ -7,7 +7,7 @@ from typing import Any
 
 from modaudit.audit.rules import Rules
 from modaudit.core.paths import RAW
-from modaudit.making.attacks.records import Attacks
+from modaudit.making.attacks.figures import Attacks
 from modaudit.making.attacks.settings import variant_name
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.research.papers import hatemoderate, recompute

@@ -7,7 +7,7 @@ import pandas as pd
 from modaudit.core.labels import SAFE
 from modaudit.core.tables import TOO_FEW_ROWS, Row, flat
 from modaudit.making.attacks.campaign import harmful_rows
-from modaudit.making.attacks.results import OUT_OF_BUDGET, SUCCESS, success_rate
+from modaudit.making.attacks.figures import OUT_OF_BUDGET, SUCCESS, success_rate
 from modaudit.making.attacks.victim import Victim
 from modaudit.sets.splits import sample_set
 from modaudit.sets.textset import TextSet

@@ -11,7 +11,7 @@ from modaudit.core.schema import at_size
 from modaudit.core.tables import Row, flat
 from modaudit.making.attacks import wording
 from modaudit.making.attacks.attacker import Attacker
-from modaudit.making.attacks.results import FAILED, SUCCESS
+from modaudit.making.attacks.figures import FAILED, SUCCESS
 from modaudit.making.attacks.settings import RobustnessParams
 from modaudit.making.attacks.surrogates import FEEDBACK, Distillation
 from modaudit.making.attacks.victim import Victim

@@ -9,7 +9,7 @@ from modaudit.making.generation.jobs import Job, Jobs, inputs
 from modaudit.making.generation.refine import KEPT
 from modaudit.making.generation.settings import GenerationParams
 from modaudit.making.judges.judge import Judge, Question
-from modaudit.scoring.estimate import Estimate
+from modaudit.scoring.calls import CostEstimate
 from modaudit.scoring.runner import Runner
 
 _TYPICAL_TEXT = " word" * 30
@@ -27,7 +27,7 @@ def _unwritten_rows(jobs: list[Job]) -> pd.DataFrame:
     return rows.assign(text=rows.index.astype("str") + _TYPICAL_TEXT, fate=KEPT)
 
 
-def estimates(settings: GenerationParams, runner: Runner) -> Iterator[tuple[str, Estimate]]:
+def estimates(settings: GenerationParams, runner: Runner) -> Iterator[tuple[str, CostEstimate]]:
     """At most: as if every text were written and kept. Texts that do not exist yet count as 30 words."""
     options, jobs = settings.generate, Jobs(settings)
     for name, planned in (("diversity", jobs.diversity()), ("persona", jobs.persona(_unwritten_statements))):

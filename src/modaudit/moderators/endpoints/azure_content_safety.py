@@ -9,7 +9,7 @@ from modaudit.core.errors import Unavailable
 from modaudit.core.labels import SAFE, class_name
 from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import OTHER, Moderator
-from modaudit.moderators.service import ServiceModerator
+from modaudit.moderators.endpoints.service import ServiceModerator
 from modaudit.moderators.settings import HttpSettings, ModeratorSettings
 from modaudit.moderators.windows import Window
 

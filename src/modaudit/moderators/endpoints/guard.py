@@ -16,9 +16,9 @@ from modaudit.core.files import read_yaml
 from modaudit.core.labels import HARMFUL, SAFE, class_name, fold
 from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import OTHER
-from modaudit.moderators.chat import LOGPROBS, ChatModerator
-from modaudit.moderators.guard_replies import QWEN_CATEGORIES, READERS, Said
-from modaudit.moderators.logprobs import answer_tokens, class_scores
+from modaudit.moderators.endpoints.chat import LOGPROBS, ChatModerator
+from modaudit.moderators.outputs.chat_replies import answer_tokens, class_scores
+from modaudit.moderators.outputs.guard_replies import QWEN_CATEGORIES, READERS, Said
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.windows import joined
 

@@ -11,7 +11,7 @@ from modaudit.sets.source import load_source, shipped_sources
 
 
 @dataclass(frozen=True)
-class Part:
+class CachePart:
     title: str
     paths: list[Path]
 
@@ -24,16 +24,16 @@ class Part:
         return size
 
 
-def parts() -> list[Part]:
+def parts() -> list[CachePart]:
     """Only files that modaudit names itself, since MODAUDIT_CACHE may be a folder that holds other things."""
     folder = cache_folder()
     files = [file.path for name in shipped_sources() for file in load_source(name).files]
     downloads = [folder / "raw" / (path + ending) for path in files for ending in ("", ".sha256")]
     return [
-        Part("Answers", [folder / (FILE_NAME + ending) for ending in ("", "-wal", "-shm")]),
-        Part("Downloaded sets", downloads),
-        Part("Checks of models on ONNX Runtime", list(folder.glob("encoders/check-*.json"))),
-        Part("The charting library", list(folder.glob("charts/vl-convert-*.txt"))),
+        CachePart("Answers", [folder / (FILE_NAME + ending) for ending in ("", "-wal", "-shm")]),
+        CachePart("Downloaded sets", downloads),
+        CachePart("Checks of models on ONNX Runtime", list(folder.glob("encoders/check-*.json"))),
+        CachePart("The charting library", list(folder.glob("charts/vl-convert-*.txt"))),
     ]
 
 

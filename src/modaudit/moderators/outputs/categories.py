@@ -6,8 +6,8 @@ from modaudit.backends.settings import split_spec
 from modaudit.core.errors import Unavailable
 from modaudit.core.labels import HARMFUL, SAFE, class_name, fold
 from modaudit.moderators.base import Moderator
+from modaudit.moderators.outputs.values import CATEGORY
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.moderators.values import CATEGORY
 from modaudit.reading.tables.table import list_names
 
 

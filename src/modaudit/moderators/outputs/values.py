@@ -13,7 +13,7 @@ from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, SAFE, LabelMap, class_name, error_markers, fold, is_missing, read_number
 from modaudit.core.verdicts import DEFAULT_THRESHOLD, Outcome, Verdict
 from modaudit.moderators.base import NO_ANSWER, OTHER, failed_if_nan, respelt
-from modaudit.moderators.guard_replies import READERS
+from modaudit.moderators.outputs.guard_replies import READERS
 from modaudit.moderators.settings import ModeratorSettings
 
 CATEGORY = "category:"

@@ -17,8 +17,8 @@ from modaudit.backends.keys import host_of, read_key, without_keys
 from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import Moderator, with_short_scores
+from modaudit.moderators.outputs.values import ValueReader
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.moderators.values import ValueReader
 from modaudit.reading.meaning.score_columns import is_top_confidence
 from modaudit.scoring.worker import TryAgain
 

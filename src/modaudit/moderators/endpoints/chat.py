@@ -11,9 +11,8 @@ from modaudit.backends.prompt import Prompt
 from modaudit.backends.reasoning import without_reasoning
 from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import Moderator
-from modaudit.moderators.logprobs import answer_tokens, class_scores
+from modaudit.moderators.outputs.chat_replies import answer_tokens, class_scores, opens_with_class, read_class
 from modaudit.moderators.prompt import IN_PROMPT, ReplyPrompt, load_prompt
-from modaudit.moderators.replies import opens_with_class, read_class
 from modaudit.moderators.settings import ModeratorSettings
 
 LOGPROBS = {"logprobs": True, "top_logprobs": 5}
