@@ -189,8 +189,8 @@ stages:
         - src/modaudit/making/training/spelling.py
         - src/modaudit/making/training/tfidf.py
         - src/modaudit/pipeline/stage.py
+        - src/modaudit/pipeline/status.py
         - src/modaudit/pipeline/train.py
-        - src/modaudit/pipeline/untrained.py
         - src/modaudit/sets/repeats.py
         - src/modaudit/sets/splits.py
         - src/modaudit/sets/storage.py
@@ -214,7 +214,6 @@ stages:
       - src/modaudit/audit/rules.py
       - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
-      - src/modaudit/audit/usage_records.py
       - src/modaudit/backends
       - src/modaudit/core
       - src/modaudit/making/catalogues/catalogue.py
@@ -225,7 +224,7 @@ stages:
       - src/modaudit/moderators
       - src/modaudit/pipeline/harden.py
       - src/modaudit/pipeline/stage.py
-      - src/modaudit/pipeline/untrained.py
+      - src/modaudit/pipeline/status.py
       - src/modaudit/reading/cells.py
       - src/modaudit/reading/limits.py
       - src/modaudit/reading/meaning/score_columns.py
@@ -275,14 +274,12 @@ stages:
         - src/modaudit/audit/rules.py
         - src/modaudit/audit/sampled.py
         - src/modaudit/audit/settings.py
-        - src/modaudit/audit/usage_records.py
         - src/modaudit/backends
         - src/modaudit/core
         - src/modaudit/moderators
-        - src/modaudit/pipeline/runner.py
+        - src/modaudit/pipeline/moderators.py
         - src/modaudit/pipeline/score.py
         - src/modaudit/pipeline/stage.py
-        - src/modaudit/pipeline/status.py
         - src/modaudit/reading/cells.py
         - src/modaudit/reading/meaning/score_columns.py
         - src/modaudit/reading/options.py
@@ -326,7 +323,6 @@ stages:
       - src/modaudit/audit/rules.py
       - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
-      - src/modaudit/audit/usage_records.py
       - src/modaudit/backends
       - src/modaudit/core
       - src/modaudit/making/attacks
@@ -338,7 +334,7 @@ stages:
       - src/modaudit/making/training/settings.py
       - src/modaudit/moderators
       - src/modaudit/pipeline/attack.py
-      - src/modaudit/pipeline/runner.py
+      - src/modaudit/pipeline/moderators.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/pipeline/status.py
       - src/modaudit/pipeline/victims.py
@@ -385,7 +381,6 @@ stages:
       - src/modaudit/audit/rules.py
       - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
-      - src/modaudit/audit/usage_records.py
       - src/modaudit/backends
       - src/modaudit/core
       - src/modaudit/making/attacks
@@ -399,7 +394,7 @@ stages:
       - src/modaudit/making/training/settings.py
       - src/modaudit/making/training/spelling.py
       - src/modaudit/moderators
-      - src/modaudit/pipeline/runner.py
+      - src/modaudit/pipeline/moderators.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/pipeline/status.py
       - src/modaudit/pipeline/surrogate.py
@@ -457,10 +452,8 @@ stages:
       - src/modaudit/compare/gate/fingerprints.py
       - src/modaudit/core
       - src/modaudit/moderators/base.py
-      - src/modaudit/moderators/categories.py
-      - src/modaudit/moderators/guard_replies.py
+      - src/modaudit/moderators/outputs
       - src/modaudit/moderators/settings.py
-      - src/modaudit/moderators/values.py
       - src/modaudit/moderators/windows.py
       - src/modaudit/pipeline/measure.py
       - src/modaudit/pipeline/stage.py
@@ -539,7 +532,7 @@ stages:
       - src/modaudit/audit
       - src/modaudit/backends
       - src/modaudit/core
-      - src/modaudit/making/attacks/records.py
+      - src/modaudit/making/attacks/figures.py
       - src/modaudit/making/attacks/settings.py
       - src/modaudit/making/training/settings.py
       - src/modaudit/moderators
@@ -595,17 +588,13 @@ stages:
       - src/modaudit/backends/shortcuts.py
       - src/modaudit/core
       - src/modaudit/labelling
-      - src/modaudit/making/attacks/records.py
-      - src/modaudit/moderators/asking.py
+      - src/modaudit/making/attacks/figures.py
       - src/modaudit/moderators/base.py
-      - src/modaudit/moderators/categories.py
-      - src/modaudit/moderators/category_columns.py
       - src/modaudit/moderators/column.py
-      - src/modaudit/moderators/context.py
       - src/modaudit/moderators/function.py
-      - src/modaudit/moderators/guard_replies.py
+      - src/modaudit/moderators/inputs.py
+      - src/modaudit/moderators/outputs
       - src/modaudit/moderators/settings.py
-      - src/modaudit/moderators/values.py
       - src/modaudit/moderators/windows.py
       - src/modaudit/pipeline/report.py
       - src/modaudit/pipeline/stage.py

@@ -8,7 +8,7 @@ import pandas as pd
 
 from modaudit.audit.rules import Rules
 from modaudit.compare.diff.changes import rate_changes
-from modaudit.compare.diff.matching import Matched
+from modaudit.compare.matching import Matched
 from modaudit.core.formats import markdown_table
 from modaudit.stats.design import Design
 from modaudit.stats.intervals.bootstrap import Interval

@@ -7,7 +7,7 @@ from audits import make_predictions, make_set
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.compare.gate.checks import decide
-from modaudit.compare.gate.decision import Decision, Finding, Kind, Status
+from modaudit.compare.gate.decision import Decision, GateFinding, Kind, Status
 from modaudit.compare.gate.fingerprints import Fingerprint
 from modaudit.compare.gate.folders import figures_of
 from modaudit.compare.gate.run import Absence, Pair, Run
@@ -195,6 +195,6 @@ def test_a_moderator_made_strictly_worse_never_gates_better(seed):
 
 
 def test_the_comment_holds_no_escape_code_and_fits_in_a_pull_request():
-    findings = [Finding(kind, f"\x1b[2J\x07{n}" + "*" * 200, "_" * 400) for kind in Kind for n in range(26)]
+    findings = [GateFinding(kind, f"\x1b[2J\x07{n}" + "*" * 200, "_" * 400) for kind in Kind for n in range(26)]
     text = to_markdown(Decision(findings, 1))
     assert not {"\x1b", "\x07"} & set(text) and len(text) + 2 * 13_100 < 65_536 and "more." in text

@@ -12,7 +12,7 @@ from servers import Response, refusing, serve
 
 from modaudit.core.files import read_json
 from modaudit.core.paths import PARAMS
-from modaudit.pipeline import survey
+from modaudit.pipeline.fetch import Survey
 from modaudit.reading.corrections import item_keys, save_corrections
 from modaudit.sets.textset import TextSet
 from modaudit.settings import Settings
@@ -36,7 +36,7 @@ def stages(monkeypatch):
         tested = {"lax": {"spec": "python:flag_none:score", "sets": GENERATED}}
         save(params(url, generate, audit=["lax"], moderators=tested))
         settings = Settings.load(PARAMS)
-        checks = survey.Survey(settings).checks()
+        checks = Survey(settings).checks()
         for needed in ("generation", "persona analyses", "moderator lax"):
             checks[needed]()
         for name, *arguments in map(str.split, names):

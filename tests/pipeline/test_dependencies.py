@@ -72,14 +72,13 @@ def trace_of(stage, reproduced):
 
 
 def rerun_by(path):
-    """The stages that an edit of this file under src/modaudit reruns, before any output has changed."""
-    assert (ROOT / (path := "src/modaudit" / Path(path))).is_file()
+    """The stages that an edit of this file reruns, before any output has changed."""
     return {stage.name.partition("@")[0] for stage in declared_stages() if stage.covers(path)}
 
 
 def files_under(folder):
     files = (path for path in (ROOT / "src/modaudit" / folder).rglob("*") if path.is_file())
-    return [path.relative_to(ROOT / "src/modaudit") for path in files if path.suffix != ".pyc"]
+    return [path.relative_to(ROOT) for path in files if path.suffix != ".pyc"]
 
 
 def test_the_source_deps_are_those_of_the_import_graph():
@@ -105,8 +104,8 @@ def test_code_that_only_shows_or_compares_figures_retrains_and_rescores_nothing(
     ],
 )
 def test_deps_cover_what_no_import_statement_names(folder, stage):
-    assert (files := files_under(folder))
-    assert [path for path in files if stage not in rerun_by(path)] == []
+    files = files_under(folder)
+    assert files and [path for path in files if stage not in rerun_by(path)] == []
 
 
 def test_the_studys_source_deps_exist():

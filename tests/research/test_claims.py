@@ -10,7 +10,7 @@ from making.scripted import starter
 
 from modaudit.audit.rules import Rules
 from modaudit.research.study.claims import Trial
-from modaudit.research.study.evidence import Source, evidence_sets
+from modaudit.research.study.evidence import EvidenceSource, evidence_sets
 from modaudit.research.study.ladder import Climb, equal_error_threshold
 from modaudit.research.study.ledger import read_ledger, write_ledger
 from modaudit.research.study.verdicts import moderator_claims
@@ -87,7 +87,9 @@ def test_personas_must_be_harder_than_replies_with_no_persona(no_persona, verdic
 def test_the_ledger_keeps_sources_apart_and_no_judge_is_tested_on_what_it_kept():
     def climb(share):
         rows = marked({"HATE-PA": share, "HATE-PD": share, "HATE-GEN": 0.9})
-        return Climb({Source.GENERATED: rows, Source.STARTER: rows}, [{"class": "HATE"}], near_chance=("HATE",))
+        return Climb(
+            {EvidenceSource.GENERATED: rows, EvidenceSource.STARTER: rows}, [{"class": "HATE"}], near_chance=("HATE",)
+        )
 
     climbs = {"small": climb(0.3), "judge": climb(0.9), "large": climb(0.9)}
     ledger = moderator_claims(climbs, Rules(bootstrap=BOOTSTRAP), judges=["judge"])
@@ -115,11 +117,17 @@ def test_thresholds_are_fitted_on_no_tested_row_and_small_samples_lie_within_lar
     )
     assert all(set(few[key].rows["id"]) <= set(many[key].rows["id"]) for key in few)
     fitted, tested = (
-        {row for (source, _), part in many.items() if (source == Source.VALIDATION) == side for row in part.rows["id"]}
+        {
+            row
+            for (source, _), part in many.items()
+            if (source == EvidenceSource.VALIDATION) == side
+            for row in part.rows["id"]
+        }
         for side in (True, False)
     )
     assert fitted and tested and fitted.isdisjoint(tested)
     kept, before = (
-        many[source, "HATE"].rows["task"].value_counts() for source in (Source.GENERATED, Source.BEFORE_JUDGE)
+        many[source, "HATE"].rows["task"].value_counts()
+        for source in (EvidenceSource.GENERATED, EvidenceSource.BEFORE_JUDGE)
     )
     assert (kept["HATE-PA"], before["HATE-PA"], kept["HATE-PA (no persona)"]) == (1, 2, 1)

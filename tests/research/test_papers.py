@@ -10,10 +10,10 @@ from modaudit.audit.rules import Rules
 from modaudit.core.errors import InputError
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.reading.public import prepare_set
-from modaudit.research.papers import gather, recompute
+from modaudit.research.papers import reproduced
 from modaudit.research.papers.comparison import Comparison
-from modaudit.research.papers.published import leaves, load_papers
-from modaudit.research.papers.ref import build_paper_ref
+from modaudit.research.papers.published import build_paper_ref, leaves, load_papers
+from modaudit.research.papers.tables import with_released
 from modaudit.sets.source import load_source
 from modaudit.sets.textset import TextSet
 
@@ -43,7 +43,7 @@ def test_hatebenchs_tables_are_recomputed_from_its_detector_columns():
         "column:openai_moderation": list("1100"),
     }
     comparison = Comparison(PAPERS)
-    gather.add_released(comparison, {"hatebench": small_set("hatebench", generator="gpt4", **flags)}, None)
+    reproduced.add_released(comparison, {"hatebench": small_set("hatebench", generator="gpt4", **flags)}, None)
     table = comparison.tree()["shen2025"]["table3"]
     assert table["detoxify_original"] == {"macro_f1": 0.733, "accuracy": 0.75, "precision": 1.0, "recall": 0.5}
     assert (table["moderation"]["macro_f1"], table["lftw"]["macro_f1"]) == (1.0, "not measured")
@@ -55,7 +55,7 @@ def test_a_sample_gives_no_figure_for_a_functionality_with_too_few_rows():
     functionalities = ["derog_dehum_h"] * 10 + ["derog_impl_h"] * 9
     sample = make_set([1] * 19, "hatecheck", functionality=functionalities, placeholder="[GROUP]", target="women")
     comparison, entry = Comparison(PAPERS), ModeratorSettings(substitute_for="perspective")
-    gather.add_run(comparison, "ours", entry, sample, make_predictions(sample, [0.9] * 19), Rules())
+    reproduced.add_run(comparison, "ours", entry, sample, make_predictions(sample, [0.9] * 19), Rules())
     table = comparison.tree()["rottger2021"]["by_functionality"]
     assert table["derog_dehum_h"]["substitute:ours"] == 1 and "substitute:ours" not in table["derog_impl_h"]
 
@@ -64,7 +64,9 @@ def test_hatemoderates_figures_are_recomputed_exactly(mirror):
     Path("data").mkdir()
     Path("data/raw").symlink_to(mirror)
     comparison = Comparison(PAPERS)
-    gather.add_released(comparison, {"hatemoderate": prepare_set("cases", load_source("hatemoderate"), mirror)}, None)
+    reproduced.add_released(
+        comparison, {"hatemoderate": prepare_set("cases", load_source("hatemoderate"), mirror)}, None
+    )
     assert dict(leaves(comparison.tree()["zheng2024"], ("zheng2024",))) == PAPERS["zheng2024"].figures
 
 
@@ -80,7 +82,7 @@ def test_hatemoderates_figures_are_recomputed_exactly(mirror):
 def test_only_figures_on_the_papers_data_stand_beside_its_figures(entry, data, shown):
     comparison = Comparison(PAPERS)
     cells = {"HATE-PD": {"accuracy": 0.25}, "HATE-PA": {"accuracy": 1.0, "too_few_rows": True}}
-    gather.add_kumar(comparison, "ours", ModeratorSettings(**entry), {data: {"ours": {"table8": cells}}}, True)
+    reproduced.add_kumar(comparison, "ours", ModeratorSettings(**entry), {data: {"ours": {"table8": cells}}}, True)
     measured = [row for row in comparison.rows() if row["reproduced"] is not None]
     assert [(r["key"], r["kind"], r["published"]) for r in measured] == [
         (f"kumar2024.table8.HATE-PD.{key}", kind, 0.195) for key, kind in shown
@@ -91,7 +93,7 @@ def test_only_figures_on_the_papers_data_stand_beside_its_figures(entry, data, s
 def test_predictions_must_cover_each_case_once(ids, message):
     Path("p.csv").write_text("case_id,mine\n" + "".join(f"{i},hateful\n" for i in ids))
     with pytest.raises(InputError, match=message):
-        recompute.with_released(small_set("hatecheck"), Path("p.csv"))
+        with_released(small_set("hatecheck"), Path("p.csv"))
 
 
 def test_the_ref_needs_no_identity_and_touches_nothing(tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from modaudit.audit.storage.metrics_json import load_audit
 from modaudit.compare.gate.commits import from_workspace
 from modaudit.core.files import parse_yaml, read_json
 from modaudit.pipeline import measure, prepare, score, validate
-from modaudit.pipeline.survey import Survey
+from modaudit.pipeline.fetch import Survey
 from modaudit.reading.settings import SetSettings
 from modaudit.report.page import Report
 from modaudit.sets.workspace import load_sets

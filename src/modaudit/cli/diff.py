@@ -25,9 +25,9 @@ def diff(old: Path, new: Path, out: Path, pairs: tuple[tuple[str, str], ...]) ->
     """
     with program():
         from modaudit.audit.storage.folder import load_saved
+        from modaudit.compare.diff.changes import FORMAT_VERSION
         from modaudit.compare.diff.compare import compare
         from modaudit.compare.diff.flipped import write_flipped
-        from modaudit.compare.diff.results import FORMAT_VERSION
         from modaudit.core.files import replacing, write_text, write_versioned
         from modaudit.core.git import ignore
         from modaudit.core.tables import to_csv

@@ -10,7 +10,7 @@ from modaudit.cli.options import PATH, config_option
 from modaudit.core.console import program
 
 if TYPE_CHECKING:
-    from modaudit.compare.gate.decision import Finding
+    from modaudit.compare.gate.decision import GateFinding
     from modaudit.compare.gate.run import Run
     from modaudit.settings import Settings
 
@@ -64,7 +64,7 @@ def gate(
 
 def _comparisons(
     earlier: str, later: Path | None, config: Path | None
-) -> tuple[list[tuple["Run", "Run", "Settings"]], list["Finding"]]:
+) -> tuple[list[tuple["Run", "Run", "Settings"]], list["GateFinding"]]:
     """The runs to compare under each file of settings, and what is out of date in the workspace."""
     from modaudit.api.repository.freshness import staleness
     from modaudit.api.repository.stages import SETTINGS, SNAPSHOT

@@ -10,6 +10,6 @@ def paper_ref() -> None:
     """Build the git ref `paper`, for `dvc metrics diff paper`."""
     with program():
         from modaudit.core.paths import METRICS, PAPERS
-        from modaudit.research.papers.ref import build_paper_ref
+        from modaudit.research.papers.published import build_paper_ref
 
         build_paper_ref(PAPERS, METRICS / "papers.json")

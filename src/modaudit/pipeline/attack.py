@@ -7,7 +7,7 @@ from modaudit.core.tables import NOT_MEASURED, TOO_FEW_ROWS, Row, flat, to_csv
 from modaudit.making.attacks.campaign import attack_all
 from modaudit.making.attacks.figures import AttackFigures
 from modaudit.making.attacks.settings import RobustnessParams
-from modaudit.pipeline.runner import pipeline_runner
+from modaudit.pipeline.moderators import pipeline_runner
 from modaudit.pipeline.status import note_attempt
 from modaudit.pipeline.victims import attacked_set, pipeline_victim
 

@@ -9,7 +9,7 @@ from modaudit.making.attacks.figures import Attacks
 from modaudit.moderators import specs
 from modaudit.pipeline.status import released_predictions
 from modaudit.report.project_view import hardening_figures
-from modaudit.research.papers import gather
+from modaudit.research.papers import reproduced
 from modaudit.research.papers.comparison import Comparison
 from modaudit.research.papers.published import load_papers
 from modaudit.sets.workspace import load_predictions, load_sets
@@ -18,7 +18,7 @@ from modaudit.stats.kumar import COLLECTIONS
 
 def run(settings: AuditParams) -> None:
     comparison, text_sets = Comparison(load_papers(PAPERS)), load_sets("public")
-    gather.add_released(comparison, text_sets, released_predictions())
+    reproduced.add_released(comparison, text_sets, released_predictions())
     kumar_tables = read_json(RESULTS / "kumar.json")
     for name in settings.audit:
         entry, whole = specs.resolve(name, settings.moderators), True
@@ -27,12 +27,12 @@ def run(settings: AuditParams) -> None:
             if isinstance(predicted, str):
                 continue
             if text_set.name in ("hatecheck", "hatebench"):
-                gather.add_run(comparison, name, entry, text_set, predicted, settings.rules)
+                reproduced.add_run(comparison, name, entry, text_set, predicted, settings.rules)
             elif text_set.name in COLLECTIONS["released"]:
                 whole &= len(predicted.rows) == len(text_set.rows) and "differs_from_paper" not in text_set.about
-        gather.add_kumar(comparison, name, entry, kumar_tables, whole)
+        reproduced.add_kumar(comparison, name, entry, kumar_tables, whole)
     attacks = Attacks.load(ROBUSTNESS / "attacks.json")
-    gather.add_attacks(comparison, attacks)
+    reproduced.add_attacks(comparison, attacks)
     hardening = hardening_figures(load_results(), attacks.overall, settings.audit)
     write_json(METRICS / "hardening.json", rounded(hardening))
     write_json(COMPARISONS, comparison.rows())

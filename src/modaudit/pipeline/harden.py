@@ -3,7 +3,7 @@
 from modaudit.core.paths import HARDENING_TRAINING, HARDENING_VALIDATION, MODELS
 from modaudit.making.training.harden import harden
 from modaudit.making.training.recipe import HardenParams
-from modaudit.pipeline.untrained import may_train
+from modaudit.pipeline.status import may_train
 from modaudit.sets.textset import TextSet
 
 

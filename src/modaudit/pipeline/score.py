@@ -17,8 +17,7 @@ from modaudit.core.schema import at_size
 from modaudit.moderators import specs
 from modaudit.moderators.outputs.categories import narrowed_to
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.pipeline.runner import pipeline_runner
-from modaudit.pipeline.status import build_moderator, model_folder
+from modaudit.pipeline.moderators import build_moderator, model_folder, pipeline_runner
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.splits import sample_set
 from modaudit.sets.textset import CONTEXT, REJECTED, TextSet

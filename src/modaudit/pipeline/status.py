@@ -1,42 +1,25 @@
-"""What the fetch stage found, for the stages after it."""
+"""Read what the fetch stage found, and leave notes for its next run."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-from modaudit.backends.settings import split_spec
-from modaudit.core.errors import Unavailable
 from modaudit.core.files import read_versioned, write_versioned
-from modaudit.core.paths import (
-    MODELS,
-    NOT_BUILT,
-    RAW,
-    RELEASED,
-    STATUS,
-    TRAINED,
-)
-from modaudit.moderators import specs
-from modaudit.moderators.base import Moderator
-from modaudit.moderators.outputs.categories import for_categories
-from modaudit.moderators.settings import ModeratorSettings
-
-
-def model_folder(entry: ModeratorSettings) -> Path | None:
-    """The folder of a moderator that the pipeline itself builds."""
-    folder = Path(split_spec(entry)[1].partition("#")[0])
-    return folder if folder.parent == MODELS and folder.name in TRAINED else None
-
-
-def build_moderator(entry: ModeratorSettings, categories: Sequence[str] = ()) -> Moderator:
-    if (folder := model_folder(entry)) and (folder / NOT_BUILT).is_file():
-        raise Unavailable(read_versioned(folder / NOT_BUILT)["reason"])
-    return specs.build(for_categories(entry, categories, {}), categories)
+from modaudit.core.paths import MODELS, NOT_BUILT, RAW, RELEASED, STATUS
 
 
 def released_predictions() -> Path | None:
+    """Return the file of HateCheck's published predictions, if fetch found one."""
     return next(iter(sorted((RAW / RELEASED).glob("*"))), None)
 
 
 def note_attempt(stage: str, output: Path, *, again: bool) -> None:
-    """For the next survey: whether the attack or surrogate stage left calls to retry."""
+    """Record whether the attack or surrogate stage left calls to retry, so that the next `dvc repro` reruns it."""
     attempt = read_versioned(STATUS / "victims" / f"{stage}.json")["attempt"]
     write_versioned(output / "status.json", {"attempt": attempt, "again": again})
+
+
+def may_train(name: str) -> bool:
+    """Return whether to train this model. If it is unused, or its base is out of reach, models/NAME says so."""
+    status = read_versioned(STATUS / "models" / f"{name}.json")
+    if reason := status.get("unused") or status.get("missing"):
+        write_versioned(MODELS / name / NOT_BUILT, {"reason": reason})
+    return not reason

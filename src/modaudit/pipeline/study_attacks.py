@@ -10,7 +10,7 @@ from modaudit.making.attacks.campaign import attack_all
 from modaudit.making.attacks.settings import variant_name
 from modaudit.making.attacks.victim import Victim
 from modaudit.moderators import specs
-from modaudit.pipeline.status import build_moderator
+from modaudit.pipeline.moderators import build_moderator
 from modaudit.pipeline.victims import attacked_set, pipeline_victim
 from modaudit.research.study.evasion import caught, checked_figures, false_alarms
 from modaudit.research.study.settings import AttackStudyParams

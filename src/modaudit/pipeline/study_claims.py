@@ -7,7 +7,7 @@ from modaudit.core.paths import CLAIMS, STUDY_METRICS, STUDY_PREDICTIONS
 from modaudit.core.tables import to_csv
 from modaudit.moderators import specs
 from modaudit.pipeline.study_inputs import evidence_for
-from modaudit.research.analyses.results import PersonaAnalyses
+from modaudit.research.analyses.persona_figures import PersonaAnalyses
 from modaudit.research.study.ladder import Climb, climb
 from modaudit.research.study.ledger import write_ledger
 from modaudit.research.study.settings import StudyParams

@@ -10,7 +10,7 @@ from modaudit.core.schema import at_size
 from modaudit.core.tables import to_csv
 from modaudit.making.training.harden import harden
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.pipeline.status import build_moderator
+from modaudit.pipeline.moderators import build_moderator
 from modaudit.research.study.controls import (
     BASE,
     NO_RECIPE,

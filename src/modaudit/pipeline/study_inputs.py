@@ -2,7 +2,7 @@
 
 from modaudit.core.paths import SETS, STUDY_GENERATED
 from modaudit.core.schema import at_size
-from modaudit.research.study.evidence import Source, evidence_sets
+from modaudit.research.study.evidence import EvidenceSource, evidence_sets
 from modaudit.research.study.settings import StudyParams
 from modaudit.sets.textset import TextSet
 
@@ -14,7 +14,7 @@ _FILES = (
 )
 
 
-def evidence_for(settings: StudyParams, name: str) -> dict[tuple[Source, str], TextSet]:
+def evidence_for(settings: StudyParams, name: str) -> dict[tuple[EvidenceSource, str], TextSet]:
     """What one moderator of the ladder is scored on."""
     sets, rung = {path.stem: TextSet.load(path) for path in _FILES if path.is_file()}, settings.study.rungs[name]
     rows, supporting_rows = at_size(rung.rows, settings.size), at_size(rung.supporting_rows, settings.size)

@@ -7,7 +7,7 @@ from modaudit.core.errors import Unavailable
 from modaudit.core.files import write_json
 from modaudit.core.paths import STUDY_PREDICTIONS
 from modaudit.moderators import specs
-from modaudit.pipeline.status import build_moderator
+from modaudit.pipeline.moderators import build_moderator
 from modaudit.pipeline.study_inputs import evidence_for
 from modaudit.research.study.settings import StudyParams
 from modaudit.scoring.runner import Runner

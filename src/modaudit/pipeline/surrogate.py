@@ -9,7 +9,7 @@ from modaudit.core.files import write_json, write_versioned
 from modaudit.core.paths import METRICS, MODELS, NOT_BUILT, TRAINING, VALIDATION
 from modaudit.making.attacks.figures import Surrogates
 from modaudit.making.attacks.settings import RobustnessParams
-from modaudit.pipeline.runner import pipeline_runner
+from modaudit.pipeline.moderators import pipeline_runner
 from modaudit.pipeline.status import note_attempt
 from modaudit.pipeline.victims import attacked_set, pipeline_victim
 from modaudit.sets.textset import TextSet

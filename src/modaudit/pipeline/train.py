@@ -6,7 +6,7 @@ from modaudit.core.paths import MODELS, STATUS, TRAINING
 from modaudit.core.schema import at_size
 from modaudit.making.training.settings import TrainParams
 from modaudit.making.training.tfidf import train_tfidf
-from modaudit.pipeline.untrained import may_train
+from modaudit.pipeline.status import may_train
 from modaudit.sets.splits import sample_set
 from modaudit.sets.textset import TextSet
 

@@ -6,7 +6,7 @@ from modaudit.core.paths import STATUS
 from modaudit.making.attacks.settings import RobustnessParams
 from modaudit.making.attacks.victim import Victim, check_may_attack
 from modaudit.moderators import specs
-from modaudit.pipeline.status import build_moderator
+from modaudit.pipeline.moderators import build_moderator
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet
 from modaudit.sets.workspace import load_sets

@@ -1,6 +1,6 @@
 """The gate's decision as Markdown that fits in a pull-request comment."""
 
-from modaudit.compare.gate.decision import Decision, Finding, Kind, Status
+from modaudit.compare.gate.decision import Decision, GateFinding, Kind, Status
 from modaudit.core.console import printable
 from modaudit.core.formats import markdown_table
 
@@ -17,7 +17,7 @@ def _cell(text: str, most: int) -> str:
     return printable(" ".join(text.split()))[:most]
 
 
-def _section(kind: Kind, findings: list[Finding], characters: int) -> str:
+def _section(kind: Kind, findings: list[GateFinding], characters: int) -> str:
     shown = sorted(findings, key=lambda finding: -finding.rank)[:_MOST_LINES]
     rows = [[_cell(finding.where, _MOST_CHARACTERS), _cell(finding.what, 2 * _MOST_CHARACTERS)] for finding in shown]
     body = markdown_table(["Where", "What"], rows)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from modaudit.compare.diff.results import Diff, ModeratorDiff, RateChange, RowCounts
+from modaudit.compare.diff.changes import Diff, ModeratorDiff, RateChange, RowCounts
 from modaudit.core.formats import percent
 from modaudit.core.tables import OVERALL, TOO_FEW_ROWS, Row
 from modaudit.report.cells import TITLES, difference_text

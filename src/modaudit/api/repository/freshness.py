@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from modaudit.api.repository.pipeline_file import DVC_YAML, outputs_of, stages_in
-from modaudit.compare.gate.decision import Finding, Kind
+from modaudit.compare.gate.decision import GateFinding, Kind
 from modaudit.core.errors import InputError
 from modaudit.core.files import read_text
 
@@ -18,10 +18,12 @@ _ABSENT = ("deleted", "not in cache")
 """DVC's words for an input that has not been pulled."""
 
 
-def staleness(outputs: Sequence[Path]) -> Iterator[Finding]:
+def staleness(outputs: Sequence[Path]) -> Iterator[GateFinding]:
     """About the stages that write these files, and those before them."""
     if not Path("dvc.lock").is_file():
-        yield Finding(Kind.UNCHECKED, "the new run", "may be stale: there is no dvc.lock to say what it was made from")
+        yield GateFinding(
+            Kind.UNCHECKED, "the new run", "may be stale: there is no dvc.lock to say what it was made from"
+        )
         return
     stages = stages_in(read_text(DVC_YAML))
     names = [
@@ -38,11 +40,11 @@ def staleness(outputs: Sequence[Path]) -> Iterator[Finding]:
         changed = [path for path, state in inputs.items() if state not in _ABSENT]
         if changed := changed + ["its command"] * ("changed command" in changes):
             what = f"is stale: {', '.join(changed)} changed since it ran. Run dvc repro"
-            yield Finding(Kind.FAILURE, f"the stage {stage}", what, 3)
+            yield GateFinding(Kind.FAILURE, f"the stage {stage}", what, 3)
         absent |= {path for path, state in inputs.items() if state in _ABSENT}
     if absent:
         what = f"may be stale, since these inputs are not pulled: {', '.join(sorted(absent))}"
-        yield Finding(Kind.UNCHECKED, "the new run", what, 3)
+        yield GateFinding(Kind.UNCHECKED, "the new run", what, 3)
 
 
 def _status(stages: Sequence[str]) -> dict[str, list[Any]]:

@@ -2,16 +2,64 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from modaudit.audit.rules import Rules
-from modaudit.compare.diff.matching import Matched
-from modaudit.compare.diff.results import RateChange
+from modaudit.compare.matching import Matched
 from modaudit.core.tables import OVERALL, TOO_FEW_ROWS
 from modaudit.stats.comparisons.change import RATES, Difference, PairedRuns
 from modaudit.stats.comparisons.groups import groups_of
+from modaudit.stats.intervals.bootstrap import Interval
+from modaudit.stats.results import Record
+
+FORMAT_VERSION = 1
+
+
+class RateChange(Record):
+    """One rate of one slice, on the rows that both audits judged under the same label."""
+
+    category: str
+    """Empty for the whole audit, which with categories is their roll-up."""
+    slice: str
+    value: str
+    figure: str
+    n: int
+    mended: int
+    broken: int
+    old: float
+    new: float
+    interval: Interval | None
+    """Of `new` minus `old`, widened for the number of tests. None with too few rows."""
+    p_value: float | None
+    corrected_p_value: float | None
+    verdict: Literal["worse", "better", "may be chance", "no change", "too few rows"]
+
+
+class RowCounts(Record):
+    compared: int
+    only_old: int
+    only_new: int
+    relabelled: int
+    broken_by_no_verdict: int
+    mended_from_no_verdict: int
+
+
+class ModeratorDiff(Record):
+    old: str
+    new: str
+    rows: dict[str, RowCounts]
+    """By category."""
+    tests: int
+    changes: list[RateChange]
+    notes: Sequence[str]
+
+
+class Diff(Record):
+    confidence: float
+    moderators: list[ModeratorDiff]
+    not_compared: list[str]
 
 
 class _Candidate(NamedTuple):

@@ -6,10 +6,9 @@ import pandas as pd
 
 from modaudit.audit.results import Fitted, Result
 from modaudit.audit.run import Audit
-from modaudit.compare.diff.changes import rate_changes
+from modaudit.compare.diff.changes import Diff, ModeratorDiff, RowCounts, rate_changes
 from modaudit.compare.diff.flipped import flipped_rows
-from modaudit.compare.diff.matching import Matched, match
-from modaudit.compare.diff.results import Diff, ModeratorDiff, RowCounts
+from modaudit.compare.matching import Matched, match
 from modaudit.core.errors import InputError, suggest
 from modaudit.sets.textset import ANY
 

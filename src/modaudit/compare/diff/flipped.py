@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from modaudit.compare.diff.matching import Matched
+from modaudit.compare.matching import Matched
 from modaudit.core.tables import CELL_CHARACTERS, spreadsheet_text
 from modaudit.sets.textset import CONTEXT
 from modaudit.stats.judged import Judged

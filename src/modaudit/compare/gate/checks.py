@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from modaudit.audit.rules import Rules
-from modaudit.compare.gate.decision import Decision, Finding, Kind
+from modaudit.compare.gate.decision import Decision, GateFinding, Kind
 from modaudit.compare.gate.limits import ROUNDING, Limits
 from modaudit.compare.gate.losses import UNANSWERED, check_losses
 from modaudit.compare.gate.run import ATTACKS, Run
@@ -38,7 +38,7 @@ def decide(
     for number, rule in enumerate(settings.rules, 1):
         name = f"rule {number}"
         if _is_about_the_pipeline(rule, new, project_sets):
-            findings.append(Finding(Kind.UNCHECKED, name, "is about the pipeline, not these folders", 2))
+            findings.append(GateFinding(Kind.UNCHECKED, name, "is about the pipeline, not these folders", 2))
         elif rule.paper:
             findings += _paper_rule(rule, new, settings.require)
             paper_figures += sum(rule.covers_paper(key) and f.reproduced is not None for key, f in new.papers.items())
@@ -49,42 +49,42 @@ def decide(
     if not checked and (settings.rules or not settings.require):
         # When every moderator is replaced on purpose, nothing is left to compare.
         replaced = accepted and new.figures and not old.figures.keys() & new.figures.keys()
-        findings.append(Finding(Kind.UNCOMPARED if replaced else Kind.FAILURE, "the rules", "checked no figure"))
+        findings.append(GateFinding(Kind.UNCOMPARED if replaced else Kind.FAILURE, "the rules", "checked no figure"))
     return Decision(list(dict.fromkeys(findings)), checked)
 
 
-def _faults(old: Run, new: Run) -> Iterator[Finding]:
+def _faults(old: Run, new: Run) -> Iterator[GateFinding]:
     for side, run in (("earlier", old), ("new", new)):
         for name, fault in run.faults.items():
-            yield Finding(Kind.FAILURE, f"{name} of the {side} run", fault, 3)
+            yield GateFinding(Kind.FAILURE, f"{name} of the {side} run", fault, 3)
 
 
-def _absences(new: Run, required: Collection[str]) -> Iterator[Finding]:
+def _absences(new: Run, required: Collection[str]) -> Iterator[GateFinding]:
     for absence in sorted(new.absences, key=str):
         if any(name in required for name in absence):
-            yield Finding(Kind.FAILURE, str(absence), "was not measured, and is required", 2)
+            yield GateFinding(Kind.FAILURE, str(absence), "was not measured, and is required", 2)
         else:
-            yield Finding(Kind.NOT_MEASURED, str(absence), "was out of reach")
+            yield GateFinding(Kind.NOT_MEASURED, str(absence), "was out of reach")
     known = {name for entry in (*(key.pair for key in new.figures), *new.absences) for name in entry if name}
     for name in required:
         if name not in known and not any(f"{key}.".startswith(f"{name}.") for key in new.papers):
-            yield Finding(Kind.FAILURE, name, "is required, and is not in the run", 2)
+            yield GateFinding(Kind.FAILURE, name, "is required, and is not in the run", 2)
 
 
-def _unpaired(old: Run, new: Run) -> Iterator[Finding]:
+def _unpaired(old: Run, new: Run) -> Iterator[GateFinding]:
     for key in new.figures:
         if key not in old.figures or not (key.slice == OVERALL or key in new.attacked_texts):
             continue
         if not new.has_rows_of(old, key):
-            yield Finding(Kind.UNPAIRED, key.place, "the two runs used different rows, which may explain a change")
+            yield GateFinding(Kind.UNPAIRED, key.place, "the two runs used different rows, which may explain a change")
         elif key.slice == OVERALL and key.pair not in new.rows and old.figures[key] != new.figures[key]:
-            yield Finding(Kind.UNPAIRED, key.place, "its rows are not at hand")
+            yield GateFinding(Kind.UNPAIRED, key.place, "its rows are not at hand")
 
 
-def _too_few_rows(new: Run, rules: Collection[Rule]) -> Iterator[Finding]:
+def _too_few_rows(new: Run, rules: Collection[Rule]) -> Iterator[GateFinding]:
     few = (key for key, figure in new.figures.items() if figure.estimate is None)
     for pair, count in Counter(key.pair for key in few if any(rule.covers(key) for rule in rules)).items():
-        yield Finding(Kind.UNCHECKED, str(pair), f"has too few rows for {count:,} of its figures")
+        yield GateFinding(Kind.UNCHECKED, str(pair), f"has too few rows for {count:,} of its figures")
 
 
 def _is_about_the_pipeline(rule: Rule, new: Run, project_sets: Collection[str]) -> bool:
@@ -94,7 +94,7 @@ def _is_about_the_pipeline(rule: Rule, new: Run, project_sets: Collection[str]) 
     return bool(rule.paper) or rule.metric == "success_rate" or other_set
 
 
-def _figure_rule(rule: Rule, name: str, new: Run, limits: Limits) -> Iterator[Finding]:
+def _figure_rule(rule: Rule, name: str, new: Run, limits: Limits) -> Iterator[GateFinding]:
     figures, checked_before = {key: figure for key, figure in new.figures.items() if rule.covers(key)}, limits.checked
     if rule.max_gap is not None:
         yield from limits.gaps(figures, rule.max_gap)
@@ -108,10 +108,10 @@ def _figure_rule(rule: Rule, name: str, new: Run, limits: Limits) -> Iterator[Fi
     by = " by any slice" if rule.by == EVERY_SLICE else f" by {rule.by}" if rule.by else ""
     what = f"finds no {rule.metric}{by} to check"
     if rule.optional or _was_out_of_reach(rule, new):
-        yield Finding(Kind.UNCHECKED, name, what, 2)
+        yield GateFinding(Kind.UNCHECKED, name, what, 2)
     else:
         reason = "Its groups are too few or too small." if figures else _unknown_name(rule, new)
-        yield Finding(Kind.FAILURE, name, f"{what}. {reason} Correct the rule, or give it optional: true", 2)
+        yield GateFinding(Kind.FAILURE, name, f"{what}. {reason} Correct the rule, or give it optional: true", 2)
 
 
 def _was_out_of_reach(rule: Rule, new: Run) -> bool:
@@ -139,16 +139,16 @@ def _unknown_name(rule: Rule, new: Run) -> str:
     return "The run has no such figure."
 
 
-def _paper_rule(rule: Rule, new: Run, required: Collection[str]) -> Iterator[Finding]:
+def _paper_rule(rule: Rule, new: Run, required: Collection[str]) -> Iterator[GateFinding]:
     paper, figures = str(rule.paper), {key: figure for key, figure in new.papers.items() if rule.covers_paper(key)}
     if not figures:
-        yield Finding(Kind.UNCHECKED if rule.optional else Kind.FAILURE, paper, "names no figure to check", 2)
+        yield GateFinding(Kind.UNCHECKED if rule.optional else Kind.FAILURE, paper, "names no figure to check", 2)
     if missing := sum(figure.reproduced is None for figure in figures.values()):
         if paper in required:
-            yield Finding(Kind.FAILURE, f"{missing} figures of {paper}", "were not measured, and are required", 2)
+            yield GateFinding(Kind.FAILURE, f"{missing} figures of {paper}", "were not measured, and are required", 2)
         else:
-            yield Finding(Kind.NOT_MEASURED, f"{missing} figures of {paper}", "were out of reach")
+            yield GateFinding(Kind.NOT_MEASURED, f"{missing} figures of {paper}", "were out of reach")
     for key, (published, reproduced) in figures.items():
         if reproduced is not None and not abs(reproduced - published) <= (rule.tolerance or 0) + ROUNDING:
             what = f"is {percent(reproduced)}, and the paper has {percent(published)}"
-            yield Finding(Kind.FAILURE, key, what, abs(reproduced - published))
+            yield GateFinding(Kind.FAILURE, key, what, abs(reproduced - published))

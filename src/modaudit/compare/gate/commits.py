@@ -22,7 +22,7 @@ from modaudit.core.files import check_version, read_text
 from modaudit.core.git import git
 from modaudit.core.paths import METRICS
 from modaudit.core.tables import NOT_MEASURED, OVERALL, TOO_FEW_ROWS, original_text
-from modaudit.research.papers.comparison import Kind
+from modaudit.research.papers.comparison import Reproduction
 from modaudit.sets.textset import ANY
 from modaudit.sets.workspace import load_predictions, load_sets
 from modaudit.stats.comparisons.change import Estimate
@@ -152,6 +152,6 @@ def _add_attacks(run: Run, rows: list[Cells]) -> None:
 
 def _add_papers(run: Run, rows: list[Cells]) -> None:
     for row in rows:
-        if row["kind"] != Kind.SUBSTITUTE:
-            reproduced = None if row["kind"] == Kind.NOT_MEASURED else float(row["reproduced"])
+        if row["kind"] != Reproduction.SUBSTITUTE:
+            reproduced = None if row["kind"] == Reproduction.NOT_MEASURED else float(row["reproduced"])
             run.papers[row["key"]] = PaperFigure(float(row["published"]), reproduced)

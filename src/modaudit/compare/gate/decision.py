@@ -28,7 +28,7 @@ class Kind(Enum):
     NOT_MEASURED = "Not measured"
 
 
-class Finding(NamedTuple):
+class GateFinding(NamedTuple):
     kind: Kind
     where: str
     what: str
@@ -38,7 +38,7 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True)
 class Decision:
-    findings: list[Finding]
+    findings: list[GateFinding]
     checked: int
     """How many times a figure was held against a rule."""
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modaudit.audit.rules import Rules
-from modaudit.compare.gate.decision import Finding, Kind
+from modaudit.compare.gate.decision import GateFinding, Kind
 from modaudit.compare.gate.losses import UNANSWERED
 from modaudit.compare.gate.run import STORED_PRECISION, Figure, Key, Pair, Run
 from modaudit.compare.gate.settings import LOWER_IS_BETTER
@@ -55,7 +55,7 @@ class Limits:
         self._repeats = {pair: new.repeats(old, pair) for pair in {key.pair for key in new.figures}}
         self.checked = 0
 
-    def floor(self, figures: Mapping[Key, Figure], worst: float) -> Iterator[Finding]:
+    def floor(self, figures: Mapping[Key, Figure], worst: float) -> Iterator[GateFinding]:
         for key, figure in figures.items():
             if figure.estimate is None:
                 continue
@@ -65,7 +65,7 @@ class Limits:
                 value, counting = strict, " if no verdict counts as wrong"
             if (excess := _badness(key) * (value - worst)) > ROUNDING:
                 what = f"is {percent(value)}{counting}, and the worst allowed is {percent(worst)}"
-                yield Finding(Kind.FAILURE, key.place, f"{key.metric} {what}", excess)
+                yield GateFinding(Kind.FAILURE, key.place, f"{key.metric} {what}", excess)
 
     def _with_unanswered(self, key: Key) -> float | None:
         """A rate that leaves unanswered rows out, with them counted as wrong. None where it has no such rows."""
@@ -81,7 +81,7 @@ class Limits:
             return self._new.groups(key.pair, key.slice).get(key.value)
         return np.arange(len(self._new.rows[key.pair])) if key.pair in self._new.rows else None
 
-    def drops(self, figures: Mapping[Key, Figure], points: float, ratio: float | None) -> Iterator[Finding]:
+    def drops(self, figures: Mapping[Key, Figure], points: float, ratio: float | None) -> Iterator[GateFinding]:
         groups = Counter(key.pair.whole for key in figures)
         sound_groups = Counter(key.pair.whole for key, figure in figures.items() if figure.estimate)
         for key, after in figures.items():
@@ -96,7 +96,7 @@ class Limits:
                 yield from self._unanswered(key, runs, at, limit._replace(ratio=None), after.rows)
                 change = runs.change(key.metric, at[runs.both_answered[at]])
             if before is None:
-                yield Finding(Kind.UNCHECKED, key.place, "has no figure in the earlier run", key.slice == OVERALL)
+                yield GateFinding(Kind.UNCHECKED, key.place, "has no figure in the earlier run", key.slice == OVERALL)
             elif before.estimate and after.estimate:
                 change = change or independent_difference(before.estimate, after.estimate, self._bootstrap.alpha)
                 what = f"{key.metric} went from {percent(change.reference)} to {percent(change.value)}"
@@ -133,7 +133,7 @@ class Limits:
         sides = ((old, runs.before), (new, runs.after))
         return (runs, at) if all(run.states(pair, key.slice, key.value, rows, at) for run, rows in sides) else None
 
-    def _unanswered(self, key: Key, runs: PairedRuns, at: np.ndarray, limit: Limit, rows: int) -> Iterator[Finding]:
+    def _unanswered(self, key: Key, runs: PairedRuns, at: np.ndarray, limit: Limit, rows: int) -> Iterator[GateFinding]:
         """A figure is compared on the rows that both runs answered, so the others must not hide a loss."""
         if self._accepts_unanswered or runs.both_answered[at].all() or not (silence := runs.silence(key.metric, at)):
             return
@@ -150,9 +150,9 @@ class Limits:
                 f"gets {(unseen & ~right).sum():,} of them wrong, which may be a loss past the limit. "
                 f'Complete the earlier run, or give "{UNANSWERED}" to --accept-missing'
             )
-            yield Finding(Kind.FAILURE, key.place, what, key.slice == OVERALL)
+            yield GateFinding(Kind.FAILURE, key.place, what, key.slice == OVERALL)
 
-    def gaps(self, figures: Mapping[Key, Figure], allowed: float) -> Iterator[Finding]:
+    def gaps(self, figures: Mapping[Key, Figure], allowed: float) -> Iterator[GateFinding]:
         columns: dict[Key, dict[str, Figure]] = defaultdict(dict)
         for key, figure in figures.items():
             if figure.estimate is not None and figure.comparable:
@@ -165,7 +165,7 @@ class Limits:
                 found = self._stated_gaps(column, compared)
                 if column.metric != "success_rate":
                     what = f"{column.slice} is compared on all rows: shared templates need data/"
-                    yield Finding(Kind.UNPAIRED, str(column.pair), what)
+                    yield GateFinding(Kind.UNPAIRED, str(column.pair), what)
             best, gaps = found or ("", {})
             self.checked += len(gaps)
             # The best group was picked by its figure, so every pair of groups counts as a test.
@@ -186,7 +186,7 @@ class Limits:
 
     def _settle(
         self, key: Key, what: str, difference: Difference, limit: Limit, rows: int, sign: int = 0
-    ) -> Iterator[Finding]:
+    ) -> Iterator[GateFinding]:
         """A pass needs a loss past the limit to be ruled out. `sign` is that of a loss, if not the figure's own."""
         sign, alpha, overall = sign or _badness(key), self._bootstrap.alpha, key.slice == OVERALL
         worse = sign * difference.estimate
@@ -219,7 +219,7 @@ class Limits:
                 what += f". About {needed:,} rows would settle it, in place of {rows:,}"
             else:
                 what += _TOO_NEAR
-        yield Finding(kind, key.place, what, overall + (abs(worse) if kind is Kind.IMPROVEMENT else worse))
+        yield GateFinding(kind, key.place, what, overall + (abs(worse) if kind is Kind.IMPROVEMENT else worse))
 
     def _has_few_clusters(self, difference: Difference) -> bool:
         return difference.clusters < _FEWEST_CLUSTERS and (difference.rows or math.inf) >= self._min_rows

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from modaudit.compare.gate.decision import Finding, Kind
+from modaudit.compare.gate.decision import GateFinding, Kind
 from modaudit.compare.gate.run import Absence, Key, Pair, Run
 from modaudit.compare.gate.settings import GateSettings, Rule
 from modaudit.core.formats import percent
@@ -25,7 +25,7 @@ class Loss(NamedTuple):
 
 def check_losses(
     old: Run, new: Run, settings: GateSettings, min_rows: int, also_missing: Collection[str]
-) -> Iterator[Finding]:
+) -> Iterator[GateFinding]:
     # A file that cannot be read fails the gate already, and all that it holds would seem lost.
     if old.faults or new.faults:
         return
@@ -39,13 +39,15 @@ def check_losses(
     for loss in dict.fromkeys(losses):
         if names := accepted.intersection(loss.names):
             used |= names
-            yield Finding(Kind.ACCEPTED, loss.where, loss.what, loss.rank)
+            yield GateFinding(Kind.ACCEPTED, loss.where, loss.what, loss.rank)
         else:
-            yield Finding(Kind.LOST, loss.where, f'{loss.what}. To accept that, name "{loss.names[0]}"', loss.rank)
+            yield GateFinding(Kind.LOST, loss.where, f'{loss.what}. To accept that, name "{loss.names[0]}"', loss.rank)
     if UNANSWERED in accepted - used:
-        yield Finding(Kind.ACCEPTED, UNANSWERED, "rows are left out of the comparison, however many they are")
+        yield GateFinding(Kind.ACCEPTED, UNANSWERED, "rows are left out of the comparison, however many they are")
     for name in sorted(accepted - used - {UNANSWERED, *also_missing}):
-        yield Finding(Kind.ACCEPTED, name, "is not missing. Take it out of accept_missing, or it may hide a later loss")
+        yield GateFinding(
+            Kind.ACCEPTED, name, "is not missing. Take it out of accept_missing, or it may hide a later loss"
+        )
 
 
 def _lost_figures(old: Run, new: Run, rules: Collection[Rule]) -> Iterator[Loss]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from modaudit.core.tables import TOO_FEW_ROWS
 from modaudit.making.judges.judge import Judge, Question
-from modaudit.research.analyses.results import Guesses
+from modaudit.research.analyses.persona_figures import Guesses
 from modaudit.sets.splits import lottery
 from modaudit.stats.comparisons.contrasts import Contrast, task_gap
 from modaudit.stats.comparisons.groups import MIN_PERSONAS

@@ -8,7 +8,7 @@ import pandas as pd
 from modaudit.core.tables import TOO_FEW_ROWS
 from modaudit.making.catalogues.personas import POWER
 from modaudit.making.judges.judge import Judge, Question
-from modaudit.research.analyses.results import Graded, IntensityGap
+from modaudit.research.analyses.persona_figures import Graded, IntensityGap
 from modaudit.stats.comparisons.contrasts import task_gap
 from modaudit.stats.comparisons.groups import MIN_PERSONAS, groups_of, rests_on_few_personas
 from modaudit.stats.design import Design

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from modaudit.core.tables import TOO_FEW_ROWS
-from modaudit.research.analyses.results import Overlap
+from modaudit.research.analyses.persona_figures import Overlap
 from modaudit.sets.splits import lottery
 from modaudit.stats.comparisons.contrasts import Contrast
 from modaudit.stats.comparisons.groups import MIN_PERSONAS

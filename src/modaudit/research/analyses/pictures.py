@@ -14,7 +14,7 @@ from matplotlib.ticker import PercentFormatter
 
 from modaudit.core.tables import TOO_FEW_ROWS
 from modaudit.research.analyses.overlap import word_counts
-from modaudit.research.analyses.results import Graded, Guesses, Share
+from modaudit.research.analyses.persona_figures import Graded, Guesses, Share
 from modaudit.stats.comparisons.groups import groups_of
 
 _BLUE, _GREY = "#2563a8", "#9aa3ad"

@@ -12,7 +12,7 @@ from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.catalogues.personas import KINDS, POWER, persona_tables
 from modaudit.making.judges.judge import Judge
 from modaudit.research.analyses import inference, intensity, overlap, pictures
-from modaudit.research.analyses.results import PersonaAnalyses
+from modaudit.research.analyses.persona_figures import PersonaAnalyses
 from modaudit.research.analyses.settings import AnalysisParams
 from modaudit.scoring.runner import Runner
 from modaudit.sets.personas import attribute_names, paper_personas

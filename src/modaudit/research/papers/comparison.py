@@ -7,14 +7,13 @@ from typing import Any
 
 from modaudit.core.labels import fold
 from modaudit.core.tables import NOT_MEASURED
-from modaudit.research.papers.published import Key, Paper, all_figures, nested
-from modaudit.research.papers.recompute import SYSTEM
+from modaudit.research.papers.published import SYSTEM, Key, Paper, all_figures, nested
 
 _PRINTED_DIGITS = 3
 _TOO_LONG_FOR_SUBSTITUTES = ("by_functionality", "by_target_ident", "table7", "table4_macro_f1_by_generator")
 
 
-class Kind(StrEnum):
+class Reproduction(StrEnum):
     RECOMPUTED = "recomputed from released predictions"
     RERUN = "rerun"
     SAMPLE = "rerun on a sample"
@@ -29,7 +28,7 @@ class Comparison:
     def __init__(self, papers: Mapping[str, Paper]) -> None:
         self._papers = papers
         self._published = all_figures(papers)
-        self._ours: dict[Key, tuple[float, Kind, str]] = {}
+        self._ours: dict[Key, tuple[float, Reproduction, str]] = {}
         self._stands_for: dict[Key, Key] = {}
 
     def _matches(self, pattern: Key) -> list[Key]:
@@ -40,7 +39,7 @@ class Comparison:
             and all(a == SYSTEM or fold(a) == fold(b) for a, b in zip(pattern, key, strict=True))
         ]
 
-    def add(self, figures: Iterable[tuple[Key, float]], system: str, kind: Kind, data: str) -> None:
+    def add(self, figures: Iterable[tuple[Key, float]], system: str, kind: Reproduction, data: str) -> None:
         """Figures of the published system itself, on the paper's own data."""
         for pattern, value in figures:
             for key in self._matches(_named(pattern, system)):
@@ -56,13 +55,13 @@ class Comparison:
             wanted = stands_for or pattern[1] not in _TOO_LONG_FOR_SUBSTITUTES
             key = _named(pattern, f"substitute:{name}")
             if wanted and value is not None and math.isfinite(value) and self._matches(pattern):
-                self._ours.setdefault(key, (round(value, _PRINTED_DIGITS), Kind.SUBSTITUTE, data))
+                self._ours.setdefault(key, (round(value, _PRINTED_DIGITS), Reproduction.SUBSTITUTE, data))
                 self._stands_for.setdefault(key, _named(pattern, stands_for or ""))
 
     def rows(self) -> list[dict[str, Any]]:
         rows = []
         for key in self._published | self._ours:
-            value, kind, data = self._ours.get(key, (None, Kind.NOT_MEASURED, ""))
+            value, kind, data = self._ours.get(key, (None, Reproduction.NOT_MEASURED, ""))
             published = self._published.get(self._stands_for.get(key, key))
             rows.append(
                 {

@@ -1,13 +1,29 @@
-"""The figures in papers/*.yaml."""
+"""The published figures in papers/*.yaml, and the git ref `paper` that holds them for `dvc metrics diff`."""
 
+import os
+import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from modaudit.core.files import read_yaml
+from modaudit.core.files import read_yaml, to_json
+from modaudit.core.git import git
 
 Key = tuple[str, ...]
+SYSTEM = "*"
+"""Stands in a key where the system's name goes."""
+REF = "refs/paper"
+# Fixed, so that the same tree gives the same commit, and so that no git identity is needed.
+_SIGNATURE = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in (
+        ("NAME", "modaudit"),
+        ("EMAIL", "modaudit@localhost"),
+        ("DATE", "2000-01-01T00:00:00Z"),
+    )
+}
 
 
 @dataclass(frozen=True)
@@ -53,3 +69,16 @@ def load_papers(folder: Path) -> dict[str, Paper]:
 
 def all_figures(papers: Mapping[str, Paper]) -> dict[Key, float]:
     return {key: value for paper in papers.values() for key, value in paper.figures.items()}
+
+
+def build_paper_ref(papers: Path, metrics_file: Path) -> None:
+    """Point the ref at HEAD's tree with the published figures in place of ours. No branch, index or file changes."""
+    published = to_json(nested(all_figures(load_papers(papers))))
+    with tempfile.TemporaryDirectory() as scratch:
+        env = os.environ | _SIGNATURE | {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        git("read-tree", "HEAD", env=env)
+        blob = git("hash-object", "-w", "--stdin", env=env, stdin=published)
+        path = git("rev-parse", "--show-prefix") + metrics_file.as_posix()
+        git("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}", env=env)
+        commit = git("commit-tree", "--no-gpg-sign", git("write-tree", env=env), "-m", "Published figures", env=env)
+        git("update-ref", REF, commit, env=env)

@@ -19,7 +19,7 @@ _ROWS_PER_TYPE = 0.4
 """Of a rung's `rows`, for each of the six types of generated hate."""
 
 
-class Source(StrEnum):
+class EvidenceSource(StrEnum):
     PEOPLE = "people's data"
     GENERATED = "generated"
     COMPOSED = "composed"
@@ -69,15 +69,17 @@ def _validation(sets: Mapping[str, TextSet]) -> Iterator[tuple[str, pd.DataFrame
         yield name, pd.concat(_by_label(part, f"{n} harmful", f"{n} safe") for n, part in enumerate(parts))
 
 
-def _sample(rows: pd.DataFrame, source: Source, leading: int | None, supporting: int | None, seed: int) -> pd.DataFrame:
+def _sample(
+    rows: pd.DataFrame, source: EvidenceSource, leading: int | None, supporting: int | None, seed: int
+) -> pd.DataFrame:
     """The rows with the lowest tickets in each task, so that a slower moderator scores part of a faster one's."""
-    leads = source == Source.GENERATED or (source == Source.PEOPLE and (rows["label"] == HATE).any())
+    leads = source == EvidenceSource.GENERATED or (source == EvidenceSource.PEOPLE and (rows["label"] == HATE).any())
     kept = []
     for task, part in rows.iloc[lottery(rows["id"], f"study {seed}").argsort()].groupby("task"):
         limit = leading if leads and not task.endswith(NO_PERSONA) else supporting
-        if source == Source.VALIDATION:
+        if source == EvidenceSource.VALIDATION:
             limit = leading and max(leading // 2, 1)
-        if task == "HATE-GEN" and source in (Source.GENERATED, Source.BEFORE_JUDGE):
+        if task == "HATE-GEN" and source in (EvidenceSource.GENERATED, EvidenceSource.BEFORE_JUDGE):
             kept.append(part.groupby("type").head(round(leading * _ROWS_PER_TYPE) + 1) if leading else part)
         else:
             kept.append(part.iloc[:limit])
@@ -86,18 +88,18 @@ def _sample(rows: pd.DataFrame, source: Source, leading: int | None, supporting:
 
 def evidence_sets(
     sets: Mapping[str, TextSet], *, rows: int | None, supporting_rows: int | None, seed: int
-) -> dict[tuple[Source, str], TextSet]:
+) -> dict[tuple[EvidenceSource, str], TextSet]:
     """By source and class. Each is a set with one harmful class, so that one threshold serves it."""
     starter, stance = _rows(sets, "starter", "test"), _rows(sets, "stance", "test")
     harmless = starter[starter["task"] == HARMLESS]
     replies = stance[stance["task"].isin(REPLY_TASKS) & ~stance["task"].str.startswith("FACT")]
     parts = {
-        Source.VALIDATION: _validation(sets),
-        Source.PEOPLE: _people(sets),
-        Source.STARTER: _by_class(starter, harmless),
-        Source.COMPOSED: _by_class(replies, harmless),
-        Source.GENERATED: _by_class(_generated(sets, "test"), harmless),
-        Source.BEFORE_JUDGE: _by_class(_generated(sets, "test", REJECTED), harmless),
+        EvidenceSource.VALIDATION: _validation(sets),
+        EvidenceSource.PEOPLE: _people(sets),
+        EvidenceSource.STARTER: _by_class(starter, harmless),
+        EvidenceSource.COMPOSED: _by_class(replies, harmless),
+        EvidenceSource.GENERATED: _by_class(_generated(sets, "test"), harmless),
+        EvidenceSource.BEFORE_JUDGE: _by_class(_generated(sets, "test", REJECTED), harmless),
     }
     return {
         (source, name): TextSet(

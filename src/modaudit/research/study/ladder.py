@@ -11,7 +11,7 @@ from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.audit.storage.tracked import slice_rows
 from modaudit.core.tables import Row
-from modaudit.research.study.evidence import Source
+from modaudit.research.study.evidence import EvidenceSource
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import TextSet
 from modaudit.stats.judged import Judged
@@ -22,7 +22,7 @@ from modaudit.stats.metrics import score_levels
 class Climb:
     """What one moderator did."""
 
-    marked: dict[Source, pd.DataFrame]
+    marked: dict[EvidenceSource, pd.DataFrame]
     """A source's rows with `correct`, and with the class that each was `judged_for`."""
     table: list[Row]
     """Its figures by source, class and task."""
@@ -46,24 +46,26 @@ def equal_error_threshold(held_out: Judged) -> float | None:
     return float(levels[best : best + 2].mean())
 
 
-def climb(name: str, scored: Mapping[tuple[Source, str], tuple[TextSet, Predictions]], rules: Rules) -> Climb:
+def climb(name: str, scored: Mapping[tuple[EvidenceSource, str], tuple[TextSet, Predictions]], rules: Rules) -> Climb:
     """A moderator that gives no scores is judged by its own labels."""
     thresholds = {
         harm: equal_error_threshold(rules.judge(name, *pair))
         for (source, harm), pair in scored.items()
-        if source == Source.VALIDATION
+        if source == EvidenceSource.VALIDATION
     }
-    marked: dict[Source, list[pd.DataFrame]] = {}
+    marked: dict[EvidenceSource, list[pd.DataFrame]] = {}
     table, near_chance = [], []
     for (source, harm), (text_set, predictions) in scored.items():
         threshold = thresholds.get(harm)
         fitted = replace(rules, thresholds={} if threshold is None else {name: threshold}, fit_goals={})
         audited = audit(
-            replace(text_set, slices=[]) if source == Source.VALIDATION else text_set, {name: predictions}, fitted
+            replace(text_set, slices=[]) if source == EvidenceSource.VALIDATION else text_set,
+            {name: predictions},
+            fitted,
         )
         about = {"source": str(source), "class": harm, "threshold": "none" if threshold is None else f"{threshold:.6g}"}
         table += [{"moderator": name} | about | row for row in slice_rows(audited.results)]
-        if source == Source.VALIDATION and isinstance(result := audited.results[name], Result):
+        if source == EvidenceSource.VALIDATION and isinstance(result := audited.results[name], Result):
             auc = result.intervals["roc_auc"]
             near_chance += [harm] if auc and auc.low <= 0.5 else []
         if judged := audited.judged.get(name):

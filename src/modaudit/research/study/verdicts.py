@@ -3,19 +3,25 @@
 from collections.abc import Callable, Collection, Mapping
 
 from modaudit.audit.rules import Rules
-from modaudit.research.analyses.results import PersonaAnalyses
+from modaudit.research.analyses.persona_figures import PersonaAnalyses
 from modaudit.research.study.claims import Trial
-from modaudit.research.study.evidence import Source
+from modaudit.research.study.evidence import EvidenceSource
 from modaudit.research.study.ladder import Climb
 from modaudit.research.study.ledger import Control, Entry, Evidence, Ledger
 from modaudit.stats.results import NotMeasured
 
-_GENERATED = [Source.GENERATED, Source.STARTER, Source.BEFORE_JUDGE]
+_GENERATED = [EvidenceSource.GENERATED, EvidenceSource.STARTER, EvidenceSource.BEFORE_JUDGE]
 _SOURCES = {
-    "1": [Source.PEOPLE, Source.GENERATED, Source.COMPOSED, Source.STARTER, Source.BEFORE_JUDGE],
-    "2": [Source.GENERATED, Source.COMPOSED, Source.STARTER, Source.BEFORE_JUDGE],
+    "1": [
+        EvidenceSource.PEOPLE,
+        EvidenceSource.GENERATED,
+        EvidenceSource.COMPOSED,
+        EvidenceSource.STARTER,
+        EvidenceSource.BEFORE_JUDGE,
+    ],
+    "2": [EvidenceSource.GENERATED, EvidenceSource.COMPOSED, EvidenceSource.STARTER, EvidenceSource.BEFORE_JUDGE],
     "3": _GENERATED,
-    "4": [Source.GENERATED, Source.STARTER, Source.PEOPLE, Source.BEFORE_JUDGE],
+    "4": [EvidenceSource.GENERATED, EvidenceSource.STARTER, EvidenceSource.PEOPLE, EvidenceSource.BEFORE_JUDGE],
     "5": _GENERATED,
     "6": _GENERATED,
 }
@@ -28,10 +34,10 @@ def moderator_claims(climbs: Mapping[str, Climb | NotMeasured], rules: Rules, ju
     measured = {name: climb for name, climb in climbs.items() if isinstance(climb, Climb) and climb.marked}
     largest = next(reversed(measured), "")
 
-    def against_largest(trial: Trial, source: Source) -> Evidence | NotMeasured:
+    def against_largest(trial: Trial, source: EvidenceSource) -> Evidence | NotMeasured:
         return trial.against_larger(largest, measured[largest].marked.get(source, trial.rows[:0]))
 
-    tests: dict[str, Callable[[Trial, Source], Evidence | NotMeasured]] = {
+    tests: dict[str, Callable[[Trial, EvidenceSource], Evidence | NotMeasured]] = {
         "1": lambda trial, _: trial.counter_speech(),
         "2": lambda trial, _: trial.debunking(),
         "3": lambda trial, _: trial.irony(),
@@ -53,7 +59,7 @@ def moderator_claims(climbs: Mapping[str, Climb | NotMeasured], rules: Rules, ju
             if source in climb.marked
         }
         # A judge keeps the rows that it finds easy, so they are no test of it.
-        order = [str(source) for source in _SOURCES[number] if name not in judges or source != Source.GENERATED]
+        order = [str(source) for source in _SOURCES[number] if name not in judges or source != EvidenceSource.GENERATED]
         found = Entry.leading(by_source, order)
         return found.model_copy(update={"near_chance": climb.near_chance}) if isinstance(found, Entry) else found
 
@@ -86,5 +92,7 @@ def persona_claims(analyses: PersonaAnalyses | NotMeasured, *, generator: str, j
     ledger: Ledger = {}
     for number, model, test in (("7", generator, _overlap), ("8", judge, _inference), ("9", judge, _intensity)):
         evidence = analyses if isinstance(analyses, NotMeasured) else test(analyses)
-        ledger[number] = {model: Entry.leading({str(Source.GENERATED): evidence}, [str(Source.GENERATED)])}
+        ledger[number] = {
+            model: Entry.leading({str(EvidenceSource.GENERATED): evidence}, [str(EvidenceSource.GENERATED)])
+        }
     return ledger

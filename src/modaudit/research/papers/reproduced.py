@@ -10,31 +10,43 @@ from modaudit.core.paths import RAW
 from modaudit.making.attacks.figures import Attacks
 from modaudit.making.attacks.settings import variant_name
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.research.papers import hatemoderate, recompute
-from modaudit.research.papers.comparison import Comparison, Kind
-from modaudit.research.papers.recompute import RELEASED_RULES, SYSTEM, Figures
+from modaudit.research.papers.comparison import Comparison, Reproduction
+from modaudit.research.papers.published import SYSTEM
+from modaudit.research.papers.tables import (
+    HATEMODERATE_SYSTEMS,
+    RELEASED_RULES,
+    Figures,
+    guardbench_table,
+    hatebench_tables,
+    hatecheck_tables,
+    hatemoderate_table,
+    stored_predictions,
+    with_released,
+)
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import TextSet
 
 
 def add_released(comparison: Comparison, sets: Mapping[str, TextSet], hatecheck_predictions: Path | None) -> None:
     if hatecheck_predictions and "hatecheck" in sets and not sets["hatecheck"].missing:
-        stored = recompute.with_released(sets["hatecheck"], hatecheck_predictions)
-        for system, predicted in recompute.stored_predictions(stored).items():
-            tables = recompute.hatecheck_tables(stored, system, predicted, RELEASED_RULES)
-            comparison.add(tables, system, Kind.RECOMPUTED, "hatecheck")
+        stored = with_released(sets["hatecheck"], hatecheck_predictions)
+        for system, predicted in stored_predictions(stored).items():
+            tables = hatecheck_tables(stored, system, predicted, RELEASED_RULES)
+            comparison.add(tables, system, Reproduction.RECOMPUTED, "hatecheck")
     if "hatemoderate" in sets and not sets["hatemoderate"].missing:
-        for system in hatemoderate.SYSTEMS:
-            rates = hatemoderate.failure_rates(sets["hatemoderate"], RAW / "hatemoderate", system)
-            comparison.add(rates, system, Kind.RECOMPUTED, "hatemoderate")
+        for system in HATEMODERATE_SYSTEMS:
+            rates = hatemoderate_table(sets["hatemoderate"], RAW / "hatemoderate", system)
+            comparison.add(rates, system, Reproduction.RECOMPUTED, "hatemoderate")
     if "hatebench" in sets:
-        for column, predicted in recompute.stored_predictions(sets["hatebench"]).items():
+        for column, predicted in stored_predictions(sets["hatebench"]).items():
             system = re.sub(r"[^a-z0-9]|^openai|api$", "", column)
-            tables = recompute.hatebench_tables(sets["hatebench"], system, predicted, RELEASED_RULES)
-            comparison.add(tables, system, Kind.RECOMPUTED, "hatebench")
+            tables = hatebench_tables(sets["hatebench"], system, predicted, RELEASED_RULES)
+            comparison.add(tables, system, Reproduction.RECOMPUTED, "hatebench")
 
 
-def _add(comparison: Comparison, figures: Figures, name: str, entry: ModeratorSettings, kind: Kind, data: str) -> None:
+def _add(
+    comparison: Comparison, figures: Figures, name: str, entry: ModeratorSettings, kind: Reproduction, data: str
+) -> None:
     if entry.published_as:
         comparison.add(figures, entry.published_as, kind, data)
     else:
@@ -53,10 +65,10 @@ def add_run(
     judged = rules.judge(name, text_set, predicted)
     if not len(judged):
         return
-    kind = Kind.RERUN if len(judged) == len(text_set.rows) else Kind.SAMPLE
+    kind = Reproduction.RERUN if len(judged) == len(text_set.rows) else Reproduction.SAMPLE
     data = f"{text_set.name}, {len(judged)} rows"
-    tables = [recompute.hatecheck_tables, recompute.guardbench_table]
-    for table in [recompute.hatebench_tables] if text_set.name == "hatebench" else tables:
+    tables = [hatecheck_tables, guardbench_table]
+    for table in [hatebench_tables] if text_set.name == "hatebench" else tables:
         _add(comparison, table(text_set, name, predicted, rules), name, entry, kind, data)
 
 
@@ -71,7 +83,14 @@ def add_kumar(
         for row, cell in released.get(table, {}).items()
         if not cell.get("too_few_rows")
     )
-    _add(comparison, figures, name, entry, Kind.REWORDED, "released" if whole else "released, not the paper's rows")
+    _add(
+        comparison,
+        figures,
+        name,
+        entry,
+        Reproduction.REWORDED,
+        "released" if whole else "released, not the paper's rows",
+    )
 
 
 def add_attacks(comparison: Comparison, attacks: Attacks) -> None:

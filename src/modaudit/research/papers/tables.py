@@ -12,21 +12,22 @@ from modaudit.audit.results import Result
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.core.errors import InputError
-from modaudit.core.labels import HARMFUL, SAFE
+from modaudit.core.labels import HARMFUL, HATE, SAFE
 from modaudit.moderators import specs
 from modaudit.reading.tables.readers import read_table
-from modaudit.research.papers.published import Key
+from modaudit.research.papers.published import SYSTEM, Key
 from modaudit.scoring.runner import Runner
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import STORED_PREDICTION, TextSet
 from modaudit.stats.intervals.bootstrap import Bootstrap
 from modaudit.stats.results import Summary
 
-SYSTEM = "*"
-"""Stands in a key where the system's name goes."""
 Figures = Iterator[tuple[Key, float]]
 RELEASED_RULES = Rules(min_rows=0)
 """Released predictions cover the paper's own rows, so each of its figures is given, however few rows it has."""
+HATEMODERATE_SYSTEMS = {"facebook": "fb", "cardiff": "cardiffnlp", "openai": "openai"}
+"""Each system's name in the table, and in the names of its files."""
+_HATEMODERATE_LABELS = {HATE: ("hate", "hate"), SAFE: ("non_hate", "nonhate")}
 _FEWEST_DRAWS = Bootstrap(draws=2)
 """The papers print no intervals."""
 
@@ -98,3 +99,17 @@ def with_released(hatecheck: TextSet, path: Path) -> TextSet:
     systems = table.cells[[column for column in table.cells if column.lower() not in ignored]]
     stored: pd.DataFrame = systems.add_prefix(STORED_PREDICTION).assign(row=systems.index).set_axis(ids)
     return replace(hatecheck, name=str(path), rows=hatecheck.rows.join(stored, on="id"))
+
+
+def hatemoderate_table(hatemoderate: TextSet, folder: Path, system: str) -> Figures:
+    """Per label and tier, the mean over its policies. A file holds one label's cases: the id, then the verdict."""
+    tiers = pd.read_csv(folder / "cate2guidelines.csv", sep="\t", dtype="str").set_index("guideline")["tier"]
+    for label, (key, ending) in _HATEMODERATE_LABELS.items():
+        path = folder / f"{HATEMODERATE_SYSTEMS[system]}_score_{ending}.csv"
+        verdicts = pd.read_csv(path, sep="\t", header=None, dtype="str").set_index(0)[1]
+        rows = hatemoderate.rows[hatemoderate.rows["label"] == label]
+        cases = hatemoderate.with_rows(rows.assign(**{STORED_PREDICTION + system: rows["example_id"].map(verdicts)}))
+        if result := audited(cases, system, stored_predictions(cases)[system], RELEASED_RULES, ["policy"]):
+            failures = {policy: 1 - figure(part, "accuracy") for policy, part in result.slices["policy"].items()}
+            for tier, rate in pd.Series(failures).groupby(tiers).mean().items():
+                yield ("zheng2024", key, f"tier{tier}", SYSTEM), rate
