@@ -14,7 +14,7 @@ from modaudit.audit.predict import estimate, predict
 from modaudit.core.paths import REVIEWS
 from modaudit.moderators.windows import Window, joined
 from modaudit.reading.corrections import item_keys, save_corrections
-from modaudit.reading.meaning.contexts import read_contexts
+from modaudit.reading.meaning.roles import read_contexts
 from modaudit.report.usage_view import input_notes
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import CONTEXT, TextSet

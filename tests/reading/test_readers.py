@@ -229,7 +229,7 @@ def test_the_size_limit_counts_decompressed_bytes(name, monkeypatch):
 
 def test_the_guide_states_every_limit():
     guide = (Path(__file__).parents[2] / "docs" / "files.md").read_text(encoding="utf-8")
-    stated = [limit for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
+    stated = [limit for limit in vars(limits).values() if isinstance(limit, limits.InputLimit)]
     assert stated and all(f"| {limit.most:,} {limit.unit}" in guide for limit in stated)
 
 

@@ -4,9 +4,8 @@ import ast
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-import numpy as np
 import pandas as pd
 
 from modaudit.core.labels import is_missing, read_number
@@ -23,18 +22,6 @@ def list_counts(values: pd.Series, most: int = 20) -> str:
     counts = values.value_counts()
     listed = [f"{str(value)[:_LONGEST_NAME]!r} ({count})" for value, count in counts.head(most).items()]
     return ", ".join(listed) + (f" and {len(counts) - most} more" if len(counts) > most else "")
-
-
-def read_weights(table: Table, column: str) -> pd.Series:
-    """Each row's weight, from 0 upwards."""
-    cells = table.cells[column].str.strip()
-    places, spellings = pd.factorize(cells)
-    numbers = np.array([read_number(cell) for cell in spellings.tolist()], dtype=float)[places]
-    if (bad := ~((numbers == 0) | ((numbers >= 1e-30) & (numbers <= 1e30)))).any():
-        cause = f"weights in {column!r} must be plain numbers from 0 upwards, not {list_counts(cells[bad])}."
-        raise table.error(cells.index[bad][0], cause)
-    check_thousands(table, cells, "weight")
-    return pd.Series(numbers, cells.index)
 
 
 def check_thousands(table: Table, cells: pd.Series, noun: str) -> None:
@@ -134,3 +121,8 @@ def read_groups(cells: pd.Series, *, several: bool) -> pd.Series:
     if any(len(names) > 1 for names in groups.values()):
         return cells.astype(object).map(groups.__getitem__)
     return cells.map({cell: names[0] if names else None for cell, names in groups.items()}).astype("str")
+
+
+def crossed_parts(by: Sequence[str]) -> list[str]:
+    """The columns behind slices such as `group+region`."""
+    return [part.strip() for name in by for part in name.split("+")]

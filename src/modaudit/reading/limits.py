@@ -6,7 +6,7 @@ from modaudit.core.errors import InputError
 
 
 @dataclass(frozen=True)
-class Limit:
+class InputLimit:
     most: int
     unit: str
     advice: str
@@ -19,11 +19,11 @@ class Limit:
         return InputError(f"{subject} is over the limit of {self.most:,} {self.unit}. {self.advice}")
 
 
-TEXT_LENGTH = Limit(1_000_000, "characters", "Shorten the text, or leave its row out.")
-FILE_SIZE = Limit(2 * 2**30, "bytes once decompressed", "Split the file.")
-WORKBOOK_SIZE = Limit(2**30, "bytes in an unpacked workbook", "Save the sheet as CSV.")
-COLUMNS = Limit(10_000, "columns", "Export only the columns that the audit needs.")
-NESTING = Limit(100, "levels of nesting", "Export flat records.")
-SLICES = Limit(100, "columns to slice by", "Pass --by fewer times.")
-SLICE_VALUES = Limit(2_000, "values in a slice", "Choose slices with --by.")
-CLASSES = Limit(200, "classes", "Merge classes with --label-map.")
+TEXT_LENGTH = InputLimit(1_000_000, "characters", "Shorten the text, or leave its row out.")
+FILE_SIZE = InputLimit(2 * 2**30, "bytes once decompressed", "Split the file.")
+WORKBOOK_SIZE = InputLimit(2**30, "bytes in an unpacked workbook", "Save the sheet as CSV.")
+COLUMNS = InputLimit(10_000, "columns", "Export only the columns that the audit needs.")
+NESTING = InputLimit(100, "levels of nesting", "Export flat records.")
+SLICES = InputLimit(100, "columns to slice by", "Pass --by fewer times.")
+SLICE_VALUES = InputLimit(2_000, "values in a slice", "Choose slices with --by.")
+CLASSES = InputLimit(200, "classes", "Merge classes with --label-map.")

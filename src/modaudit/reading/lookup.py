@@ -9,9 +9,10 @@ import pandas as pd
 from modaudit.core.errors import InputError, Unavailable, suggest
 from modaudit.core.files import cache_folder, file_digest
 from modaudit.core.paths import RAW
+from modaudit.reading.cells import crossed_parts
 from modaudit.reading.corrections import corrected_by, corrections_of
-from modaudit.reading.meaning.contexts import read_contexts
-from modaudit.reading.meaning.slices import check_slice, crossed, crossed_parts
+from modaudit.reading.meaning.roles import read_contexts
+from modaudit.reading.meaning.slices import check_slice, crossed
 from modaudit.reading.options import SHAPE_OPTIONS, FileOptions
 from modaudit.reading.public import prepare_set
 from modaudit.reading.settings import FileSettings, SetParams, SetSettings

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from modaudit.audit.results import FileUnits, Result
 from modaudit.reading.reshape.agreement import Agreement
-from modaudit.reading.reshape.conditions import Filtered
+from modaudit.reading.reshape.conditions import RowFilter
 from modaudit.reading.reshape.joins import Joined
 from modaudit.reading.reshape.votes import CONSENSUS
 from modaudit.report.cells import figure_text
@@ -15,7 +15,7 @@ from modaudit.sets.textset import TextSet
 def file_notes(text_set: TextSet) -> Iterator[str]:
     about = text_set.about
     if "where" in about:
-        yield str(Filtered(**about["where"]))
+        yield str(RowFilter(**about["where"]))
     yield from (str(Joined(**join)) for join in about.get("joins", ()) if join["unmatched"] or join["unused"])
     for column, agreement in about.get("agreement", {}).items():
         yield f"{column}: " * (len(about["agreement"]) > 1) + str(Agreement(**agreement))

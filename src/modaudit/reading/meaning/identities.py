@@ -18,6 +18,7 @@ from modaudit.sets.textset import TextSet
 
 log = logging.getLogger(__name__)
 
+
 TAGGED = "identity (approximate)"
 CAVEAT = (
     f"The slice “{TAGGED}” comes from words in the texts. It misses slurs, misspellings and hints, "

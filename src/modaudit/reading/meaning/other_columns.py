@@ -15,6 +15,7 @@ from modaudit.sets.textset import CONTEXT, CORE_COLUMNS, REPEAT, STORED_PREDICTI
 
 log = logging.getLogger(__name__)
 
+
 FEW_NUMBERS = 4
 """A column with no more numbers than this is read as names."""
 _SPACES = " '\u00a0\u202f"

@@ -19,6 +19,7 @@ _VERDICT_NAME = re.compile("pred|verdict|class|label|decision|output|result|cate
 _CONFIDENCE_NAME = re.compile("confiden|certain|(?<![a-z])conf(?![a-z])")
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CLASSES = 10, 5000, 20
 log = logging.getLogger(__name__)
+
 _SURE_LOGIT = 30
 """Past this, a probability is so close to 1 that a float cannot tell it from its neighbours."""
 

@@ -9,11 +9,12 @@ import pandas as pd
 from modaudit.core.errors import InputError
 from modaudit.core.labels import read_number
 from modaudit.reading import limits
-from modaudit.reading.cells import read_groups
+from modaudit.reading.cells import crossed_parts, read_groups
 from modaudit.reading.tables.table import Table
 from modaudit.sets.textset import CONTEXT, CORE_COLUMNS, REPEAT, STRATUM, WEIGHT, memberships
 
 log = logging.getLogger(__name__)
+
 
 GROUP_NAMES = ("target", "targets", "target_ident", "target_group", "target_groups", "group", "groups")
 SLICE_NAMES = (*GROUP_NAMES, "functionality", "task", "type", "stance", "persona", "generator", "language")
@@ -69,11 +70,6 @@ def _values(table: Table, rows: pd.DataFrame, name: str, roles: Mapping[str, str
     if column == roles["text"]:
         raise InputError(f"{table.name}: {column!r} is the text, which cannot also be a slice.")
     return rows[name] if name in CORE_COLUMNS else read_groups(table.cells[column], several=True)
-
-
-def crossed_parts(by: Sequence[str]) -> list[str]:
-    """The columns behind slices such as `group+region`."""
-    return [part.strip() for name in by for part in name.split("+")]
 
 
 def crossed(columns: Sequence[pd.Series]) -> pd.Series:

@@ -18,11 +18,12 @@ from modaudit.reading.tables.table import Table
 
 log = logging.getLogger(__name__)
 
+
 _ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 
 
 @dataclass(frozen=True)
-class Condition:
+class RowCondition:
     column: str
     sign: str
     value: str
@@ -94,7 +95,7 @@ def _number(cell: str) -> float | None:
     return None if number is None or abs(number) > 2**52 else number
 
 
-def meeting(table: Table, conditions: Sequence[Condition]) -> np.ndarray:
+def meeting(table: Table, conditions: Sequence[RowCondition]) -> np.ndarray:
     """A row must meet every condition, except that several `=` on one column are alternatives."""
     tests: dict[object, np.ndarray] = {}
     for condition in conditions:
@@ -108,7 +109,7 @@ def meeting(table: Table, conditions: Sequence[Condition]) -> np.ndarray:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Filtered:
+class RowFilter:
     conditions: list[str]
     rows: int
     kept: int

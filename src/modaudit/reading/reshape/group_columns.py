@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,16 +17,17 @@ from modaudit.reading.tables.table import Table, header_key, list_names
 
 log = logging.getLogger(__name__)
 
+
 _DEFAULT_THRESHOLD = 0.5
 _WORDS = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 
 
-def with_group_column(table: Table, options: FileOptions) -> tuple[Table, FileOptions]:
-    """The table with a column that lists each row's groups, and options that slice by it."""
+def with_group_column(table: Table, options: FileOptions) -> tuple[Table, Sequence[str]]:
+    """The table with a column that lists each row's groups, and the columns to slice by."""
     if not options.group_columns:
         if options.group_threshold is not None:
             raise InputError("--group-threshold needs --group-columns.")
-        return table, options
+        return table, options.by
     columns = list(dict.fromkeys(map(table.column, options.group_columns)))
     shares = pd.DataFrame({column: _shares(table, column) for column in columns})
     if options.vote_rows:
@@ -44,7 +46,7 @@ def with_group_column(table: Table, options: FileOptions) -> tuple[Table, FileOp
     note += f" No row is in {list_names(empty)}." if empty else ""
     log.info("%s: %s", table.name, note)
     by = [*options.by, name] if options.by or name == "groups_from_columns" else ()
-    return replace(table, cells=cells, notes=[*table.notes, note]), replace(options, by=by)
+    return replace(table, cells=cells, notes=[*table.notes, note]), by
 
 
 def _shares(table: Table, column: str) -> np.ndarray:

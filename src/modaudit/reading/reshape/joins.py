@@ -13,11 +13,12 @@ from modaudit.core.errors import InputError
 from modaudit.reading.cells import is_blank, whole_numbers
 from modaudit.reading.options import Join
 from modaudit.reading.reshape import keys
-from modaudit.reading.reshape.conditions import Condition, meeting
+from modaudit.reading.reshape.conditions import RowCondition, meeting
 from modaudit.reading.tables.table import LABEL_NAMES, Table, header_key, list_names
 from modaudit.sets.textset import text_key
 
 log = logging.getLogger(__name__)
+
 
 _EXAMPLES = 5
 _BLEMISH = 0.1
@@ -25,7 +26,7 @@ _BLEMISH = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
-class Roles:
+class JoinRoles:
     """The columns that a join must take care over."""
 
     text_names: Sequence[str]
@@ -80,7 +81,7 @@ class Joined:
         return " ".join(parts)
 
 
-def joined(whole: Table, first: Table, second: Table, join: Join, roles: Roles) -> tuple[Table, Joined, pd.Index]:
+def joined(whole: Table, first: Table, second: Table, join: Join, roles: JoinRoles) -> tuple[Table, Joined, pd.Index]:
     """`first` is what is left of `whole` after a filter. Its rows all stay, with empty cells where none matched.
 
     The numbers of those rows come last.
@@ -130,7 +131,7 @@ def joined(whole: Table, first: Table, second: Table, join: Join, roles: Roles) 
     return table, outcome, first.cells.index[mine & ~matched]
 
 
-def check_few_unmatched(table: Table, second: Table, unmatched: pd.Index, roles: Roles) -> None:
+def check_few_unmatched(table: Table, second: Table, unmatched: pd.Index, roles: JoinRoles) -> None:
     """The rows that found their label or score need not be like the rest. `table` has been joined and filtered."""
     brought = table.find_all(second.find_all([*roles.labels, *roles.predictions]))
     if unmatched.empty or not brought:
@@ -147,7 +148,7 @@ def check_few_unmatched(table: Table, second: Table, unmatched: pd.Index, roles:
 
 def _scope(first: Table, second: Table, join: Join) -> tuple[np.ndarray, np.ndarray]:
     """The rows of each file that take part. A condition is on whichever file has its column."""
-    conditions = list(map(Condition.parse, join.where))
+    conditions = list(map(RowCondition.parse, join.where))
     for condition in conditions:
         if not second.find([condition.column]):
             first.column(condition.column)
@@ -182,7 +183,7 @@ def _one_per_key(second: Table, partners: pd.DataFrame, key_columns: Sequence[st
 
 
 def _check_shared_keys(
-    first: Table, second: Table, codes: np.ndarray, shown: pd.DataFrame, roles: Roles, *, key_named: bool
+    first: Table, second: Table, codes: np.ndarray, shown: pd.DataFrame, roles: JoinRoles, *, key_named: bool
 ) -> None:
     """Different posts under one key cannot all own the one score that the second file has for it."""
     text, scores = first.find(roles.text_names), second.find_all(roles.predictions)
@@ -205,7 +206,7 @@ def _check_shared_keys(
         log.warning("%s", cause)
 
 
-def _check_guessed_truth(first: Table, second: Table, roles: Roles) -> None:
+def _check_guessed_truth(first: Table, second: Table, roles: JoinRoles) -> None:
     """A file of outputs often has the moderator's own `label`, which as the truth would make it always right."""
     predicted = set(map(header_key, roles.predictions))
     usual = [name for name in LABEL_NAMES if name not in predicted]
@@ -224,7 +225,7 @@ def _check_guessed_truth(first: Table, second: Table, roles: Roles) -> None:
         )
 
 
-def _with_columns(first: Table, second: Table, added: pd.DataFrame, roles: Roles) -> Table:
+def _with_columns(first: Table, second: Table, added: pd.DataFrame, roles: JoinRoles) -> Table:
     """A column that both have is filled in where it is empty, unless the two disagree somewhere."""
     cells, notes = first.cells.copy(), [*first.notes, *(f"{Path(second.name).name}: {note}" for note in second.notes)]
     for name in map(second.column, added.columns):

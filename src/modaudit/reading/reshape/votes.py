@@ -18,6 +18,7 @@ from modaudit.reading.tables.table import TEXT_NAMES, Table, list_names
 
 log = logging.getLogger(__name__)
 
+
 CONSENSUS = "annotators"
 """The slice that sets unanimous posts apart from disputed ones."""
 UNANIMOUS, DISPUTED = "unanimous", "disputed"
@@ -27,16 +28,17 @@ _FIX = "A vote is one label. Map each with --label-map FROM=TO, or with FROM=NA 
 
 
 @dataclass(frozen=True)
-class Voted:
-    table: Table
-    """A row per post. A column of truth holds a winning vote, as its annotator spelt it."""
-    options: FileOptions
-    """How to read that table."""
+class Votes:
+    """What counting the votes showed. The winning votes are in the table, as their annotators spelt them."""
+
+    label_column: str | None
+    """The column of the winning votes. None if each category has its own."""
     consensus: pd.Series
+    """For each post, whether its annotators were unanimous."""
     agreement: dict[str, Agreement]
     """By column of truth."""
     labels: dict[str, dict[str, int]]
-    """How the votes were read, as in `Reading`."""
+    """For each class, the spellings that were read as it, with their votes."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class _Tally:
     warnings: list[str]
 
 
-def from_columns(table: Table, options: FileOptions) -> Voted:
+def votes_in_columns(table: Table, options: FileOptions) -> tuple[Table, Votes]:
     if options.label_column or options.category or options.no_labels or options.vote_rows:
         raise InputError("--vote-columns goes with none of --label-column, --category, --no-labels and --vote-rows.")
     columns = list(map(table.column, options.vote_columns))
@@ -61,10 +63,12 @@ def from_columns(table: Table, options: FileOptions) -> Voted:
     check_direction(table, columns, votes, LabelMap(options.label_map))
     tally = _tally(table, votes.set_axis(table.cells.index[posts]), posts, options.label_map, options.label_threshold)
     table = replace(table, cells=table.cells.assign(**{name: pd.array(tally.winners, dtype="str")}))
-    return _voted(table, replace(options, label_column=name), {name: tally})
+    return table, _summary(table, name, {name: tally})
 
 
-def from_rows(table: Table, options: FileOptions, truths: Sequence[str], fixed: Sequence[str]) -> Voted:
+def votes_in_rows(
+    table: Table, options: FileOptions, truths: Sequence[str], fixed: Sequence[str]
+) -> tuple[Table, Votes]:
     """`truths` are the columns of votes. The columns in `fixed` must have one value a post."""
     if not truths:
         raise InputError("--vote-rows needs a column of labels.")
@@ -76,8 +80,8 @@ def from_rows(table: Table, options: FileOptions, truths: Sequence[str], fixed: 
         tallies[column] = _tally(table, votes, posts, labels | dict(options.label_map), options.label_threshold)
     table = _one_row_each(table, posts, truths, table.find_all(fixed))
     winners = {column: pd.array(tally.winners, dtype="str") for column, tally in tallies.items()}
-    options = options if options.category else replace(options, label_column=truths[0])
-    return _voted(replace(table, cells=table.cells.assign(**winners)), options, tallies)
+    table = replace(table, cells=table.cells.assign(**winners))
+    return table, _summary(table, None if options.category else truths[0], tallies)
 
 
 def with_one_id_a_post(table: Table, options: FileOptions) -> Table:
@@ -199,9 +203,9 @@ def _tally(
     return _Tally(winners, total, disputed, agreement, read_as, warnings)
 
 
-def _voted(table: Table, options: FileOptions, tallies: Mapping[str, _Tally]) -> Voted:
+def _summary(table: Table, label_column: str | None, tallies: Mapping[str, _Tally]) -> Votes:
     for column, tally in tallies.items():
-        where = f"{table.name}, {column!r}" if options.category else table.name
+        where = table.name if label_column else f"{table.name}, {column!r}"
         if not tally.agreement.unanimous + tally.agreement.disputed:
             raise InputError(f"{where}: no post has more than one vote. Check --vote-rows or --vote-columns.")
         log.info("%s: %s", where, tally.agreement)
@@ -212,7 +216,4 @@ def _voted(table: Table, options: FileOptions, tallies: Mapping[str, _Tally]) ->
     values = [DISPUTED, UNANIMOUS] if len(tallies) == 1 else [f"{DISPUTED} in some category", f"{UNANIMOUS} in all"]
     consensus = pd.Series(np.select([disputed, single], [values[0], "one vote"], values[1]), table.cells.index, "str")
     agreement = {column: tally.agreement for column, tally in tallies.items()}
-    labels = {} if options.category else next(iter(tallies.values())).labels
-    # A tie leaves an empty cell, which is no sign of a harmless post.
-    options = replace(options, label_threshold=None, label_map={**options.label_map, EMPTY: "NA"})
-    return Voted(table, options, consensus, agreement, labels)
+    return Votes(label_column, consensus, agreement, tallies[label_column].labels if label_column else {})

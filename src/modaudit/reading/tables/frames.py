@@ -12,16 +12,10 @@ from modaudit.reading.tables.table import CHUNK_ROWS, as_cell, header_key, stora
 Data: TypeAlias = Path | pd.DataFrame
 FRAME = "frame"
 """What messages and results call one."""
-_FIRST_CSV_ROW = 2
 
 
 def name_of(data: Data) -> str:
     return FRAME if isinstance(data, pd.DataFrame) else str(data)
-
-
-def row_ids(data: Data, rows: pd.Index) -> pd.Series:
-    """Samples and splits follow ids, so a frame's rows get those that they have in its CSV file."""
-    return (rows.to_series() + _FIRST_CSV_ROW * isinstance(data, pd.DataFrame)).astype("str")
 
 
 def read_frame(

@@ -61,10 +61,11 @@ def read_table(
             skipped = skipped.take(range(min(len(chunk), _SKIPPED_ROWS)))
     if skipped is None or not len(cells := pd.concat(kept)) or not (cells.shape[1] or skipped.shape[1]):
         raise InputError(f"{name} has no rows.")
-    return Table(name, _joined(cells.fillna("")), skipped, notes, paths, 1 if columns else None, parts)
+    cells, starts_at = _merge_spellings(cells.fillna("")), 1 if columns else None
+    return Table(name, cells, skipped, notes, paths, starts_at, parts, is_frame=isinstance(path, pd.DataFrame))
 
 
-def _joined(cells: pd.DataFrame) -> pd.DataFrame:
+def _merge_spellings(cells: pd.DataFrame) -> pd.DataFrame:
     """Parts or records may spell a name differently. Such columns are one, if no row fills two of them."""
     firsts: dict[str, str] = {}
     for name in cells.columns.drop_duplicates(keep=False):

@@ -17,8 +17,11 @@ TEXT_NAMES = (
 )
 TRUTH_NAMES = ("label_gold", "gold_label", "gold", "true_label", "ground_truth")
 LABEL_NAMES = ("label", *TRUTH_NAMES, "hate_label", "class", "is_toxic", "is_hate", "toxic", "hateful")
+ID_NAMES = ("id", "case_id")
+CLUSTER_NAMES = ("cluster", "cluster_id", "templ_id", "template_id")
 PART = "split"
 """The column that says which of a JSON file's several tables a row is from."""
+_FIRST_CSV_ROW = 2
 _PATH = re.compile(r"[\w /-]{1,60}(?:\.\w[\w /:-]{0,60}|\[[\d*]+\])+|[\w-]+", re.ASCII)
 
 
@@ -69,10 +72,17 @@ class Table:
     """The number of the first row, where blank lines before the first filled one are rows too."""
     parts: Sequence[str] = ()
     """The keys of a JSON file that holds several tables, such as `train` and `test`."""
+    is_frame: bool = False
+    alias: str = ""
+    """Its short name among joined files. With the alias `scores`, `scores.label` names its column `label`."""
 
     @property
     def columns(self) -> list[str]:
         return [*self.cells.columns, *(name for name in self.skipped.columns if name not in self.cells)]
+
+    def row_ids(self) -> pd.Series:
+        """The rows' numbers as text. Samples and splits follow ids, so a frame's are those of its CSV file."""
+        return (self.cells.index.to_series() + _FIRST_CSV_ROW * self.is_frame).astype("str")
 
     def paths_into(self, column: str) -> list[str]:
         return [path for path in self.paths if path.startswith((f"{column}.", f"{column}["))]
