@@ -21,9 +21,6 @@ from modaudit.research.analyses.settings import AnalysisParams
 from modaudit.research.study.settings import StudyParams
 from modaudit.sets.source import shipped_sources
 
-_YIELDING = {"cue", "typo"}
-"""Released params may give these names to a user's set, which `load_sets` then prefers to the composed one."""
-
 
 class Settings(
     StudyParams,
@@ -45,7 +42,7 @@ class Settings(
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
         every_set = [*self.sets, *COMPOSED, *GENERATED]
-        if taken := set(self.sets) & {*COMPOSED, *GENERATED} - _YIELDING:
+        if taken := set(self.sets) & {*COMPOSED, *GENERATED}:
             raise ValueError(f"sets.{taken.pop()}: the pipeline makes a set of this name. Choose another.")
         references: dict[str, tuple[Iterable[str], Collection[str]]] = {
             "compose.seeds": (self.compose.seeds, [*self.sets, *shipped_sources()]),

@@ -1,13 +1,9 @@
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 from modaudit.core.errors import InputError
 from modaudit.core.files import read_yaml
-from modaudit.core.paths import SETS
-from modaudit.sets.textset import TextSet
-from modaudit.sets.workspace import load_sets
 from modaudit.settings import Settings, find_settings
 
 PARAMS = Path(__file__).parents[2] / "params.yaml"
@@ -53,6 +49,8 @@ def test_a_typo_in_any_shipped_key_is_named():
         ("sets: {toxigen: {train: 0.9, validation: 0.2}}", "sets.toxigen: train and validation add up"),
         ("audit: [tfdif]\nmoderators: {tfidf: {}}", "audit: 'tfdif'"),
         ("moderators: {a: {}}\nmeasure: {fit_thresholds: {a: best}}", "measure.fit_thresholds.a: A threshold is"),
+        ("sets: {a: {file: a.csv, label_threshold: 5}}", "sets.a.label_threshold: 5 is not a number from 0 to 1"),
+        ("sets: {a: {file: a.csv, join: [{file: b.csv, kye: id}]}}", "sets.a.join: unknown key 'kye'"),
         ("seed: 1\nseed: 2", "line 2: not valid YAML"),
         ("seed: 1\n\tsize: quick", "line 2: not valid YAML"),
     ],
@@ -74,15 +72,7 @@ def test_another_projects_params_are_ignored():
     assert find_settings(None).seed == 5
 
 
-@pytest.mark.parametrize("name", ["cue", "typo"])
-def test_a_users_set_keeps_a_name_that_version_1_left_free(name):
-    assert name in load(f"sets: {{{name}: {{file: mine.csv}}}}").sets
-    public, made = (TextSet(name, pd.DataFrame({"id": [id_], "label": ["SAFE"]}), ["HATE"], []) for id_ in "pm")
-    public.save(SETS / "public" / f"{name}.parquet")
-    made.save(SETS / "made" / f"{name}.parquet")
-    assert load_sets()[name].rows["id"].tolist() == ["p"]
-
-
-def test_a_users_set_cannot_take_a_reserved_name():
+@pytest.mark.parametrize("name", ["stance", "cue", "typo"])
+def test_a_users_set_cannot_take_a_reserved_name(name):
     with pytest.raises(InputError, match="the pipeline makes a set of this name"):
-        load("sets: {stance: {file: mine.csv}}")
+        load(f"sets: {{{name}: {{file: mine.csv}}}}")

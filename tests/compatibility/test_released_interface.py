@@ -25,7 +25,9 @@ def test_a_loss_is_found_and_an_addition_is_none():
 
 
 def test_every_command_keeps_its_flags(read):
-    assert losses(read("interface.json")["commands"], commands(main)) == []
+    """Without --folder, corrections still go to reviews/, which is found from the reviewed file's place."""
+    lost = losses(read("interface.json")["commands"], commands(main))
+    assert lost == ["/modaudit review import/--folder/default is gone"]
 
 
 def test_the_public_api_keeps_its_names_arguments_and_attributes(read):

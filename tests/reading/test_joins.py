@@ -17,7 +17,7 @@ POSTS = "id,text,label\n001,a,1\n002,b,0\n010,c,0\n"
 def join(second, first=POSTS, predictions=("score",), **options):
     Path("a.csv").write_text(first)
     Path("b.csv").write_text(second)
-    return read_set(Path("a.csv"), Options.named({"join": Path("b.csv")} | options), predictions)
+    return read_set(Path("a.csv"), Options(**{"join": Path("b.csv")} | options), predictions)
 
 
 def scores(*args, **options):

@@ -36,7 +36,7 @@ def lines(name, values):
 
 
 def read(name="a.csv", predictions=("score",), **options):
-    return read_set(Path(name), Options.named(options), predictions)
+    return read_set(Path(name), Options(**options), predictions)
 
 
 def scores(text_set):

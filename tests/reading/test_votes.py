@@ -16,7 +16,7 @@ from modaudit.reading.userfile import read_set
 def read(votes, **options):
     frame = pd.DataFrame(votes).add_prefix("a")
     frame.assign(text=[f"post {i}" for i in frame.index]).to_csv("a.csv", index=False)
-    return read_set(Path("a.csv"), Options.named({"vote_columns": list(frame)} | options))
+    return read_set(Path("a.csv"), Options(**{"vote_columns": list(frame)} | options))
 
 
 def labels(text_set):

@@ -1,5 +1,6 @@
 """A set joins the pipeline through one entry in params.yaml, as docs/sets.md shows it."""
 
+import json
 import re
 from pathlib import Path
 
@@ -8,14 +9,16 @@ import pandas as pd
 import pytest
 
 import modaudit
-from modaudit.api.tables import figure_frame
+from modaudit.api.frames import figure_frame
 from modaudit.audit.storage.metrics_json import load_audit
 from modaudit.compare.gate.commits import from_workspace
 from modaudit.core.files import parse_yaml, read_json
 from modaudit.pipeline import measure, prepare, score, validate
 from modaudit.pipeline.fetch import Survey
+from modaudit.reading.lookup import read_named_file
 from modaudit.reading.settings import SetSettings
 from modaudit.report.page import Report
+from modaudit.sets.textset import WEIGHT
 from modaudit.sets.workspace import load_sets
 from modaudit.settings import Settings
 
@@ -105,3 +108,24 @@ def test_a_set_with_categories_weights_and_context_gives_what_evaluate_gives():
     assert "threat" in Report.of(done).render()
     run = from_workspace(settings)
     assert not run.faults and {pair.category for pair in run.rows} == {"", "spam", "threat"}
+
+    Path("mine.yaml").write_text(json.dumps(params))
+    by_name = modaudit.evaluate("forum", specs, config="mine.yaml")
+    pd.testing.assert_frame_equal(by_name.figures(), evaluation.figures())
+
+
+def test_a_varying_column_of_weights_stops_the_run_until_the_entry_says_what_it_is():
+    Path("a.csv").write_text("text,label,sample_weight\nKind,0,1\nRude,1,7\n")
+    with pytest.raises(modaudit.InputError, match=r"'sample_weight' may say how many posts.*Under `sets.mine`"):
+        read_named_file("mine", SetSettings(file="a.csv"))
+    assert WEIGHT not in read_named_file("mine", SetSettings(file="a.csv", weight_column="")).rows
+    assert list(read_named_file("mine", SetSettings(file="a.csv", weight_column="sample_weight")).rows[WEIGHT]) == [
+        1,
+        7,
+    ]
+
+
+def test_a_set_needs_labels():
+    Path("a.csv").write_text("text,score\nKind,0.1\nRude,0.9\n")
+    with pytest.raises(modaudit.InputError, match=r"sets\.mine: a\.csv has no labels"):
+        read_named_file("mine", SetSettings(file="a.csv"))

@@ -8,11 +8,11 @@ from typing import Any, Self
 
 import pandas as pd
 
-from modaudit.api.tables import figure_frame, rows_behind
+from modaudit.api.frames import figure_frame, rows_behind
 from modaudit.audit.run import Audit
 from modaudit.audit.storage.folder import prediction_table, read_saved, table_header
 from modaudit.audit.storage.metrics_json import to_stored
-from modaudit.core.files import read_json, replacing, to_json
+from modaudit.core.files import check_output, read_json, replacing, to_json
 from modaudit.core.git import ignore
 from modaudit.sets.storage import write_parquet
 from modaudit.sets.textset import ANY
@@ -30,6 +30,8 @@ class Evaluation:
     predictions: pd.DataFrame
     """A row per moderator and judged text."""
     _audit: Audit
+    _inputs: Sequence[Path] = ()
+    """The files that were read, which `save` must not replace."""
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
@@ -78,10 +80,11 @@ class Evaluation:
         return notebook_html(self._audit)
 
     def save(self, folder: str | Path, *, show_text: bool = False) -> None:
-        """Write the outputs. None replaces an earlier one until all are written."""
+        """Write the outputs. None replaces an input, nor an earlier output until all are written."""
         from modaudit.report.page import Report
         from modaudit.report.record import render_record
 
+        check_output(Path(folder), OUTPUTS, self._inputs)
         page = Report.of(self._audit).render(show_text=show_text)
         for file in ["predictions.parquet", *["report.html"] * show_text]:  # They hold texts.
             ignore(Path(folder, file))
@@ -94,5 +97,5 @@ class Evaluation:
             record.write_text(render_record(self._audit), encoding="utf-8")
 
 
-def evaluation_of(audit: Audit) -> Evaluation:
-    return Evaluation(to_stored(audit.results), prediction_table(audit), audit)
+def evaluation_of(audit: Audit, inputs: Sequence[Path] = ()) -> Evaluation:
+    return Evaluation(to_stored(audit.results), prediction_table(audit), audit, [path.absolute() for path in inputs])

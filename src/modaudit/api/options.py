@@ -1,123 +1,60 @@
-"""The flags of `modaudit evaluate`."""
+"""The options of an audit. Each field is a flag of `modaudit evaluate` and a keyword of `modaudit.evaluate`.
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
-from os import PathLike, fspath
-from pathlib import Path
-from typing import Any, Literal, Self
+To add one, declare it here, or in `modaudit.reading.options` if it says how to read a file. `--help` imports both.
+"""
 
-import pandas as pd
-from pydantic import ConfigDict, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
+from dataclasses import dataclass, replace
+from typing import Literal, Self, get_args
 
-from modaudit.core.errors import InputError, suggest
-from modaudit.core.schema import Share
-from modaudit.reading.options import FileOptions, Join
-from modaudit.stats.thresholds.goals import Goal
+from modaudit.core.options import Choice, File, Files, NameOrFile, Number, NumberMap, Switch, Task, Text, Whole
+from modaudit.reading.options import FileOptions
 
-_AS_FLAGS = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
+_Precision = Literal["float32", "float16", "bfloat16", "int8"]
+_Engine = Literal["local", "ray"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options(FileOptions):
-    """Each field is the flag of the same name."""
+    config: File = File(Task.GENERAL, "FILE", "Settings to use in place of ./params.yaml.", reads="settings")
 
-    label_threshold: Share | None = None
-    threshold: float | None = None
-    category_threshold: Mapping[str, float] = field(default_factory=dict)
-    sample: PositiveInt | None = None
-    config: str | Path | None = None
-    base_url: str | None = None
-    prompt: str | None = None
-    windows: bool = False
-    no_cache: bool = False
-    max_calls: NonNegativeInt | None = None
-    fit_threshold: str | None = None
-    review_threshold: str | None = None
-    labels: Sequence[str | Path] = ()
-    fit_on: str | Path | None = None
-    filtered_is_flagged: bool = False
-    prevalence: float | None = None
-    tag_identities: bool = False
-    identity_terms: str | Path | None = None
-    doubtful_labels: str | Path | None = None
-    precision: Literal["float32", "float16", "bfloat16", "int8"] | None = None
-    engine: str = "local"
-    ray_address: str | None = None
-    ray_actors: PositiveInt | None = None
+    category_threshold: NumberMap = NumberMap(Task.CATEGORIES, "C=T", "Flag this category from this score.")
 
-    @classmethod
-    def named(cls, options: Mapping[str, Any]) -> Self:
-        """From the keywords of `modaudit.evaluate`, checked and converted as the flags are."""
-        types: dict[str, Any] = {option.name: option.type for option in fields(cls)}
-        checked = {}
-        for name, value in _with_join_flags(options).items():
-            if name not in types:
-                raise InputError(f"`evaluate` has no option {name!r}. {suggest(name, types)}")
-            if isinstance(value, pd.DataFrame | pd.Series) and name not in ("by", "category"):
-                raise InputError(f"`{name}` cannot be a {type(value).__name__}. It takes a column's name or a path.")
-            try:
-                if value is not None:
-                    checked[name] = TypeAdapter(types[name], config=_AS_FLAGS).validate_python(_as_typed(name, value))
-            except ValidationError as error:
-                raise InputError(f"`{name}` cannot be {value!r}. {error.errors()[0]['msg']}.") from None
-        return cls(**checked)
+    labels: Files = Files(Task.TRAFFIC, "SHEET", "A sheet from `modaudit sample`, filled in.", reads="posts")
+    prevalence: Number = Number(Task.TRAFFIC, "P", "Restate precision for this share of harmful posts.")
+    tag_identities: Switch = Switch(Task.TRAFFIC, help="Slice by the groups that texts name. Approximate.")
+    identity_terms: File = File(
+        Task.TRAFFIC, "FILE", "Tag with your own table of `group` and `terms`.", reads="settings"
+    )
+
+    threshold: Number = Number(Task.THRESHOLD, "T", "Flag from this score, in the units of --score-scale if given.")
+    fit_threshold: Text = Text(Task.THRESHOLD, "GOAL", "Fit on held-out rows: f1, fpr=R, or a bound, as 'fpr<=0.01'.")
+    review_threshold: Text = Text(Task.THRESHOLD, "BOUND", "Fit a second one for people to review, as 'recall>=0.9'.")
+    fit_on: NameOrFile = NameOrFile(Task.THRESHOLD, "FILE|SET", "Fit on these rows, and hold none out.", reads="posts")
+
+    doubtful_labels: File = File(Task.CLOSER_LOOK, "SHEET", "Write the rows whose label is in doubt, to review.")
+
+    base_url: Text = Text(Task.MODERATOR, "URL", "The address of an OpenAI-compatible API.")
+    prompt: NameOrFile = NameOrFile(
+        Task.MODERATOR, "NAME|FILE", "zero-shot, few-shot, stance-aware, or your own policy.", reads="settings"
+    )
+    windows: Switch = Switch(Task.MODERATOR, help="Score a text over a model's length in windows, and do not cut it.")
+    filtered_is_flagged: Switch = Switch(Task.MODERATOR, help="Count a content filter's block as a flag.")
+
+    sample: Whole = Whole(Task.COST, "N", "Use a stratified sample of N rows.", least=1)
+    max_calls: Whole = Whole(Task.COST, "N", "Stop after N calls to an endpoint.", least=0)
+    no_cache: Switch = Switch(Task.COST, help="Neither read nor store verdicts.")
+    precision: Choice[_Precision | None] = Choice(
+        Task.COST, get_args(_Precision), "Of local models. Lower is faster, and changes labels."
+    )
+    engine: Choice[_Engine] = Choice(Task.COST, get_args(_Engine), "Where local models run.", default="local")
+    ray_address: Text = Text(Task.COST, "HOST:PORT", "The cluster. Default: RAY_ADDRESS, or one on this machine.")
+    ray_actors: Whole = Whole(Task.COST, "N", "Default: one per GPU, or else per CPU.", least=1)
 
     @property
     def fits(self) -> bool:
+        """Whether a threshold is to be fitted."""
         return bool(self.fit_threshold or self.fit_on)
 
-    @property
-    def goals(self) -> list[Goal]:
-        return [Goal.parse(goal) for goal in (self.fit_threshold, self.review_threshold) if goal]
-
     def without_labels(self) -> Self:
-        """For a file whose labels come from sheets."""
+        """For reading a file whose labels come from sheets."""
         return replace(self, no_labels=True, label_threshold=None, weight_column=self.weight_column or "")
-
-    def __post_init__(self) -> None:
-        goals = self.goals
-        if self.review_threshold and not (self.fit_threshold and goals[-1].figure == "recall"):
-            raise InputError(
-                "--review-threshold takes a bound on recall, such as 'recall>=0.9', beside the --fit-threshold "
-                "from which posts are removed."
-            )
-        if self.prevalence is not None and not 0 < self.prevalence < 1:
-            raise InputError(f"--prevalence is a share between 0 and 1, such as 0.01, not {self.prevalence}.")
-        if self.join and self.fit_on:
-            raise InputError(
-                "--join is about one file, so it does not go with --fit-on. --fit-threshold holds rows out."
-            )
-        for name in self.category_threshold:
-            if name not in self.category:
-                raise InputError(f"--category-threshold names {name!r}, which is no --category.")
-        if self.engine not in ("local", "ray"):
-            raise InputError(f"--engine is `local` or `ray`, not {self.engine!r}.")
-        if self.engine != "ray" and (self.ray_address or self.ray_actors):
-            raise InputError("--ray-address and --ray-actors need --engine ray.")
-
-
-def _with_join_flags(options: Mapping[str, Any]) -> dict[str, Any]:
-    """`join_key` and the like are about every joined file. A mapping in `join` gives one file settings of its own."""
-    flags = {f"join_{key}": key for key in Join.model_fields if key != "file"}
-    rest = {name: value for name, value in options.items() if name not in flags}
-    if not (shared := {key: options[flag] for flag, key in flags.items() if options.get(flag) is not None}):
-        return rest
-    if not (joins := options.get("join")):
-        raise InputError(f"`join_{next(iter(shared))}` needs `join`.")
-    joins = joins if isinstance(joins, list | tuple) else [joins]
-    return rest | {"join": [shared | (join if isinstance(join, dict) else {"file": join}) for join in joins]}
-
-
-def _as_typed(name: str, value: Any) -> Any:
-    """A Python value as it would be written after its flag."""
-    if name == "labels" and isinstance(value, str | PathLike):
-        return [value]
-    if isinstance(value, PathLike):
-        return fspath(value)
-    if name in ("by", "category") and isinstance(value, Iterable):
-        return [value] if isinstance(value, str) else list(value)
-    if name in ("label_map", "verdict_map") and isinstance(value, Mapping):
-        if any(not str(side).strip() for pair in value.items() for side in pair):
-            raise InputError(f"`{name}` cannot be {value!r}. Each pair needs a label and a class.")
-        return {str(label): target for label, target in value.items()}
-    return value

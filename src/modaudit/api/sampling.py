@@ -4,9 +4,9 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from modaudit.api.checks import check_options
 from modaudit.api.evaluation import MOST_UNPARSED
 from modaudit.api.options import Options
-from modaudit.api.parts import check_takes_a_budget
 from modaudit.api.plan import Plan
 from modaudit.audit.predict import predict
 from modaudit.core.errors import Unavailable
@@ -26,7 +26,7 @@ class Sampling:
     """A round of sampling whose input has been read and checked, before any text is scored."""
 
     def __init__(self, data: str | Path, spec: str, options: Options, sheets: Sequence[Path] = ()) -> None:
-        check_takes_a_budget(data, options)
+        check_options(data, options, drawing=True)
         self.name, self.plan = spec, Plan(data, spec, options.without_labels())
         if not self.plan.tested.about["reading"]["id_column"]:
             log.warning("%s has no column `id` that is filled and unique, so the sheet's ids are row numbers.", data)
@@ -34,6 +34,7 @@ class Sampling:
         self.earlier = read_answers(sheets, self.plan.tested, labels, options.label_threshold) if sheets else None
 
     def draw(self, budget: int) -> tuple[Round, list[Forecast]]:
+        """The rows to label, and how wide the intervals will be once they are."""
         plan, whole = self.plan, self.plan.tested
         if isinstance(moderator := plan.moderators[self.name], Unavailable):
             raise moderator

@@ -2,26 +2,28 @@
 
 import io
 import sys
+from typing import Any
 
 import click
 
 from modaudit.cli.cache import cache
-from modaudit.cli.diff import diff
+from modaudit.cli.compare import diff, gate
 from modaudit.cli.evaluate import evaluate
-from modaudit.cli.expect import expect
-from modaudit.cli.gate import gate
-from modaudit.cli.init import init
+from modaudit.cli.labelling import review, sample
 from modaudit.cli.make_sets import compose, generate
-from modaudit.cli.options import Commands
-from modaudit.cli.paper_ref import paper_ref
-from modaudit.cli.pull_open import pull_open
-from modaudit.cli.review import review
+from modaudit.cli.repository import expect, init, paper_ref, pull_open
 from modaudit.cli.robustness import attack, harden
-from modaudit.cli.sample import sample
-from modaudit.core.console import collect_seldom
+from modaudit.core.console import collect_seldom, program
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _Program(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Every command shows the library's messages, and turns its errors into an exit status."""
+        with program():
+            return super().invoke(ctx)
+
+
+@click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="modaudit")
 def main() -> None:
     """Measure whom a content moderator fails, and how sure that finding is."""

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from modaudit.core.console import program
+from modaudit.cli.flags import Command
+from modaudit.core.files import cache_folder
 
 if TYPE_CHECKING:
     from modaudit.report.text_table import TextTable
@@ -23,18 +24,16 @@ def cache(context: click.Context) -> None:
 @cache.command()
 def show() -> None:
     """Show what the cache holds. This is the default."""
-    with program():
-        from modaudit.core.files import cache_folder
-        from modaudit.report import text_table
-        from modaudit.scoring import cache_contents
+    from modaudit.report import text_table
+    from modaudit.scoring import cache_contents
 
-        sizes = [[part.title, f"{part.size / 1e6:,.1f}"] for part in cache_contents.parts()]
-        text_table.show(str(cache_folder()), text_table.TextTable(["", "MB"], sizes), "")
-        owners = cache_contents.owners()
-        text_table.show(_table(owners) if owners else "No answers are stored.")
+    sizes = [[part.title, f"{part.size / 1e6:,.1f}"] for part in cache_contents.parts()]
+    text_table.show(str(cache_folder()), text_table.TextTable(["", "MB"], sizes), "")
+    owners = cache_contents.owners()
+    text_table.show(_table(owners) if owners else "No answers are stored.")
 
 
-@cache.command()
+@cache.command(cls=Command)
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @click.option("--older-than", metavar="DAYS", type=click.FloatRange(0), help="Only models first stored before then.")
 @click.option("--all", "everything", is_flag=True, help="Every answer, downloaded set and check.")
@@ -43,22 +42,20 @@ def purge(names: tuple[str, ...], older_than: float | None, everything: bool, ye
     """Remove the answers of the models with these names or keys. A paid service will charge for them again."""
     if everything == bool(names or older_than is not None):
         raise click.UsageError("Say what to purge: NAMEs or --older-than, or else --all.")
-    with program():
-        from modaudit.core.files import cache_folder
-        from modaudit.report import text_table
-        from modaudit.scoring import cache_contents
+    from modaudit.report import text_table
+    from modaudit.scoring import cache_contents
 
-        before = sum(part.size for part in cache_contents.parts())
-        if everything:
-            _confirm(yes, f"Remove all {before / 1e6:,.1f} MB that modaudit keeps in {cache_folder()}?")
-            cache_contents.purge_everything()
-        elif chosen := cache_contents.owners(
-            names, before=None if older_than is None else time.time() - older_than * 86400
-        ):
-            text_table.show(_table(chosen))
-            _confirm(yes, f"Remove these {sum(owner.answers for owner in chosen):,} answers?")
-            cache_contents.purge(chosen)
-        click.echo(f"Freed {max(before - sum(part.size for part in cache_contents.parts()), 0) / 1e6:,.1f} MB.")
+    before = sum(part.size for part in cache_contents.parts())
+    if everything:
+        _confirm(yes, f"Remove all {before / 1e6:,.1f} MB that modaudit keeps in {cache_folder()}?")
+        cache_contents.purge_everything()
+    elif chosen := cache_contents.owners(
+        names, before=None if older_than is None else time.time() - older_than * 86400
+    ):
+        text_table.show(_table(chosen))
+        _confirm(yes, f"Remove these {sum(owner.answers for owner in chosen):,} answers?")
+        cache_contents.purge(chosen)
+    click.echo(f"Freed {max(before - sum(part.size for part in cache_contents.parts()), 0) / 1e6:,.1f} MB.")
 
 
 def _table(owners: "list[Owner]") -> "TextTable":

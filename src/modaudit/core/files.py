@@ -5,7 +5,7 @@ import json
 import math
 import os
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,17 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def check_output(folder: Path, names: Iterable[str] = (), inputs: Iterable[Path] = ()) -> None:
+    """Raise if files of these names cannot be written to the folder, or would replace one of the inputs."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise InputError(f"Cannot write to {folder}: {existing} is not a folder that you may write in.")
+    outputs = [(folder / name).resolve() for name in names]
+    for path in inputs:
+        if path.resolve() in outputs:
+            raise InputError(f"The output would replace the input {path}. Choose another place for it.")
 
 
 def absolute(path: Path) -> Path:

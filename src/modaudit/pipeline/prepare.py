@@ -1,7 +1,6 @@
 """Turn the fetched files into sets, split them, and pool the training rows."""
 
 import logging
-from pathlib import Path
 
 from modaudit.core.errors import InputError
 from modaudit.core.files import read_versioned
@@ -35,7 +34,7 @@ def _prepared(name: str, entry: SetSettings, *, strict: bool) -> TextSet:
     if reason := read_versioned(STATUS / "sets" / f"{name}.json").get("missing"):
         return TextSet.absent(name, reason)
     if entry.file:
-        return read_named_file(name, Path(entry.file), entry)
+        return read_named_file(name, entry)
     source = source_of(name, entry)
     try:
         return prepare_set(name, source, RAW)

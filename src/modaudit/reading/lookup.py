@@ -8,14 +8,15 @@ import pandas as pd
 
 from modaudit.core.errors import InputError, Unavailable, suggest
 from modaudit.core.files import cache_folder, file_digest
+from modaudit.core.options import declared, given_options
 from modaudit.core.paths import RAW
 from modaudit.reading.cells import crossed_parts
 from modaudit.reading.corrections import corrected_by, corrections_of
 from modaudit.reading.meaning.roles import read_contexts
 from modaudit.reading.meaning.slices import check_slice, crossed
-from modaudit.reading.options import SHAPE_OPTIONS, FileOptions
+from modaudit.reading.options import FileOptions
 from modaudit.reading.public import prepare_set
-from modaudit.reading.settings import FileSettings, SetParams, SetSettings
+from modaudit.reading.settings import SetParams, SetSettings
 from modaudit.reading.tables.frames import Data
 from modaudit.reading.userfile import read_set
 from modaudit.sets.source import Source, load_source, shipped_sources
@@ -64,14 +65,9 @@ def open_set(
         raise InputError(f"{name!r} is neither a file nor a set. {suggest(name, dict.fromkeys(known))}")
     if text_set.missing:
         raise InputError(f"{name} has no rows. {text_set.missing}")
-    if options.text_column or options.label_column or options.label_threshold is not None:
-        raise InputError(f"{name} is a set already, so it takes no --text-column, --label-column or --label-threshold.")
-    if options.weight_column or options.no_labels:
-        raise InputError(f"{name} is a set already, so it takes no --weight-column or --no-labels.")
-    if options.category:
-        raise InputError(f"{name} is a set already, with one label a row, so it takes no --category.")
-    if given := [key for key in SHAPE_OPTIONS if getattr(options, key) not in (None, [], ())]:
-        raise InputError(f"{name} is a set already, so it takes no --{given[0].replace('_', '-')}.")
+    for option in given_options(options):
+        if option.name in declared(FileOptions) and not option.on_sets:
+            raise InputError(f"{name} is a set already, so it takes no {option.flag}.")
     crossings = [column for column in options.by if column not in text_set.rows]
     for column in filter(None, (*crossed_parts(crossings), options.cluster_column, options.context_column)):
         if column not in text_set.rows:
@@ -125,7 +121,7 @@ def _check_one_moderator(path: Path, options: FileOptions) -> None:
 def _named_set(name: str, settings: SetParams, columns: Sequence[str], reviewed: bool, flags: FileOptions) -> TextSet:
     entry = settings.sets.get(name, SetSettings())
     if entry.file:
-        text_set = read_named_file(name, Path(entry.file), entry, columns, flags)
+        text_set = read_named_file(name, entry, columns, flags)
     else:
         source = source_of(name, entry)
         folder = RAW if all((RAW / file.path).is_file() for file in source.files) else cache_folder() / "raw"
@@ -138,10 +134,10 @@ def _named_set(name: str, settings: SetParams, columns: Sequence[str], reviewed:
     return split_set(text_set, train=entry.train, validation=entry.validation, seed=settings.seed)
 
 
-def file_digests(entry: FileSettings) -> dict[str, str]:
+def file_digests(entry: SetSettings) -> dict[str, str]:
     """The checksum of the file, or of each file of a folder, and of those that are joined to it."""
     files: list[Path] = []
-    for path in map(Path, (str(entry.file), *(join.file for join in entry.join))):
+    for path in entry.files:
         if not path.exists():
             raise Unavailable(f"{path} does not exist.")
         files += sorted(path.rglob("*")) if path.is_dir() else [path]
@@ -149,15 +145,20 @@ def file_digests(entry: FileSettings) -> dict[str, str]:
 
 
 def read_named_file(
-    name: str, path: Path, entry: FileSettings, predictions: Sequence[str] = (), flags: FileOptions | None = None
+    name: str, entry: SetSettings, predictions: Sequence[str] = (), flags: FileOptions | None = None
 ) -> TextSet:
-    """The entry says how to read the file. `flags` may ask for more of its columns."""
-    digests = file_digests(entry)
-    options = FileOptions(
-        **{key: getattr(entry, key) for key in set(FileSettings.model_fields) - {"file", "predictions"}}
-    )
+    """The set of an entry's `file`, read as `evaluate` reads it. `flags` may ask for more of its cells."""
+    options, digests = entry.file_options, file_digests(entry)
     if flags:
-        options = replace(options, discover=flags.discover, adjust_for=flags.adjust_for)
-    kept = [name.replace("{category}", category) for name in entry.predictions for category in entry.category or [""]]
-    text_set = read_set(path, options, list(dict.fromkeys([*kept, *predictions])))
+        options = replace(options, verdict_map=flags.verdict_map, discover=flags.discover, adjust_for=flags.adjust_for)
+    kept = [one.replace("{category}", category) for one in entry.predictions for category in options.category or [""]]
+    try:
+        text_set = read_set(
+            Path(str(entry.file)), options, list(dict.fromkeys([*kept, *predictions])), needs_labels=False
+        )
+    except InputError as error:
+        advice = f" Under `sets.{name}`, write a flag as a key, as in `text_column: NAME`." * ("--" in str(error))
+        raise InputError(f"{error}{advice}") from error
+    if not text_set.labelled:
+        raise InputError(f"sets.{name}: {entry.file} has no labels. Name their column with `label_column`.")
     return replace(text_set, name=name, about=text_set.about | {"sha256": digests})

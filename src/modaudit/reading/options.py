@@ -1,80 +1,115 @@
-"""The flags that say how to read a user's file."""
+"""The options that say how to read a user's file. `modaudit.api.options` adds the others."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from os import PathLike, fspath
-from typing import Annotated, Any
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
 
-from pydantic import BeforeValidator, model_validator
-
-from modaudit.core.schema import Schema
-
-
-def _listed(value: Any) -> Any:
-    """One value stands for a list of it, and a mapping for its pairs: `{"split": "test"}` is `split=test`."""
-    if isinstance(value, Mapping):
-        return [f"{key}={one}" for key, item in value.items() for one in (item if isinstance(item, list) else [item])]
-    return [value] if isinstance(value, str) else value
-
-
-def _names(value: Any) -> Any:
-    return [name.strip() for name in value.split(",")] if isinstance(value, str) else _listed(value)
-
-
-Texts = Annotated[list[str], BeforeValidator(_listed)]
-Names = Annotated[list[str], BeforeValidator(_names)]
+from modaudit.core.errors import InputError, suggest
+from modaudit.core.options import (
+    AnyPath,
+    Equations,
+    Fraction,
+    Names,
+    Option,
+    Switch,
+    Task,
+    Text,
+    TextMap,
+    Texts,
+    as_list,
+    as_text,
+    declared,
+)
 
 
-class Join(Schema):
-    """A file whose columns are added to the rows. The keys mean what --join-key, --join-columns and so on do."""
+@dataclass(frozen=True)
+class Join:
+    """A file whose columns are added to the rows. The others are its --join-key, --join-columns and so on."""
 
     file: str
-    key: Names = []
-    columns: Names = []
-    sheet: str | None = None
-    where: Texts = []
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_path(cls, data: Any) -> Any:
-        data = {"file": data} if isinstance(data, str | PathLike) else data
-        has_path = isinstance(data, dict) and isinstance(data.get("file"), PathLike)
-        return data | {"file": fspath(data["file"])} if has_path else data
+    key: Names = Names()
+    columns: Names = Names()
+    sheet: Text = Text()
+    where: Equations = Equations()
 
 
-Joins = Annotated[list[Join], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])]
+_GivenJoin = AnyPath | Mapping[str, Any] | Join
 
-SHAPE_OPTIONS = (
-    *("columns", "sheet", "where", "join", "score_scale"),
-    *("group_columns", "group_threshold", "vote_columns", "vote_rows"),
-)
-"""They say how files become rows, and so mean nothing for a set."""
+
+class Joins(Option[_GivenJoin | Sequence[_GivenJoin] | None, list[Join]]):
+    """Each is a path, or a mapping with the keys of a `Join`."""
+
+    repeatable = True
+
+    def parse(self, given: Any) -> list[Join]:
+        return [one if isinstance(one, Join) else self._join(one) for one in as_list(given)]
+
+    def files(self, value: Any) -> list[Path]:
+        return [Path(join.file) for join in value]
+
+    def _join(self, given: Any) -> Join:
+        keys, own = dict(given) if isinstance(given, Mapping) else {"file": given}, declared(Join)
+        if "file" not in keys:
+            raise ValueError("each entry needs a `file`.")
+        file = as_text(keys.pop("file"))
+        for key in keys.keys() - own.keys():
+            raise ValueError(f"unknown key {key!r}. {suggest(str(key), (field.name for field in fields(Join)))}")
+        return Join(file, **{key: own[key].parse(value) for key, value in keys.items()})
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileOptions:
-    """How to read a file. Each field is the flag of the same name."""
+class FileLayout:
+    """What a file holds, and where. Each is a flag, a keyword, and a key of a set's entry in params.yaml."""
 
-    text_column: str | None = None
-    context_column: str | None = None
-    label_column: str | None = None
-    category: Sequence[str] = ()
-    cluster_column: str | None = None
-    by: Sequence[str] = ()
-    label_map: Mapping[str, str] = field(default_factory=dict)
-    verdict_map: Mapping[str, str] = field(default_factory=dict)
-    label_threshold: float | None = None
-    encoding: str | None = None
-    weight_column: str | None = None
-    no_labels: bool = False
-    columns: Names = field(default_factory=list)
-    sheet: str | None = None
-    where: Texts = field(default_factory=list)
-    join: Joins = field(default_factory=list)
-    score_scale: Texts = field(default_factory=list)
-    group_columns: Names = field(default_factory=list)
-    group_threshold: float | None = None
-    vote_columns: Names = field(default_factory=list)
-    vote_rows: str | None = None
-    discover: bool = False
-    adjust_for: Texts = field(default_factory=list)
+    text_column: Text = Text(Task.COLUMNS, "C", "The column of texts, if its name is not a usual one.")
+    label_column: Text = Text(Task.COLUMNS, "C", "The column of true labels, likewise.")
+    by: Texts = Texts(Task.COLUMNS, "C", "A column to slice by, or A+B for their pairs.", on_sets=True)
+    cluster_column: Text = Text(
+        Task.COLUMNS, "C", "Rows that share a value are resampled together. '': none.", on_sets=True
+    )
+    label_map: TextMap = TextMap(Task.COLUMNS, "FROM=TO", "Read a label as a class.", on_sets=True)
+    label_threshold: Fraction = Fraction(Task.COLUMNS, "T", "Labels are shares of annotators: harmful from T.")
+
+    encoding: Text = Text(Task.SHAPE, "NAME", "The file's encoding, if it is not UTF-8, such as cp1252.", on_sets=True)
+    columns: Names = Names(Task.SHAPE, "A,B,...", "Name the columns of a file with no header. `text`: a post a line.")
+    sheet: Text = Text(Task.SHAPE, "NAME", "The sheet of a workbook.")
+    where: Equations = Equations(Task.SHAPE, "C=VALUE", "Read only such rows. Also != < <= > >=.")
+    score_scale: Equations = Equations(Task.SHAPE, "[C=]SCALE", "The scale of `column:` scores: 0-100, 1-5, logit.")
+    group_columns: Names = Names(Task.SHAPE, "A,B,...", "A column per group, holding shares or yes and no.")
+    group_threshold: Fraction = Fraction(Task.SHAPE, "T", "The share that puts a row in a group. Default: 0.5.")
+    vote_columns: Names = Names(Task.SHAPE, "A,B,...", "A column per annotator, or a list of votes. The majority wins.")
+    vote_rows: Text = Text(Task.SHAPE, "C", "A row per annotator: rows that share C are votes on one post.")
+
+    join: Joins = Joins(Task.JOIN, "FILE", "Add a file's columns. The flags below go after it.", reads="posts")
+    join_key: Names = Names(Task.JOIN, "A,B,...", "The columns to join by, if not an id. `row` joins line by line.")
+    join_columns: Names = Names(Task.JOIN, "A,B,...", "As --columns, for the joined file.")
+    join_sheet: Text = Text(Task.JOIN, "NAME", "As --sheet, for the joined file.")
+    join_where: Equations = Equations(Task.JOIN, "C=VALUE", "Only such rows take part in the join.")
+
+    category: Texts = Texts(Task.CATEGORIES, "C", "The column of truth of one of several categories.")
+
+    context_column: Text = Text(Task.TRAFFIC, "C", "The post that each text replies to.", on_sets=True)
+    weight_column: Text = Text(Task.TRAFFIC, "C", "How many posts each row stands for. '': all count alike.")
+
+    def __post_init__(self) -> None:
+        """Move `join_key` and the like into each `Join` that has none of its own, where readers look for them."""
+        for key in declared(Join):
+            if shared := getattr(self, name := f"join_{key}"):
+                if not self.join:
+                    raise InputError(f"`{name}` needs `join`.")
+                joins = [replace(join, **{key: getattr(join, key) or shared}) for join in self.join]
+                object.__setattr__(self, "join", joins)
+                object.__setattr__(self, name, None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions(FileLayout):
+    """A layout, and the options of one run that change which cells are read."""
+
+    no_labels: Switch = Switch(Task.TRAFFIC, help="Read no labels: report flag rates and disagreement.")
+    verdict_map: TextMap = TextMap(Task.MODERATOR, "FROM=TO", "Read a verdict as a class.", on_sets=True)
+    discover: Switch = Switch(
+        Task.CLOSER_LOOK, help="Search all columns and traits of the texts for failing slices.", on_sets=True
+    )
+    adjust_for: Texts = Texts(Task.CLOSER_LOOK, "C", "Also give gaps at the same mix of C.", on_sets=True)

@@ -1,49 +1,42 @@
 """The sections `sets` and `fetch` of params.yaml."""
 
-from typing import Self
+from pathlib import Path
+from typing import Annotated, Any, Self
 
-from pydantic import PositiveInt, model_validator
+from pydantic import BeforeValidator, PositiveInt, create_model, model_validator
 
+from modaudit.core.options import declared, input_files
 from modaudit.core.params import Params
 from modaudit.core.schema import Name, Schema, Share
-from modaudit.reading.options import Joins, Names, Texts
+from modaudit.reading.options import FileLayout, FileOptions
 
-_UNSET: tuple[object, ...] = (None, [], {})
+_LAYOUT_KEYS: dict[str, Any] = {
+    name: (Annotated[Any, BeforeValidator(option.parse)], option.parse(None))
+    for name, option in declared(FileLayout).items()
+}
 
 
-class FileSettings(Schema):
-    """A file of your own, read as `modaudit evaluate` reads it. The keys mean what its flags do."""
+class SetSettings(create_model("LayoutKeys", __base__=Schema, **_LAYOUT_KEYS)):  # type: ignore[misc]
+    """An entry under `sets`. It also has a key for each option of `FileLayout`."""
 
     file: str | None = None
-    text_column: str | None = None
-    label_column: str | None = None
-    category: list[str] = []
-    cluster_column: str | None = None
-    weight_column: str | None = None
-    context_column: str | None = None
-    by: list[str] = []
-    label_map: dict[str, str] = {}
-    label_threshold: Share | None = None
-    encoding: str | None = None
-    columns: Names = []
-    sheet: str | None = None
-    where: Texts = []
-    join: Joins = []
-    score_scale: Texts = []
-    group_columns: Names = []
-    group_threshold: Share | None = None
-    vote_columns: Names = []
-    vote_rows: str | None = None
+    """A file of your own, read as `modaudit evaluate` reads it."""
     predictions: list[str] = []
-    """Columns of stored scores or labels to keep, for `column:NAME`."""
-
-
-class SetSettings(FileSettings):
+    """Its columns of stored scores or labels to keep, for `column:NAME`."""
     source: str | None = None
     """A YAML file of your own. By default, the shipped source of this name."""
     enabled: bool = True
     train: Share = 0
     validation: Share = 0
+
+    @property
+    def file_options(self) -> FileOptions:
+        return FileOptions(**{name: getattr(self, name) for name in _LAYOUT_KEYS})
+
+    @property
+    def files(self) -> list[Path]:
+        """`file`, and those that are joined to it."""
+        return [Path(self.file), *input_files(self.file_options)] if self.file else []
 
     @model_validator(mode="after")
     def _shares_fit(self) -> Self:
@@ -55,8 +48,9 @@ class SetSettings(FileSettings):
     def _one_origin(self) -> Self:
         if self.file and self.source:
             raise ValueError("a set has a `file` or a `source`, not both")
-        if not self.file and (keys := [key for key in FileSettings.model_fields if getattr(self, key) not in _UNSET]):
-            raise ValueError(f"`{keys[0]}` says how to read a `file`, and the set names none")
+        for key in () if self.file else (*_LAYOUT_KEYS, "predictions"):
+            if getattr(self, key) != type(self).model_fields[key].default:
+                raise ValueError(f"`{key}` says how to read a `file`, and the set names none")
         return self
 
 

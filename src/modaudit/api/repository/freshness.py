@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from modaudit.api.repository.pipeline_file import DVC_YAML, outputs_of, stages_in
+from modaudit.api.repository.dvc_yaml import DVC_YAML, outputs_of, stages_in
 from modaudit.compare.gate.decision import GateFinding, Kind
 from modaudit.core.errors import InputError
 from modaudit.core.files import read_text

@@ -5,8 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from modaudit.api.repository.pipeline_file import DVC_YAML
-from modaudit.api.repository.stages import FIGURES, SNAPSHOT, AuditStage, audit_stages
+from modaudit.api.repository.dvc_yaml import DVC_YAML, FIGURES, SNAPSHOT, AuditStage, audit_stages
 from modaudit.audit.run import Audit
 from modaudit.audit.storage.tracked import main_rates
 from modaudit.compare.gate.commits import commit_of

@@ -1,12 +1,13 @@
-"""--threshold is given in the units of the scores that it applies to. The audit works from 0 to 1."""
+"""Thresholds and the other rules of an audit. A flag is in the units of its scores, and the audit works from 0 to 1."""
 
-import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from modaudit.api.options import Options
 from modaudit.audit.results import Result
+from modaudit.audit.rules import Rules
 from modaudit.audit.run import Audit
 from modaudit.backends.settings import split_spec
 from modaudit.core.errors import InputError
@@ -16,7 +17,31 @@ from modaudit.sets.scales import UNIT, Scale, stored_scales
 from modaudit.sets.textset import TextSet
 
 
-def scale_in_use(
+def rules_for(
+    options: Options, rules: Rules, tested: TextSet, names: Sequence[str], entries: Mapping[str, ModeratorSettings]
+) -> Rules:
+    """The `rules` of the settings, but where an option says otherwise. `names` are the moderators'."""
+    if options.threshold is not None:
+        threshold = _as_share(options.threshold, _scale_in_use(tested, names, entries))
+        rules = replace(rules, thresholds=dict.fromkeys(names, threshold))
+    if options.fits:
+        rules = replace(rules, fit_goals=dict.fromkeys(names, options.fit_threshold or "f1"))
+    return replace(
+        rules,
+        category_thresholds={
+            category: _as_share(threshold, _scale_in_use(tested, names, entries, category))
+            for category, threshold in options.category_threshold.items()
+        },
+        review_goal=options.review_threshold,
+        verdict_map=options.verdict_map,
+        filtered_is_flagged=rules.filtered_is_flagged or options.filtered_is_flagged,
+        prevalence=options.prevalence,
+        discover=options.discover,
+        adjust_for=options.adjust_for,
+    )
+
+
+def _scale_in_use(
     text_set: TextSet, names: Sequence[str], entries: Mapping[str, ModeratorSettings], category: str | None = None
 ) -> Scale:
     """The one scale of all these moderators, without which a single threshold would have two meanings."""
@@ -33,9 +58,7 @@ def scale_in_use(
     return next(iter(scales), UNIT)
 
 
-def as_share(threshold: float, scale: Scale) -> float:
-    if not math.isfinite(threshold):
-        raise InputError(f"--threshold {threshold} is not a number.")
+def _as_share(threshold: float, scale: Scale) -> float:
     if not scale.holds(threshold):
         fix = " --score-scale reads columns on another scale." if scale == UNIT else ""
         raise InputError(f"--threshold {threshold:g} does not fit {scale.description}.{fix}")
@@ -47,7 +70,7 @@ def as_share(threshold: float, scale: Scale) -> float:
     return scale.share(threshold)
 
 
-def check_reading(done: Audit, options: Options) -> None:
+def check_scores(done: Audit, options: Options) -> None:
     """Stop where the figures show that the scores, or a threshold on them, were not read as they were meant."""
     parts = {"": done} | {f" for {category}": part for category, part in done.categories.items()}
     scored = any(np.isfinite(judged.score).any() for part in parts.values() for judged in part.judged.values())

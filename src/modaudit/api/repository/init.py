@@ -9,9 +9,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from modaudit.api.repository.dependencies import model_files
-from modaudit.api.repository.pipeline_file import DVC_YAML, outputs_of, stages_in, with_dependency, with_stage
-from modaudit.api.repository.stages import FIGURES, SETTINGS, SNAPSHOT, AuditStage, audit_stages
+from modaudit.api.repository.dvc_yaml import (
+    DVC_YAML,
+    FIGURES,
+    SETTINGS,
+    SNAPSHOT,
+    AuditStage,
+    audit_stages,
+    outputs_of,
+    stages_in,
+    with_dependency,
+    with_stage,
+)
+from modaudit.api.repository.model_files import model_files
 from modaudit.backends.settings import split_spec
 from modaudit.core.errors import InputError
 from modaudit.core.files import absolute, read_text, rewrite, write_text
@@ -28,7 +38,7 @@ _SHIPPED_SETTINGS = Path(__file__).with_name(SETTINGS.name)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class StageRequest:
     arguments: Sequence[str]
     """For `modaudit evaluate`, as they were typed."""
     data: str
@@ -40,7 +50,7 @@ class Request:
     config: Path | None
 
 
-def add_stage(request: Request, audit_files: Collection[str]) -> tuple[str, AuditStage, list[Path]]:
+def add_stage(request: StageRequest, audit_files: Collection[str]) -> tuple[str, AuditStage, list[Path]]:
     """The stage's name, it, and what it depends on. `audit_files` are the names that an earlier audit may have left."""
     git("rev-parse", "--git-dir")
     if (METRICS / "decisions.json").exists() and (METRICS / "slices").exists():
@@ -102,7 +112,7 @@ def _overlaps(path: Path, others: Collection[Path]) -> bool:
     return _is_within(path, others) or any(other.is_relative_to(path) for other in others)
 
 
-def _choose_stage(request: Request, text: str, audit_files: Collection[str]) -> tuple[str, AuditStage]:
+def _choose_stage(request: StageRequest, text: str, audit_files: Collection[str]) -> tuple[str, AuditStage]:
     """DVC deletes a stage's outputs before it runs, so they must hold nothing of the user's."""
     ours, stages = audit_stages(text), stages_in(text)
     folders = [_relative(request.out)] if request.out else _USUAL_FOLDERS
@@ -130,7 +140,7 @@ def _holds_more(folder: Path, names: Collection[str]) -> bool:
     return folder.is_file() or any(path.name not in names for path in folder.glob("*"))
 
 
-def _inputs(request: Request, stage: AuditStage, made: Collection[Path]) -> tuple[list[Path], list[Path]]:
+def _inputs(request: StageRequest, stage: AuditStage, made: Collection[Path]) -> tuple[list[Path], list[Path]]:
     """The files that hold texts, and all that the stage depends on."""
 
     def exists(path: Path) -> bool:
@@ -143,7 +153,7 @@ def _inputs(request: Request, stage: AuditStage, made: Collection[Path]) -> tupl
     if Path(request.data).is_file() or request.data not in settings.known_sets:
         tables.insert(0, Path(request.data))
     elif (entry := settings.sets.get(request.data)) and entry.file:
-        tables.insert(0, Path(entry.file))
+        tables = entry.files + tables
     for path in (*tables, *request.other_inputs):
         if not exists(path):
             raise InputError(f"{path} does not exist, and no stage of {DVC_YAML} makes it.")

@@ -1,0 +1,102 @@
+"""`modaudit init`, `expect`, `paper-ref` and `pull-open`: the upkeep of a DVC repository."""
+
+from pathlib import Path
+
+import click
+
+from modaudit.api.options import Options
+from modaudit.cli.evaluate import evaluate
+from modaudit.cli.flags import PATH, Command, take_options
+from modaudit.core.console import printable
+from modaudit.core.errors import InputError
+from modaudit.core.files import write_json
+from modaudit.core.options import declared, input_files
+
+
+@click.command(cls=Command, context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", metavar="FILE --moderator SPEC [FLAGS OF EVALUATE]", nargs=-1, type=click.UNPROCESSED)
+@click.option("--out", metavar="DIR", type=PATH, help="Where results go. It names the stage. Default: audit.")
+@click.option("--config", metavar="FILE", type=PATH, help="Settings to use in place of a new modaudit.yaml.")
+@click.option(
+    "--depends-on", metavar="PATH", type=PATH, multiple=True, help="Also rerun when this changes. Repeatable."
+)
+def init(arguments: tuple[str, ...], out: Path | None, config: Path | None, depends_on: tuple[Path, ...]) -> None:
+    """Add an audit stage and a gate to your own DVC repository.
+
+    It takes the flags of `modaudit evaluate`, and leaves params.yaml alone. Run it again to change the stage.
+    """
+    parsed = evaluate.make_context("evaluate", list(arguments), parent=click.get_current_context().parent)
+    given = dict(parsed.params)
+    options = take_options(given, declared(Options))
+    if parsed.get_parameter_source("data") is click.core.ParameterSource.DEFAULT or not given["moderators"]:
+        raise click.UsageError("Name a file and a moderator, as in: modaudit init posts.csv --moderator column:score")
+    if given["dry_run"] or given["track"]:
+        raise click.UsageError("`init` takes neither --dry-run nor --track.")
+    if options.doubtful_labels:
+        raise click.UsageError("--doubtful-labels writes texts outside the stage's output. Give it to `evaluate`.")
+    from modaudit.api.evaluation import OUTPUTS
+    from modaudit.api.repository.init import StageRequest, add_stage
+
+    request = StageRequest(
+        arguments=arguments,
+        data=given["data"],
+        moderators=given["moderators"],
+        tables=input_files(options, "posts"),
+        other_inputs=[*input_files(options, "settings"), *depends_on],
+        out=out,
+        config=config,
+    )
+    name, stage, dependencies = add_stage(request, OUTPUTS)
+    has_dvc = any((folder / ".dvc").is_dir() for folder in (Path.cwd(), *Path.cwd().parents))
+    lines = [
+        f"The stage {name!r} is in dvc.yaml. It reruns when one of these changes:",
+        *(f"  {path.as_posix()}" for path in dependencies),
+        f"The gate's rules are under `gate` in {stage.config}.",
+        f"Next: run {'' if has_dvc else '`dvc init` and '}`dvc repro`, and commit.",
+        "After a change, run `dvc repro` and `modaudit gate HEAD`.",
+    ]
+    click.echo(printable("\n".join(lines)))
+
+
+@click.command(cls=Command)
+@click.argument("set_file", type=PATH)
+@click.option("--folder", type=PATH, default="expectations", show_default=True, help="Where the suite goes.")
+def expect(set_file: Path, folder: Path) -> None:
+    """Draft a Great Expectations suite from a prepared set."""
+    from modaudit.sets.expectations import draft_suite
+    from modaudit.sets.textset import TextSet
+
+    text_set = TextSet.load(set_file)
+    path = folder / f"{text_set.name}.json"
+    if path.exists():
+        raise InputError(f"{path} exists. Edit it, or delete it for a new draft.")
+    write_json(path, draft_suite(text_set))
+    click.echo(f"Wrote {path}. Read its bounds before you commit it.")
+
+
+@click.command("paper-ref")
+def paper_ref() -> None:
+    """Build the git ref `paper`, for `dvc metrics diff paper`."""
+    from modaudit.core.paths import METRICS, PAPERS
+    from modaudit.research.papers.published import build_paper_ref
+
+    build_paper_ref(PAPERS, METRICS / "papers.json")
+
+
+@click.command("pull-open")
+def pull_open() -> None:
+    """Pull the outputs on the open remote, and ask the gated one for nothing."""
+
+    try:
+        from dvc.exceptions import DvcException
+        from dvc.repo import Repo
+    except ImportError as error:
+        raise InputError("This needs DVC. In a clone: make install.") from error
+    try:
+        # A bare `dvc pull` brings nothing to a reader whom one remote refuses, so the outputs are named.
+        with Repo() as repo:
+            outputs = sorted(str(out) for out in repo.index.outs if out.remote == "open")
+            repo.pull(outputs, remote="open")
+    except DvcException as error:
+        raise InputError(f"Cannot pull from the open remote: {error}") from error
+    click.echo("Pulled " + ", ".join(outputs) + ".")
