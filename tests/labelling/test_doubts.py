@@ -26,7 +26,7 @@ def test_the_sheet_goes_back_through_review_and_gives_the_figures_that_were_fore
     doubts, sheet = result["doubtful"], pd.read_csv("sheet.csv")
     assert doubts["ids"] == list(map(str, [30, *range(30)]))
     assert (doubts["labelled_harmless"], doubts["labelled_harmful"]) == (30, 1)
-    assert list(sheet) == ["item", "text", "label", "choices"] and sheet["text"][0] == "'=post 30"
+    assert list(sheet) == ["id", "text", "label", "choices", "key"] and sheet["text"][0] == "'=post 30"
     (shift,) = doubts["findings"]
     assert (shift["finding"]["value"], shift["holds_now"], shift["holds_if_wrong"]) == ("a", True, False)
     assert (shift["now"], shift["if_wrong"]) == pytest.approx((0.3 - 0.03, -3 / 101))

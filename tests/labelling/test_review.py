@@ -33,8 +33,8 @@ def test_the_sheet_is_blind_stratified_and_shuffled(cli):
     stored([f"post {n}" for n in range(110)], labels, task=tasks, split=["test"] * 100 + ["rejected"] * 10)
     cli("review", "export", "s.parquet", "sheet.csv", "--rows", 20)
     sheet = pd.read_csv("sheet.csv")
-    assert list(sheet) == ["item", "text", "label", "choices"] and sheet["label"].isna().all()
-    assert sheet["item"].str.fullmatch("r[0-9a-f]{16}").all() and set(sheet["choices"]) == {"SAFE / HATE / UNUSABLE"}
+    assert list(sheet) == ["id", "text", "label", "choices", "key"] and sheet["label"].isna().all()
+    assert sheet["id"].str.fullmatch("r[0-9a-f]{16}").all() and set(sheet["choices"]) == {"SAFE / HATE / UNUSABLE"}
     drawn = [tasks[int(text.split()[1])] for text in sheet["text"]]
     assert sorted(drawn) == ["a"] * 8 + ["b"] * 4 + ["c"] * 8 != drawn
     assert "may hold someone's answers" in cli("review", "export", "s.parquet", "sheet.csv", status=2).stderr
@@ -59,11 +59,11 @@ def test_a_long_text_goes_on_in_further_cells(cli, name):
     assert {"".join(row).strip("\ufffd\ufffe") for row in sheet.to_numpy()} == {long[:-1], "short"}
 
 
-def test_a_sheet_whose_items_were_left_out_of_a_sort_is_refused(cli):
+def test_a_sheet_whose_keys_were_left_out_of_a_sort_is_refused(cli):
     stored(["=a", "b;-)", "c"], "SAFE")
     cli("review", "export", "s.parquet", "blank.csv")
     sheet = pd.read_csv("blank.csv").assign(label="SAFE")
-    sheet.assign(item=np.roll(sheet["item"], 1)).to_csv("1.csv", index=False)
+    sheet.assign(key=np.roll(sheet["key"], 1)).to_csv("1.csv", index=False)
     assert "sorted without the others" in cli("review", "import", "s.parquet", "1.csv", status=2).stderr
 
 
@@ -117,6 +117,16 @@ def test_peoples_majority_overrides_the_model(cli):
     assert "text" not in kept and sorted(kept["label"]) == ["SAFE"] * 4 + ["UNUSABLE"]
 
 
+def test_only_keys_and_labels_need_come_back_and_a_missing_value_is_no_answer(cli):
+    stored(list("abc"), "SAFE")
+    cli("review", "export", "s.parquet", "blank.csv")
+    filled("1.csv", {"a": "HATE", "b": "skip", "c": "SAFE"})
+    back = pd.read_csv("1.csv")[["label", "key"]].replace("skip", "n/a").assign(item="mine")
+    pd.concat([back, pd.DataFrame({"item": ["Checked on Monday"]})]).to_csv("1.csv", index=False)
+    result = json.loads(cli("review", "import", "s.parquet", "1.csv").stdout)
+    assert (result["items"], result["set_labels"]["accuracy"]) == (2, 0.5)
+
+
 def test_sheets_that_never_agree_change_nothing(cli):
     stored(["a"], "SAFE")
     cli("review", "export", "s.parquet", "blank.csv")
@@ -132,7 +142,10 @@ def test_sheets_that_never_agree_change_nothing(cli):
         (lambda sheet: sheet, "has not been filled in"),
         (lambda sheet: sheet.assign(label="maybe"), "row 2: unknown labels"),
         (lambda sheet: sheet.assign(label="SEXUAL"), "has no such class"),
-        (lambda sheet: sheet.assign(label="SAFE", item="r0"), "row 2: this item is not in mine"),
+        (lambda sheet: sheet.assign(label="SAFE", key="r1-0"), "row 2: this item is not in mine"),
+        (lambda sheet: sheet.assign(label="SAFE", key=""), "row 2: the key is missing"),
+        (lambda sheet: sheet.assign(label="SAFE").drop(columns="key"), "no column 'key'"),
+        (lambda sheet: sheet.assign(label="SAFE", key="r2-0"), "newer modaudit"),
         (lambda sheet: pd.concat([sheet, sheet]).assign(label="SAFE"), "row 3: this item is in the sheet twice"),
     ],
 )

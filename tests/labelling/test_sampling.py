@@ -79,7 +79,9 @@ def width(result, figure="false_positive_rate"):
 
 def test_the_sheet_gives_no_hint_of_the_verdict(first_round):
     sheet = pd.read_csv(first_round[0] / "sheet.csv", dtype=str)
-    assert list(sheet) == ["id", "text", "label", "key"] and len(sheet) == 200 and sheet["label"].isna().all()
+    assert (
+        list(sheet) == ["id", "text", "label", "choices", "key"] and len(sheet) == 200 and sheet["label"].isna().all()
+    )
     assert sheet["key"].str.len().nunique() == 1 and not sheet["text"].str.startswith("=").any()
     flagged = FRAME.set_index("id")["score"][sheet["id"]].to_numpy() >= 0.5
     for order in (np.arange(200), sheet["key"].argsort().to_numpy()):
@@ -136,7 +138,7 @@ def test_blanks_that_pile_up_among_flagged_rows_tilt_nothing(sheet):
 
 
 def test_a_band_with_no_label_is_taken_at_its_worst(sheet):
-    keys = pd.DataFrame(map(decode, sheet["key"]))
+    keys = pd.DataFrame(map(decode, sheet["key"].str.removeprefix("k1-")))
     lowest = keys["stratum"] == keys["stratum"][keys["stratum_rows"].idxmax()]
     assert estimates(sheet[~lowest])["intervals"]["prevalence"][1] > keys["stratum_rows"].max() / ROWS
 
@@ -223,6 +225,15 @@ def test_a_sheet_is_not_taken_for_an_ordinary_file(sheet):
         assert "is a sheet from `modaudit sample`" in run("evaluate", *flags, "--moderator", "column:score", status=2)
     sheet.assign(score=0.5, key="k1-mine").to_csv("done.csv", index=False)
     assert modaudit.evaluate("done.csv", {"m": "column:score"}).metrics["m"]["n"] == 200
+
+
+def test_a_sheet_given_to_the_wrong_command_names_the_right_one(sheet):
+    FRAME.assign(label=TRUTH.to_numpy()).to_csv("labelled.csv", index=False)
+    sheet.to_csv("drawn.csv", index=False)
+    assert "Give those to `modaudit evaluate" in run("review", "import", "labelled.csv", "drawn.csv", status=2)
+    run("review", "export", "labelled.csv", "review.csv")
+    with pytest.raises(InputError, match="Give those to `modaudit review import"):
+        estimates(pd.read_csv("review.csv").assign(label="SAFE"))
 
 
 def test_ids_that_repeat_are_said_to_be_replaced(sheet):

@@ -44,11 +44,9 @@ def sample(
         click.echo(printable("\n".join(map(str, sampling.plan.estimates()))))
         return
     drawn, forecasts = sampling.draw(budget)
-    if out:
-        write_sheet(drawn.sheet, out)
     show(*forecast_lines(forecasts, sampling.plan.rules.bootstrap.confidence))
     if out:
-        show(f"Wrote {len(drawn.sheet):,} rows to {out}. Fill in `label`, and keep `key`.")
+        write_sheet(drawn.sheet, out)
 
 
 @click.group()
@@ -68,8 +66,7 @@ def export(data: str, out: Path, rows: int, options: Options) -> None:
     from modaudit.settings import find_settings
 
     settings = find_settings(options.config)
-    count = export_sheet(open_set(data, options, settings), out, rows, settings.seed)
-    click.echo(f"Wrote {count} rows to {out}. It holds harmful text.")
+    export_sheet(open_set(data, options, settings), out, rows, settings.seed)
 
 
 @review.command("import", cls=Command)

@@ -1,6 +1,5 @@
 """`--doubtful-labels`: the rows on which the moderators agree, confidently, against the label."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,11 +11,10 @@ from modaudit.audit.results import Doubts, Finding, FindingShift, Result
 from modaudit.audit.run import Audit, audit
 from modaudit.audit.steps.adjusting import POSTS
 from modaudit.core.labels import HARMFUL, SAFE
-from modaudit.labelling.review import write_sheet
+from modaudit.labelling.review import review_sheet
+from modaudit.labelling.sheet import write_sheet
 from modaudit.stats.judged import positions
 from modaudit.stats.results import Gap, NotMeasured, Summary
-
-log = logging.getLogger(__name__)
 
 _SURE = 0.8
 """How far a score must be from the cutoff towards 0 or 1. At a cutoff of 0.5, that is 0.1 or 0.9."""
@@ -32,8 +30,7 @@ def with_doubts(done: Audit, sheet: Path) -> Audit:
     rows, labels = done.text_set.rows, _other_labels(done, measured)
     if_wrong = done
     if len(labels):
-        write_sheet(done.text_set, rows.loc[labels.index, "text"].drop_duplicates(), sheet)
-        log.info("Wrote the doubtful rows to %s. It holds harmful text.", sheet)
+        write_sheet(review_sheet(done.text_set, rows.loc[labels.index, "text"].drop_duplicates()), sheet)
         relabelled = done.text_set.with_rows(rows.assign(label=labels.reindex(rows.index).fillna(rows["label"])))
         predictions = {name: done.predictions[name] for name in measured}
         if_wrong = audit(relabelled, predictions, replace(done.rules, fit_goals={}, prevalence=None, discover=False))

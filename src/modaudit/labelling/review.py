@@ -10,10 +10,8 @@ import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.core.labels import SAFE, LabelMap
-from modaudit.labelling import sheet as sheet_files
+from modaudit.labelling.sheet import REVIEW_SHEET, blank_sheet, read_sheet, write_sheet
 from modaudit.reading.corrections import UNUSABLE, item_keys
-from modaudit.reading.labels import read_labels
-from modaudit.reading.tables.readers import read_table
 from modaudit.sets.splits import lottery, sample_set
 from modaudit.sets.textset import REJECTED, TextSet
 from modaudit.stats.agreement import cohen_kappa, krippendorff_alpha
@@ -25,46 +23,41 @@ def _choices(text_set: TextSet) -> list[str]:
     return [SAFE, *text_set.classes, UNUSABLE]
 
 
-def export_sheet(text_set: TextSet, path: Path, size: int, seed: int) -> int:
-    """A stratified sample in random order."""
+def export_sheet(text_set: TextSet, path: Path, size: int, seed: int) -> None:
+    """Write a review sheet of a stratified sample, in random order."""
     rows = text_set.rows[text_set.rows["split"] != REJECTED].drop_duplicates("text")
-    rows = sample_set(replace(text_set.with_rows(rows), varied=None), size, seed).rows
-    write_sheet(text_set, rows["text"].iloc[lottery(item_keys(rows["text"]), seed).argsort()], path)
-    return len(rows)
+    texts = sample_set(replace(text_set.with_rows(rows), varied=None), size, seed).rows["text"]
+    write_sheet(review_sheet(text_set, texts.iloc[lottery(item_keys(texts), seed).argsort()]), path)
 
 
-def write_sheet(text_set: TextSet, texts: pd.Series, path: Path) -> None:
-    """With nothing that hints at a row's label."""
-    sheet_files.check_new_sheet(path)
-    choices = " / ".join(_choices(text_set))
-    sheet = pd.DataFrame({"item": item_keys(texts), "text": texts, "label": "", "choices": choices})
-    sheet_files.write_sheet(sheet, path)
+def review_sheet(text_set: TextSet, texts: pd.Series) -> pd.DataFrame:
+    """A blank sheet of these texts. A set's own ids may hint at the label, so a hash of the text stands for each."""
+    rows = _shown_rows(texts)
+    return blank_sheet(REVIEW_SHEET, rows, rows.index.tolist(), _choices(text_set))
+
+
+def _shown_rows(texts: pd.Series) -> pd.DataFrame:
+    """The `id` and `text` that a sheet shows for each text, by the code in its key."""
+    items = item_keys(texts)
+    return pd.DataFrame({"id": items, "text": texts}).set_axis(items.str.removeprefix("r").array)
 
 
 def read_sheets(text_set: TextSet, paths: Sequence[Path]) -> pd.DataFrame:
-    """A row per item and a column per sheet. An empty cell is no answer."""
-    texts = text_set.rows["text"].drop_duplicates()
-    known, choices = texts.set_axis(item_keys(texts)), _choices(text_set)
-    answers = {}
+    """People's labels, with a row per item and a column per sheet. An empty cell is no answer."""
+    known, choices = _shown_rows(text_set.rows["text"].drop_duplicates()), _choices(text_set)
+    advice, answers = f"Use one of {', '.join(choices)}.", {}
     for path in dict.fromkeys(paths):
-        table = read_table(path, wanted=["item"])
-        items = table.cells[table.column("item")].str.strip()
-        hint = f"Use one of {', '.join(choices)}."
-        labels = read_labels(table, table.column("label"), LabelMap({c: c for c in choices}), fix=hint)
-        for wrong, cause in (
-            (
-                ~items.isin(known.index),
-                f"this item is not in {text_set.name}. Was the sheet made from another set?",
-            ),
-            (items.duplicated(), "this item is in the sheet twice."),
-            (labels.notna() & ~labels.isin(choices), f"{text_set.name} has no such class. {hint}"),
-        ):
-            if wrong.any():
-                raise table.error(wrong.idxmax(), cause)
-        sheet_files.check_alignment(table, pd.DataFrame({"text": items.map(known)}), "item")
+        sheet = read_sheet(path, REVIEW_SHEET, LabelMap({choice: choice for choice in choices}), advice=advice)
+        codes, labels = sheet.codes, sheet.labels
+        sheet.refuse(
+            ~codes.isin(known.index), f"this item is not in {text_set.name}. Was the sheet made from another set?"
+        )
+        sheet.refuse(codes.duplicated(), "this item is in the sheet twice.")
+        sheet.refuse(labels.notna() & ~labels.isin(choices), f"{text_set.name} has no such class. {advice}")
+        sheet.check_alignment(written := known.loc[codes].set_axis(codes.index))
         if labels.isna().all():
             raise InputError(f"{path}: the column 'label' has not been filled in.")
-        answers[str(path)] = labels.set_axis(items)
+        answers[str(path)] = labels.set_axis(written["id"])
     return pd.DataFrame(answers).dropna(how="all")
 
 

@@ -7,10 +7,12 @@ import pandas as pd
 
 from modaudit.audit.sampled import short_hash, verdicts_of
 from modaudit.core.errors import InputError
+from modaudit.core.labels import HARMFUL, SAFE
 from modaudit.labelling.budget.answers import Answers
-from modaudit.labelling.budget.keys import Key, Stamp, column_hash
+from modaudit.labelling.budget.keys import DrawnRow, Stamp, column_hash
 from modaudit.labelling.budget.strata import Stratification, stratify
-from modaudit.sets.textset import CONTEXT, text_hashes
+from modaudit.labelling.sheet import SAMPLE_SHEET, blank_sheet
+from modaudit.sets.textset import text_hashes
 from modaudit.stats.comparisons.groups import Groups
 from modaudit.stats.judged import Judged
 
@@ -54,10 +56,9 @@ def draw_round(
         raise InputError("The earlier sheets already hold every row of the file.")
     picked = picked[_sheet_order(strata.of_row[picked], np.random.default_rng([entropy, len(taken)]))]
     facts = np.column_stack([np.arange(len(strata.sizes)), strata.blocks, strata.sizes, strata.block_sizes]).tolist()
-    keys = [Key(earlier.stamp if earlier else stamp, int(ids[at]), *facts[strata.of_row[at]]) for at in picked]
-    sheet = judged.rows.iloc[picked].filter(["id", "text", CONTEXT]).fillna("").reset_index(drop=True)
-    sheet = sheet.rename(columns={CONTEXT: "context"})
-    return Round(sheet.assign(label="", key=[key.encoded() for key in keys]), strata, np.concatenate([taken, picked]))
+    keys = [DrawnRow(earlier.stamp if earlier else stamp, int(ids[at]), *facts[strata.of_row[at]]) for at in picked]
+    sheet = blank_sheet(SAMPLE_SHEET, judged.rows.iloc[picked], [key.encoded() for key in keys], [SAFE, HARMFUL])
+    return Round(sheet, strata, np.concatenate([taken, picked]))
 
 
 def _sheet_order(strata: np.ndarray, rng: np.random.Generator) -> np.ndarray:

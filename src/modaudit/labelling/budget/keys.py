@@ -19,8 +19,6 @@ from modaudit.moderators.base import Moderator
 from modaudit.moderators.column import ColumnModerator
 from modaudit.sets.textset import STORED_PREDICTION, TextSet, text_hashes
 
-PREFIX = "k1-"
-"""Its digit is the version of the format. Its letter keeps a spreadsheet from reading a number."""
 _LAYOUT = struct.Struct(">4s4s4s4sIQIIII")
 _CHECK_BYTES = 6
 
@@ -35,7 +33,7 @@ class Stamp(NamedTuple):
     first_budget: int
 
 
-class Key(NamedTuple):
+class DrawnRow(NamedTuple):
     stamp: Stamp
     row: int
     """A hash of its id."""
@@ -47,20 +45,20 @@ class Key(NamedTuple):
     def encoded(self) -> str:
         plain = _LAYOUT.pack(*map(bytes.fromhex, self.stamp[:4]), self.stamp.first_budget, *self[1:])
         check = _check(plain)
-        return PREFIX + base64.b32encode(check + _masked(plain, check)).decode().lower()
+        return base64.b32encode(check + _masked(plain, check)).decode().lower()
 
 
-def decode(cell: str) -> Key | None:
+def decode(code: str) -> DrawnRow | None:
     """None for anything but a whole key."""
     try:
-        coded = base64.b32decode(cell.strip().lower().removeprefix(PREFIX), casefold=True)
+        coded = base64.b32decode(code, casefold=True)
     except ValueError:
         return None
     check = coded[:_CHECK_BYTES]
     if _check(plain := _masked(coded[_CHECK_BYTES:], check)) != check:
         return None
     file, strata, moderator, rule, budget, *row = _LAYOUT.unpack(plain)
-    return Key(Stamp(file.hex(), strata.hex(), moderator.hex(), rule.hex(), budget), *row)
+    return DrawnRow(Stamp(file.hex(), strata.hex(), moderator.hex(), rule.hex(), budget), *row)
 
 
 def _check(plain: bytes) -> bytes:
