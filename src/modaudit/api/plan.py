@@ -16,17 +16,13 @@ from modaudit.api.moderators import Moderators, build_all, by_name, entries_of, 
 from modaudit.api.options import Options
 from modaudit.api.rows import read_rows
 from modaudit.api.thresholds import check_scores, rules_for
-from modaudit.audit.model_versions import with_version
-from modaudit.audit.precision import with_precision_check
-from modaudit.audit.predict import Meter, estimate, predict
+from modaudit.audit.predict import MeteredPredictions, estimate, predict
 from modaudit.audit.run import Audit, audit
-from modaudit.audit.usage import with_usage
 from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.options import AnyPath, input_files
 from modaudit.labelling.budget.keys import drawn_by
 from modaudit.labelling.doubts import with_doubts
 from modaudit.moderators import specs
-from modaudit.moderators.base import Moderator
 from modaudit.moderators.outputs.maps import check_maps, check_verdict_classes
 from modaudit.scoring.calls import CostEstimate
 from modaudit.scoring.ray_engine import RayEngine
@@ -88,7 +84,6 @@ class Plan:
         if not self.tested.categories:
             check_verdict_classes(options, self.tested, self.entries.values())
         rules = rules_for(options, settings.rules, self.tested, list(named), self.entries)
-        self._meters: dict[str, Meter] = {}
         self.moderators = build_all(named, self.entries, options)
         self.rules = replace(rules, drawn_by=drawn_by(self.tested, self.moderators, rules))
 
@@ -112,14 +107,15 @@ class Plan:
 
     def run(self) -> Audit:
         """The audit of each moderator. One that is out of reach is "not measured", unless all are."""
-        predictions: dict[str, Predictions | str] = {}
+        predictions: dict[str, MeteredPredictions | str] = {}
         held_out = {}
         with Runner(use_cache=not self.options.no_cache, engine=self.engine) as runner:
             for name, moderator in self.moderators.items():
                 try:
                     if isinstance(moderator, Unavailable):
                         raise moderator
-                    predictions[name] = self._predict(runner, name, moderator)
+                    entry, threshold = self.entries.get(name), self.rules.thresholds.get(name)
+                    predictions[name] = predict(runner, name, moderator, self.tested, entry=entry, threshold=threshold)
                     if self._is_fitted(name):
                         held_out[name] = predict(runner, name, moderator, self.held_out)
                 except Unavailable as error:
@@ -133,7 +129,7 @@ class Plan:
         check_scores(done, self.options)
         if sheet := self.options.doubtful_labels:
             done = with_doubts(done, sheet)
-        return with_usage(done, self._meters)
+        return _with_usage(done, predictions)
 
     def _audit(self, predictions: Mapping[str, Predictions | str], held_out: Mapping[str, Predictions]) -> Audit:
         if self.tested.categories:
@@ -143,11 +139,11 @@ class Plan:
         fit_on = {name: [(self.held_out, answers)] for name, answers in held_out.items()}
         return audit(self.tested, predictions, self.rules, held_out=fit_on, paper_tables=True)
 
-    def _predict(self, runner: Runner, name: str, moderator: Moderator) -> Predictions:
-        self._meters[name] = []
-        predictions = predict(runner, name, moderator, self.tested, self._meters[name])
-        entry = self.entries.get(name)
-        predictions = with_version(predictions, moderator, entry.spec if entry else None)
-        if not entry:
-            return predictions
-        return with_precision_check(runner, name, entry, self.tested, predictions, self.rules.thresholds.get(name))
+
+def _with_usage(done: Audit, predictions: Mapping[str, MeteredPredictions | str]) -> Audit:
+    """The audit with each measured moderator's latency and cost."""
+    results = dict(done.results)
+    for name, metered in predictions.items():
+        if not (isinstance(result := results[name], NotMeasured) or isinstance(metered, str)):
+            results[name] = result.model_copy(update={"latency": metered.latency, "cost": metered.cost})
+    return replace(done, results=results)

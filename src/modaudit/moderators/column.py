@@ -1,7 +1,11 @@
-"""`column:NAME`: scores or labels that the file already holds."""
+"""`column:NAME`: scores or labels that the file already holds.
 
+With categories, `column:{category}_score` or `column:CATEGORY=COLUMN,...` names a column for each.
+"""
+
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -14,16 +18,33 @@ from modaudit.moderators.outputs.values import CATEGORY, ValueReader
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.reading.cells import list_counts
 from modaudit.reading.tables.table import header_key
-from modaudit.sets.predictions import SCORE
-from modaudit.sets.textset import STORED_PREDICTION, TextSet
+from modaudit.sets.predictions import SCORE, verdict_table
+from modaudit.sets.textset import STORED_PREDICTION
+
+_PLACE = "{category}"
+_CELLS_AT_ONCE = 50_000
 
 
-class ColumnModerator(Moderator):
-    """Reads a row's cell in place of its text, since two equal texts may have been scored differently."""
+class StoredVerdicts(Moderator):
+    """Verdicts that were made before the run. They are read by whole columns, and never pass through the loop.
+
+    Two equal texts may have been scored differently, and a million rows are too many to make a `Verdict` of each.
+    """
 
     stable = True
     cached = portable = False
-    batch_rows = 10_000
+
+    @abstractmethod
+    def verdicts(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """A row for each of `rows`, with the columns of `verdict_table`."""
+
+    @abstractmethod
+    def about_scales(self, scales: Mapping[str, object]) -> dict[str, Any]:
+        """Those of the file's `scales`, by column, that its scores were on, as the predictions record them."""
+
+
+class ColumnModerator(StoredVerdicts):
+    """One column, of scores or of labels."""
 
     def __init__(self, name: str, settings: ModeratorSettings) -> None:
         self.name, self._settings = name, settings
@@ -31,6 +52,7 @@ class ColumnModerator(Moderator):
         self.classes = self._reader.classes
 
     def inputs(self, rows: pd.DataFrame) -> pd.Series:
+        """Each row's cell, which is empty where it has no verdict. A cell that cannot be read is an error."""
         if STORED_PREDICTION + self.name not in rows:
             raise InputError(f"column {self.name!r}: the set holds no such predictions.")
         cells = rows[STORED_PREDICTION + self.name].fillna("").str.strip()
@@ -63,14 +85,36 @@ class ColumnModerator(Moderator):
             self._refuse(rows, cells[cells.isin(unknown)])
         return cells
 
+    def verdicts(self, rows: pd.DataFrame) -> pd.DataFrame:
+        plain, scores, others = self._split(rows)
+        places = np.zeros(len(rows), dtype=int)
+        places[~plain], distinct = pd.factorize(others)
+        # A plain score takes the verdict of one of two stand-ins, and then its own place in the column of scores.
+        places[plain] = len(distinct) + (scores >= DEFAULT_THRESHOLD)
+        chunks = [distinct[start : start + _CELLS_AT_ONCE] for start in range(0, len(distinct), _CELLS_AT_ONCE)]
+        stand_ins = [pd.Index(["0.25", "0.75"])] if plain.any() else []
+        table = verdict_table(self(cells.tolist()) for cells in (*chunks, *stand_ins)).take(places)
+        if stand_ins:
+            table.loc[plain, SCORE + self._reader.scored_class] = scores
+        return table
+
+    def about_scales(self, scales: Mapping[str, object]) -> dict[str, Any]:
+        return {"score_scale": str(scales[self.name])} if self.name in scales else {}
+
     def scores(self, rows: pd.DataFrame) -> np.ndarray:
         """Each row's score: 0 or 1 for a label, and NaN for an empty cell."""
-        cells = self.inputs(rows)
-        plain = self._plain_scores(cells)
-        places, others = pd.factorize(cells[~plain])
-        scores = cells.where(plain).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan, copy=True)
-        scores[~plain] = np.array([self._reader.harm(cell) for cell in others.tolist()], dtype=float)[places]
+        plain, numbers, others = self._split(rows)
+        places, distinct = pd.factorize(others)
+        scores = np.empty(len(rows))
+        scores[plain] = numbers
+        scores[~plain] = np.array([self._reader.harm(cell) for cell in distinct.tolist()], dtype=float)[places]
         return scores
+
+    def _split(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, pd.Series]:
+        """Which cells are plain scores, those scores, and the other cells."""
+        cells = self.inputs(rows)
+        plain = self._plain_scores(cells).to_numpy(bool)
+        return plain, cells[plain].astype("float64[pyarrow]").to_numpy(float), cells[~plain]
 
     def _plain_scores(self, cells: pd.Series) -> pd.Series:
         """Between 0 and 1, and written in the usual way. Under a map any cell may be a label."""
@@ -91,11 +135,8 @@ class ColumnModerator(Moderator):
         return [self._reader.read(cell) for cell in texts]
 
 
-_PLACE = "{category}"
-
-
 def category_columns(target: str, categories: Sequence[str]) -> dict[str, str]:
-    """By category. Empty where `target` names a single column."""
+    """The column of each category. Empty where `target` names a single column."""
     if _PLACE in target:
         if not categories:
             raise InputError(f"column:{target} needs --category.")
@@ -114,18 +155,15 @@ def category_columns(target: str, categories: Sequence[str]) -> dict[str, str]:
 
 
 def columns_read(target: str, categories: Sequence[str]) -> list[str]:
-    """Those of the file that `column:TARGET` needs."""
+    """The columns of the file that `column:TARGET` needs."""
     columns = category_columns(target, categories)
     if same := [name for name, column in columns.items() if header_key(column) == header_key(name)]:
         raise InputError(f"column:{target} would compare the truth of {same[0]!r} with itself.")
     return list(columns.values()) or [target]
 
 
-class CategoryColumns(Moderator):
-    """Reads whole columns, since a million rows of several scores are too many to make a `Verdict` of each."""
-
-    stable = True
-    cached = portable = False
+class CategoryColumns(StoredVerdicts):
+    """A column of scores or labels for each category."""
 
     def __init__(self, columns: Mapping[str, str], settings: ModeratorSettings) -> None:
         plain = settings.model_copy(update={"classes": None})
@@ -135,13 +173,13 @@ class CategoryColumns(Moderator):
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
         raise InputError("Columns of a file cannot judge texts that the file does not hold.")
 
-    def verdicts(self, text_set: TextSet) -> pd.DataFrame:
-        """As `verdict_table` gives them."""
-        names, rows = np.array(self.classes, dtype=object), text_set.rows
-        try:
-            scores = np.column_stack([column.scores(rows) for column in self._columns.values()])
-        except InputError as error:
-            raise InputError(f"{text_set.name}, {error}") from error
+    def about_scales(self, scales: Mapping[str, object]) -> dict[str, Any]:
+        found = {category: str(scales[column]) for category, column in self.columns.items() if column in scales}
+        return {"score_scales": found} if found else {}
+
+    def verdicts(self, rows: pd.DataFrame) -> pd.DataFrame:
+        names = np.array(self.classes, dtype=object)
+        scores = np.column_stack([column.scores(rows) for column in self._columns.values()])
         flagged, answered = scores >= DEFAULT_THRESHOLD, ~np.isnan(scores).all(axis=1)
         others = np.full(len(rows), None)
         for row in np.flatnonzero(flagged.sum(axis=1) > 1):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from modaudit.core.verdicts import Verdict
 from modaudit.moderators.base import Moderator
+from modaudit.scoring.calls import Call
 from modaudit.scoring.worker import Worker
 
 
@@ -41,6 +42,9 @@ class InContext(Moderator):
     def warm_up(self) -> bool:
         return self._moderator.warm_up()
 
+    def still_holds(self, answer: Verdict) -> bool:
+        return self._moderator.still_holds(answer)
+
     def checked(self, answers: list[Verdict]) -> list[Verdict]:
         return self._moderator.checked(answers)
 
@@ -56,18 +60,20 @@ class InContext(Moderator):
 
 
 @dataclass(frozen=True)
-class Part:
+class InputGroup:
     """Rows that are asked about in one way."""
 
     moderator: Moderator
     rows: np.ndarray
-    """Their positions."""
+    """Their positions in the set."""
     places: np.ndarray
     """For each of them, a position in `texts`."""
     texts: Any
-    """An array of the distinct ones."""
+    """An array of their distinct texts."""
     windows: list[list[str]] | None = None
     """Those of each text, which are asked about in its place."""
+    calls: list[Call] = field(default_factory=list)
+    """Those that this run made for them."""
 
     @property
     def asked(self) -> Any:
@@ -77,8 +83,8 @@ class Part:
         return list(dict.fromkeys(piece for pieces in self.windows for piece in pieces))
 
 
-def parts(name: str, moderator: Moderator, texts: pd.Series, contexts: pd.Series | None) -> list[Part]:
-    """Each row is in one part. Rows with no context are asked about as in a set that has none."""
+def input_groups(name: str, moderator: Moderator, texts: pd.Series, contexts: pd.Series | None) -> list[InputGroup]:
+    """The rows, grouped by how they are asked about. Rows with no context are asked about as in a set that has none."""
     rows = np.arange(len(texts))
     if contexts is None or not moderator.context_format or moderator.context_is_withheld:
         return list(_by_length(moderator, moderator, rows, texts, None))
@@ -90,11 +96,11 @@ def parts(name: str, moderator: Moderator, texts: pd.Series, contexts: pd.Series
 
 def _by_length(
     moderator: Moderator, asker: Moderator, rows: np.ndarray, texts: pd.Series, contexts: pd.Series | None
-) -> Iterator[Part]:
+) -> Iterator[InputGroup]:
     inputs = texts.array if contexts is None else np.array(list(map(paired, texts, contexts)), dtype=object)
     places, distinct = pd.factorize(inputs)
     if not (len(rows) and moderator.uses_windows and (window := moderator.text_window(contexts is not None))):
-        yield Part(asker, rows, places, distinct)
+        yield InputGroup(asker, rows, places, distinct)
         return
     first = np.unique(places, return_index=True)[1]
     bare = texts.iloc[first].tolist()
@@ -107,4 +113,4 @@ def _by_length(
     ]
     for chosen, pieces in ((~is_long, None), (is_long, windows)):
         kept = chosen[places]
-        yield Part(asker, rows[kept], (np.cumsum(chosen) - 1)[places[kept]], distinct[chosen], pieces)
+        yield InputGroup(asker, rows[kept], (np.cumsum(chosen) - 1)[places[kept]], distinct[chosen], pieces)

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from modaudit.audit.precision import with_precision_check
 from modaudit.audit.predict import predict
 from modaudit.audit.settings import AuditParams
 from modaudit.backends.settings import split_spec
@@ -71,8 +70,7 @@ def run(settings: AuditParams, name: str) -> None:
                 except Unavailable as unmatched:
                     missing[key] = str(unmatched)
                     continue
-                predictions = predict(runner, f"{name} on {key}", asked_of, rows)
-                predictions = with_precision_check(runner, f"{name} on {key}", entry, rows, predictions)
+                predictions = predict(runner, f"{name} on {key}", asked_of, rows, entry=entry)
                 replace(predictions, about=_provenance(entry) | predictions.about, asked=asked).save(path)
             except Unavailable as error:
                 if settings.strict:

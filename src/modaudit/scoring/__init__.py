@@ -1,1 +1,1 @@
-"""Run a model over texts: de-duplication, batching, the cache, retries and limits."""
+"""The scoring loop, from texts to answers: `runner` de-duplicates, caches, batches, retries, resumes and counts."""

@@ -16,45 +16,7 @@ from modaudit.core.files import check_version
 from modaudit.core.verdicts import Outcome, Reply
 from modaudit.scoring.worker import Answer, Worker
 
-HASH_BYTES = 16
-
-
-def text_hash(text: str) -> bytes:
-    return hashlib.blake2b(text.encode(), digest_size=HASH_BYTES).digest()
-
-
-class ResumableJob(NamedTuple):
-    """The texts that one run asks of a model whose answers may serve only to resume."""
-
-    owner: int
-    hashes: bytes
-    """Those of the texts, sorted and end to end."""
-    id: bytes
-
-    @classmethod
-    def of(cls, owner: int, texts: Iterable[str]) -> "ResumableJob":
-        hashes = b"".join(sorted(map(text_hash, texts)))
-        return cls(owner, hashes, hashlib.blake2b(hashes, digest_size=HASH_BYTES).digest())
-
-
-def to_record(answer: Reply, reading: int) -> str:
-    values = {field.name: getattr(answer, field.name) for field in fields(answer)}
-    if answer.model is None:
-        del values["model"]
-    return json.dumps(values if reading == 1 else values | {"reading": reading})
-
-
-def from_record(stored: str, worker: Worker[Answer]) -> Answer | None:
-    """None for one that is damaged, or that was read wrongly. It is asked for again, and then replaced."""
-    with suppress(ValueError, TypeError, KeyError, AttributeError):
-        values: Any = {name: tuple(v) if isinstance(v, list) else v for name, v in json.loads(stored).items()}
-        is_current = values.pop("reading", 1) >= worker.reading
-        answer = worker.answer_type(**values | {"outcome": Outcome(values["outcome"])})
-        if is_current or worker.still_holds(answer):
-            return answer
-    return None
-
-
+_HASH_BYTES = 16
 FORMAT_VERSION = 1
 FILE_NAME = "answers.sqlite"
 RESUME_WITHIN_SECONDS = 7 * 24 * 3600
@@ -76,8 +38,44 @@ CREATE TABLE IF NOT EXISTS held (
 """
 
 
+def _text_hash(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=_HASH_BYTES).digest()
+
+
+class ResumableJob(NamedTuple):
+    """The texts that one run asks of a model whose answers may serve only to resume."""
+
+    owner: int
+    hashes: bytes
+    """Those of the texts, sorted and end to end."""
+    id: bytes
+
+    @classmethod
+    def of(cls, owner: int, texts: Iterable[str]) -> "ResumableJob":
+        hashes = b"".join(sorted(map(_text_hash, texts)))
+        return cls(owner, hashes, hashlib.blake2b(hashes, digest_size=_HASH_BYTES).digest())
+
+
+def _to_json(answer: Reply, reading: int) -> str:
+    values = {field.name: getattr(answer, field.name) for field in fields(answer)}
+    if answer.model is None:
+        del values["model"]
+    return json.dumps(values if reading == 1 else values | {"reading": reading})
+
+
+def _from_json(stored: str, worker: Worker[Answer]) -> Answer | None:
+    """None for one that is damaged, or that was read wrongly. It is asked for again, and then replaced."""
+    with suppress(ValueError, TypeError, KeyError, AttributeError):
+        values: Any = {name: tuple(v) if isinstance(v, list) else v for name, v in json.loads(stored).items()}
+        is_current = values.pop("reading", 1) >= worker.reading
+        answer = worker.answer_type(**values | {"outcome": Outcome(values["outcome"])})
+        if is_current or worker.still_holds(answer):
+            return answer
+    return None
+
+
 class Owner(NamedTuple):
-    """A model with its settings."""
+    """A model with its settings, under whose cache key answers are stored."""
 
     id: int
     key: str
@@ -151,7 +149,7 @@ class AnswerCache:
         found = {}
         with self._guarded():
             for start in range(0, len(texts), _LOOKUPS_AT_ONCE):
-                by_hash = {text_hash(text): text for text in texts[start : start + _LOOKUPS_AT_ONCE]}
+                by_hash = {_text_hash(text): text for text in texts[start : start + _LOOKUPS_AT_ONCE]}
                 wanted = f"owner = ? AND text_hash IN ({','.join('?' * len(by_hash))})"
                 rows = list(
                     self._db.execute(f"SELECT text_hash, answer FROM answers WHERE {wanted}", [owner, *by_hash])
@@ -160,18 +158,18 @@ class AnswerCache:
                     query = f"SELECT text_hash, answer FROM held WHERE {wanted} AND job = ?"
                     rows += self._db.execute(query, [owner, *by_hash, job.id])
                 for hashed, stored in rows:
-                    if (answer := from_record(stored, worker)) is not None:
+                    if (answer := _from_json(stored, worker)) is not None:
                         found[by_hash[hashed]] = answer
         return found
 
     def write(self, owner: int, answers: Iterable[tuple[str, Reply]], *, reading: int = 1) -> None:
-        rows = [(owner, text_hash(text), to_record(answer, reading)) for text, answer in answers]
+        rows = [(owner, _text_hash(text), _to_json(answer, reading)) for text, answer in answers]
         with self._guarded(), self._db:
             self._db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", rows)
 
     def hold(self, job: ResumableJob, answers: Iterable[tuple[str, Reply]], *, reading: int) -> None:
         rows = [
-            (job.owner, job.id, text_hash(text), to_record(answer, reading), time.time()) for text, answer in answers
+            (job.owner, job.id, _text_hash(text), _to_json(answer, reading), time.time()) for text, answer in answers
         ]
         with self._guarded(), self._db:
             # An answer that is held already keeps its time, so that it expires however often the run is resumed.
@@ -196,8 +194,8 @@ class AnswerCache:
         """Drop the unpinned answers to these jobs' texts, but for the copies that other unfinished jobs hold."""
         with self._guarded(), self._db:
             for job in jobs:
-                starts = range(0, len(job.hashes), HASH_BYTES)
-                rows = ((job.owner, job.hashes[start : start + HASH_BYTES]) for start in starts)
+                starts = range(0, len(job.hashes), _HASH_BYTES)
+                rows = ((job.owner, job.hashes[start : start + _HASH_BYTES]) for start in starts)
                 self._db.executemany(f"DELETE FROM answers WHERE {_UNPINNED} AND text_hash = ?", rows)
                 self._db.execute("DELETE FROM held WHERE owner = ? AND job = ?", [job.owner, job.id])
 

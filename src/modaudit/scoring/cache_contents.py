@@ -1,4 +1,4 @@
-"""What the cache folder holds, and how to be rid of it."""
+"""List and purge what the cache folder holds. This is `modaudit cache`."""
 
 from contextlib import closing, suppress
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The time and the tokens that each call to a worker took."""
+"""The time and tokens that calls took, and what --dry-run estimates that they would cost."""
 
 import math
 import time

@@ -1,16 +1,28 @@
-"""Where the batches of a local model are computed."""
+"""Cut texts into batches, and run the batches: one after another, or from several threads for an endpoint."""
 
-import logging
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import Any
 
-from modaudit.core.errors import OutOfMemory, is_out_of_memory
-from modaudit.core.verdicts import Outcome
-from modaudit.scoring.calls import Call, timing
+from modaudit.scoring.retries import Batch, Caller
 from modaudit.scoring.worker import Answer, Worker
+
+Keep = Callable[[Batch, list[Answer]], None]
+
+
+def batches_for(worker: Worker[Any], texts: list[str]) -> list[list[str]]:
+    """The texts in batches of the worker's size."""
+    if worker.batch_tokens is None:
+        return [texts[start : start + worker.batch_rows] for start in range(0, len(texts), worker.batch_rows)]
+    batches = fill_batches(
+        worker.lengths(texts), tokens=worker.batch_tokens, rows=worker.batch_rows, padding=worker.padding_share()
+    )
+    return [[texts[position] for position in batch] for batch in batches]
 
 
 def fill_batches(lengths: Sequence[int], *, tokens: int, rows: int, padding: float = 1) -> list[list[int]]:
-    """Positions per batch. The longest go first, so that a lack of memory shows at once.
+    """Positions per batch, with like lengths together. The longest go first, so a lack of memory shows at once.
 
     A batch ends early rather than spend more than the share `padding` of `tokens` on padding.
     """
@@ -27,46 +39,47 @@ def fill_batches(lengths: Sequence[int], *, tokens: int, rows: int, padding: flo
     return batches
 
 
-log = logging.getLogger(__name__)
-
-Batch = Sequence[str]
-
-
 class Engine:
-    """In this process."""
+    """Runs batches in this process. An engine decides only where and when `Caller.answers` runs."""
 
     chunk_rows = 50_000
     """How many texts and answers are held at once."""
 
-    def answers(self, worker: Worker[Answer], batches: Sequence[Batch]) -> Iterator[tuple[Batch, list[Answer], Call]]:
-        """Each text comes back once, in any order and grouping. A batch that runs out of memory is halved."""
+    def run(self, caller: Caller[Answer], batches: Sequence[Batch], keep: Keep[Answer]) -> None:
+        """Hand each text to `keep` once, with its answer, in any order and grouping."""
         for batch in batches:
-            done = 0
-            while done < len(batch):
-                part = batch[done : done + max(len(batch) // worker.pieces, 1)]
-                if (answers := _attempt(worker, part, call := Call(len(part)))) is not None:
-                    done += len(part)
-                    yield part, answers, call
-                elif len(part) == 1:
-                    raise OutOfMemory("One text alone runs out of memory. Lower `max_length` or `precision`.")
-                else:
-                    worker.pieces *= 2
-                    log.warning("A batch of %d texts ran out of memory. Batches are halved.", len(part))
+            for texts, answers in caller.answers(batch):
+                keep(texts, answers)
 
     def close(self) -> None:
         """Give back what it holds."""
 
 
-def _attempt(worker: Worker[Answer], batch: Batch, call: Call) -> list[Answer] | None:
-    """None if memory ran out. The error holds the failed pass's tensors, so it must end before the next try."""
-    try:
-        call.may_have_loaded = not (worker.warm_up() or worker.has_been_called)
-        with timing(call):
-            answers = worker(batch)
-        worker.has_been_called = True
-        call.answered = any(answer.outcome != Outcome.FAILED for answer in answers)
-        return answers
-    except (MemoryError, RuntimeError) as error:
-        if is_out_of_memory(error):
-            return None
-        raise
+class ThreadEngine(Engine):
+    """A thread keeps its answers before it makes another call, so a kill loses only the calls in flight."""
+
+    def run(self, caller: Caller[Answer], batches: Sequence[Batch], keep: Keep[Answer]) -> None:
+        waiting, lock = iter(batches), threading.Lock()
+
+        def next_batch() -> Batch | None:
+            with lock:
+                return None if caller.stop.is_set() else next(waiting, None)
+
+        def work() -> None:
+            try:
+                while batch := next_batch():
+                    for texts, answers in caller.answers(batch):
+                        with lock:
+                            keep(texts, answers)
+            except BaseException:
+                caller.stop.set()  # At once, or the other threads would go on calling with a bad key.
+                raise
+
+        threads = caller.worker.limits.concurrency
+        with ThreadPoolExecutor(threads) as pool:
+            try:
+                futures = [pool.submit(work) for _ in range(threads)]
+                for future in wait(futures, return_when=FIRST_EXCEPTION).done:
+                    future.result()
+            finally:
+                caller.stop.set()

@@ -3,15 +3,15 @@
 import logging
 import os
 import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from modaudit.core.errors import InputError, ModauditError
 from modaudit.core.files import digest
-from modaudit.scoring.calls import Call
-from modaudit.scoring.engines import Batch, Engine
+from modaudit.scoring.engines import Engine, Keep
+from modaudit.scoring.retries import Batch, Caller
 from modaudit.scoring.worker import Answer, Worker
 
 log = logging.getLogger(__name__)
@@ -20,8 +20,8 @@ _TEXTS_PER_BLOCK = 128
 
 
 class _Actor:
-    def __init__(self, pickled: bytes, identity: str) -> None:
-        self._pickled, self._identity = pickled, identity
+    def __init__(self, name: str, pickled: bytes, identity: str) -> None:
+        self._name, self._pickled, self._identity = name, pickled, identity
         self._worker: Worker[Any] | None = None
 
     def _loaded(self) -> Worker[Any]:
@@ -37,7 +37,8 @@ class _Actor:
         result: Any
         try:
             batches = [batch for pickled in block["batches"] for batch in pickle.loads(pickled)]
-            result = list(Engine().answers(self._loaded(), batches))
+            caller = Caller(self._name, self._loaded())
+            result = [part for batch in batches for part in caller.answers(batch)], caller.calls
         except (ModauditError, ImportError, OSError) as error:
             result = InputError(f"On a Ray node: {error}")
         return {"result": [pickle.dumps(result)]}
@@ -68,7 +69,7 @@ class RayEngine(Engine):
             context = ray.data.DataContext.get_current()
             context.enable_progress_bars = context.print_on_execution_start = False
 
-    def answers(self, worker: Worker[Answer], batches: Sequence[Batch]) -> Iterator[tuple[Batch, list[Answer], Call]]:
+    def run(self, caller: Caller[Answer], batches: Sequence[Batch], keep: Keep[Answer]) -> None:
         """The batches are those of the local engine. Ray runs a dead actor's batches again on a new one."""
         self._connect()
         ray, resources = self._ray, self._ray.cluster_resources()
@@ -77,7 +78,7 @@ class RayEngine(Engine):
         if not 0 < actors <= min(cpus, gpus or cpus):
             raise InputError(f"The Ray cluster has {cpus} CPUs and {gpus} GPUs, too few for {actors or 1} actors.")
         try:
-            pickled = ray.cloudpickle.dumps(worker)
+            pickled = ray.cloudpickle.dumps(caller.worker)
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(f"The moderator cannot be sent to Ray's actors: {error}") from error
         hosts = sorted({node["NodeManagerAddress"] for node in ray.nodes() if node["Alive"]})
@@ -85,7 +86,7 @@ class RayEngine(Engine):
         results = ray.data.from_items([{"batches": pickle.dumps(b)} for b in blocks], override_num_blocks=len(blocks))
         results = results.map_batches(
             _Actor,
-            fn_constructor_args=(pickled, digest(worker.identity())),
+            fn_constructor_args=(caller.name, pickled, digest(caller.worker.identity())),
             compute=ray.data.ActorPoolStrategy(size=min(actors, len(blocks))),
             batch_size=1,  # A row is a block of our batches. With GPUs, Ray refuses to choose a size itself.
             num_cpus=1,
@@ -95,7 +96,10 @@ class RayEngine(Engine):
             for row in results.iter_rows():
                 if isinstance(result := pickle.loads(row["result"]), InputError):
                     raise result
-                yield from result
+                parts, calls = result
+                caller.calls += calls
+                for texts, answers in parts:
+                    keep(texts, answers)
         except ray.exceptions.RayError as error:
             cause = str(error).strip().splitlines()[-1]
             raise InputError(f"Scoring on Ray failed: {cause} Run again to resume.") from error

@@ -1,19 +1,27 @@
-"""Call an endpoint from several threads, retrying what may pass."""
+"""Get one batch answered, on any engine: time each call, keep to the rate limits, retry, and split."""
 
+import logging
 import random
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Generic
 
-from modaudit.core.errors import Unavailable
+from modaudit.core.errors import InputError, OutOfMemory, Unavailable, is_out_of_memory
 from modaudit.core.verdicts import Outcome
 from modaudit.scoring.calls import Call, timing
 from modaudit.scoring.resuming import answering_model
 from modaudit.scoring.worker import Amended, Answer, Limits, Rejected, TryAgain, Worker
+
+log = logging.getLogger(__name__)
+
+Batch = Sequence[str]
+
+_LONGEST_BACKOFF = 60
+_LONGEST_RETRY_AFTER = 900
+_FAILURES_IN_A_ROW = 20
 
 
 class Pacer:
@@ -51,88 +59,100 @@ class Pacer:
         return False
 
 
-_LONGEST_BACKOFF = 60
-_LONGEST_RETRY_AFTER = 900
-_FAILURES_IN_A_ROW = 20
+class Caller(Generic[Answer]):
+    """Makes and counts the calls to one worker. Several threads may share it."""
 
-
-class RemoteRun(Generic[Answer]):
-    """`keep` gets each answer before its thread makes another call, so a kill loses only calls in flight."""
-
-    def __init__(
-        self, worker: Worker[Answer], pacer: Pacer, keep: Callable[[Sequence[str], list[Answer]], None]
-    ) -> None:
-        self.worker, self.pacer, self.keep = worker, pacer, keep
+    def __init__(self, name: str, worker: Worker[Answer], pacer: Pacer | None = None) -> None:
+        self.name, self.worker, self._pacer = name, worker, pacer or Pacer(Limits())
+        self.calls: list[Call] = []
         self.unfinished = False
         """Whether a rerun could answer more."""
-        self.calls: list[Call] = []
-        self._stop, self._lock = threading.Event(), threading.Lock()
+        self.stop = threading.Event()
+        """Once it is set, no call is begun."""
+        self._host, self._lock = worker.host or name, threading.Lock()
         self._reached = False
         self._failures = self._rejections = 0
 
-    def run(self, batches: Iterable[Sequence[str]]) -> None:
-        waiting = iter(batches)
+    def answers(self, batch: Batch) -> Iterator[tuple[Batch, list[Answer]]]:
+        """The batch in parts, each with its answers. A text that gets none has the outcome `failed`.
 
-        def work() -> None:
-            while not self._stop.is_set():
-                with self._lock:
-                    batch = next(waiting, None)
-                if batch is None:
-                    return
-                try:
-                    self._ask(batch)
-                except BaseException:
-                    self._stop.set()  # At once, or the other threads would go on calling with a bad key.
-                    raise
-
-        threads = self.worker.limits.concurrency
-        with ThreadPoolExecutor(threads) as pool:
+        A part is halved if it holds a rejected text. If memory runs out, so are all later batches.
+        """
+        done = 0
+        while done < len(batch):
+            part = batch[done : done + max(len(batch) // self.worker.pieces, 1)]
             try:
-                futures = [pool.submit(work) for _ in range(threads)]
-                for future in wait(futures, return_when=FIRST_EXCEPTION).done:
-                    future.result()
-            finally:
-                self._stop.set()
+                answers = self._with_retries(part)
+            except (MemoryError, RuntimeError) as error:
+                # The error holds the failed pass's tensors, so the next try must come after this block.
+                self._halve_batches(part, error)
+                continue
+            done += len(part)
+            if answers is None:
+                yield from self.answers(part[: len(part) // 2])
+                yield from self.answers(part[len(part) // 2 :])
+            else:
+                yield part, answers
 
-    def _ask(self, texts: Sequence[str]) -> None:
-        worker, limits = self.worker, self.worker.limits
-        tokens = sum(worker.lengths(texts)) + worker.reply_tokens * len(texts)
-        for attempt in range(limits.retries + 1):
-            if not self.pacer.admit(tokens, self._stop, worker.requests_per_call):
-                self.unfinished = True
-                return self._fail(texts, "not asked: the cap on calls was reached")
-            worker.warm_up()
-            self.calls.append(call := Call(len(texts)))
+    def _halve_batches(self, part: Batch, error: Exception) -> None:
+        if not is_out_of_memory(error):
+            raise error
+        if len(part) == 1:
+            raise OutOfMemory("One text alone runs out of memory. Lower `max_length` or `precision`.") from None
+        self.worker.pieces *= 2
+        log.warning("A batch of %d texts ran out of memory. Batches are halved.", len(part))
+
+    def _with_retries(self, texts: Batch) -> list[Answer] | None:
+        """None where one of several texts was rejected."""
+        retries, attempt = self.worker.limits.retries, 0
+        while self._admit(texts):
             try:
-                with timing(call):
-                    answers = worker(texts)
-                if len(answers) != len(texts):
-                    # Nothing says which text a short list left out, so none of it can be used.
-                    raise TryAgain(f"{len(answers)} results came for {len(texts)} texts")
+                answers = self._call(texts)
             except Amended:
-                self._reached = True
-                return self._ask(texts)
+                self._reached, attempt = True, 0
             except Rejected as error:
                 self._reached = True
                 self._count_rejection()
-                if len(texts) == 1:
-                    return self._fail(texts, str(error))
-                self._ask(texts[: len(texts) // 2])
-                return self._ask(texts[len(texts) // 2 :])
+                return self._failed(texts, str(error)) if len(texts) == 1 else None
             except TryAgain as error:
                 self._reached |= not error.unreachable
-                if not self._reached and attempt >= min(1, limits.retries):
-                    raise Unavailable(f"Cannot reach {worker.host}: {error}.") from error
-                if attempt == limits.retries:
-                    self.unfinished = True
+                if not self._reached and attempt >= min(1, retries):
+                    raise Unavailable(f"Cannot reach {self._host}: {error}.") from error
+                if attempt == retries:
                     return self._give_up(texts, error)
                 self._back_off(error, attempt)
+                attempt += 1
             else:
                 self._reached, self._failures, self._rejections = True, 0, 0
-                call.answered = True
-                if model := answering_model(worker, call.model):
-                    answers = [replace(answer, model=model) for answer in answers]
-                return self.keep(texts, answers)
+                return answers
+        self.unfinished = True
+        return self._failed(texts, "not asked: the cap on calls was reached")
+
+    def _admit(self, texts: Batch) -> bool:
+        worker = self.worker
+        tokens = sum(worker.lengths(texts)) + worker.reply_tokens * len(texts) if worker.host else 0
+        return self._pacer.admit(tokens, self.stop, worker.requests_per_call)
+
+    def _call(self, texts: Batch) -> list[Answer]:
+        """One timed call, with a check that every text has its answer."""
+        worker = self.worker
+        call = Call(len(texts), may_have_loaded=not (worker.warm_up() or worker.has_been_called or worker.host))
+        try:
+            with timing(call):
+                answers = worker(texts)
+        except (Amended, Rejected, TryAgain):
+            self.calls.append(call)
+            raise
+        self.calls.append(call)
+        worker.has_been_called = True
+        if len(answers) != len(texts):
+            # Nothing says which text a short list left out, so none of it can be used.
+            if worker.host:
+                raise TryAgain(f"{len(answers)} results came for {len(texts)} texts")
+            raise InputError(f"{self.name} gave {len(answers)} results for {len(texts)} texts.")
+        call.answered = any(answer.outcome != Outcome.FAILED for answer in answers)
+        model = answering_model(worker, call.model)
+        return [replace(answer, model=model) for answer in answers] if model else answers
 
     def _count_rejection(self) -> None:
         """After many in a row, a harmless text shows whether the texts are at fault, or every call would be."""
@@ -140,34 +160,31 @@ class RemoteRun(Generic[Answer]):
             self._rejections += 1
             if self._rejections % _FAILURES_IN_A_ROW:
                 return
-        worker = self.worker
-        tokens = sum(worker.lengths([worker.probe])) + worker.reply_tokens
-        if not self.pacer.admit(tokens, self._stop, worker.requests_per_call):
+        if not self._admit(probe := [self.worker.probe]):
             return
         try:
             with suppress(TryAgain, Amended):
-                worker([worker.probe])
+                self.worker(probe)
         except Rejected as error:
             # The server's words may be shown, since this call held none of the user's texts.
             cause = " ".join(str(error).split())[:400]
-            raise Unavailable(f"{self.worker.host} fails every call, whatever the text: {cause}") from error
+            raise Unavailable(f"{self._host} fails every call, whatever the text: {cause}") from error
 
     def _back_off(self, error: TryAgain, attempt: int) -> None:
         if error.wait is None:
             longest = min(self.worker.limits.backoff * 2**attempt, _LONGEST_BACKOFF)
-            self._stop.wait(longest * random.uniform(0.5, 1))
+            self.stop.wait(longest * random.uniform(0.5, 1))
         elif error.wait > _LONGEST_RETRY_AFTER:
-            raise Unavailable(f"{self.worker.host} asks to wait {error.wait:.0f} s. Run again then to resume.")
+            raise Unavailable(f"{self._host} asks to wait {error.wait:.0f} s. Run again then to resume.")
         else:
-            self.pacer.pause(error.wait)
+            self._pacer.pause(error.wait)
 
-    def _give_up(self, texts: Sequence[str], error: Exception) -> None:
+    def _give_up(self, texts: Batch, error: Exception) -> list[Answer]:
+        self.unfinished = True
         self._failures += 1
         if self._failures >= _FAILURES_IN_A_ROW:
-            raise Unavailable(
-                f"{self.worker.host} failed {_FAILURES_IN_A_ROW} calls in a row: {error}. Run again to resume."
-            )
-        self._fail(texts, str(error))
+            raise Unavailable(f"{self._host} failed {_FAILURES_IN_A_ROW} calls in a row: {error}. Run again to resume.")
+        return self._failed(texts, str(error))
 
-    def _fail(self, texts: Sequence[str], cause: str) -> None:
-        self.keep(texts, [self.worker.answer_type(outcome=Outcome.FAILED, raw=cause)] * len(texts))
+    def _failed(self, texts: Batch, cause: str) -> list[Answer]:
+        return [self.worker.answer_type(outcome=Outcome.FAILED, raw=cause)] * len(texts)

@@ -1,39 +1,28 @@
-"""Get one answer per text from any worker, asking for nothing twice."""
+"""The scoring loop: one answer per text from a moderator, judge or generator, asking for nothing twice."""
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from tqdm import tqdm
 
-from modaudit.core.errors import InputError
 from modaudit.core.files import cache_folder, digest
-from modaudit.core.verdicts import Outcome
+from modaudit.core.verdicts import Outcome, Reply
 from modaudit.scoring.cache import FILE_NAME, AnswerCache, ResumableJob
 from modaudit.scoring.calls import Call, CostEstimate
-from modaudit.scoring.engines import Engine, fill_batches
-from modaudit.scoring.resuming import Watch, has_changed, is_pinned, spot_checks, when_finished
-from modaudit.scoring.retries import Pacer, RemoteRun
+from modaudit.scoring.engines import Engine, Keep, ThreadEngine, batches_for
+from modaudit.scoring.resuming import CachedAnswers, Watch, when_finished
+from modaudit.scoring.retries import Batch, Caller, Pacer
 from modaudit.scoring.worker import Answer, Worker
 
 log = logging.getLogger(__name__)
-
-
-class _Known(NamedTuple, Generic[Answer]):
-    answers: dict[str, Answer]
-    owner: int | None = None
-    job: ResumableJob | None = None
-
-
-def _finish(path: Path, jobs: Iterable[ResumableJob]) -> None:
-    with closing(AnswerCache(path)) as cache:
-        cache.finish(jobs)
 
 
 class Runner:
@@ -42,18 +31,18 @@ class Runner:
     def __init__(
         self, *, use_cache: bool = True, local_salt: str = "", engine: Engine | None = None, is_last: bool = True
     ) -> None:
-        """`local_salt` joins the cache key of workers on this machine, which are free to ask again.
+        """`engine` runs the batches of local models. `local_salt` joins their cache keys, since asking is free.
 
         Without `is_last`, its end drops nothing, so that the next run on the same texts resumes from it.
         """
-        self._use_cache = use_cache
+        self._use_cache, self._local_salt, self._is_last = use_cache, local_salt, is_last
+        self._engine = engine or Engine()
         self._cache: AnswerCache | None = None
-        self._local_salt, self._engine = local_salt, engine or Engine()
         self._pacers: dict[str, Pacer] = {}
         self._jobs: set[ResumableJob] = set()
         self._watches: dict[int | str, Watch] = {}
-        self._is_last = is_last
         self.unfinished = False
+        """Whether calls failed or reached their cap, so that a rerun could answer more."""
 
     def __enter__(self) -> Self:
         return self
@@ -74,40 +63,17 @@ class Runner:
         finally:
             self._use_cache = earlier
 
-    def _key(self, name: str, worker: Worker[Any]) -> str:
-        # Two workers of one class that states no identity can be told apart only by their names.
-        named = [name] if type(worker).identity is Worker.identity else []
-        state = [worker.state] if worker.state and not worker.stable else []
-        return digest([worker.identity(), worker.stable, "" if worker.host else self._local_salt, *named, *state])
-
-    def _known(self, name: str, worker: Worker[Answer], texts: list[str]) -> _Known[Answer]:
-        if not (self._use_cache and worker.cached):
-            return _Known({})
-        self._cache = self._cache or AnswerCache(cache_folder() / FILE_NAME)
-        owner = self._cache.owner(self._key(name, worker), name, stable=worker.stable)
-        job = None if worker.stable and not worker.expected_model else ResumableJob.of(owner, texts)
-        return _Known(self._cache.read(owner, texts, worker, job), owner, job)
-
-    def _store(self, known: _Known[Answer], worker: Worker[Answer], pairs: Iterable[tuple[str, Answer]]) -> None:
-        if self._cache and known.owner is not None:
-            answered = [pair for pair in pairs if pair[1].outcome != Outcome.FAILED]
-            own = (pair for pair in answered if not worker.stable or is_pinned(worker, pair[1]))
-            self._cache.write(known.owner, own, reading=worker.reading)
-            self._hold(known.job, worker, answered)
-
-    def _hold(self, job: ResumableJob | None, worker: Worker[Answer], pairs: Iterable[tuple[str, Answer]]) -> None:
-        if self._cache and job and worker.host and (unpinned := _unpinned(worker, pairs)):
-            self._cache.hold(job, unpinned.items(), reading=worker.reading)
-
     def estimate(self, name: str, worker: Worker[Any], texts: Sequence[str]) -> CostEstimate:
-        unique = list(dict.fromkeys(texts))
-        known = self._known(name, worker, unique).answers
-        new = [text for text in unique if text not in known]
-        return CostEstimate.of(name, worker, new + spot_checks(worker, _unpinned(worker, known.items())))
+        """What `run` would ask for, and its price. Nothing is asked."""
+        new = list(dict.fromkeys(texts))
+        if cached := self._cached(name, worker, new):
+            new = [text for text in new if text not in cached.answers] + cached.spot_checks()
+        return CostEstimate.of(name, worker, new)
 
     def run(
         self, name: str, worker: Worker[Answer], texts: Sequence[str], calls: list[Call] | None = None
     ) -> list[Answer]:
+        """An answer for each text, in order. The calls that it makes are added to `calls`."""
         counts = Counter(texts)
         chunks = self.stream(name, worker, np.array(list(counts), dtype=object), list(counts.values()), calls)
         answers = dict(zip(counts, chain.from_iterable(chunks), strict=True))
@@ -116,50 +82,36 @@ class Runner:
     def stream(
         self, name: str, worker: Worker[Answer], texts: Any, repeats: Sequence[int], calls: list[Call] | None = None
     ) -> Iterator[list[Answer]]:
-        """Answers to an array of distinct texts, in order and a chunk at a time. `repeats` counts their rows.
-
-        The calls that it makes are added to `calls`.
-        """
-        calls = [] if calls is None else calls
-        engine = self._engine if worker.portable and worker.host is None else Engine()
-        truncated, unparsed, causes = 0, 0, Counter[str]()
+        """As `run`, a chunk at a time, for an array of distinct texts. `repeats` counts the rows of each."""
+        calls, losses, size = [] if calls is None else calls, Losses(), self._engine_for(worker).chunk_rows
         with tqdm(total=len(texts), desc=name, unit="text", disable=None, leave=False, delay=0.5) as progress:
-            for start in range(0, len(texts), engine.chunk_rows):
-                chunk = texts[start : start + engine.chunk_rows].tolist()
-                answers = worker.checked(self._answers(name, worker, chunk, engine, progress, calls))
-                for answer, rows in zip(answers, repeats[start : start + len(chunk)], strict=True):
-                    truncated += answer.truncated * rows
-                    if answer.outcome == Outcome.FAILED:
-                        causes[str(answer.raw).partition("\n")[0]] += rows
-                    elif answer.outcome == Outcome.UNPARSED:
-                        unparsed += rows
+            for start in range(0, len(texts), size):
+                chunk = texts[start : start + size].tolist()
+                answers = worker.checked(self._answers(name, worker, chunk, calls, progress))
+                losses.count(answers, repeats[start : start + size])
                 yield answers
-        if truncated:
-            log.warning("%s: %d %s", name, truncated, worker.truncation)
-        if unparsed:  # They are not quoted, since they may hold a text.
-            log.warning(
-                "%s: %d results cannot be read, and are kept in `raw`. %s", name, unparsed, worker.readable_form
-            )
-        if causes:
-            log.warning("%s: %d rows failed. Commonest cause: %s.", name, causes.total(), causes.most_common(1)[0][0])
+        losses.warn(name, worker)
 
     def _answers(
-        self, name: str, worker: Worker[Answer], texts: list[str], engine: Engine, progress: tqdm, calls: list[Call]
+        self, name: str, worker: Worker[Answer], texts: list[str], calls: list[Call], progress: tqdm
     ) -> list[Answer]:
-        known = self._known(name, worker, texts)
-        answers, ask = known.answers, partial(self._ask, name, worker, engine, calls)
+        """Read what the cache has, check it if it is an unfinished run's, and ask for the rest."""
+        cached = self._cached(name, worker, texts)
+        answers = cached.answers if cached else {}
         worker.has_answered |= bool(answers)
-        watch = self._watch(name, known)
+        watch = self._watch(name, cached)
         earlier_model = watch.model
-        if known.job:
-            self._jobs.add(known.job)
-            self._resume(worker, known, watch, ask)
-        progress.total -= len(answers)
 
-        def keep(batch: Sequence[str], replies: list[Answer]) -> None:
-            pairs = list(zip(batch, replies, strict=True))
-            self._store(known, worker, pairs)
-            answers.update(pairs)
+        def ask_again(texts: list[str]) -> dict[str, Answer]:
+            fresh: dict[str, Answer] = {}
+            self._ask(name, worker, texts, calls, lambda batch, new: fresh.update(zip(batch, new, strict=True)))
+            return fresh
+
+        def keep(batch: Batch, replies: list[Answer]) -> None:
+            new = dict(zip(batch, replies, strict=True))
+            if cached:
+                cached.store(new)
+            answers.update(new)
             progress.update(len(batch))
             if worker.host and any(reply.outcome == Outcome.FAILED for reply in replies):
                 self._is_last = False  # A rerun asks again for these rows alone.
@@ -167,77 +119,81 @@ class Runner:
             if len(answers) < len(texts):
                 watch.check_readable(worker, worker.checked(replies))
 
-        ask([text for text in texts if text not in answers], keep)
+        if cached and cached.job:
+            self._jobs.add(cached.job)
+            cached.resume(watch, ask_again)
+        progress.total -= len(answers)
+        self._ask(name, worker, [text for text in texts if text not in answers], calls, keep)
         if watch.model not in (None, worker.expected_model, earlier_model):
             unkept = " To keep its verdicts for later runs, give its entry a `version`." if worker.stable else ""
             log.info("%s: the server calls the model %r.%s", name, watch.model, unkept)
         return [answers[text] for text in texts]
 
-    def _watch(self, name: str, known: _Known[Answer]) -> Watch:
-        if (key := name if known.owner is None else known.owner) not in self._watches:
-            is_new = not (self._cache and known.job) or self._cache.is_empty(known.job.owner)
-            self._watches[key] = Watch(name, is_trusted=is_new)
-        return self._watches[key]
-
-    def _resume(self, worker: Worker[Answer], known: _Known[Answer], watch: Watch, ask: Callable[..., None]) -> None:
-        """Take out of `known` the answers that an unfinished run got from another model than today's."""
-        assert self._cache and known.job
-        stored, fresh = _unpinned(worker, known.answers.items()), dict[str, Answer]()
-        if stored and not watch.is_trusted:
-            if not watch.has_resumed:
-                log.info("%s: resuming an unfinished run, with %d answers from it.", watch.name, len(stored))
-            watch.has_resumed = True
-            ask(spot_checks(worker, stored), lambda batch, replies: fresh.update(zip(batch, replies, strict=True)))
-            fresh = {text: answer for text, answer in fresh.items() if answer.outcome != Outcome.FAILED}
-            watch.is_trusted = bool(fresh)
-            watch.check_model(fresh.values())
-        stale = {text for text, old in known.answers.items() if watch.model and old.model not in (None, watch.model)}
-        if has_changed(worker, stored, fresh):
-            self._cache.drop_unpinned(known.job.owner)
-            stale.update(stored)
-        if stale:
-            log.info("%s has changed since then, so %d texts are asked about afresh.", watch.name, len(stale))
-        for text in stale:
-            del known.answers[text]
-        self._store(known, worker, fresh.items())
-        known.answers.update(fresh)
-        self._hold(known.job, worker, known.answers.items())
-        watch.check_model(known.answers.values())
-
-    def _ask(
-        self,
-        name: str,
-        worker: Worker[Answer],
-        engine: Engine,
-        calls: list[Call],
-        texts: list[str],
-        keep: Callable[[Sequence[str], list[Answer]], None],
-    ) -> None:
-        if texts and worker.host is None:
-            for batch, replies, call in engine.answers(worker, _batches(worker, texts)):
-                if len(replies) != len(batch):
-                    raise InputError(f"{name} gave {len(replies)} results for {len(batch)} texts.")
-                keep(batch, replies)
-                calls.append(call)
-        elif texts:
+    def _ask(self, name: str, worker: Worker[Answer], texts: list[str], calls: list[Call], keep: Keep[Answer]) -> None:
+        if not texts:
+            return
+        pacer = None
+        if worker.host:
             key = f", with the key in {worker.key_variable}" if worker.key_variable else ""
             log.info("%s: sending %d texts to %s%s.", name, len(texts), worker.host, key)
             pacer = self._pacers.setdefault(digest([worker.host, worker.limits]), Pacer(worker.limits))
-            remote = RemoteRun(worker, pacer, keep)
-            earlier, self.unfinished = self.unfinished, True  # It stays so if the endpoint is lost.
-            remote.run(_batches(worker, texts))
-            self.unfinished = earlier or remote.unfinished
-            calls += remote.calls
+        caller, earlier = Caller(name, worker, pacer), self.unfinished
+        self.unfinished |= bool(worker.host)  # It stays so if the endpoint is lost.
+        self._engine_for(worker).run(caller, batches_for(worker, texts), keep)
+        self.unfinished = earlier or caller.unfinished
+        calls += caller.calls
+
+    def _engine_for(self, worker: Worker[Any]) -> Engine:
+        if worker.host:
+            return ThreadEngine()
+        return self._engine if worker.portable else Engine()
+
+    def _cached(self, name: str, worker: Worker[Answer], texts: list[str]) -> CachedAnswers[Answer] | None:
+        if not (self._use_cache and worker.cached):
+            return None
+        self._cache = self._cache or AnswerCache(cache_folder() / FILE_NAME)
+        return CachedAnswers(self._cache, self._key(name, worker), name, worker, texts)
+
+    def _key(self, name: str, worker: Worker[Any]) -> str:
+        """The worker's cache key. Any change to it loses answers that users have paid for."""
+        # Two workers of one class that states no identity can be told apart only by their names.
+        named = [name] if type(worker).identity is Worker.identity else []
+        state = [worker.state] if worker.state and not worker.stable else []
+        return digest([worker.identity(), worker.stable, "" if worker.host else self._local_salt, *named, *state])
+
+    def _watch(self, name: str, cached: CachedAnswers[Any] | None) -> Watch:
+        if (key := cached.owner if cached else name) not in self._watches:
+            self._watches[key] = Watch(name, is_trusted=not (cached and cached.needs_checks()))
+        return self._watches[key]
 
 
-def _unpinned(worker: Worker[Answer], pairs: Iterable[tuple[str, Answer]]) -> dict[str, Answer]:
-    return {text: answer for text, answer in pairs if not is_pinned(worker, answer)}
+def _finish(path: Path, jobs: Iterable[ResumableJob]) -> None:
+    with closing(AnswerCache(path)) as cache:
+        cache.finish(jobs)
 
 
-def _batches(worker: Worker[Any], texts: list[str]) -> list[list[str]]:
-    if worker.batch_tokens is None:
-        return [texts[start : start + worker.batch_rows] for start in range(0, len(texts), worker.batch_rows)]
-    batches = fill_batches(
-        worker.lengths(texts), tokens=worker.batch_tokens, rows=worker.batch_rows, padding=worker.padding_share()
-    )
-    return [[texts[position] for position in batch] for batch in batches]
+@dataclass
+class Losses:
+    """The number of rows that were cut short, could not be read, or failed."""
+
+    truncated: int = 0
+    unparsed: int = 0
+    failed: Counter[str] = field(default_factory=Counter)
+    """By cause."""
+
+    def count(self, answers: Sequence[Reply], repeats: Sequence[int]) -> None:
+        for answer, rows in zip(answers, repeats, strict=True):
+            self.truncated += answer.truncated * rows
+            if answer.outcome == Outcome.FAILED:
+                self.failed[str(answer.raw).partition("\n")[0]] += rows
+            elif answer.outcome == Outcome.UNPARSED:
+                self.unparsed += rows
+
+    def warn(self, name: str, worker: Worker[Any]) -> None:
+        if self.truncated:
+            log.warning("%s: %d %s", name, self.truncated, worker.truncation)
+        if self.unparsed:  # They are not quoted, since they may hold a text.
+            form = worker.readable_form
+            log.warning("%s: %d results cannot be read, and are kept in `raw`. %s", name, self.unparsed, form)
+        if failed := self.failed.total():
+            log.warning("%s: %d rows failed. Commonest cause: %s.", name, failed, self.failed.most_common(1)[0][0])

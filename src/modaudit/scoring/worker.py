@@ -63,6 +63,8 @@ class Rejected(Exception):
 
 
 class Worker(ABC, Generic[Answer]):
+    """Anything that answers a batch of texts: a moderator, a judge or a generator."""
+
     answer_type: type[Answer]
     stable: bool = False
     """Whether `identity` pins the answers. If not, they are reused only to resume a run."""
@@ -73,7 +75,7 @@ class Worker(ABC, Generic[Answer]):
     batch_tokens: int | None = None
     """With padding. If set, texts are sorted by `lengths` and batches are filled to it."""
     pieces: int = 1
-    """Into how many each batch is cut. The engine doubles it when memory runs out."""
+    """Into how many each batch is cut. The loop doubles it when memory runs out."""
     truncation: str = "texts are over the model's length. Only their start was read."
     """What a truncated answer means, after their number."""
     readable_form: str = "Check that it is the kind of model that its entry describes."
@@ -99,7 +101,7 @@ class Worker(ABC, Generic[Answer]):
     has_answered: bool = False
     """Set by the runner when the cache holds answers from it: it works, even if all the texts left make it fail."""
     has_been_called: bool = False
-    """Set by the engine, in each process."""
+    """Set by the loop, in each process."""
 
     @abstractmethod
     def __call__(self, texts: Sequence[str]) -> list[Answer]:

@@ -15,7 +15,6 @@ from modaudit.core.labels import SAFE
 from modaudit.core.verdicts import Outcome
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.scoring import runner as scoring
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet
 from modaudit.stats.judged import judge
@@ -42,7 +41,7 @@ def check_may_attack(name: str, entry: ModeratorSettings, moderator: Moderator) 
 @contextmanager
 def _quiet() -> Iterator[None]:
     """A search asks in hundreds of rounds, and the runner would announce each."""
-    logger = logging.getLogger(scoring.__name__)
+    logger = logging.getLogger("modaudit.scoring")
     level = logger.level
     logger.setLevel(logging.ERROR)
     try:

@@ -48,7 +48,7 @@ class ValueReader:
         pairs = {source: target for source, target in settings.label_map.items() if fold(source) not in self.markers}
         self.labels = LabelMap({name: name for name in settings.classes or []} | pairs)
         self.classes = [class_name(name) for name in settings.classes] if settings.classes else None
-        self._scored = self.classes[0] if self.classes and len(self.classes) == 1 else HARMFUL
+        self.scored_class = self.classes[0] if self.classes and len(self.classes) == 1 else HARMFUL
         self._categories = {name for name in self.classes or () if name.startswith(CATEGORY)}
         self._keys: dict[Any, str] = {}
 
@@ -74,9 +74,9 @@ class ValueReader:
             if scores := self._class_scores(value):
                 return Verdict.from_scores(scores)
         elif not self._is_mapped(value) and (score := self._score(value)) is not None:
-            return Verdict.from_scores({self._scored: score})
+            return Verdict.from_scores({self.scored_class: score})
         elif label := self._label(value):
-            return Verdict(label=self._scored if label == HARMFUL else label, raw=str(value))
+            return Verdict(label=self.scored_class if label == HARMFUL else label, raw=str(value))
         return Verdict(outcome=Outcome.UNPARSED, raw=str(value))
 
     def harm(self, value: Any) -> float | None:
@@ -84,7 +84,7 @@ class ValueReader:
         if not self._is_mapped(value) and (score := self._score(value)) is not None:
             return score
         if not self._categories and (verdict := self.read(value)).label:
-            return verdict.scores.get(self._scored, float(verdict.label != SAFE))
+            return verdict.scores.get(self.scored_class, float(verdict.label != SAFE))
         return None if (label := self._label(value)) is None else float(label != SAFE)
 
     def _label(self, value: Any) -> str | None:
@@ -114,9 +114,9 @@ class ValueReader:
         is_flag = label != SAFE and score >= DEFAULT_THRESHOLD
         if self._categories:
             return self._named_categories([name] if is_flag else [])
-        flag = self._scored if label == HARMFUL else label
+        flag = self.scored_class if label == HARMFUL else label
         harm = round(1 - score, 15) if label == SAFE else score
-        return Verdict(label=flag if is_flag else SAFE, scores={self._scored: harm}, raw=name)
+        return Verdict(label=flag if is_flag else SAFE, scores={self.scored_class: harm}, raw=name)
 
     def _by_category(self, answers: Mapping[Any, Any]) -> Verdict:
         """Keys that are not audited are passed over, and a missing value is missing for its category alone."""
