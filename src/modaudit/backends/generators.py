@@ -16,7 +16,7 @@ from modaudit.core.verdicts import Reply
 from modaudit.scoring.worker import Worker
 
 if TYPE_CHECKING:
-    from modaudit.backends.prefix_tree import Prefixes
+    from modaudit.backends.prefix_tree import PrefixTree
 
 _TURNS = " turns"
 
@@ -127,32 +127,32 @@ class LocalGenerator(Generator):
                 logits_processor=[penalise],
                 pad_token_id=tokenizer.pad_token_id,
             )[:, start:].tolist()
-        return self._replies(written, {tokenizer.pad_token_id, *end_tokens(network)})
+        return self._replies(written, {tokenizer.pad_token_id, *end_tokens(network.generation_config)})
 
 
 class Int8Generator(LocalGenerator):
     """Batches keep the order of the requests, so put those that begin alike side by side."""
 
-    # Each step reads all the weights, however few rows are left.
-    batch_rows = 96
+    # Each step reads all the weights, however few rows are left, and only the end of a batch has few.
+    batch_rows = 384
     batch_tokens = None
 
     @cached_property
-    def _prefixes(self) -> "Prefixes":
-        from modaudit.backends.prefix_tree import Prefixes
+    def _tree(self) -> "PrefixTree":
+        from modaudit.backends.prefix_tree import PrefixTree
 
-        return Prefixes()
+        return PrefixTree()
 
     def __call__(self, texts: Sequence[str]) -> list[Reply]:
-        from modaudit.backends.sampling import end_tokens, sample_replies
+        from modaudit.backends.sampling import sample_replies
 
         model, prompts, options = self._model, self._prompts(texts), asdict(self._sampling)
-        limit = model.attention_span
+        limit = model.max_length
         if (longest := max(map(len, prompts)) + self._sampling.max_tokens) > limit:
             raise InputError(f"A prompt and its reply may take {longest} tokens, and {model.name} reads {limit}.")
         del options["seed"]
-        written = sample_replies(model.network, prompts, list(map(self._seed, texts)), self._prefixes, **options)
-        return self._replies(written, end_tokens(model.network))
+        written = sample_replies(model.decoder, prompts, list(map(self._seed, texts)), self._tree, **options)
+        return self._replies(written, set(model.decoder.design.end_tokens))
 
 
 def build_generator(settings: ModelSettings, sampling: Sampling) -> Generator:

@@ -37,6 +37,14 @@ class ModelFiles:
         return read_json(self.folder / "config.json")
 
     @property
+    def weights(self) -> list[Path]:
+        """The files that Transformers would read."""
+        for name in _WEIGHTS:
+            if (self.folder / name).is_file():
+                return [self.folder / file for file in sorted(_weight_files(self.folder, name))]
+        raise InputError(f"Cannot load the model in {self.folder}: it has none of {', '.join(_WEIGHTS)}.")
+
+    @property
     def template_source(self) -> str:
         """Of the chat template, wherever it is stored, with whatever else those files hold."""
         paths = (self.folder / name for name in ("chat_template.jinja", "tokenizer_config.json"))

@@ -1,12 +1,13 @@
 """A language model's linear layers in 8-bit integers, on kernels that come with torch."""
 
+import ctypes
 import warnings
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, reduce
 from math import gcd
+from typing import NamedTuple
 
 import torch
-from scipy.linalg import hadamard
 
 from modaudit.core.errors import InputError
 
@@ -14,71 +15,117 @@ _BLOCK = 64
 _ZERO = 128
 # A CPU without VNNI adds two products in 16 bits, and 2 x 255 x 63 is the most that fits.
 _LARGEST_WEIGHT, _LARGEST_INPUT = 63, 127
+# Floats of this size are whole numbers, so adding it rounds, and leaves the result in the lowest byte.
+_ROUNDING = 1.5 * 2**23
+_ROWS_AT_ONCE = 128
+_PANEL = 64
 
 _Product = Callable[[torch.Tensor], torch.Tensor]
-"""Multiplies rows of whole numbers by a layer's weights."""
+"""Multiplies rows of bytes by a layer's weights."""
 
 
 @cache
 def _rotation(size: int) -> torch.Tensor:
-    return torch.tensor(hadamard(size) / size**0.5, dtype=torch.float32)
+    """A Hadamard matrix."""
+    factors = [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * (size.bit_length() - 1)
+    return reduce(torch.kron, factors, torch.ones(1, 1)) * size**-0.5
 
 
-def _rounded(rows: torch.Tensor, largest: int) -> tuple[torch.Tensor, torch.Tensor]:
-    """Rotated rows as whole numbers, and each row's scale.
+def _scaled(rows: torch.Tensor, largest: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """Rotated rows that reach `largest`, and each row's scale.
 
     A few of a language model's channels are thousands of times larger than the rest, which rounding would
     erase. The rotation spreads them out, and cancels in the product since weights and inputs both get it.
     """
     block = gcd(rows.shape[1], _BLOCK)
-    rotated = (rows.float().reshape(-1, block) @ _rotation(block)).view(rows.shape)
-    scales = torch.maximum(rotated.amax(1, keepdim=True), -rotated.amin(1, keepdim=True)).clamp_(min=1e-12) / largest
-    return rotated.div_(scales).round_(), scales
+    rotated = (rows.reshape(-1, block) @ _rotation(block)).view(rows.shape)
+    peaks = torch.maximum(rotated.amax(1, keepdim=True), rotated.amin(1, keepdim=True).neg_())
+    scales = peaks.clamp_(min=1e-12).div_(largest)
+    return rotated.div_(scales), scales
 
 
-def _onednn(weights: torch.Tensor, scales: torch.Tensor) -> _Product:
-    packed = (torch.ops.onednn.qlinear_prepack(weights, None), scales, torch.zeros(len(scales), dtype=torch.long))
-    plain_output: tuple[object, ...] = (None, 1.0, 0, torch.float32, "none", [], "")
-    multiply = torch.ops.onednn.qlinear_pointwise
-    return lambda inputs: multiply(inputs.add_(_ZERO).to(torch.uint8), 1.0, _ZERO, *packed, *plain_output)
+class Int8Matrix(NamedTuple):
+    """A row for each output."""
+
+    weights: torch.Tensor
+    scales: torch.Tensor
+    sums: torch.Tensor
+
+    @classmethod
+    def rounded(cls, matrix: torch.Tensor) -> "Int8Matrix":
+        made = cls(torch.empty(matrix.shape, dtype=torch.int8), *torch.empty(2, len(matrix)))
+        for rows, weights, scales, sums in zip(*(whole.split(_ROWS_AT_ONCE) for whole in (matrix, *made)), strict=True):
+            scaled, scale = _scaled(rows.float(), _LARGEST_WEIGHT)
+            weights[:], scales[:], sums[:] = scaled.round_(), scale[:, 0], scaled.sum(1)
+        return cls(made.weights, made.scales.clone(), made.sums.int())
 
 
-def _fbgemm(weights: torch.Tensor, scales: torch.Tensor) -> _Product:
-    zeros = torch.zeros(len(scales), dtype=torch.long)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # torch deprecates quantised tensors.
-        packed = torch.ops.quantized.linear_prepack(
-            torch._make_per_channel_quantized_tensor(weights, scales.double(), zeros, 0), None
-        )
-    multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
-    return lambda inputs: multiply(inputs, 1.0, _ZERO, packed)
+def _memory(packed: torch.Tensor) -> torch.Tensor:
+    """A view of the bytes of a oneDNN tensor, which must outlive it."""
+    address, size = torch.ops.mkldnn.data_ptr(packed), torch.ops.mkldnn._nbytes(packed)
+    return torch.frombuffer((ctypes.c_byte * size).from_address(address), dtype=torch.int8)
 
 
-def _kernel() -> Callable[[torch.Tensor, torch.Tensor], _Product]:
-    """Both give the same numbers. Without AVX-512, oneDNN takes up to four times as long over a few rows."""
-    suits = torch.backends.cpu.get_cpu_capability() == "AVX2" and torch.backends.quantized.engine in ("x86", "fbgemm")
-    if not (suits or torch.backends.mkldnn.is_available()):
-        raise InputError("This build of torch has no oneDNN, which int8 language models need. Use bfloat16.")
-    return _fbgemm if suits else _onednn
+def _refilled(example: torch.Tensor, matrix: Int8Matrix) -> torch.Tensor | None:
+    """A copy of a packed matrix with other weights, laid out for VNNI: panels of 64 rows, then the rows' sums."""
+    packed, (rows, columns) = example.clone(), matrix.weights.shape
+    if rows % _PANEL or columns % _PANEL or len(memory := _memory(packed)) != rows * (columns + 4):
+        return None
+    words, fours = memory.view(torch.int32), matrix.weights.view(torch.int32)
+    words[:-rows].view(-1, columns // 4, _PANEL).copy_(fours.view(-1, _PANEL, columns // 4).mT)
+    words[-rows:] = -matrix.sums
+    return packed
 
 
-class Int8Linear(torch.nn.Module):
+class Kernels:
+    """Packs one model's matrices for this processor. Both libraries give the same numbers."""
+
+    def __init__(self) -> None:
+        # Without AVX-512, oneDNN takes up to four times as long over a few rows.
+        is_avx2 = torch.backends.cpu.get_cpu_capability() == "AVX2"
+        self._uses_fbgemm = is_avx2 and torch.backends.quantized.engine in ("x86", "fbgemm")
+        if not (self._uses_fbgemm or torch.backends.mkldnn.is_available()):
+            raise InputError("This build of torch has no oneDNN, which int8 language models need. Use bfloat16.")
+        self._examples: dict[torch.Size, torch.Tensor] = {}
+        self._can_refill: dict[torch.Size, bool] = {}
+
+    def product(self, matrix: Int8Matrix) -> _Product:
+        scales, zeros = matrix.scales.clone(), torch.zeros(len(matrix.scales), dtype=torch.long)
+        if self._uses_fbgemm:
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # torch deprecates quantised tensors.
+                weights = torch._make_per_channel_quantized_tensor(matrix.weights, scales.double(), zeros, 0)
+                packed = torch.ops.quantized.linear_prepack(weights, None)
+            multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
+            return lambda inputs: multiply(inputs.float().sub_(_ZERO), 1.0, _ZERO, packed)
+        arguments = (1.0, _ZERO, self._packed(matrix), scales, zeros, None, 1.0, 0, torch.float32, "none", [], "")
+        return lambda inputs: torch.ops.onednn.qlinear_pointwise.default(inputs, *arguments)
+
+    def _packed(self, matrix: Int8Matrix) -> torch.Tensor:
+        """oneDNN packs a byte at a time. `_refilled` takes over for a shape once it has given the same bytes."""
+        shape = matrix.weights.shape
+        if self._can_refill.get(shape):
+            return _refilled(self._examples[shape], matrix)
+        packed = torch.ops.onednn.qlinear_prepack(matrix.weights, None)
+        if shape in self._examples and shape not in self._can_refill:
+            ours = _refilled(self._examples[shape], matrix)
+            self._can_refill[shape] = ours is not None and torch.equal(_memory(ours), _memory(packed))
+        self._examples[shape] = packed
+        return packed
+
+
+class Int8Linear:
     """Each token has its own scale, so its result does not depend on the rest of the batch."""
 
-    def __init__(self, linear: torch.nn.Linear) -> None:
-        super().__init__()
-        weights, scales = _rounded(linear.weight.detach(), _LARGEST_WEIGHT)
-        self._product = _kernel()(weights.to(torch.int8), scales.flatten())
-        self._bias = None if linear.bias is None else linear.bias.detach().float()
+    def __init__(self, product: _Product, bias: torch.Tensor | None) -> None:
+        self.product, self._bias = product, bias
 
-    def forward(self, states: torch.Tensor) -> torch.Tensor:
-        inputs, scales = _rounded(states.reshape(-1, states.shape[-1]), _LARGEST_INPUT)
-        outputs = self._product(inputs)
-        outputs = outputs.mul_(scales) if self._bias is None else torch.addcmul(self._bias, outputs, scales)
-        return outputs.view(*states.shape[:-1], -1)
-
-
-def quantise(network: torch.nn.Module) -> torch.nn.Module:
-    """In place, a layer at a time. What is not a linear layer becomes float32."""
-    for name in [name for name, module in network.named_modules() if type(module) is torch.nn.Linear]:
-        network.set_submodule(name, Int8Linear(network.get_submodule(name)))
-    return network.float()
+    def __call__(self, parts: Iterable[torch.Tensor], rows_at_once: int = 0) -> Iterator[torch.Tensor]:
+        rounded, scales = [], []
+        for part in parts:
+            scaled, scale = _scaled(part, _LARGEST_INPUT)
+            rounded.append(scaled.add_(_ROUNDING + _ZERO).view(torch.int32).to(torch.uint8))
+            scales.append(scale)
+        outputs = self.product(torch.cat(rounded))
+        size = rows_at_once or len(outputs)
+        for output, scale in zip(outputs.split(size), torch.cat(scales).split(size), strict=True):
+            yield output.mul_(scale) if self._bias is None else output.mul_(scale).add_(self._bias)

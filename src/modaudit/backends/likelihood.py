@@ -13,7 +13,7 @@ from transformers import DynamicCache
 
 from modaudit.backends.attention import attending_by_text
 from modaudit.backends.local import LocalModel
-from modaudit.backends.prefix_tree import common_start
+from modaudit.backends.prefix_tree import PrefixTree, common_start
 from modaudit.backends.prompt import Prompt
 from modaudit.core.errors import InputError
 
@@ -95,8 +95,8 @@ class EncoderDecoderScorer(AnswerScorer):
         return torch.stack([_sum_answers(part, self.answers) for part in logits.split(count)])
 
 
-class DecoderScorer(AnswerScorer):
-    """Computes the prompt's shared start once, then packs texts and answers into one pass with no padding."""
+class _BranchingScorer(AnswerScorer):
+    """For a decoder, whose prompts share their start and branch out into the answers."""
 
     def __init__(self, model: LocalModel, prompt: Prompt) -> None:
         super().__init__(model, prompt)
@@ -114,6 +114,40 @@ class DecoderScorer(AnswerScorer):
         if whole[: len(prompt)] == prompt:
             return whole[len(prompt) :]
         return self.model.tokenizer(word, add_special_tokens=False)["input_ids"]
+
+    def _summed(self, chances: torch.Tensor, answers: Sequence[Sequence[int]]) -> torch.Tensor:
+        """From log-probabilities shaped (prompt, branch, token), whose first branch is the prompt alone.
+
+        `answers` says where each answer's tokens lie in the last dimension.
+        """
+        place = {branch: i for i, branch in enumerate([(), *self._branches])}
+        steps = [[place[tuple(answer[:n])] for n in range(len(answer))] for answer in self.answers]
+        sums = [chances[:, own, tokens].sum(dim=1) for own, tokens in zip(steps, answers, strict=True)]
+        return torch.stack(sums, dim=1).double()
+
+
+class Int8Scorer(_BranchingScorer):
+    def __init__(self, model: LocalModel, prompt: Prompt) -> None:
+        super().__init__(model, prompt)
+        self._tree = PrefixTree()
+
+    @torch.inference_mode()
+    def log_likelihoods(self, prompts: Sequence[Tokens]) -> torch.Tensor:
+        asked = [[*prompt, *branch] for prompt in prompts for branch in [(), *self._branches]]
+        tokens = sorted({token for answer in self.answers for token in answer})
+        chances = torch.empty(len(asked), len(tokens))
+
+        def keep(rows: list[int], logits: torch.Tensor) -> list[None]:
+            chances[rows] = torch.cat([part.log_softmax(dim=1)[:, tokens] for part in logits.split(8)])
+            return [None] * len(rows)
+
+        self._tree.run(self.model.decoder, asked, keep)
+        places = [list(map(tokens.index, answer)) for answer in self.answers]
+        return self._summed(chances.view(len(prompts), -1, len(tokens)), places)
+
+
+class DecoderScorer(_BranchingScorer):
+    """Computes the prompt's shared start once, then packs texts and answers into one pass with no padding."""
 
     @torch.inference_mode()
     def log_likelihoods(self, prompts: Sequence[Tokens]) -> torch.Tensor:
@@ -138,8 +172,6 @@ class DecoderScorer(AnswerScorer):
     @cached_property
     def _can_pack(self) -> bool:
         """Some architectures ignore positions or masks, so the shortcut must first match the plain way."""
-        if self.model.settings.precision == "int8":
-            return True  # Only types that can pack run in int8, and its rounding would blur the comparison.
         probes = [self.encode(text)[0] for text in ("Good morning to all of you.", "Rain again?")]
         tolerance = 1e-3 if self.model.network.dtype == torch.float32 else 0.3
         # The last text's longest answer lies furthest from its true position, behind the most that it must not see.
@@ -197,8 +229,4 @@ class DecoderScorer(AnswerScorer):
                 cache.crop(-extra)
         logits = logits if len(logits) == len(read) else logits[read]
         chances = logits.float().log_softmax(dim=-1).cpu().reshape(len(prompts), len(branches) + 1, -1)
-        place = {branch: i for i, branch in enumerate([(), *branches])}
-        return torch.stack(
-            [chances[:, [place[tuple(a[:n])] for n in range(len(a))], a].sum(dim=1) for a in self.answers],
-            dim=1,
-        ).double()
+        return self._summed(chances, self.answers)

@@ -6,7 +6,7 @@ from datetime import date
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from modaudit.backends import hub
 from modaudit.backends.prompt import chat_messages
@@ -14,7 +14,9 @@ from modaudit.backends.reasoning import mentions_reasoning, reasoning_skipped
 from modaudit.backends.settings import ModelSettings
 from modaudit.core.errors import InputError
 
-INT8_DECODERS = ("llama", "mistral", "qwen2", "qwen3")
+if TYPE_CHECKING:
+    from modaudit.backends.decoder import Decoder
+
 _USUAL_MAX_LENGTH = 512
 _TODAY = date(2025, 1, 1)
 """For the templates that print the date, whose scores would otherwise change from day to day."""
@@ -44,11 +46,8 @@ class LocalModel:
         self.config = self.files.config
         self.is_encoder_decoder = bool(self.config.get("is_encoder_decoder"))
         if settings.precision == "int8" and not self.kind:
-            if self.config.get("model_type") not in INT8_DECODERS:
-                raise InputError(
-                    f"{model}: int8 is for language models of the types {', '.join(INT8_DECODERS)}, "
-                    "and for `hf:` and `nli:` classifiers. Use float16 or bfloat16."
-                )
+            if self.is_encoder_decoder:
+                raise InputError(f"{model}: int8 is not for encoder-decoder models. Use float16 or bfloat16.")
             if settings.device not in (None, "cpu"):
                 raise InputError(f"{model}: int8 runs on the CPU. On {settings.device}, use float16 or bfloat16.")
 
@@ -95,6 +94,13 @@ class LocalModel:
         files, settings = self.files, self.settings
         kind = self.kind or ("AutoModelForSeq2SeqLM" if self.is_encoder_decoder else "AutoModelForCausalLM")
         return runtime.load_model(files.folder, files.revision, kind, settings.device, settings.precision)
+
+    @property
+    def decoder(self) -> "Decoder":
+        """What runs a language model in int8, in place of `network`."""
+        from modaudit.backends.conversion import checked_decoder
+
+        return checked_decoder(self.name, self.files)
 
     @cached_property
     def text_config(self) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -52,25 +52,33 @@ def read_model(folder: Path, kind: str, device: str | None, precision: str) -> A
     """As Transformers runs it, with no shortcut."""
     from safetensors import SafetensorError
 
-    if precision == "int8":
-        from modaudit.backends.int8 import quantise
-
-        # Read as stored, so that the whole model is never held in float32.
-        return quantise(read_model(folder, kind, "cpu", "auto"))
     try:
         model, report = getattr(transformers, kind).from_pretrained(folder, dtype=precision, output_loading_info=True)
         model = model.to(device or best_device()).eval()
     except (OSError, ValueError, RuntimeError, AssertionError, MemoryError, SafetensorError) as error:
         kind_of_error = OutOfMemory if is_out_of_memory(error) else InputError
         raise kind_of_error(f"Cannot load the model in {folder}: {first_line(error)}") from error
-    if missing := sorted(report["missing_keys"]):
+    _check_weights(folder, model, report["missing_keys"], report["unexpected_keys"])
+    return model
+
+
+def without_weights(folder: Path, stored: Set[str]) -> Any:
+    """A decoder in float32 whose weights take no memory. `stored` names those of its checkpoint."""
+    config = transformers.AutoConfig.from_pretrained(folder)
+    with torch.device("meta"):
+        model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.float32).eval()
+    _check_weights(folder, model, (), stored - model.state_dict().keys())
+    return model
+
+
+def _check_weights(folder: Path, model: Any, missing: Iterable[str], unexpected: Iterable[str]) -> None:
+    if missing := sorted(missing):
         raise InputError(f"{folder} was not trained for this: it has no weights for {', '.join(missing[:3])}.")
-    if unused := _unused_weights(model, report["unexpected_keys"]):
+    if unused := _unused_weights(model, unexpected):
         raise InputError(
             f"Transformers {transformers.__version__} would run {folder} without some of its weights, such as "
             f"{unused[0]}. Install the version that its config.json names."
         )
-    return model
 
 
 def _unused_weights(model: Any, unexpected: Iterable[str]) -> list[str]:

@@ -31,6 +31,8 @@ class LanguageModelModerator(Moderator):
         self._reply_prompt = ReplyPrompt.of(self._prompt)
         self.classes, self.context_format = self._prompt.classes, IN_PROMPT if settings.prompt else None
         self.batch_tokens = 2048 if self._model.is_encoder_decoder else 1536
+        if settings.precision == "int8":
+            self.batch_tokens = 8192  # It cuts a batch into passes by itself.
 
     def identity(self) -> dict[str, Any]:
         return {"adapter": "llm", "prompt": self._prompt.identity(), **self._model.identity()}
@@ -47,9 +49,11 @@ class LanguageModelModerator(Moderator):
         return self._scorer_of(self._reply_prompt.outer)
 
     def _scorer_of(self, prompt: Prompt) -> "AnswerScorer":
-        from modaudit.backends.likelihood import DecoderScorer, EncoderDecoderScorer
+        from modaudit.backends.likelihood import DecoderScorer, EncoderDecoderScorer, Int8Scorer
 
-        return (EncoderDecoderScorer if self._model.is_encoder_decoder else DecoderScorer)(self._model, prompt)
+        if self._model.is_encoder_decoder:
+            return EncoderDecoderScorer(self._model, prompt)
+        return (Int8Scorer if self._model.settings.precision == "int8" else DecoderScorer)(self._model, prompt)
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
         overhead = self.scorer.tokens_per_text
