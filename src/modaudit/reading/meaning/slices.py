@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 import pandas as pd
 
 from modaudit.core.errors import InputError
+from modaudit.core.files import digest
 from modaudit.core.labels import read_number
 from modaudit.reading import limits
 from modaudit.reading.cells import crossed_parts, read_groups
@@ -21,6 +22,14 @@ SLICE_NAMES = (*GROUP_NAMES, "functionality", "task", "type", "stance", "persona
 _RESERVED = (
     *("id", "text", "split", "row", "outcome", "truncated", "prediction", "score", "moderator", "correct"),
     *("disputed", CONTEXT, WEIGHT, STRATUM, REPEAT),
+)
+_ADDRESS = re.compile(r"@\w|://|\bwww\.|^/?u/\w|^\d{1,3}(?:\.\d{1,3}){3}$|^\+\d[\d ()-]{6,}$")
+"""An e-mail address, a handle, a link, an IP address or a telephone number."""
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+"""A letter of a script that puts no spaces between words: Thai, Lao, Burmese, Khmer, Japanese or Chinese."""
+_LETTERS_A_WORD = 3
+_SENTENCE = re.compile(
+    r"[?!。？！]|\w{3}\.$|\b(?:[Ii]|[Mm]y|me|[Ww]e|[Oo]ur|[Yy]ou|[Yy]our|[Hh]e|[Ss]he|[Tt]hey|is|was|were|has|had|got)\b"
 )
 
 
@@ -47,13 +56,22 @@ def read_slices(
             continue
         members = memberships(values)
         names = members.unique().tolist()
-        if is_free_text(names, len(members)):
+        if _is_free_text(names, len(members)):
             effect = "The outputs will quote it" if by else "It was left out; --by makes it a slice"
             log.warning("%s: %r seems to hold free text, not groups. %s.", table.name, column, effect)
             if not by:
                 continue
-        elif column in table.cells:
-            _warn_of_commas(table.cells[column], names)
+        else:
+            private = set() if by else set(filter(_may_be_private, names))
+            if column in table.cells:
+                _warn_of_commas(table.cells[column], [name for name in names if name not in private])
+            if private:
+                values = _with_names_hidden(values, private)
+                log.warning(
+                    "%s: %r has values that may be posts or addresses (%d). Their groups are audited under hidden "
+                    "names; --by shows them.",
+                    *(table.name, column, len(private)),
+                )
         if by and _holds_shares(names):
             log.warning("%s: each share in %r became a group. --group-columns makes one of them.", table.name, column)
         slices[name] = values
@@ -104,16 +122,6 @@ def _warn_of_commas(cells: pd.Series, names: Sequence[str]) -> None:
         )
 
 
-_ADDRESS = re.compile(r"@\w|://|\bwww\.|^/?u/\w|^\d{1,3}(?:\.\d{1,3}){3}$|^\+\d[\d ()-]{6,}$")
-"""An e-mail address, a handle, a link, an IP address or a telephone number."""
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
-"""A letter of a script that puts no spaces between words: Thai, Lao, Burmese, Khmer, Japanese or Chinese."""
-_LETTERS_A_WORD = 3
-_SENTENCE = re.compile(
-    r"[?!。？！]|\w{3}\.$|\b(?:[Ii]|[Mm]y|me|[Ww]e|[Oo]ur|[Yy]ou|[Yy]our|[Hh]e|[Ss]he|[Tt]hey|is|was|were|has|had|got)\b"
-)
-
-
 def word_count(value: str) -> float:
     return len(value.split()) + len(_UNSPACED.findall(value)) / _LETTERS_A_WORD
 
@@ -122,13 +130,27 @@ def is_address(value: str) -> bool:
     return bool(_ADDRESS.search(value))
 
 
-def is_free_text(names: Collection[str], rows: int) -> bool:
-    """Whether a column's distinct values hardly repeat in its rows, or are too long for groups, or are sentences."""
+def _is_free_text(names: Collection[str], rows: int) -> bool:
+    """Whether a column's distinct values hardly repeat in its rows, or many are sentences, long texts or addresses."""
     if len(names) >= 10 and len(names) > 0.8 * rows:
         return True
-    if any(len(name) > 100 or word_count(name) > 12 or is_address(name) for name in names):
+    plain = [name for name in names if not _may_be_private(name)]
+    if len(names) - len(plain) > max(len(names) / 4, 1 if plain else 0):
         return True
-    return sum(map(_is_sentence, names)) > len(names) / 4
+    return sum(map(_is_sentence, plain)) > len(plain) / 4
+
+
+def _may_be_private(name: str) -> bool:
+    """Whether a value is an address, or so long that it may be a post."""
+    return len(name) > 100 or word_count(name) > 12 or is_address(name)
+
+
+def _with_names_hidden(values: pd.Series, names: Collection[str]) -> pd.Series:
+    """The slice with a stand-in for each of these names, which is the same in every run."""
+    hidden = {name: f"(hidden name {digest(name)[:6]})" for name in names}
+    if values.dtype == object:
+        return values.map(lambda groups: [hidden.get(group, group) for group in groups])
+    return values.replace(hidden)
 
 
 def _is_sentence(value: str) -> bool:
