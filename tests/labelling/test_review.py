@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import krippendorff
@@ -9,7 +10,8 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 import modaudit
-from modaudit.sets.textset import TextSet
+from modaudit.reading.corrections import corrected
+from modaudit.sets.textset import CONTEXT, TRUTH, TextSet
 from modaudit.stats.agreement import cohen_kappa, krippendorff_alpha
 
 FORMULAS = ["=1+1", "+1 to that", "-5 degrees", "@sam hello", " =2*2", "\t=3"]
@@ -125,6 +127,23 @@ def test_only_keys_and_labels_need_come_back_and_a_missing_value_is_no_answer(cl
     pd.concat([back, pd.DataFrame({"item": ["Checked on Monday"]})]).to_csv("1.csv", index=False)
     result = json.loads(cli("review", "import", "s.parquet", "1.csv").stdout)
     assert (result["items"], result["set_labels"]["accuracy"]) == (2, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("columns", "about", "lacking"),
+    [({CONTEXT: "Hello"}, {}, "context"), ({TRUTH + "spam": "SAFE"}, {"categories": ["spam"]}, "category")],
+)
+def test_no_review_is_asked_for_or_applied_where_a_label_is_not_of_a_text_alone(cli, columns, about, lacking):
+    stored(["a", "b"], "SAFE")
+    cli("review", "export", "s.parquet", "blank.csv")
+    filled("1.csv", {"a": "HATE"})
+    cli("review", "import", "s.parquet", "1.csv")
+    plain = TextSet.load(Path("s.parquet"))
+    (richer := replace(plain, rows=plain.rows.assign(**columns), about=about)).save(Path("s.parquet"))
+    with pytest.raises(modaudit.InputError, match=f"mine.csv name no {lacking}"):
+        corrected(richer, Path("reviews"))
+    for command in (["export", "s.parquet", "new.csv"], ["import", "s.parquet", "1.csv"]):
+        assert f"name no {lacking}" in cli("review", *command, status=2).stderr
 
 
 def test_sheets_that_never_agree_change_nothing(cli):

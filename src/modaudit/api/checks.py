@@ -67,9 +67,6 @@ def check_set(options: Options, tested: TextSet) -> None:
             raise InputError(f"--category-threshold names {name!r}, which is no --category.")
     if tested.categories and not tested.fully_labelled.any():
         raise InputError(f"{tested.name}: none of the rows that are reported on is labelled for every category.")
-    if tested.about.get("reviewed_rows") and (has_context or tested.categories):
-        lacking = "context" if has_context else "category"
-        raise InputError(f"People's corrections to {tested.name} name no {lacking}, and cannot be applied.")
     for column in columns_bounded_by(options):
         if column not in tested.slices:
             raise InputError(f"A bound by {column!r} needs that column as a slice. Add --by {column}.")

@@ -11,7 +11,7 @@ import pandas as pd
 from modaudit.core.errors import InputError
 from modaudit.core.labels import SAFE, LabelMap
 from modaudit.labelling.sheet import REVIEW_SHEET, blank_sheet, read_sheet, write_sheet
-from modaudit.reading.corrections import UNUSABLE, item_keys
+from modaudit.reading.corrections import UNUSABLE, check_reviewable, item_keys
 from modaudit.sets.splits import lottery, sample_set
 from modaudit.sets.textset import REJECTED, TextSet
 from modaudit.stats.agreement import cohen_kappa, krippendorff_alpha
@@ -20,6 +20,8 @@ from modaudit.stats.intervals.bootstrap import Bootstrap, rate_with_interval
 
 
 def _choices(text_set: TextSet) -> list[str]:
+    """The labels that a review of this set may give."""
+    check_reviewable(text_set, "The labels of a review", "Correct the file's own columns.")
     return [SAFE, *text_set.classes, UNUSABLE]
 
 

@@ -14,7 +14,7 @@ from modaudit.core.paths import REVIEWS
 from modaudit.core.tables import original_text, to_csv
 from modaudit.reading.tables.readers import read_table
 from modaudit.reading.tables.table import header_key
-from modaudit.sets.textset import REJECTED, TextSet
+from modaudit.sets.textset import CONTEXT, REJECTED, TextSet
 
 log = logging.getLogger(__name__)
 
@@ -92,6 +92,12 @@ def save_corrections(path: Path, people: pd.Series, label_column: str = "") -> N
         write_text(path, to_csv(rows))
 
 
+def check_reviewable(text_set: TextSet, subject: str, advice: str) -> None:
+    """Refuse a set with categories or context, since a review gives one label to a text on its own."""
+    if lacking := "category" if text_set.categories else "context" if CONTEXT in text_set.rows else None:
+        raise InputError(f"{subject} name no {lacking}, and so do not fit {text_set.name}. {advice}")
+
+
 def corrected(text_set: TextSet, folder: Path) -> TextSet:
     """By the corrections that this folder holds under the set's name."""
     return corrected_by(text_set, folder / f"{Path(text_set.name).name}.csv")
@@ -109,6 +115,10 @@ def corrected_by(text_set: TextSet, path: Path) -> TextSet:
         return text_set
     rows = text_set.rows
     people = item_keys(rows["text"]).map(corrections).astype("str")
+    if people.notna().any():
+        check_reviewable(
+            text_set, f"The corrections in {path}", "Put them into the file's own columns, and take that file away."
+        )
     unknown = sorted(set(people.dropna()) - {SAFE, UNUSABLE, *text_set.classes})
     if unknown and text_set.classes != [HARMFUL]:
         raise InputError(

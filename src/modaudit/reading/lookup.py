@@ -11,7 +11,7 @@ from modaudit.core.files import cache_folder, file_digest
 from modaudit.core.options import declared, given_options
 from modaudit.core.paths import RAW
 from modaudit.reading.cells import crossed_parts
-from modaudit.reading.corrections import corrected_by, corrections_of
+from modaudit.reading.corrections import check_reviewable, corrected_by, corrections_of
 from modaudit.reading.meaning.roles import read_contexts
 from modaudit.reading.meaning.slices import check_slice, crossed
 from modaudit.reading.options import FileOptions
@@ -56,7 +56,7 @@ def open_set(
         if path.is_file() and stored_kind(path) == "evaluation":
             _check_one_moderator(path, options)
         text_set = read_set(path, options, columns, needs_labels=needs_labels)
-        return _reviewed_file(text_set, path, options) if reviewed and text_set.labelled else text_set
+        return corrected_by(text_set, corrections_of(path)) if reviewed and text_set.labelled else text_set
     elif name in known:
         text_set = _named_set(name, settings, columns, reviewed, options)
     elif path.suffix or len(path.parts) > 1:
@@ -65,6 +65,11 @@ def open_set(
         raise InputError(f"{name!r} is neither a file nor a set. {suggest(name, dict.fromkeys(known))}")
     if text_set.missing:
         raise InputError(f"{name} has no rows. {text_set.missing}")
+    return _with_options(text_set, name, options)
+
+
+def _with_options(text_set: TextSet, name: str, options: FileOptions) -> TextSet:
+    """A ready set with the slices, context and clusters that the options choose among its columns."""
     for option in given_options(options):
         if option.name in declared(FileOptions) and not option.on_sets:
             raise InputError(f"{name} is a set already, so it takes no {option.flag}.")
@@ -80,6 +85,8 @@ def open_set(
     if parent := options.context_column:
         contexts = read_contexts(text_set.rows[parent], text_set.rows["text"], f"{name}: {parent!r}")
         text_set = text_set.with_rows(text_set.rows.assign(**{CONTEXT: contexts}))
+        if text_set.about.get("reviewed_rows"):
+            check_reviewable(text_set, "People's corrections", "Leave out --context-column.")
     if options.cluster_column:
         rows = text_set.rows
         text_set = text_set.with_rows(
@@ -100,16 +107,6 @@ def corrections_file(data: str, settings: SetParams) -> Path:
 def _stored_corrections(path: Path, name: str) -> Path:
     """A set that was made from a file in some folder is not the set that has that file's name."""
     return corrections_of(name, path) if Path(name).name == name else corrections_of(path)
-
-
-def _reviewed_file(text_set: TextSet, path: Path, options: FileOptions) -> TextSet:
-    text_set = corrected_by(text_set, corrections := corrections_of(path))
-    if options.category and text_set.about.get("reviewed_rows"):
-        raise InputError(
-            f"The corrections in {corrections} name no category, so they do not go with --category. "
-            "Put them into the file's own columns, and take that file away."
-        )
-    return text_set
 
 
 def _check_one_moderator(path: Path, options: FileOptions) -> None:
