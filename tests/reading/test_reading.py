@@ -134,10 +134,10 @@ def test_free_text_is_a_slice_only_on_request(parents, caplog):
 def test_one_odd_name_is_hidden_and_its_slice_is_kept(odd, others, caplog):
     path = save(group=([odd, *others] * 6)[:12])
     groups = memberships(read(path).rows["group"])
+    assert "hidden names" in caplog.text and "jar" not in caplog.text
     named = memberships(read(path, by=["group"]).rows["group"])
     assert re.fullmatch(r"\(hidden name \w{6}\)", groups[0]) and named[0] == odd
     assert groups.replace(groups[0], odd).equals(named)
-    assert "hidden names" in caplog.text and "jar" not in caplog.messages[0] + caplog.messages[1]
 
 
 def test_a_column_of_several_addresses_is_no_slice():
