@@ -1,4 +1,4 @@
-"""Messages and exit statuses, shared by the command line and the stages."""
+"""Messages, exit statuses and start-up, shared by the command line and the stages."""
 
 import atexit
 import gc
@@ -11,7 +11,7 @@ from modaudit.core.errors import ModauditError
 
 
 def printable(text: str) -> str:
-    """Users' names must not steer the terminal."""
+    """The text with its control characters escaped, so that users' names cannot steer the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 
@@ -42,6 +42,6 @@ def program() -> Iterator[None]:
 
 
 def collect_seldom() -> None:
-    """Imports and verdicts are many small objects with few cycles. Looking often takes a quarter of a short run."""
+    """Make garbage collection rare. On imports and verdicts, it would take a quarter of a short run."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

@@ -29,7 +29,7 @@ class ExpectationFailed(ModauditError):
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    """As Python, CUDA, MPS and PyTorch's own allocator say it."""
+    """Whether the error says that memory ran out, in the words of Python, CUDA, MPS or PyTorch's allocator."""
     return isinstance(error, MemoryError) or any(s in str(error) for s in ("out of memory", "can't allocate memory"))
 
 

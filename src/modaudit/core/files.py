@@ -46,7 +46,7 @@ def check_output(folder: Path, names: Iterable[str] = (), inputs: Iterable[Path]
 
 
 def absolute(path: Path) -> Path:
-    """With no link followed, since DVC may have made a file or a folder a link into its cache."""
+    """The absolute path, with no link followed, since DVC may have made a file or a folder a link into its cache."""
     return Path(os.path.normpath(path.absolute()))
 
 
@@ -56,7 +56,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def rewrite(path: Path, text: str) -> None:
-    """With the line ends that the file has."""
+    """Replace the file's text, keeping the line ends that it has."""
     write_text(path, text.replace("\n", "\r\n") if path.exists() and b"\r\n" in path.read_bytes() else text)
 
 

@@ -20,7 +20,7 @@ def git(*arguments: str, env: Mapping[str, str] | None = None, stdin: str | None
 
 
 def ignore(path: Path) -> None:
-    """Where and as DVC would write it."""
+    """Add the file to the .gitignore of its folder, as DVC would."""
     file, entry = path.parent / ".gitignore", "/" + re.sub(r"([\\*?\[\]!#])", r"\\\1", path.name)
     lines = read_text(file).splitlines() if file.exists() else []
     if entry not in lines:
@@ -28,6 +28,6 @@ def ignore(path: Path) -> None:
 
 
 def ignore_in_repository(path: Path) -> None:
-    """For a file that may lie in any folder of the user's, where a .gitignore would else be litter."""
+    """Have git ignore the file, if it lies in a repository."""
     if any((folder / ".git").exists() for folder in path.resolve().parents):
         ignore(path)

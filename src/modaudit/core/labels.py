@@ -57,12 +57,12 @@ class LabelMap:
 
 
 def is_code(value: object) -> bool:
-    """A whole number, as classes are often coded."""
+    """Whether the value is a whole number, as classes are often coded."""
     return bool(re.fullmatch(r"-?\d+", fold(value)))
 
 
 def is_missing(value: str) -> bool:
-    """No value, as R, pandas, spreadsheets and databases write it."""
+    """Whether the cell stands for no value, as R, pandas, spreadsheets and databases write that."""
     return value.strip().casefold() in ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "\\n")
 
 

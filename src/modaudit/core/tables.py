@@ -16,7 +16,7 @@ _FORMULA_AHEAD = r'(?=[ "]*[=+\-@])'
 
 
 def spreadsheet_text(text: str) -> str:
-    """An apostrophe keeps a spreadsheet from running a cell as a formula.
+    """The text with an apostrophe before anything that a spreadsheet would run as a formula.
 
     One that splits on semicolons or tabs does not heed the quotes of CSV, so a cell can also start inside the text.
     """
@@ -32,6 +32,8 @@ def original_text(cell: str) -> str:
 
 
 def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
+    """The rows as CSV, with floats rounded and formulas made text."""
+
     def cell(value: Any) -> Any:
         # The writer quotes only the line end that it writes itself.
         return spreadsheet_text(value).replace("\r", "\n") if isinstance(value, str) else rounded(value)
@@ -44,7 +46,7 @@ def to_csv(rows: Sequence[Mapping[str, Any]]) -> str:
 
 
 def rounded(value: Any, digits: int = 4) -> Any:
-    """For files in git, whose diffs should not show noise."""
+    """The value with its floats rounded, for files in git, whose diffs should not show noise."""
     if isinstance(value, dict):
         return {key: rounded(item, digits) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -53,7 +55,7 @@ def rounded(value: Any, digits: int = 4) -> Any:
 
 
 def flat(record: Mapping[str, Any]) -> Row:
-    """With each interval as two columns."""
+    """The record with each interval as two columns."""
     row: Row = {}
     for name, value in record.items():
         if name.endswith("interval"):

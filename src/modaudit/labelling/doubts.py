@@ -22,7 +22,7 @@ _MOST_IDS = 1000
 
 
 def with_doubts(done: Audit, sheet: Path) -> Audit:
-    """Write the sheet, if any label is doubtful, and add to each result what it would be with those labels changed."""
+    """The audit with what each result would be if its doubtful labels were wrong. Those rows go into the sheet."""
     measured = {name: result for name, result in done.results.items() if isinstance(result, Result)}
     if len(measured) == 1 and all(result.cutoff is None for result in measured.values()):
         reason = "One moderator that flags by no score cannot show that it is confident. Add another moderator."
@@ -81,7 +81,7 @@ def _other_labels(done: Audit, measured: Mapping[str, Result]) -> pd.Series:
 
 
 def _shifts(before: Result, after: Result) -> list[FindingShift]:
-    """Of the findings that hold with either labels."""
+    """How each finding moves, of those that hold with either labels."""
     now, then = ({(f.column, f.value, f.posts): f for f in result.findings} for result in (before, after))
     return [
         FindingShift(

@@ -1,4 +1,4 @@
-"""Have people check a set's labels: blind sheets out, agreement and corrections back."""
+"""Have people check a set's labels: a blind sheet goes out, and agreement and corrections come back."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -70,6 +70,7 @@ def majority(answers: pd.DataFrame) -> pd.Series:
 
 
 def agreement(text_set: TextSet, answers: pd.DataFrame, bootstrap: Bootstrap) -> dict[str, Any]:
+    """How far the sheets agree with each other and with the set's labels, as `review import` prints it."""
     people = majority(answers)
     rows = text_set.rows.set_index(item_keys(text_set.rows["text"]))
     rows = rows[~rows.index.duplicated()].loc[people.index]

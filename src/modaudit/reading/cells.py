@@ -1,4 +1,4 @@
-"""Turn a table's text cells into labels and groups."""
+"""What the cells of a table mean, however an export spells them: numbers, missing values and names of groups."""
 
 import ast
 import re
@@ -19,13 +19,14 @@ _NOTHING = r"np\.nan|nan|NaN|<NA>|None|null"
 
 
 def list_counts(values: pd.Series, most: int = 20) -> str:
+    """The commonest values with their counts, for a message."""
     counts = values.value_counts()
     listed = [f"{str(value)[:_LONGEST_NAME]!r} ({count})" for value, count in counts.head(most).items()]
     return ", ".join(listed) + (f" and {len(counts) - most} more" if len(counts) > most else "")
 
 
 def check_thousands(table: Table, cells: pd.Series, noun: str) -> None:
-    """1,250 may be 1.25 or 1250, unless another cell shows how the mark is used."""
+    """Refuse numbers such as 1,250, which may be 1.25 or 1250, unless another cell shows how the mark is used."""
     for mark in ",.":
         grouped = cells.str.fullmatch(rf"-?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
         if (
@@ -42,29 +43,29 @@ def check_thousands(table: Table, cells: pd.Series, noun: str) -> None:
 
 
 def _dots_may_group(table: Table, cells: pd.Series) -> bool:
-    """The file has decimal commas, or 1.250 stands beside 12, which as a decimal would be 1.25 or beside 12.000."""
+    """Whether a dot may mark thousands: the file has decimal commas, or 1.250 stands beside 12."""
     commas = any(column.str.fullmatch(r"\s*\d+,\d+\s*%?").any() for _, column in table.cells.head(1000).items())
     return commas or bool(cells.str.fullmatch(r"\d+\.\d\d0").any() and cells.str.isdigit().any())
 
 
 def group_key(name: str) -> str:
-    """Equal for names that differ in case, spacing, Unicode form, the shape of an apostrophe or a final full stop."""
+    """A key that ignores a name's case, spacing, Unicode form, shape of apostrophe and final full stop."""
     key = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
     return key.removesuffix(".") or key
 
 
 def without_decimals(cells: pd.Series) -> pd.Series:
-    """With 7.0 written 7. 7.000 is left alone, since it may be seven thousand."""
+    """The cells with 7.0 written 7. 7.000 is left alone, since it may be seven thousand."""
     return cells.str.replace(r"^(-?[0-9]+)[.,](?:00?|0{4,})$", r"\1", regex=True)
 
 
 def whole_numbers(cells: pd.Series) -> pd.Series:
-    """With 007 and 7.0 both written 7."""
+    """The cells with 007 and 7.0 both written 7."""
     return without_decimals(cells).str.replace(r"^0+([0-9]+)$", r"\1", regex=True)
 
 
 def is_blank(cells: pd.Series) -> pd.Series:
-    """Where a cell has no value, however that is spelt."""
+    """Which cells have no value, however that is spelt."""
     short = cells[cells.str.strip().str.len() <= _LONGEST_MISSING].unique().tolist()
     return cells.isin(list(filter(is_missing, short)))
 

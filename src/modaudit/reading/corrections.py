@@ -24,7 +24,7 @@ FORMAT_VERSION = "2"
 
 
 def item_keys(texts: pd.Series) -> pd.Series:
-    """Ids give the task away, and change when a set is made again. A hash of the text does neither."""
+    """A hash of each text, by which a correction names it. Ids would change when a set is made again."""
     return texts.map(lambda text: "r" + hashlib.blake2b(text.encode(), digest_size=8).hexdigest())
 
 
@@ -65,12 +65,12 @@ def _up_to_repository(start: Path) -> tuple[list[Path], Path | None]:
 
 
 def label_column_of(text_set: TextSet) -> str:
-    """A file may have several columns of truth, and a review is of one. Empty for a set that is not from a file."""
+    """The file's column that a review corrects, since it may have several. Empty for a set that is from no file."""
     return header_key(text_set.about.get("reading", {}).get("label_column") or "")
 
 
 def _load(path: Path) -> dict[tuple[str, str], str]:
-    """Labels by label column and item. Those with an empty label column hold for any."""
+    """The stored labels, by label column and item. Those with an empty label column hold for any."""
     if not path.is_file():
         return {}
     table = read_table(path, wanted=["item"])
@@ -82,7 +82,7 @@ def _load(path: Path) -> dict[tuple[str, str], str]:
 
 
 def save_corrections(path: Path, people: pd.Series, label_column: str = "") -> None:
-    """Added to those of earlier reviews. The file holds no text, so it can go into git."""
+    """Add people's labels, by item, to those of earlier reviews. The file holds no text, so git may hold it."""
     merged = _load(path) | {(label_column, str(item)): label for item, label in people.items()}
     rows = [
         {"item": item, "label": label, "label_column": column, "format_version": FORMAT_VERSION}
@@ -99,12 +99,12 @@ def check_reviewable(text_set: TextSet, subject: str, advice: str) -> None:
 
 
 def corrected(text_set: TextSet, folder: Path) -> TextSet:
-    """By the corrections that this folder holds under the set's name."""
+    """The set with the corrections that this folder holds under its name."""
     return corrected_by(text_set, folder / f"{Path(text_set.name).name}.csv")
 
 
 def corrected_by(text_set: TextSet, path: Path) -> TextSet:
-    """With people's labels in place of its own, and without the rows that they found unusable."""
+    """The set with people's labels in place of its own, and without the rows that they found unusable."""
     if not text_set.labelled:
         return text_set
     stored, ours = sorted(_load(path).items()), ("", label_column_of(text_set))

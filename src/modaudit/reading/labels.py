@@ -1,4 +1,4 @@
-"""How a user's file was read: said before any text is scored, and kept with the result."""
+"""Read a column's cells as classes, and say which spelling became which class."""
 
 from collections.abc import Iterator, Sequence
 
@@ -17,13 +17,17 @@ _YES, _NO = ("1", "true", "yes", "y"), ("0", "false", "no", "n")
 
 
 def label_sentences(labels: dict[str, dict[str, int]]) -> Iterator[str]:
+    """A sentence for each class of `count_labels`."""
     for name, values in labels.items():
         listed = ", ".join(f"{value!r} ({count:,})" for value, count in values.items())
         yield f"Read as {name}: {listed}."
 
 
 def count_labels(cells: pd.Series, classes: pd.Series, threshold: float | None) -> dict[str, dict[str, int]]:
-    """Of the rows in `classes`, harmful ones first. Shares of annotators are counted by their side of the threshold."""
+    """For each class, harmful ones first, the spellings that were read as it, with their rows.
+
+    Only the rows in `classes` count. Shares of annotators are counted by their side of the threshold.
+    """
     counts: dict[str, dict[str, int]] = {}
     pairs = pd.DataFrame({"name": classes, "value": cells[classes.index].str.strip()}).value_counts().reset_index()
     for name, value, count in sorted(pairs.itertuples(index=False), key=lambda row: (row[0] == SAFE, *row[:2])):
@@ -61,7 +65,7 @@ def read_labels(
 
 
 def _check_codes(table: Table, cells: pd.Series, labels: LabelMap, fix: str) -> None:
-    """Beside other codes, 0 need not be safe: in Davidson et al.'s set it is hate, and 2 is neither."""
+    """Refuse an unmapped 0 or 1 beside other codes: in Davidson et al.'s set, 0 is hate and 2 is neither."""
     codes = list(filter(is_code, cells.unique()))
     others = [code for code in codes if fold(code) not in ("0", "1")]
     unmapped = [code for code in codes if not labels.is_mapped(code)]
@@ -76,7 +80,7 @@ def _check_codes(table: Table, cells: pd.Series, labels: LabelMap, fix: str) -> 
 
 
 def check_direction(table: Table, columns: Sequence[str], cells: pd.Series, labels: LabelMap) -> None:
-    """1 and yes usually mean harmful, but hardly in a column that is named `clean`, `is_safe` or `not_toxic`."""
+    """Refuse an unmapped 1 or yes in a column named like `clean`, `is_safe` or `not_toxic`: it may mean harmless."""
     if not (column := next(filter(_names_the_harmless, columns), None)):
         return
     spellings = sorted(cell for cell in cells.str.strip().unique() if cell)

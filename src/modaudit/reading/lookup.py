@@ -26,6 +26,7 @@ from modaudit.sets.textset import CONTEXT, TextSet
 
 
 def source_of(name: str, entry: SetSettings) -> Source:
+    """The source that an entry of `sets` names, which by default is the shipped one of its name."""
     source = load_source(entry.source or name)
     if source.test_only and (entry.train or entry.validation):
         raise InputError(f"sets.{name}: {source.title} is for testing only. Remove `train` and `validation`.")
@@ -41,9 +42,9 @@ def open_set(
     needs_labels: bool = True,
     reviewed: bool = False,
 ) -> TextSet:
-    """`columns` hold predictions to keep. A public set is split as in the settings.
+    """The set that a frame, a path or a set's name stands for. A named set is split as in the settings.
 
-    With `reviewed`, people's corrections are applied.
+    `columns` hold predictions to keep. With `reviewed`, people's corrections are applied.
     """
     if isinstance(data, pd.DataFrame):
         return read_set(data, options, columns, needs_labels=needs_labels)
@@ -105,7 +106,7 @@ def corrections_file(data: str, settings: SetParams) -> Path:
 
 
 def _stored_corrections(path: Path, name: str) -> Path:
-    """A set that was made from a file in some folder is not the set that has that file's name."""
+    """Where a stored set's corrections are: under its name, or under its own path if that name is a path."""
     return corrections_of(name, path) if Path(name).name == name else corrections_of(path)
 
 

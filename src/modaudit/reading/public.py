@@ -1,4 +1,4 @@
-"""Make a set from a source's files."""
+"""Make a set from a public source's files, as its YAML describes them."""
 
 import logging
 import re
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def prepare_set(name: str, source: Source, folder: Path) -> TextSet:
-    """Only the columns that the source names are kept."""
+    """The set in a source's files, which lie under `folder`. Only the columns that the source names are kept."""
     if source.warning:
         log.warning("%s: %s", name, source.warning)
     folder = PACKAGE_DATA if source.packaged else folder
@@ -63,6 +63,7 @@ def prepare_set(name: str, source: Source, folder: Path) -> TextSet:
 
 
 def _row_differences(rows: pd.DataFrame, source: Source) -> str:
+    """How the rows of each task differ from those that the paper states. Empty if they do not."""
     found = rows["task"].value_counts() if "task" in rows else {}
     return "; ".join(
         f"{task} has {found.get(task, 0)}, not {stated}"
@@ -137,5 +138,6 @@ def _read_column(table: Table, role: str, rule: Column) -> pd.Series | None:
 
 
 def _answer_rows(rows: pd.DataFrame, table: Table, column: str, label: str) -> pd.DataFrame:
+    """The rows, with the answer in `column` added to each text, under that answer's label."""
     answers = table.cells[table.column(column)]
     return rows.assign(id=rows["id"] + f"-{label.lower()}", text=rows["text"] + " " + answers, label=label)

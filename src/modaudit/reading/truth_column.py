@@ -1,4 +1,4 @@
-"""Find the column of a user's file that holds the true labels, or that there is none, and read it."""
+"""Find the column of a user's file that holds the true labels, or that there is none."""
 
 import logging
 import re
@@ -22,7 +22,10 @@ _FURTHER_VOTE = re.compile(
 def find_label_column(
     table: Table, options: FileOptions, stored_predictions: Sequence[str], *, needed: bool
 ) -> str | None:
-    """A column of predictions is not taken for the truth just because it has a name such as `toxic`."""
+    """The column of true labels, or None if the file has none and they are not `needed`.
+
+    A column of predictions is not taken for the truth just because it has a name such as `toxic`.
+    """
     given, predicted = options.label_column, set(map(header_key, stored_predictions))
     if options.no_labels:
         if given or options.label_threshold is not None:
@@ -51,13 +54,13 @@ def find_label_column(
 
 
 def further_vote_on(name: str) -> str | None:
-    """`label`, for a name such as `label_2` or `second_label`."""
+    """The column that this one adds a vote to: `label`, for `label_2` or `second_label`."""
     match = _FURTHER_VOTE.fullmatch(header_key(name))
     return stem if match and (stem := match["stem"] or match["rest"]) in LABEL_NAMES else None
 
 
 def _check_not_outvoted(table: Table, column: str, labels: LabelMap, predicted: set[str]) -> None:
-    """Beside `label_2` and `label_3`, `label` may be their majority, or only the first annotator's vote."""
+    """Refuse a `label` that `label_2` and `label_3` outvote: it may be only the first annotator's vote."""
 
     def votes(name: str) -> pd.Series:
         cells = table.cells[name]
@@ -83,7 +86,7 @@ def _has_labels(table: Table, usual: Sequence[str]) -> bool:
 
 
 def _check_unlabelled(table: Table, options: FileOptions) -> None:
-    """A column under an unusual name that holds only labels may be the truth, which must not go unnoticed."""
+    """Refuse to go on without labels if a column under an unusual name holds only labels."""
     labels = LabelMap(options.label_map)
 
     def are_labels(cells: set[str]) -> bool:

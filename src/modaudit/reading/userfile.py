@@ -20,6 +20,7 @@ from modaudit.reading.truth_column import further_vote_on
 from modaudit.sets.textset import TextSet
 
 _DRAWN_KEY = r"\s*k\d+-[a-z2-7]{80,}\s*"
+"""As `modaudit.labelling` writes those of a sample."""
 
 
 def read_set(

@@ -1,1 +1,1 @@
-"""Sets: tables of labelled texts, and the readers that make them."""
+"""Sets and their predictions: what they hold, where public ones come from, and how they are split and stored."""

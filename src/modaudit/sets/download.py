@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def mirrored(path: str) -> Path | None:
+    """The file's copy under MODAUDIT_MIRROR, if it has one."""
     mirror = os.environ.get("MODAUDIT_MIRROR")
     return found if mirror and (found := Path(mirror) / path).is_file() else None
 
@@ -24,7 +25,7 @@ def fetch_source(source: Source, folder: Path, timeout: float) -> None:
 
 
 def fetch_file(file: SourceFile, folder: Path, timeout: float) -> None:
-    """A file that is already there is checked and kept. With no checksum known, the first one is recorded."""
+    """Put the file under `folder`, or check the one that is there. With no checksum known, the first is recorded."""
     target = folder / file.path
     record = target.with_name(target.name + ".sha256")
     expected = file.sha256 or (read_text(record).strip() if record.is_file() else None)
@@ -70,7 +71,7 @@ def _copy(origin: str, target: str, _pooch: object) -> None:
 
 
 def _refuse_pages(response: Any, **_: object) -> None:
-    """A sign-in page or a proxy's notice would otherwise be recorded as the data."""
+    """Refuse a web page, such as a sign-in page or a proxy's notice, which would be recorded as the data."""
     from requests import RequestException
 
     if not response.is_redirect and response.headers.get("content-type", "").startswith("text/html"):

@@ -1,4 +1,7 @@
-"""The expectations of every set, and a suite drafted from what one looks like now."""
+"""The table that a Great Expectations suite sees, the expectations of every set, and a drafted suite.
+
+That table holds no text, so neither do validation results or Data Docs.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -71,6 +74,7 @@ def general_expectations(text_set: TextSet) -> list[dict[str, Any]]:
 
 
 def draft_suite(text_set: TextSet) -> dict[str, Any]:
+    """A suite that holds the set to about its present size, balance and groups."""
     if text_set.rows.empty:
         raise InputError(f"{text_set.name} has no rows to draft a suite from.")
     view = validation_view(text_set, [])

@@ -8,7 +8,7 @@ NOT_ATTRIBUTES = ("persona", "background")
 
 
 def paper_personas(kind: str) -> pd.DataFrame:
-    """`kind` is `hate` or `information`. An unstated attribute is an empty string."""
+    """The personas of the kind `hate` or `information`. An unstated attribute is an empty string."""
     return pd.read_csv(PACKAGE_DATA / f"personas-{kind}.csv", dtype="str", keep_default_na=False)
 
 

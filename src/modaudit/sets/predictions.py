@@ -49,7 +49,7 @@ class Predictions:
 
 
 def verdict_table(chunks: Iterable[Sequence[Verdict]]) -> pd.DataFrame:
-    """Only one chunk is held as objects at a time."""
+    """The verdicts as a table. Only one chunk is held as objects at a time."""
     table = pd.concat(list(map(_frame, chunks)) or [_frame([])], ignore_index=True)
     scores = sorted(column for column in table if column.startswith(SCORE))
     return table[[*table.columns.drop(scores), *scores]]

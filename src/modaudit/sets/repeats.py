@@ -68,7 +68,7 @@ def resampled_clusters(rows: pd.DataFrame, *, stock_phrases: bool = True) -> np.
 
 
 def is_stock_phrase(texts: pd.Series) -> np.ndarray:
-    """So short that many people write it unprompted, now and in future, unlike a text that is copied."""
+    """Which texts are so short that many people write them unprompted, unlike a text that is copied."""
     return (texts.str.len() <= _STOCK_CHARACTERS).to_numpy(bool)
 
 

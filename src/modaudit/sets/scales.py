@@ -1,4 +1,4 @@
-"""Scores that do not run from 0 to 1. They are brought to that range on reading, and thresholds go both ways."""
+"""Scales of scores that do not run from 0 to 1, and how to convert a score or a threshold either way."""
 
 import math
 import re
@@ -48,7 +48,7 @@ class Scale:
         return "logits" if self.is_logit else f"scores from {self.low:.15g} to {self.high:.15g}"
 
     def share(self, score: float) -> float:
-        """From 0 to 1."""
+        """The score, brought to the range from 0 to 1."""
         if not self.is_logit:
             return (score - self.low) / (self.high - self.low)
         return 1 / (1 + math.exp(min(-score, 700)))
@@ -68,5 +68,5 @@ UNIT = Scale(0, 1)
 
 
 def stored_scales(text_set: TextSet) -> dict[str, Scale]:
-    """Of the columns of scores that were brought to the range from 0 to 1."""
+    """The original scale of each column of scores that was brought to the range from 0 to 1."""
     return {column: Scale.parse(scale) for column, scale in text_set.about.get("score_scales", {}).items()}

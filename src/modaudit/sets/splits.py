@@ -40,7 +40,7 @@ def join_twins(rows: pd.DataFrame, *, stock_phrases: bool = True) -> pd.Series:
 
 
 def split_set(text_set: TextSet, *, train: float, validation: float, seed: int) -> TextSet:
-    """Give these shares of the clusters of each label to training and validation, and the rest to test."""
+    """The set with these shares of each label's clusters in training and validation, and the rest in test."""
     if text_set.rows.empty or not (train or validation):
         return text_set
     rows = text_set.rows.assign(cluster=join_twins(text_set.rows, stock_phrases=False))
@@ -52,13 +52,13 @@ def split_set(text_set: TextSet, *, train: float, validation: float, seed: int) 
 
 
 def _place_in_stratum(tickets: pd.Series, strata: list[pd.Series]) -> pd.Series:
-    """Spreads each stratum evenly over (0, 1), so that any cut takes its share of each."""
+    """A place in (0, 1) for each ticket, with each stratum spread evenly, so that any cut takes its share of each."""
     groups = tickets.groupby(strata, dropna=False)
     return (groups.rank(method="first") - groups.transform("first")) / groups.transform("size")
 
 
 def without_leaks(text_sets: Sequence[TextSet]) -> list[TextSet]:
-    """Drop the training and validation rows whose text some set tests on, or their set also validates on."""
+    """The sets without the training and validation rows whose text is tested on, or that they also validate on."""
     tested = set().union(*(text_key(s.part("test").rows["text"]) for s in text_sets))
 
     def kept(rows: pd.DataFrame) -> pd.DataFrame:

@@ -121,7 +121,7 @@ class TextSet:
         return parts
 
     def without_stored_predictions(self) -> Self:
-        """Without the file's columns of verdicts, which take much memory as text."""
+        """The set without the file's columns of verdicts, which take much memory as text."""
         return self.with_rows(self.rows.drop(columns=[c for c in self.rows if c.startswith(STORED_PREDICTION)]))
 
     def save(self, path: Path) -> None:
@@ -141,11 +141,11 @@ def memberships(column: pd.Series) -> pd.Series:
 
 
 def text_key(texts: pd.Series) -> pd.Series:
-    """Equal for texts that differ only in case, spacing or Unicode form."""
+    """A key for each text that ignores its case, spacing and Unicode form."""
     return texts.str.normalize("NFKC").str.casefold().str.replace(r"\s+", " ", regex=True).str.strip()
 
 
 def text_hashes(texts: pd.Series, step: int = 50_000) -> np.ndarray:
-    """In steps, since hashing makes a Python object of every text."""
+    """A 64-bit hash of each text, made in steps, since hashing makes a Python object of each."""
     steps = (texts.iloc[start : start + step] for start in range(0, len(texts), step))
     return np.concatenate([pd.util.hash_pandas_object(part, index=False, categorize=False) for part in steps])

@@ -19,7 +19,7 @@ os.environ["GX_ANALYTICS_ENABLED"] = "false"
 
 
 def validate_sets(text_sets: Sequence[TextSet], others: Sequence[TextSet], suites: Path, docs: Path) -> None:
-    """Empty sets are skipped; `others` count only for leaks."""
+    """Run each set's suite, build Data Docs, and raise if any failed. `others` count only for leaks."""
     import great_expectations as gx
 
     present = [text_set for text_set in text_sets if len(text_set.rows)]

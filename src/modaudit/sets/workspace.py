@@ -7,6 +7,7 @@ from modaudit.sets.textset import TextSet
 
 
 def load_sets(group: str = "*") -> dict[str, TextSet]:
+    """The stored sets of a group, such as `public` or `made`, by name."""
     return {path.stem: TextSet.load(path) for path in sorted(SETS.glob(f"{group}/*.parquet"))}
 
 

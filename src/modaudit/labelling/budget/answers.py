@@ -1,4 +1,4 @@
-"""Read the sheets that people have filled in, and find their rows in the file."""
+"""Read a sample's filled sheets, and weight each labelled row by the rows of the file that it stands for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ class Answers:
 
 
 def read_answers(paths: Sequence[Path], whole: TextSet, labels: LabelMap, threshold: float | None = None) -> Answers:
-    """The sheets may be rounds of one sample, or parts or copies of a round."""
+    """The drawn rows with their labels. The sheets may be rounds of one sample, or parts or copies of a round."""
     ids = text_hashes(whole.rows["id"])
     file, index, sheets = column_hash(ids, whole.rows["text"]), pd.Index(ids), []
     for path in dict.fromkeys(paths):
@@ -59,7 +59,10 @@ _MOST_UNREPRESENTED = 20
 
 
 def labelled_sample(whole: TextSet, answers: Answers) -> TextSet:
-    """Weights come from the rows that did get a label, so blanks that pile up in one stratum tilt nothing."""
+    """The set of the labelled rows, with weights and strata.
+
+    Weights come from the rows that did get a label, so blanks that pile up in one stratum tilt nothing.
+    """
     given = answers.rows.dropna(subset="label")
     if given.empty:
         raise InputError("The column 'label' of the sheet has not been filled in.")

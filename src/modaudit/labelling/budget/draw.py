@@ -38,7 +38,7 @@ def draw_round(
     seed: int,
     earlier: Answers | None = None,
 ) -> Round:
-    """`moderator` and `rule` are short hashes of what gave the verdicts."""
+    """A blank sheet of up to `budget` new rows. `moderator` and `rule` are short hashes of what gave the verdicts."""
     ids = text_hashes(judged.rows["id"])
     first_budget = earlier.stamp.first_budget if earlier else min(budget, len(ids))
     strata = stratify(columns, verdicts_of(judged), judged.score, first_budget)
@@ -62,7 +62,7 @@ def draw_round(
 
 
 def _sheet_order(strata: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Random, but with each stratum spread evenly, so that a sheet which is filled from the top can stop anywhere."""
+    """A random order with each stratum spread evenly, so that people who fill from the top can stop anywhere."""
     places = pd.Series(strata).groupby(strata).cumcount().to_numpy()
     spread = (places + rng.random(len(strata))) / np.bincount(strata)[strata]
     return np.argsort(np.where((places == 0) & (spread > _FIRST_PART), spread * _FIRST_PART, spread))

@@ -18,7 +18,7 @@ _GAP = "false_positive_rate"
 
 
 class Forecast(Record):
-    """For all rows, or for one group."""
+    """The expected widths of the intervals, for all rows or for one group."""
 
     title: str
     rows: int
@@ -28,7 +28,7 @@ class Forecast(Record):
 
 
 def forecast(drawn: Round, columns: dict[str, Groups], alpha: float) -> list[Forecast]:
-    """For all rows, and for the groups. Of many groups, the largest and the smallest."""
+    """A forecast for all rows, and one for each group. Of many groups, only the largest and the smallest."""
     everyone = np.arange(len(drawn.strata.of_row))
     groups = sorted(
         ((column, value) for column in columns for value in columns[column]), key=lambda g: -len(columns[g[0]][g[1]])

@@ -1,6 +1,6 @@
-"""The column `key` of a sheet: which row this is, and its chance of being drawn, in a form that gives no hint.
+"""What a sample's keys hold: the row, its chance of being drawn, and the file and moderator that it was drawn by.
 
-It makes a sheet whole in itself, whatever is renamed, sorted or deleted, and whatever a spreadsheet does to the ids.
+They make a sheet whole in itself, whatever is renamed, sorted or deleted, and give no hint of a row's verdict.
 """
 
 import base64
@@ -34,6 +34,8 @@ class Stamp(NamedTuple):
 
 
 class DrawnRow(NamedTuple):
+    """What one key holds. A block is the rows with the same groups and verdict, and a stratum a band of it."""
+
     stamp: Stamp
     row: int
     """A hash of its id."""
@@ -49,7 +51,7 @@ class DrawnRow(NamedTuple):
 
 
 def decode(code: str) -> DrawnRow | None:
-    """None for anything but a whole key."""
+    """The row that a key's code stands for, or None if the code was changed."""
     try:
         coded = base64.b32decode(code, casefold=True)
     except ValueError:
@@ -66,29 +68,30 @@ def _check(plain: bytes) -> bytes:
 
 
 def _masked(plain: bytes, check: bytes) -> bytes:
-    """So that the keys of one stratum look no more alike than any others, and do not sort together."""
+    """The bytes XORed with a stream from their checksum, so that the keys of one stratum do not look alike."""
     return bytes(a ^ b for a, b in zip(plain, hashlib.shake_128(check).digest(len(plain)), strict=True))
 
 
 def column_hash(ids: np.ndarray, column: pd.Series) -> str:
-    """Of what each row holds, in any order of the rows. `ids` are the rows' `text_hashes`."""
+    """A hash of what each row holds, in any order of the rows. `ids` are the rows' `text_hashes`."""
     return short_hash(table_fingerprint(pd.DataFrame({"id": ids, "cell": text_hashes(column)})))
 
 
 def moderator_hash(moderator: Moderator, whole: TextSet) -> str:
-    """A column has no settings that tell it from another, so its cells do."""
+    """A hash of the moderator's identity, or of its cells if it is a column."""
     if isinstance(moderator, ColumnModerator):
         return column_hash(text_hashes(whole.rows["id"]), whole.rows[STORED_PREDICTION + moderator.name])
     return short_hash(moderator.identity())
 
 
 def rule_hash(name: str, rules: Rules) -> str:
+    """A hash of the rules that turn this moderator's scores into flags."""
     threshold = rules.thresholds.get(name)
     return short_hash(None if threshold is None else float(threshold), rules.filtered_is_flagged)
 
 
 def drawn_by(sample: TextSet, moderators: Mapping[str, object], rules: Rules) -> frozenset[str]:
-    """The names of those whose verdicts, under these rules, the strata were cut by."""
+    """The names of the moderators whose verdicts, under these rules, the sample was stratified by."""
     if (facts := SampleFacts.of(sample)) is None:
         return frozenset()
 

@@ -55,6 +55,7 @@ class Stratification:
 
 
 def stratify(columns: Mapping[str, Groups], verdicts: np.ndarray, scores: np.ndarray, budget: int) -> Stratification:
+    """The file's strata, and each one's share of the labels."""
     cells = _cells(columns, len(verdicts), max(budget // _LABELS_PER_CELL, 1))
     block_of_row = cells * len(VERDICTS) + verdicts
     counts = np.bincount(block_of_row, minlength=(cells.max() + 1) * len(VERDICTS))
@@ -75,7 +76,7 @@ def stratify(columns: Mapping[str, Groups], verdicts: np.ndarray, scores: np.nda
 
 
 def _cells(columns: Mapping[str, Groups], rows: int, most: int) -> np.ndarray:
-    """Beyond `most`, the smallest cells become one."""
+    """A number for each row that is equal where rows share all their groups. Beyond `most`, the smallest become one."""
     marks = np.zeros(rows, dtype=np.uint64)
     for column, groups in columns.items():
         for value, at in groups.items():
@@ -93,7 +94,7 @@ def _block_shares(counts: np.ndarray, flagged_share: float) -> np.ndarray:
 
 
 def _bands(scores: np.ndarray, ends: list[float]) -> np.ndarray:
-    """Equal scores stay together. Where ties would leave a sliver of a band, it is not cut off."""
+    """Each score's band. Equal scores stay together, and where ties would leave a sliver, it is not cut off."""
     cuts = np.unique(np.quantile(scores, ends, method="lower"))
     return np.searchsorted([cut for cut in cuts if (scores > cut).mean() > 0.02], scores)
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from modaudit.core.errors import InputError
 from modaudit.reading.cells import read_groups
-from modaudit.reading.meaning.slices import check_slice
+from modaudit.reading.meaning.slices import UNSPACED, check_slice
 from modaudit.reading.tables.readers import read_table
 from modaudit.sets.source import PACKAGE_DATA
 from modaudit.sets.textset import TextSet
@@ -24,10 +24,10 @@ CAVEAT = (
     f"The slice “{TAGGED}” comes from words in the texts. It misses slurs, misspellings and hints, "
     "and a text that names a group need not be about it."
 )
-_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 
 
 def read_terms(path: Path) -> dict[str, list[str]]:
+    """Each group's terms, from a table of `group` and `terms`."""
     table = read_table(path, wanted=["group", "terms"])
     terms: dict[str, list[str]] = {}
     groups = read_groups(table.cells[table.column("group")], several=False).fillna("")
@@ -40,13 +40,13 @@ def read_terms(path: Path) -> dict[str, list[str]]:
 
 
 def _pattern(terms: list[str]) -> str:
-    """For RE2, whose own word boundary knows only ASCII. Scripts without spaces have no boundary to find."""
+    """An RE2 pattern for the terms as whole words, in any script. Scripts without spaces match anywhere."""
 
     def any_of(phrases: list[str]) -> str:
         return "|".join(r"[\s\pZ]+".join(map(re.escape, term.split())) for term in phrases)
 
     terms = sorted({unicodedata.normalize(form, term) for term in terms for form in ("NFC", "NFD")})
-    anywhere = [term for term in terms if _UNSPACED_SCRIPT.search(term)]
+    anywhere = [term for term in terms if UNSPACED.search(term)]
     words = any_of([term for term in terms if term not in anywhere])
     return "|".join(filter(None, [words and rf"(?:^|[^\pL\pN\pM])(?:{words})(?:$|[^\pL\pN\pM])", any_of(anywhere)]))
 

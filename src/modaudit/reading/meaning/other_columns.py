@@ -27,7 +27,10 @@ OTHER_COLUMN = "other:"
 def read_other_columns(
     table: Table, options: FileOptions, answers: Iterable[str | None], in_use: Iterable[str | None]
 ) -> dict[str, pd.Series]:
-    """`answers` are the columns of labels and of predictions, and `in_use` the others that have a role."""
+    """The columns that --discover and --adjust-for need, under their names in a set's rows.
+
+    `answers` are the columns of labels and of predictions, and `in_use` the others that have a role.
+    """
     answers = table.find_all(filter(None, [*answers, *options.category, *options.vote_columns]))
     adjusting = [table.column(name) for name in options.adjust_for]
     if refused := [column for column in adjusting if column in answers]:
@@ -51,7 +54,7 @@ def read_other_columns(
 
 
 def _check_numbers(table: Table, cells: pd.Series) -> None:
-    """Read as a decimal, 1,250 would fall into the band below 999. `cells` are distinct."""
+    """Refuse marks between thousands, with which 1,250 would fall into the band below 999. `cells` are distinct."""
     if len(cells) <= FEW_NUMBERS or cells.str.fullmatch(rf"[-\d.,{_SPACES}]*").mean() < 0.9:
         return
     check_thousands(table, cells, "number")
@@ -72,6 +75,7 @@ def descriptive_columns(text_set: TextSet) -> dict[str, pd.Series]:
 
 
 def columns_to_adjust_for(text_set: TextSet, names: Iterable[str]) -> dict[str, pd.Series]:
+    """The `descriptive_columns` of these names."""
     columns = descriptive_columns(text_set)
     known = {header_key(name): name for name in columns}
     for name in names:
@@ -81,7 +85,7 @@ def columns_to_adjust_for(text_set: TextSet, names: Iterable[str]) -> dict[str, 
 
 
 def as_numbers(column: pd.Series) -> np.ndarray | None:
-    """With NaN for an empty cell. None unless nearly all the other cells are numbers."""
+    """The column as numbers, with NaN for an empty cell. None unless nearly all the other cells are numbers."""
     if column.dtype == object or column.dtype == bool:
         return None
 

@@ -24,7 +24,7 @@ _FEW_CLUSTERS, _LARGE_CLUSTER = 20, 10
 
 
 def read_contexts(cells: pd.Series, texts: pd.Series, where: str) -> pd.Series:
-    """Empty for a text that replies to nothing, however the file writes that."""
+    """The post that each text replies to. It is empty where there is none, however the file writes that."""
     cells = cells.astype("str").fillna("")
     cells = cells.mask(is_blank(cells), "")
     if (given := cells[cells != ""]).empty:
@@ -39,7 +39,7 @@ def read_contexts(cells: pd.Series, texts: pd.Series, where: str) -> pd.Series:
 
 
 def check_unweighted(table: Table, given: str | None, in_use: Sequence[str]) -> None:
-    """A column of weights may say how many posts a row stands for, or something else. `given` is empty for none."""
+    """Refuse a column that looks like weights if --weight-column is not `given`. Given as empty, it means none."""
     for column in table.find_all(WEIGHT_NAMES):
         if column in table.find_all(in_use):
             continue
@@ -54,7 +54,7 @@ def check_unweighted(table: Table, given: str | None, in_use: Sequence[str]) -> 
 
 
 def find_text_column(table: Table, given: str | None) -> str:
-    """Objects or lists in it would be moderated as JSON, braces and keys included."""
+    """The column of texts. One of objects or lists is refused unless named, since its JSON would be moderated."""
     column = table.column(given) if given else table.guess("text", TEXT_NAMES)
     if not given:
         _check_no_response(table, column)
@@ -75,7 +75,7 @@ def find_text_column(table: Table, given: str | None) -> str:
 
 
 def _check_no_response(table: Table, column: str) -> None:
-    """Where a row has a prompt and a model's response, or a post and a reply, the labels may be those of either."""
+    """Refuse to guess between a prompt and its response, or a post and its reply: the labels may be of either."""
     for name, cells in table.skipped.items() if column.lower() != "text" else ():
         words = [word for word in name_words(str(name)) if word != "text"]
         if _RESPONSES.isdisjoint(words[-1:]) or not len(filled := cells[cells != ""]):
@@ -89,12 +89,13 @@ def _check_no_response(table: Table, column: str) -> None:
 
 
 def find_id_column(table: Table) -> str | None:
+    """The column with a usual name for ids, if they are all filled and unique."""
     column = table.find(ID_NAMES)
     return column if column and (ids := table.cells[column].str.strip()).is_unique and (ids != "").all() else None
 
 
 def read_clusters(table: Table, column: str | None, numbers: pd.Series, *, guessed: bool) -> pd.Series:
-    """A row is its own cluster if its cell is missing, or -1, as clustering programs mark noise."""
+    """Each row's cluster. A row is its own if its cell is missing, or -1, as clustering programs mark noise."""
     alone = "row " + numbers
     if not column:
         return alone
@@ -107,7 +108,7 @@ def read_clusters(table: Table, column: str | None, numbers: pd.Series, *, guess
 
 
 def _check_not_topics(table: Table, column: str, sizes: np.ndarray) -> None:
-    """A few large clusters leave no figure a useful interval, and a clustering by topic often has this name."""
+    """Refuse a guessed column of a few large clusters: it may hold topics, and would leave no useful interval."""
     rows = len(table.cells)
     usual_size = ((sizes**2).sum() + rows - sizes.sum()) / rows
     if usual_size >= max(_LARGE_CLUSTER, rows / _FEW_CLUSTERS):

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 def usable_rows(
     rows: pd.DataFrame, name: str, *, labelled: bool = True, repeats: bool = False
 ) -> tuple[pd.DataFrame, dict[str, int]]:
-    """Leave out rows with no text, label or weight, and say so. Duplicates are counted and kept.
+    """The rows that have a text, a label and a weight, and counts of the others and of duplicates, which stay.
 
     With `repeats`, texts that are the same or nearly so are marked, to be resampled together.
     """

@@ -27,7 +27,7 @@ _SURE_LOGIT = 30
 def read_score_column(
     table: Table, name: str, scale: Scale | None, options: FileOptions, truth: str | None
 ) -> pd.Series:
-    """Labels as they are, and scores from 0 to 1."""
+    """A moderator's column: its labels as they are, or its scores brought to the range from 0 to 1."""
     column = table.column_to_join(name)
     cells = table.cells[column]
     if scale:
@@ -44,6 +44,7 @@ def read_score_column(
 
 
 def _sign_of_top_class(table: Table, column: str, cells: pd.Series, truth: str | None) -> str | None:
+    """Advice for a column that seems to hold the confidence in the top class, or else None."""
     step = len(cells) // _MOST_ROWS + 1
     scores = _shares(cells.iloc[::step])
     if scores.count() < _FEWEST_ROWS or scores.min() < 1 / _MOST_CLASSES:
@@ -60,13 +61,16 @@ def _sign_of_top_class(table: Table, column: str, cells: pd.Series, truth: str |
 
 
 def _shares(cells: pd.Series) -> pd.Series:
-    """By position, and NaN where a cell holds none."""
+    """The cells as numbers from 0 to 1, indexed by position, with NaN where a cell holds none."""
     numbers = pd.Series(list(map(read_number, cells)), dtype=float)
     return numbers.where(numbers.between(0, 1))
 
 
 def is_top_confidence(scores: pd.Series, verdicts: pd.Series) -> bool:
-    """The top one of k classes has a share of 1/k or more, and no threshold on that share gives the verdicts."""
+    """Whether the scores are the confidence in each verdict, and so high for harmless posts too.
+
+    The top one of k classes has a share of 1/k or more, and no threshold on that share gives the verdicts.
+    """
     by_verdict = scores.groupby(verdicts[verdicts != ""]).agg(["size", "min", "median", "max"]).sort_values("max")
     classes = list(map(LabelMap().get, by_verdict.index))
     if by_verdict["size"].sum() < _FEWEST_ROWS or not 2 <= len(by_verdict) <= _MOST_CLASSES:
@@ -78,7 +82,7 @@ def is_top_confidence(scores: pd.Series, verdicts: pd.Series) -> bool:
 
 
 def scales_by_column(given: Sequence[str], columns: Sequence[str]) -> dict[str, Scale]:
-    """Each is `SCALE` for all columns of scores, or `COLUMN=SCALE` for one. Those from 0 to 1 are left out."""
+    """The scale of each column that is not from 0 to 1. Each of `given` is `SCALE` for all, or `COLUMN=SCALE`."""
     if given and not columns:
         raise InputError("--score-scale says how to read a `column:` moderator, and there is none.")
     named: dict[str, Scale] = {}
@@ -114,7 +118,7 @@ def rescaled(table: Table, column: str, scale: Scale) -> pd.Series:
 
 
 def _check_fit(levels: set[float], scale: Scale, file: str, column: str) -> None:
-    """Scores on another scale may lie within this one. On a short scale, 0 and 1 alone may be its lowest steps."""
+    """Refuse scores that all lie from 0 to 1 on a wider scale. On a short one, 0 and 1 may be its lowest steps."""
     low, high = min(levels), max(levels)
     if low >= 0 and high <= 1 and max(scale.low, scale.high) >= (10 if levels <= {0, 1} else 2):
         raise InputError(
@@ -129,7 +133,7 @@ def _check_fit(levels: set[float], scale: Scale, file: str, column: str) -> None
 
 
 def _score(cell: str, scale: Scale) -> float:
-    """NaN if it is no number. A percent sign fits only the scale from 0 to 100."""
+    """The cell's number, or NaN. A percent sign fits only the scale from 0 to 100."""
     cell = cell.removesuffix("%") if scale == Scale(0, 100) else cell
     number = None if cell.endswith("%") else read_number(cell.replace("\u2212", "-"))
     return math.nan if number is None else number

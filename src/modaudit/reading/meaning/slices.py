@@ -1,4 +1,4 @@
-"""Choose the columns of a user's file to slice by."""
+"""Choose the columns of a user's file to slice by, and keep free text from being shown as names of groups."""
 
 import logging
 import re
@@ -25,7 +25,7 @@ _RESERVED = (
 )
 _ADDRESS = re.compile(r"@\w|://|\bwww\.|^/?u/\w|^\d{1,3}(?:\.\d{1,3}){3}$|^\+\d[\d ()-]{6,}$")
 """An e-mail address, a handle, a link, an IP address or a telephone number."""
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 """A letter of a script that puts no spaces between words: Thai, Lao, Burmese, Khmer, Japanese or Chinese."""
 _LETTERS_A_WORD = 3
 _SENTENCE = re.compile(
@@ -110,6 +110,7 @@ def _holds_shares(names: Sequence[str]) -> bool:
 
 
 def check_slice(column: pd.Series, where: str) -> None:
+    """Refuse a slice with too many values."""
     count = memberships(column).nunique()
     limits.SLICE_VALUES.check(count, f"{where}, with {count:,} values,")
 
@@ -123,7 +124,8 @@ def _warn_of_commas(cells: pd.Series, names: Sequence[str]) -> None:
 
 
 def word_count(value: str) -> float:
-    return len(value.split()) + len(_UNSPACED.findall(value)) / _LETTERS_A_WORD
+    """The number of words, estimated from the letters in scripts that have no spaces."""
+    return len(value.split()) + len(UNSPACED.findall(value)) / _LETTERS_A_WORD
 
 
 def is_address(value: str) -> bool:

@@ -1,4 +1,4 @@
-"""Agreement between annotators, from a row per post and a column per class that count their votes."""
+"""How far annotators agree. `counts` has a row per post and a column per class, and counts their votes."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ def pairwise_agreement(counts: np.ndarray) -> float:
 
 @dataclass(frozen=True, kw_only=True)
 class Agreement:
-    """Among the annotators of all posts that have a vote, tied ones included."""
+    """How the annotators agreed, over all posts that have a vote, tied ones included."""
 
     posts: int
     votes: int

@@ -45,7 +45,7 @@ class RowCondition:
         return self.column + self.sign + self.value
 
     def holds(self, table: Table, named: Sequence[str] = ()) -> np.ndarray:
-        """`named` are the values of all the conditions on its column."""
+        """Which rows meet it. `named` are the values of all the conditions on its column."""
         cells = table.cells[table.column(self.column)].str.strip()
         if self.sign in _ORDERS:
             return _ORDERS[self.sign](self._numbers(table, cells), read_number(self.value) or 0.0)
@@ -61,7 +61,7 @@ class RowCondition:
         return equal if self.sign == "=" else ~equal
 
     def _equal(self, table: Table, cells: pd.Series, named: Sequence[str]) -> np.ndarray:
-        """A cell that lists several groups has each of them, as in a slice."""
+        """Which cells equal the value. One that lists several groups has each of them, as in a slice."""
         places, spellings = pd.factorize(cells)
         *keys, wanted = map(group_key, whole_numbers(pd.Series([*spellings, self.value], dtype="str")))
         alone, number = set(keys) - {""}, _number(self.value)
@@ -90,13 +90,13 @@ class RowCondition:
 
 
 def _number(cell: str) -> float | None:
-    """Long ids stay text, since two of them may be one floating-point number."""
+    """The cell's number, or None for a word or a long id, since two long ids may be one floating-point number."""
     number = read_number(cell)
     return None if number is None or abs(number) > 2**52 else number
 
 
 def meeting(table: Table, conditions: Sequence[RowCondition]) -> np.ndarray:
-    """A row must meet every condition, except that several `=` on one column are alternatives."""
+    """Which rows meet every condition. Several `=` on one column are alternatives."""
     tests: dict[object, np.ndarray] = {}
     for condition in conditions:
         key = table.column(condition.column) if condition.sign == "=" else condition
@@ -110,6 +110,8 @@ def meeting(table: Table, conditions: Sequence[RowCondition]) -> np.ndarray:
 
 @dataclass(frozen=True, kw_only=True)
 class RowFilter:
+    """What --where kept. It is stored with the result, and its text is a sentence for the report."""
+
     conditions: list[str]
     rows: int
     kept: int

@@ -50,7 +50,7 @@ def with_group_column(table: Table, options: FileOptions) -> tuple[Table, Sequen
 
 
 def _shares(table: Table, column: str) -> np.ndarray:
-    """NaN where the cell is empty."""
+    """The column as shares from 0 to 1, with NaN where a cell is empty."""
     cells = table.cells[column].str.strip()
     places, spellings = pd.factorize(cells)
     shares = np.array([_WORDS.get(fold(cell), read_number(cell)) for cell in spellings], dtype=float)

@@ -47,6 +47,8 @@ def _rows(numbers: list[int], count: int) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Joined:
+    """How the rows of one join matched. It is stored with the result, and its text is sentences for the report."""
+
     file: str
     key: list[str]
     """Empty if the files were joined line by line."""
@@ -82,9 +84,9 @@ class Joined:
 
 
 def joined(whole: Table, first: Table, second: Table, join: Join, roles: JoinRoles) -> tuple[Table, Joined, pd.Index]:
-    """`first` is what is left of `whole` after a filter. Its rows all stay, with empty cells where none matched.
+    """The left join of `first` and `second`, its record, and the numbers of the rows that found no partner.
 
-    The numbers of those rows come last.
+    `first` is what is left of `whole` after a filter.
     """
     pairs = keys.key_pairs(join.key or [keys.usual_key(first, second)])
     names = [name for name, _ in pairs]
@@ -132,7 +134,7 @@ def joined(whole: Table, first: Table, second: Table, join: Join, roles: JoinRol
 
 
 def check_few_unmatched(table: Table, second: Table, unmatched: pd.Index, roles: JoinRoles) -> None:
-    """The rows that found their label or score need not be like the rest. `table` has been joined and filtered."""
+    """Refuse a join that left many rows of `table` with no label or score: the rest need not be like them."""
     brought = table.find_all(second.find_all([*roles.labels, *roles.predictions]))
     if unmatched.empty or not brought:
         return
@@ -165,7 +167,7 @@ def _has_long_numbers(cells: pd.DataFrame) -> bool:
 
 
 def _one_per_key(second: Table, partners: pd.DataFrame, key_columns: Sequence[str]) -> pd.DataFrame:
-    """A row may be repeated, but two different rows for one key leave it open which is meant."""
+    """The partners, each key once. Two rows that differ under one key are refused."""
     repeated = partners[partners["key"].duplicated(keep=False)]
     cells = second.cells.drop(columns=list(key_columns)).take(repeated["second"]).reset_index(drop=True)
     versions = repeated[
@@ -185,7 +187,7 @@ def _one_per_key(second: Table, partners: pd.DataFrame, key_columns: Sequence[st
 def _check_shared_keys(
     first: Table, second: Table, codes: np.ndarray, shown: pd.DataFrame, roles: JoinRoles, *, key_named: bool
 ) -> None:
-    """Different posts under one key cannot all own the one score that the second file has for it."""
+    """Refuse different posts under one key, which cannot all own the one score that the second file has for it."""
     text, scores = first.find(roles.text_names), second.find_all(roles.predictions)
     if not text or not (brought := scores or second.find_all(roles.labels)):
         return
@@ -207,7 +209,7 @@ def _check_shared_keys(
 
 
 def _check_guessed_truth(first: Table, second: Table, roles: JoinRoles) -> None:
-    """A file of outputs often has the moderator's own `label`, which as the truth would make it always right."""
+    """Refuse to guess that a joined `label` is the truth, where it may be the moderator's own verdict."""
     predicted = set(map(header_key, roles.predictions))
     usual = [name for name in LABEL_NAMES if name not in predicted]
     if not (brought := [name for name in second.find_all(usual) if not first.find([name])]):
@@ -226,7 +228,7 @@ def _check_guessed_truth(first: Table, second: Table, roles: JoinRoles) -> None:
 
 
 def _with_columns(first: Table, second: Table, added: pd.DataFrame, roles: JoinRoles) -> Table:
-    """A column that both have is filled in where it is empty, unless the two disagree somewhere."""
+    """The first table with the `added` columns. One that both have is filled in, unless the two disagree."""
     cells, notes = first.cells.copy(), [*first.notes, *(f"{Path(second.name).name}: {note}" for note in second.notes)]
     for name in map(second.column, added.columns):
         if not (present := first.find([name])):

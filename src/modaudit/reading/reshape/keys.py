@@ -26,7 +26,7 @@ class Keys:
 
 
 def key_pairs(given: Sequence[str]) -> list[tuple[str, str]]:
-    """Each key is a name that both files use, or `FIRST=SECOND`."""
+    """Each key's column in the first file and in the second. A key is a name that both use, or `FIRST=SECOND`."""
     return [(first.strip(), second.strip() or first.strip()) for first, _, second in (k.partition("=") for k in given)]
 
 
@@ -52,6 +52,7 @@ def is_id(name: str) -> bool:
 
 
 def by_columns(first: Table, second: Table, pairs: Sequence[tuple[str, str]]) -> Keys:
+    """The rows' keys, from these pairs of columns."""
     columns, respelt = [], False
     for names in pairs:
         sides = [_key_cells(table, name) for table, name in zip((first, second), names, strict=True)]
@@ -82,7 +83,10 @@ def _key_cells(table: Table, name: str) -> pd.Series:
 
 
 def by_line(whole: Table, first: Table, second: Table) -> Keys:
-    """`first` is what is left of `whole` after a filter. One line too many would shift every row after it."""
+    """The rows' line numbers as keys. Files of different lengths are refused, since one line would shift the rest.
+
+    `first` is what is left of `whole` after a filter.
+    """
     mine, theirs = _lines(whole, whole), _lines(second, second)
     if mine[-1] != theirs[-1]:
         raise InputError(

@@ -52,6 +52,7 @@ class _Tally:
 
 
 def votes_in_columns(table: Table, options: FileOptions) -> tuple[Table, Votes]:
+    """The table with a column of winning votes, from a column per annotator or a list of votes."""
     if options.label_column or options.category or options.no_labels or options.vote_rows:
         raise InputError("--vote-columns goes with none of --label-column, --category, --no-labels and --vote-rows.")
     columns = list(map(table.column, options.vote_columns))
@@ -69,7 +70,10 @@ def votes_in_columns(table: Table, options: FileOptions) -> tuple[Table, Votes]:
 def votes_in_rows(
     table: Table, options: FileOptions, truths: Sequence[str], fixed: Sequence[str]
 ) -> tuple[Table, Votes]:
-    """`truths` are the columns of votes. The columns in `fixed` must have one value a post."""
+    """The table with a row per post and its winning votes, from a row per vote.
+
+    `truths` are the columns of votes. The columns in `fixed` must have one value a post.
+    """
     if not truths:
         raise InputError("--vote-rows needs a column of labels.")
     posts, tallies = post_numbers(table, str(options.vote_rows)), {}
@@ -85,7 +89,7 @@ def votes_in_rows(
 
 
 def with_one_id_a_post(table: Table, options: FileOptions) -> Table:
-    """Exports that were put together may write a post's id as 7, 7.0 and 007. Its text tells whether they are one."""
+    """The table with a post's ids, such as 7, 7.0 and 007, made one where its text shows that they are."""
     if not options.vote_rows:
         return table
     column = table.column(options.vote_rows)
@@ -128,7 +132,7 @@ def _repeated_votes(table: Table, posts: np.ndarray, truths: Sequence[str]) -> n
 
 
 def _one_row_each(table: Table, posts: np.ndarray, truths: Sequence[str], fixed: Sequence[str]) -> Table:
-    """An export may fill a post's text only in its first row, so an empty cell differs from nothing."""
+    """The table with one row per post. An empty cell differs from nothing, since exports may fill only the first."""
     numbers, columns, varying = table.cells.index[~pd.Series(posts).duplicated().to_numpy()], {}, []
     for name in map(table.column, table.cells.columns.drop(list(truths))):
         cells = table.cells[name].reset_index(drop=True)
@@ -152,7 +156,7 @@ def _one_row_each(table: Table, posts: np.ndarray, truths: Sequence[str], fixed:
 def _tally(
     table: Table, votes: pd.Series, posts: np.ndarray, label_map: Mapping[str, str], threshold: float | None
 ) -> _Tally:
-    """The votes first decide between harmful and safe, and then the harmful ones decide the class."""
+    """Each post's winning vote. The votes decide between harmful and safe, and then the harmful ones the class."""
     labels = LabelMap({source: target for source, target in label_map.items() if not is_missing(target)})
     if labels.is_mapped(EMPTY):
         raise InputError(f"An empty cell is no vote, so {EMPTY} cannot be mapped to a class.")

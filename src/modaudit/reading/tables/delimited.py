@@ -18,7 +18,7 @@ _DELIMITERS = ",\t;|"
 
 
 def read_delimited(file: InputFile, wanted: Sequence[str]) -> Iterator[pd.DataFrame]:
-    """`wanted` are names that the header is likely to hold; they tell it from a title above it."""
+    """The file's rows, in chunks. `wanted` are names that the header likely holds, which tell it from a title."""
     csv.field_size_limit(2**31 - 1)
     with file.text() as text:
         start = text.read(200_000)
@@ -45,7 +45,10 @@ def read_delimited(file: InputFile, wanted: Sequence[str]) -> Iterator[pd.DataFr
 
 
 def _headerless(file: InputFile, splits: Mapping[str, list[list[str]]]) -> Iterator[Record]:
-    """The delimiter is the one that gives as many cells as there are names. Posts hold commas, so those come last."""
+    """The records of a file with no header, split by the delimiter that gives as many cells as there are names.
+
+    Posts hold commas, so the comma is tried last.
+    """
     width = len(file.columns)
     if width == 1 and not re.search(r"\.[ct]sv(\.gz)?$", file.name.lower()):
         return _lines(file)
@@ -70,12 +73,13 @@ def _lines(file: InputFile) -> Iterator[Record]:
 
 
 def _fit(rows: list[list[str]], wanted: Sequence[str]) -> tuple[bool, int]:
+    """How well a delimiter split these rows: whether a wanted name showed, and how many rows share a width."""
     split = [cells for cells in rows if len(cells) > 1]
     return any(count_names(cells, wanted) for cells in split), max(Counter(map(len, split)).values(), default=0)
 
 
 def _writer_quoted(file: InputFile, title_rows: int, width: int = 0) -> bool:
-    """Many TSV writers never quote, and posts hold quote marks. They are text, unless a writer had cause for them."""
+    """Whether a TSV's quote marks are quoting. Many writers never quote, so they are text unless they had a cause."""
     stray, needed, for_commas = False, False, True
     in_every_row = width > 1  # With no header to show it, the sign of a writer that quotes all text.
     with file.text() as lines:

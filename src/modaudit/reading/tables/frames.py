@@ -21,8 +21,9 @@ def name_of(data: Data) -> str:
 def read_frame(
     frame: pd.DataFrame, is_needed: Callable[[str], bool], paths: Sequence[str], first_rows: int
 ) -> Iterator[pd.DataFrame]:
-    """Rows are numbered from 0, as `iloc` counts. After `first_rows`, only the needed columns are converted,
-    and those that one of `paths` leads into.
+    """The frame as chunks of text cells. Rows are numbered from 0, as `iloc` counts.
+
+    After `first_rows`, only the needed columns are converted, and those that one of `paths` leads into.
     """
     names = [_column_name(name) for name in frame.columns]
     columns = [frame.iloc[:, position] for position in range(len(names))]
@@ -59,7 +60,7 @@ def _cells(values: pd.Series) -> pd.Series:
 
 
 def _plain(value: Any) -> Any:
-    """In Python's own types, with None for every kind of missing value."""
+    """The value in Python's own types, with None for every kind of missing value."""
     if value is pd.NA or value is pd.NaT:
         return None
     if isinstance(value, np.floating):

@@ -23,6 +23,7 @@ def count_names(cells: Sequence[str], wanted: Sequence[str]) -> int:
 
 
 def header_position(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> int:
+    """The position of the header among a table's first rows."""
     filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
     tabular = [position for position, count in enumerate(filled) if count > 1]
     # Titles are narrower than the table, so a row as wide as any other is never skipped. A header with an unnamed
@@ -40,7 +41,7 @@ def header_width(header: Sequence[str]) -> int:
 def to_chunks(
     records: Iterable[Record], file: InputFile, wanted: Sequence[str], *, pad: bool = False, titled: bool = True
 ) -> Iterator[pd.DataFrame]:
-    """With `pad`, a row may leave out its last cells, as a sheet does when they are empty."""
+    """The rows under the header, as frames. With `pad`, a row may lack its last cells, as in a workbook."""
     rows = (record for record in records if any(map(str.strip, record[1])))
     start = list(islice(rows, HEADER_WITHIN))
     if not start:
@@ -56,7 +57,7 @@ def to_chunks(
 
 
 def _without_header(first: Record, rows: Iterator[Record], file: InputFile, *, pad: bool) -> Iterator[pd.DataFrame]:
-    """A column that was given no name is not read."""
+    """The rows under the names that the user gave. A column that was given no name is not read."""
     names = list(filter(None, file.columns))
     if count_names(first[1], names) == len(names):
         raise InputError(f"{file.name}, row {first[0]}: this is a header, so the columns need no names from a flag.")

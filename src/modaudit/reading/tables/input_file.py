@@ -50,7 +50,7 @@ class InputFile:
 
     @contextmanager
     def binary(self) -> Iterator[Any]:
-        """Decompressed, if it is gzipped."""
+        """Yield the file's bytes as a stream, decompressed if it is gzipped."""
         try:
             if self._piped is None and not self._path.is_file():
                 with self._path.open("rb") as pipe:  # It can be read only once.
@@ -64,7 +64,7 @@ class InputFile:
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
-        """With its line ends as they are, and no byte-order mark."""
+        """Yield the file as text, with its line ends as they are and no byte-order mark."""
         with self.binary() as stream, io.TextIOWrapper(stream, self._encoding, newline="") as text:
             try:
                 if text.read(1) != "\ufeff":
@@ -98,7 +98,7 @@ class InputFile:
 
 
 def _line_of(error: UnicodeError, stream: IO[bytes]) -> int:
-    """The decoder failed within the bytes that were read last."""
+    """The line on which decoding failed, which is within the bytes that were read last."""
     end = stream.tell() - (len(error.object) - error.start if isinstance(error, UnicodeDecodeError) else 0)
     stream.seek(0)
     return 1 + sum(stream.read(min(_BLOCK, end - start)).count(b"\n") for start in range(0, end, _BLOCK))

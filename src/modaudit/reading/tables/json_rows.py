@@ -19,7 +19,7 @@ _MOST_PARTS = 20
 
 
 def read_records(file: InputFile, wanted: Sequence[str], *, one_per_line: bool) -> Iterator[pd.DataFrame]:
-    """JSON Lines is streamed. One JSON document is parsed whole."""
+    """The file's records, in chunks. JSON Lines is streamed, and one JSON document is parsed whole."""
     try:
         with file.text() as text:
             numbered = _numbered(text, file, wanted, one_per_line=one_per_line)
@@ -56,7 +56,7 @@ def _depth(level: list[Any]) -> int:
 def _numbered(
     text: IO[str], file: InputFile, wanted: Sequence[str], *, one_per_line: bool
 ) -> Iterator[tuple[int, Any]]:
-    """In JSON Lines, a lone object with a plain value under one of `wanted` is a record, whatever else it holds."""
+    """The records with their numbers. In JSON Lines, a lone object with a plain value under a `wanted` key is one."""
     name, start = file.name, []
     for line in text:
         start.append(line)
@@ -80,7 +80,7 @@ def _numbered(
 
 
 def _rows_of(document: dict[str, Any], file: InputFile, wanted: Sequence[str]) -> list[Any]:
-    """An object may be a table, wrap one, hold one under each of several keys, or be the only record."""
+    """The records of an object, which may be a table, wrap one, hold one under each key, or be the only record."""
     if (rows := _as_table(document, wanted)) is not None:
         return rows
     tables = {key: rows for key, value in document.items() if (rows := _as_table(value, wanted))}

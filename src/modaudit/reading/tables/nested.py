@@ -22,7 +22,7 @@ _EXAMPLE_ROWS = 20
 
 
 def with_paths(chunk: pd.DataFrame, names: Iterable[str], file: str) -> pd.DataFrame:
-    """With a column for each of `names` that leads to a value in some row. A column of that very name wins."""
+    """The chunk with a column for each of `names` that leads to a value. A column of that very name wins."""
     columns = {header_key(column): column for column in chunk.columns.drop_duplicates(keep=False)}
     parsed: dict[str, list[Any]] = {}
     for name in dict.fromkeys(names):
@@ -40,7 +40,7 @@ def with_paths(chunk: pd.DataFrame, names: Iterable[str], file: str) -> pd.DataF
 
 
 def _parse(cell: str) -> Any:
-    """JSON, or the Python notation in which pandas writes a record into a CSV."""
+    """The value of a cell in JSON, or in the Python notation that pandas writes into a CSV. None for others."""
     if cell.lstrip().startswith(("{", "[")):
         for parse in (json.loads, ast.literal_eval):
             try:
@@ -51,7 +51,7 @@ def _parse(cell: str) -> Any:
 
 
 def _check_parsed(cells: pd.Series, values: Sequence[Any], file: str) -> None:
-    """A record that was cut short must not pass for one with no such value."""
+    """Refuse a record that was cut short, which must not pass for one with no such value."""
     broken = cells.str.match(r"\s*[{\[]") & pd.Series([value is None for value in values], cells.index)
     if broken.any():
         raise InputError(f"{file}, row {broken.idxmax()}: the cell in {cells.name!r} is not valid JSON.")

@@ -24,7 +24,7 @@ def read_parquet_file(file: InputFile) -> Iterator[pd.DataFrame]:
 
 
 def read_parquet_folder(folder: Path, note: Callable[[str], None]) -> Iterator[pd.DataFrame]:
-    """Files may differ in their columns and types. Folders named KEY=VALUE add a column."""
+    """The rows of all its files, which may differ in their columns and types. Folders named KEY=VALUE add a column."""
     sources, others = [], []
     for path in filter(Path.is_file, sorted(folder.rglob("*"))):
         parts = path.relative_to(folder).parts
@@ -42,7 +42,7 @@ def read_parquet_folder(folder: Path, note: Callable[[str], None]) -> Iterator[p
 
 
 def _is_part(path: Path) -> bool:
-    """Hive and Athena give their files no ending. An audit that was written into the folder is no part of it."""
+    """Whether the file is Parquet, and no audit's output. Hive and Athena give their files no ending."""
     try:
         with path.open("rb") as file:
             is_parquet = path.suffix.lower() in _SUFFIXES or file.read(4) == b"PAR1"

@@ -66,7 +66,7 @@ def read_table(
 
 
 def _merge_spellings(cells: pd.DataFrame) -> pd.DataFrame:
-    """Parts or records may spell a name differently. Such columns are one, if no row fills two of them."""
+    """The cells with columns whose names differ only in spelling made one, if no row fills two of them."""
     firsts: dict[str, str] = {}
     for name in cells.columns.drop_duplicates(keep=False):
         first = firsts.setdefault(header_key(name), name)

@@ -26,6 +26,7 @@ _PATH = re.compile(r"[\w /-]{1,60}(?:\.\w[\w /:-]{0,60}|\[[\d*]+\])+|[\w-]+", re
 
 
 def header_key(name: object) -> str:
+    """A key that ignores a column name's case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
 
 
@@ -35,13 +36,14 @@ def name_words(name: str) -> list[str]:
 
 
 def list_names(names: Iterable[str], most: int = 50) -> str:
-    """A file with no header has a post for a name, so long ones are cut. Paths and identifiers stay whole."""
+    """The names, quoted for a message. Long ones are cut, since a file with no header has a post for a name."""
     unique = list(dict.fromkeys(names))
     listed = ", ".join(repr(n if len(n) <= 40 or _PATH.fullmatch(n) else n[:40] + "...") for n in unique[:most])
     return listed + (f" and {len(unique) - most} more" if len(unique) > most else "")
 
 
 def as_cell(value: Any) -> str:
+    """A value as a table's cell: empty if it is missing, and JSON if it is nested."""
     if value is None or value != value:
         return ""
     if isinstance(value, list | dict):
@@ -52,7 +54,7 @@ def as_cell(value: Any) -> str:
 
 
 def storable(text: str) -> str:
-    """Half a surrogate pair, left by cutting a post mid-emoji, cannot be stored or tokenized."""
+    """The text without halves of surrogate pairs, which a post cut mid-emoji has and nothing can store."""
     return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 

@@ -43,7 +43,7 @@ def _named(sheets: Sequence[Any], name: str, file: InputFile) -> Any:
 
 
 def _only_table(every: Sequence[Any], wanted: Sequence[str], file: InputFile) -> Any:
-    """A cover sheet or a codebook has no row with as many of the `wanted` names as a header has."""
+    """The one sheet that holds the rows. A cover sheet or a codebook has fewer of the `wanted` names in a row."""
     sheets = [sheet for sheet in every if list(islice(_rows(sheet), 1, 2))] or [every[0]]
     ranks = [(sheet.sheet_state == "visible", min(_names_in_header(sheet, wanted), 2)) for sheet in sheets]
     first, *rivals = (sheet for sheet, rank in zip(sheets, ranks, strict=True) if rank == max(ranks))
