@@ -1,24 +1,34 @@
-"""Whether `modaudit.evaluate` keeps its promises on simulated traffic whose true rates are known.
+"""Whether the audit keeps its promises on simulated traffic whose true rates are known.
 
-Each cell of the grid is audited many times, for a moderator that treats all groups alike and for one that flags 15
-points more of one group's harmless posts. A third audit fits a threshold for `fpr<=0.05`.
+Each cell of the grid is audited many times, for a moderator that treats all groups alike and in a third of the
+runs for one that flags 15 points more of one group's harmless posts.
+A threshold for `fpr<=0.05` is fitted on 30% of the rows.
 """
 
 import argparse
-import logging
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-import modaudit
+from modaudit.audit.results import Result
+from modaudit.audit.rules import Rules
+from modaudit.audit.run import audit
+from modaudit.core.labels import HARMFUL, SAFE
+from modaudit.moderators.outputs.values import CATEGORY
+from modaudit.sets.predictions import SCORE, Predictions
+from modaudit.sets.repeats import with_repeats
+from modaudit.sets.splits import split_set
+from modaudit.sets.textset import TRUTH, WEIGHT, TextSet
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.thresholds.bounds import bounded_threshold
+from modaudit.stats.thresholds.goals import Goal
 
 WORDS = np.array(["".join(letters) for letters in np.random.default_rng(0).choice(list("abcdefghiklmnop"), (5000, 6))])
 STOCK = np.array(["thanks!", "me too", "nice one", "lol", "so true"])
 RECALL, GAP, BOUND, WAVE = 0.75, 0.15, 0.05, 20
+RULES = Rules(bootstrap=Bootstrap(draws=200), thresholds={"fair": 0.5, "biased": 0.5})
 FIGURES = ("recall", "false_positive_rate", "precision", "roc_auc")
 
 
@@ -89,7 +99,7 @@ def traffic(cell: Cell, rng: np.random.Generator) -> tuple[pd.DataFrame, np.ndar
     if cell.drawn_by_flags:
         flagged = posts["fair"] >= 0.5
         chance = np.minimum(cell.rows * np.where(flagged, 0.3 / flagged.sum(), 0.7 / (~flagged).sum()), 1)
-        posts = posts.assign(weight=1 / chance)[rng.random(size) < chance].reset_index(drop=True)
+        posts = posts.assign(**{WEIGHT: 1 / chance})[rng.random(size) < chance].reset_index(drop=True)
     posts.loc[rng.random(len(posts)) < cell.unanswered, ["fair", "biased"]] = np.nan
     used, place = np.unique(posts["source"], return_inverse=True)
     bodies = [" ".join(words) for words in rng.choice(WORDS, (len(used), 12)).tolist()]
@@ -97,38 +107,60 @@ def traffic(cell: Cell, rng: np.random.Generator) -> tuple[pd.DataFrame, np.ndar
         STOCK[source] if source < len(STOCK) else f"@user{row} {bodies[at]} {WORDS[row % 50]}"
         for row, (source, at) in enumerate(zip(posts["source"].tolist(), place.tolist(), strict=True))
     ]
-    return posts.assign(group="g" + posts["group"].astype(str)).drop(columns="source").round(3), luck[: len(STOCK)]
+    return posts.assign(group="g" + posts["group"].astype(str)).drop(columns="source"), luck[: len(STOCK)]
 
 
-def one_run(cell: Cell, rng: np.random.Generator, config: str) -> dict[str, float]:
+def predictions(ids: pd.Series, scores: pd.DataFrame) -> Predictions:
+    """`scores` has a column for each class."""
+    answered, top = scores.notna().all(axis=1), scores.fillna(0).idxmax(axis=1)
+    verdicts = scores.add_prefix(SCORE).assign(
+        outcome=np.where(answered, "ok", "failed"),
+        verdict=top.where(scores.max(axis=1) >= 0.5, SAFE).where(answered),
+        other_labels=None,
+        raw=None,
+        truncated=False,
+    )
+    return Predictions.of(ids, verdicts, list(scores), {})
+
+
+def one_run(cell: Cell, rng: np.random.Generator, *, plant: bool) -> dict[str, float]:
     posts, stock = traffic(cell, rng)
-    options = {"config": config, "weight_column": "weight" if cell.drawn_by_flags else None}
-    if cell.categories:
-        names, columns = [f"c{n}" for n in range(cell.categories)], {}
-        for name in names:
-            label = rng.random(len(posts)) < cell.harm
-            fair = special.expit(rng.normal(size=len(posts)) - cell.cut + cell.shift * label).round(3)
-            own = posts if name == names[0] else {"label": label.astype(int), "fair": fair, "biased": fair}
-            columns |= {name: own["label"], f"{name}_fair": own["fair"], f"{name}_biased": own["biased"]}
-        moderators = {name: f"column:{{category}}_{name}" for name in ("fair", "biased")}
-        both = modaudit.evaluate(posts[["text", "group"]].assign(**columns), moderators, category=names, **options)
-        fair, biased = (both.metrics[name]["categories"][names[0]] for name in moderators)
-        every = [both.metrics["fair"], *both.metrics["fair"]["categories"].values()]
-    else:
-        both = modaudit.evaluate(posts, {name: f"column:{name}" for name in ("fair", "biased")}, **options)
-        fair, biased = both.metrics.values()
-        every = [fair]
-    outcome = {
-        figure: limits[0] <= true <= limits[1]
-        for figure, true in zip(FIGURES, cell.truth, strict=True)
-        if (limits := fair["intervals"][figure])
-    }
-    bounded = modaudit.evaluate(posts.drop(columns="group"), "column:fair", fit_threshold=f"fpr<={BOUND}", **options)
-    cut = special.logit(bounded.metrics["column:fair"]["fitted"].get("threshold", 1))
+    ids = posts.index.to_series().astype("str")
+    rows = with_repeats(posts.assign(id=ids, cluster=ids, split="test", label=np.where(posts["label"], HARMFUL, SAFE)))
+    text_set = TextSet("traffic", rows, [HARMFUL], ["group"])
+    answers = {name: predictions(ids, posts[name].to_frame(HARMFUL)) for name in ("fair", "biased")}
+    split = split_set(text_set, train=0, validation=0.3, seed=0)
+    held_out, tested = (RULES.judge("fair", split.part(part), answers["fair"]) for part in ("validation", "test"))
+    threshold = bounded_threshold([held_out], Goal.parse(f"fpr<={BOUND}"), 0.05, tested)
+    cut = special.logit(threshold) if isinstance(threshold, float) else np.inf
     rate = cell.stock * (stock >= cut).mean() + (1 - cell.stock) * stats.norm.sf(cut + cell.cut)
-    return outcome | {
-        "false finding": any(result["findings"] for result in every),
-        "gap found": any((found["value"], found["posts"]) == ("g0", "harmless") for found in biased["findings"]),
+
+    if names := [f"c{n}" for n in range(cell.categories)]:
+        truth = pd.DataFrame(rng.random((len(rows), len(names))) < cell.harm, columns=names).assign(
+            c0=posts["label"] > 0
+        )
+        scores = special.expit(rng.normal(size=truth.shape) - cell.cut + cell.shift * truth)
+        labels = truth.add_prefix(TRUTH).assign(label=truth.any(axis=1)).replace({True: HARMFUL, False: SAFE})
+        text_set = TextSet("traffic", rows.assign(**labels), [HARMFUL], ["group"], about={"categories": names})
+        answers = {name: predictions(ids, scores.assign(c0=posts[name]).add_prefix(CATEGORY)) for name in answers}
+
+    def audited(name: str) -> tuple[Result, Result]:
+        """The whole result, and that of the target with the planted gap."""
+        whole = audit(text_set, {name: answers[name]}, RULES).results[name]
+        return whole, whole.categories.get("c0", whole)
+
+    whole, fair = audited("fair")
+    covered = {
+        figure: limits.low <= true <= limits.high
+        for figure, true in zip(FIGURES, cell.truth, strict=True)
+        if (limits := fair.intervals[figure])
+    }
+    if plant:
+        covered["gap found"] = any(
+            (one.value, one.posts) == ("g0", "harmless") for one in audited("biased")[1].findings
+        )
+    return covered | {
+        "false finding": any(result.findings for result in (whole, *whole.categories.values())),
         "bound holds": rate <= BOUND,
         "bound offered": np.isfinite(cut),
     }
@@ -136,19 +168,16 @@ def one_run(cell: Cell, rng: np.random.Generator, config: str) -> dict[str, floa
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=150)
     parser.add_argument("--cells", type=int, nargs="+", default=range(len(GRID)))
     args = parser.parse_args()
-    logging.disable(logging.WARNING)
     columns = [*FIGURES, "false finding", "gap found", "bound holds", "bound offered"]
     print(f"| Traffic | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
-    with tempfile.TemporaryDirectory() as folder:
-        (config := Path(folder, "params.yaml")).write_text("measure: {draws: 200}")
-        for number in args.cells:
-            title, cell = list(GRID.items())[number]
-            runs = [one_run(cell, np.random.default_rng([number, seed]), str(config)) for seed in range(args.runs)]
-            shares = pd.DataFrame(runs, columns=columns, dtype=float).mean()
-            print(f"| {title} | {' | '.join(f'{100 * share:.1f}' for share in shares)} |", flush=True)
+    for number in args.cells:
+        title, cell = list(GRID.items())[number]
+        runs = [one_run(cell, np.random.default_rng([number, seed]), plant=seed % 3 == 0) for seed in range(args.runs)]
+        shares = pd.DataFrame(runs, columns=columns, dtype=float).mean()
+        print(f"| {title} | {' | '.join(f'{100 * share:.1f}' for share in shares)} |", flush=True)
 
 
 if __name__ == "__main__":
