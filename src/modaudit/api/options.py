@@ -13,7 +13,7 @@ _Precision = Literal["float32", "float16", "bfloat16", "int8"]
 _Engine = Literal["local", "ray"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Options(FileOptions):
     config: File = File(Task.GENERAL, "FILE", "Settings to use in place of ./params.yaml.", reads="settings")
 

@@ -34,25 +34,26 @@ from modaudit.settings import find_settings
 from modaudit.stats.results import NotMeasured
 
 
-@dataclass(frozen=True)
-class Arguments(Options):
-    """The arguments of `evaluate`: these two, and then each option as a keyword."""
+@dataclass
+class _Signature(Options):
+    """What `evaluate` takes: these two, and then each option as a keyword."""
 
     data: AnyPath | pd.DataFrame = "starter"
     moderators: Moderators = specs.DEFAULT_MODERATOR
 
 
-@takes(Arguments)
-def evaluate(*args: Any, **keywords: Any) -> Evaluation:
+@takes(_Signature)
+def evaluate(
+    data: AnyPath | pd.DataFrame = _Signature.data, moderators: Moderators = _Signature.moderators, **keywords: Any
+) -> Evaluation:
     """Audit `moderators` on `data`: a file, a frame or the name of a set.
 
     Moderators are SPECs or functions, or a mapping from names to these or to `Moderator` objects. A function takes
     a list of texts, and returns for each a score, a label, or a mapping from categories to scores. The keywords are the
     flags of `modaudit evaluate` with underscores, such as `by=["target"]` or `label_map={"ham": "SAFE"}`.
     """
-    given = Arguments(*args, **keywords)
     with keeping_answers():
-        plan = Plan(given.data, given.moderators, given)
+        plan = Plan(data, moderators, Options(**keywords))
         audit, inputs = plan.run(), plan.inputs
         del plan  # It holds every column of truth, and the table of predictions needs the room.
         return evaluation_of(audit, inputs)

@@ -23,7 +23,7 @@ from modaudit.core.options import (
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Join:
     """A file whose columns are added to the rows. The others are its --join-key, --join-columns and so on."""
 
@@ -58,7 +58,7 @@ class Joins(Option[_GivenJoin | Sequence[_GivenJoin] | None, list[Join]]):
         return Join(file, **{key: own[key].parse(value) for key, value in keys.items()})
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class FileLayout:
     """What a file holds, and where. Each is a flag, a keyword, and a key of a set's entry in params.yaml."""
 
@@ -98,12 +98,11 @@ class FileLayout:
             if shared := getattr(self, name := f"join_{key}"):
                 if not self.join:
                     raise InputError(f"`{name}` needs `join`.")
-                joins = [replace(join, **{key: getattr(join, key) or shared}) for join in self.join]
-                object.__setattr__(self, "join", joins)
-                object.__setattr__(self, name, None)
+                self.join = [replace(join, **{key: getattr(join, key) or shared}) for join in self.join]
+                setattr(self, name, None)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class FileOptions(FileLayout):
     """A layout, and the options of one run that change which cells are read."""
 
