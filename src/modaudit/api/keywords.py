@@ -13,7 +13,7 @@ Returned = TypeVar("Returned")
 
 
 def takes(model: Callable[Parameters, Any]) -> Callable[[Callable[..., Returned]], Callable[Parameters, Returned]]:
-    """A decorator for a function whose `**keywords` are the fields of `model`. It adds each option's help to the docstring."""
+    """A decorator for a function whose `**keywords` are the fields of `model`. Their help joins its docstring."""
     options = declared(model)
     parameters = {
         name: parameter.replace(annotation=options[name].keyword_type) if name in options else parameter
