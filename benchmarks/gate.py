@@ -9,17 +9,16 @@ from modaudit.audit.rules import Rules
 from modaudit.compare.gate.checks import decide
 from modaudit.compare.gate.decision import Status
 from modaudit.compare.gate.fingerprints import Fingerprint
-from modaudit.compare.gate.run import Figure, Pair, Run
+from modaudit.compare.gate.run import FigureKey, Run, Subject
 from modaudit.compare.gate.settings import GateSettings
 from modaudit.core.formats import markdown_table
 from modaudit.core.tables import OVERALL
-from modaudit.stats.comparisons.change import Estimate
 from modaudit.stats.design import Design
 from modaudit.stats.intervals.bootstrap import Interval
 from modaudit.stats.judged import Judged
 
 GROUPS, ERROR_RATE, SHARED_ERRORS = 4, 0.1, 0.5
-PAIR = Pair("simulated", "moderator")
+SUBJECT = Subject("simulated", "moderator")
 SCENARIOS = {
     "Equal": (0, 1),
     "Equal, in clusters of 5": (0, 5),
@@ -50,7 +49,7 @@ class Simulation:
         """Runs on the same rows are compared by their verdicts, so the audit's own intervals are not computed."""
         predicted = self._truth ^ np.repeat(wrong.ravel(), self._cluster_size)
         judged = Judged(self._rows, ["SAFE", "HATE"], self._truth, predicted, np.zeros(len(predicted)), self._design)
-        run = Run(rows={PAIR: judged}, fingerprints={PAIR: Fingerprint("same", predicted, {})})
+        run = Run(rows={SUBJECT: judged}, fingerprints={SUBJECT: Fingerprint("same", predicted, {})})
         parts = [(OVERALL, "", wrong), *(("group", str(group), wrong[[group]]) for group in range(GROUPS))]
         for column, value, part in parts:
             rates = {
@@ -59,8 +58,8 @@ class Simulation:
                 "false_positive_rate": part[:, 0].mean(),
             }
             for metric, rate in rates.items():
-                figure = Figure(Estimate(rate, Interval(0, 1)), part.size * self._cluster_size)
-                run.figures[PAIR.key(column, value, metric)] = figure
+                key = FigureKey(SUBJECT, column, value, metric)
+                run.add_figure(key, (rate, Interval(0, 1)), part.size * self._cluster_size)
         return run
 
 

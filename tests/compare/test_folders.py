@@ -9,7 +9,6 @@ from markdown_it import MarkdownIt
 
 import modaudit
 from modaudit.compare.gate.folders import from_folder
-from modaudit.compare.gate.settings import FITTED
 
 GROUPS = ["north", "south", "east", "west"]
 
@@ -204,8 +203,8 @@ def test_a_fitted_threshold_is_applied_to_several_classes():
     rows = pd.DataFrame({"text": [f"{label} {n}" for n, label in enumerate(labels)], "label": labels})
     modaudit.evaluate(rows, {"mine": scores}, fit_threshold="f1").save("out")
     figures = from_folder(Path("out"), "posts", 10).figures
-    accuracy = {key.category: f.estimate.value for key, f in figures.items() if key.metric == "accuracy"}
-    assert accuracy[""] < 0.5 and accuracy[FITTED] == 1
+    accuracy = {key.subject.fitted: f.estimate for key, f in figures.items() if key.metric == "accuracy"}
+    assert accuracy[False] < 0.5 and accuracy[True] == 1
 
 
 def test_bad_input_exits_2(cli):

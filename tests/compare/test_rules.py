@@ -4,18 +4,19 @@ import numpy as np
 import pytest
 from audits import make_predictions, make_set
 
+from modaudit.audit.figures import figure_table
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.compare.gate.checks import decide
 from modaudit.compare.gate.decision import Decision, GateFinding, Kind, Status
 from modaudit.compare.gate.fingerprints import Fingerprint
-from modaudit.compare.gate.folders import figures_of
-from modaudit.compare.gate.run import Absence, Pair, Run
+from modaudit.compare.gate.run import Absence, Run, Subject
 from modaudit.compare.gate.settings import GateSettings
 from modaudit.report.comment import to_markdown
 from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.metrics import METRICS
 
-RULES, PAIR = Rules(bootstrap=Bootstrap(draws=50)), Pair("mine", "model")
+RULES, SUBJECT = Rules(bootstrap=Bootstrap(draws=50)), Subject("mine", "model")
 
 
 def run_of(labels, answers, sees=None, **columns):
@@ -23,8 +24,9 @@ def run_of(labels, answers, sees=None, **columns):
     answers = [answer if isinstance(answer, str) else ("SAFE", "HATE")[int(answer)] for answer in answers]
     done = audit(text_set, {"model": make_predictions(text_set, answers, sees)}, RULES)
     judged = done.judged["model"]
-    figures = figures_of(PAIR, done.results["model"], RULES.min_rows)
-    return Run(figures, rows={PAIR: judged}, fingerprints={PAIR: Fingerprint.of(judged)})
+    found = Run(rows={SUBJECT: judged}, fingerprints={SUBJECT: Fingerprint.of(judged)})
+    found.add_table(SUBJECT, figure_table(done.results), RULES.min_rows)
+    return found
 
 
 def run(**groups):
@@ -165,6 +167,19 @@ def test_an_unknown_slice_is_excused_only_if_all_that_its_rule_covers_is_out_of_
     same.absences.add(absence)
     rules = [{"metric": "accuracy", "max_drop": 0.02}, {"metric": "recall", "by": "grup", "max_drop": 0.05} | scope]
     assert gate(same, same, rules=rules).startswith(f"## modaudit gate: {status}")
+
+
+@pytest.mark.parametrize("name", [name for name, metric in METRICS.items() if metric.gated])
+def test_every_gated_metric_of_the_registry_is_held_to_its_limit_in_its_own_direction(name):
+    labels = np.arange(400) % 2
+    text_set, runs = make_set(labels), []
+    for wrong in (4, 160):
+        scores = np.where(labels != (np.arange(400) < wrong), 0.95, 0.05)
+        runs.append(found := Run())
+        done = audit(text_set, {"model": make_predictions(text_set, scores.tolist())}, RULES)
+        found.add_table(SUBJECT, figure_table(done.results), RULES.min_rows)
+    rules = [{"metric": name, "max_drop": 0.05}]
+    assert "Regressions" in gate(*runs, rules=rules) and "Improvements" in gate(*runs[::-1], rules=rules)
 
 
 def test_a_gap_is_measured_on_shared_templates():

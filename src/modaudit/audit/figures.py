@@ -52,6 +52,8 @@ class Figure(NamedTuple):
     harmful_rows: int | None = None
     comparable: bool = True
     """False for a slice with too few rows or personas to be compared with others."""
+    defined: bool = True
+    """Whether the rows give an estimate and an interval, even if they are too few to show them."""
 
     @property
     def shown(self) -> float | str | None:
@@ -86,11 +88,12 @@ def figures_at(place: Place, part: Summary | FlagRate) -> Iterator[Figure]:
     for metric in METRICS if isinstance(part, Summary) else ["flag_rate"]:
         count = part.rows_behind(metric) if isinstance(part, Summary) else part.n_answered
         estimate, interval, note = part.figure(metric), part.intervals.get(metric), ""
+        defined = estimate is not None and interval is not None
         if metric in part.too_few_rows:
             estimate, interval, note = None, None, TOO_FEW_ROWS
         elif estimate is None:
             note = "only a range" if interval else "undefined"
-        yield Figure(place, metric, estimate, interval, count, note, part.n, harmful, comparable)
+        yield Figure(place, metric, estimate, interval, count, note, part.n, harmful, comparable, defined)
 
 
 def _parts(result: Result | FlagResult) -> Iterator[tuple[str, str, Summary | FlagRate]]:

@@ -1,5 +1,6 @@
-"""Find the rows that two audits share."""
+"""Match the moderators and the rows of two audits, so that `diff` and the gate can compare them in pairs."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from modaudit.stats.judged import Judged
 
 @dataclass(frozen=True)
 class Matched:
-    """`old` and `new` hold the same texts in the same order, with the same classes and units."""
+    """`old` and `new` hold the same texts in the same order, with the same classes and design."""
 
     old: Judged
     new: Judged
@@ -24,11 +25,28 @@ class Matched:
     def relabelled(self) -> np.ndarray:
         return self.old.truth != self.new.truth
 
+    def rows_with(self, column: str) -> pd.DataFrame | None:
+        """Return the rows of the side that has this column. The new side comes first."""
+        return next((side.rows for side in (self.new, self.old) if column in side.rows), None)
+
+
+def successors(old: Collection[str], new: Collection[str]) -> dict[str, str]:
+    """Return each old moderator's name in the new audit: the same, or else the only name left on each side."""
+    gone, added = [name for name in old if name not in new], [name for name in new if name not in old]
+    return {name: name for name in new if name in old} | ({gone[0]: added[0]} if len(gone) == len(added) == 1 else {})
+
+
+def in_sorted_order(judged: Judged) -> Judged:
+    """Return the rows and classes sorted, so that two exports of the same rows can be paired without their texts."""
+    judged = judged.take(judged.rows[["text", "label"]].sort_values(["text", "label"]).index.to_numpy())
+    return _with_class_order(judged, [judged.classes[0], *sorted(judged.classes[1:])])
+
 
 def match(old: Judged, new: Judged) -> Matched:
+    """Return the rows that both audits hold, matched by their texts."""
     notes, sizes = [], (len(old), len(new))
     if set(old.classes) == set(new.classes):
-        old = _recoded(old, new.classes, [new.classes.index(name) for name in old.classes])
+        old = _with_class_order(old, new.classes)
     else:
         named = " and ".join(", ".join(side.classes[1:]) for side in (old, new))
         notes.append(f"The audits judged different classes ({named}), so only harmful and harmless are told apart.")
@@ -48,13 +66,17 @@ def match(old: Judged, new: Judged) -> Matched:
     return Matched(old, new, sizes[0] - len(old), sizes[1] - len(new), notes)
 
 
+def _with_class_order(judged: Judged, classes: list[str]) -> Judged:
+    return _recoded(judged, classes, [classes.index(name) for name in judged.classes])
+
+
 def _recoded(judged: Judged, classes: list[str], codes: list[int]) -> Judged:
     lookup = np.array([*codes, len(classes)])
     return replace(judged, classes=classes, truth=lookup[judged.truth], predicted=lookup[judged.predicted])
 
 
 def _partners(old: Judged, new: Judged) -> np.ndarray:
-    """For each new row, the position of the old row with its text, or -1.
+    """Return for each new row the position of the old row with its text, or -1.
 
     An id alone is not trusted, since it may be a row's number, or its text may have been edited. Among copies of a
     text, those with the same id go together first, then those with the same context or label, in their order.

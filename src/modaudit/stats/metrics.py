@@ -76,6 +76,8 @@ class Metric:
     lower_is_better: bool = False
     listed: bool = True
     """Whether `Evaluation.figures` has it."""
+    gated: bool = True
+    """Whether the gate's rules may name it. The files that git keeps for the gate then hold its overall figure."""
 
 
 def _macro_f1(confusion: Confusion) -> np.ndarray:
@@ -89,6 +91,7 @@ def _recall_at(rate: float) -> Metric:
         rests_on="both labels",
         of_scores=lambda s: s.mean_over_harmful(s.false_positives <= rate * s.false_positives[:, -1:] + 1e-9),
         listed=False,
+        gated=False,
     )
 
 
@@ -122,12 +125,14 @@ METRICS = {
         of_verdicts=lambda c: ratio(c.harmful - c.caught, c.harmful),
         is_rate=True,
         lower_is_better=True,
+        gated=False,
     ),
     "roc_auc": Metric(title="ROC AUC", rests_on="both labels", of_scores=lambda s: roc_auc(s.harmless, s.harmful)),
     "pr_auc": Metric(
         title="Average precision",
         rests_on="both labels",
         of_scores=lambda s: s.mean_over_harmful(s.caught / np.maximum(s.caught + s.false_positives, 1)),
+        gated=False,
     ),
     "calibration_error": Metric(
         title="Calibration error",

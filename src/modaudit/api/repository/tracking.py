@@ -60,7 +60,10 @@ def tracked_runs(
             run = from_snapshot(texts[name], sets[name])
             if run.figures:
                 _add_rows(run, stage, sets[name], min_rows[name])
-            if len(moderators := {key.moderator for key in run.figures} | {a.moderator for a in run.absences}) == 1:
+            if (
+                len(moderators := {key.subject.moderator for key in run.figures} | {a.moderator for a in run.absences})
+                == 1
+            ):
                 successors[name] = moderators.pop()
             new.add(run)
     if all(new == Run() for _, new in runs.values()):
@@ -100,7 +103,9 @@ def _add_rows(run: Run, stage: AuditStage, set_name: str, min_rows: int) -> None
     run.faults |= saved.faults
     # A snapshot may lack the figures at a fitted threshold, which the folder gives.
     kept = {
-        pair: found for pair, found in saved.fingerprints.items() if pair == pair.audited or pair in run.fingerprints
+        subject: found
+        for subject, found in saved.fingerprints.items()
+        if not subject.fitted or subject in run.fingerprints
     }
     if kept == run.fingerprints:
         run.figures, run.fingerprints, run.rows = saved.figures | run.figures, saved.fingerprints, saved.rows

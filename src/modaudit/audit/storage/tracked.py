@@ -6,10 +6,12 @@ from modaudit.audit.figures import AT_FITTED, by_place, figure_table
 from modaudit.audit.results import AnyResult, Fitted, Result, results_for
 from modaudit.core.tables import NOT_MEASURED, OVERALL, TOO_FEW_ROWS, Row, flat, rounded
 from modaudit.sets.textset import ANY
+from modaudit.stats.metrics import METRICS
 from modaudit.stats.results import NotMeasured
 
 _RATES = ("accuracy", "recall", "false_positive_rate")
-_OVERALL_ONLY = ("precision", "calibration_error")
+_OF_EVERY_PLACE = (*_RATES, "f1", "macro_f1", "roc_auc")
+_OVERALL_ONLY = tuple(name for name, metric in METRICS.items() if metric.gated and name not in _OF_EVERY_PLACE)
 _CHANGE_COUNTS = ("value", "seeds", "n", "significant", "unanswered")
 
 
@@ -25,7 +27,7 @@ def slice_rows(results: Mapping[str, AnyResult]) -> list[Row]:
         if not (first := figures.get("accuracy")):
             continue
         row |= {"note": "" if first.comparable else "too small", "n": first.rows, "n_harmful": first.harmful_rows}
-        for metric in (*_RATES, "f1", "macro_f1", "roc_auc", *(_OVERALL_ONLY if column == OVERALL else ())):
+        for metric in (*_OF_EVERY_PLACE, *(_OVERALL_ONLY if column == OVERALL else ())):
             row[metric] = figures[metric].shown
             if metric in _RATES or column == OVERALL:
                 row[f"{metric}_low"], row[f"{metric}_high"] = figures[metric].interval or (None, None)

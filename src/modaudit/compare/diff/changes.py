@@ -1,4 +1,4 @@
-"""Test each rate of each slice for a change, on matched rows."""
+"""What diff.json holds, and the test of each rate of each slice for a change on matched rows."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +12,7 @@ from modaudit.core.tables import OVERALL, TOO_FEW_ROWS
 from modaudit.stats.comparisons.change import RATES, Difference, PairedRuns
 from modaudit.stats.comparisons.groups import groups_of
 from modaudit.stats.intervals.bootstrap import Interval
+from modaudit.stats.metrics import METRICS
 from modaudit.stats.results import Record
 
 FORMAT_VERSION = 1
@@ -71,7 +72,10 @@ class _Candidate(NamedTuple):
 
 
 def rate_changes(categories: Mapping[str, Matched], columns: Sequence[str], rules: Rules) -> list[RateChange]:
-    """Bonferroni's correction covers them all. The overall rates share half of alpha, and the slices the rest."""
+    """Return the change of each rate in each slice, with a Bonferroni correction over them all.
+
+    The overall rates share half of alpha, and the slices the rest.
+    """
     candidates = [found for name, matched in categories.items() for found in _candidates(name, matched, columns, rules)]
     tested = Counter(c.column == OVERALL for c in candidates if (c.difference.rows or 0) >= rules.min_rows)
     return [_change(c, len(tested) * tested[c.column == OVERALL], rules) for c in candidates]
@@ -81,7 +85,7 @@ def _candidates(category: str, matched: Matched, columns: Sequence[str], rules: 
     old, new, kept = matched.old, matched.new, ~matched.relabelled
     runs, parts = PairedRuns(old, new, rules.bootstrap), [(OVERALL, "", np.arange(len(new)))]
     for column in columns:
-        if (rows := next((side.rows for side in (new, old) if column in side.rows), None)) is not None:
+        if (rows := matched.rows_with(column)) is not None:
             parts += [(column, value, at) for value, at in groups_of(rows, column).items()]
     for column, value, at in parts:
         found = {rate: change for rate in RATES if (change := runs.change(rate, at[kept[at]]))}
@@ -97,7 +101,7 @@ def _change(candidate: _Candidate, correction: int, rules: Rules) -> RateChange:
     if change.rows >= rules.min_rows:
         p_value, verdict = change.p_value(), "may be chance" if change.broken or change.mended else "no change"
         if p_value * correction < alpha:
-            verdict = "worse" if (change.estimate > 0) == (candidate.figure == "false_positive_rate") else "better"
+            verdict = "worse" if (change.estimate > 0) == METRICS[candidate.figure].lower_is_better else "better"
         corrected, interval = min(p_value * correction, 1), change.interval(alpha / correction)
         test = {"interval": interval, "p_value": p_value, "corrected_p_value": corrected, "verdict": verdict}
     return RateChange(

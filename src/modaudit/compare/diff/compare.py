@@ -8,7 +8,7 @@ from modaudit.audit.results import Fitted, Result
 from modaudit.audit.run import Audit
 from modaudit.compare.diff.changes import Diff, ModeratorDiff, RowCounts, rate_changes
 from modaudit.compare.diff.flipped import flipped_rows
-from modaudit.compare.matching import Matched, match
+from modaudit.compare.matching import Matched, match, successors
 from modaudit.core.errors import InputError, suggest
 from modaudit.sets.textset import ANY
 
@@ -17,7 +17,7 @@ Names = tuple[str, str]
 
 
 def compare(old: Audit, new: Audit, pairs: Sequence[Names] = ()) -> tuple[Diff, pd.DataFrame]:
-    """What changed, and the rows whose verdict did. Without `pairs`, moderators are matched by name."""
+    """Return the changes, and the rows whose verdict flipped. Without `pairs`, moderators are matched by name."""
     for side, audit in (("old", old), ("new", new)):
         if not audit.text_set.labelled:
             raise InputError(
@@ -63,10 +63,7 @@ def _checked(pairs: Sequence[Names], old: Audit, new: Audit) -> list[Names]:
 
 
 def _by_name(old: Audit, new: Audit) -> list[Names]:
-    """Where each audit has just one name that the other lacks, they are a model and its successor."""
-    pairs = [(name, name) for name in new.results if name in old.results]
-    gone, added = ([name for name in a.results if name not in b.results] for a, b in ((old, new), (new, old)))
-    pairs += [(gone[0], added[0])] if len(gone) == len(added) == 1 else []
+    pairs = list(successors(old.results, new.results).items())
     if not (pairs := [names for names in pairs if names[0] in old.judged and names[1] in new.judged]):
         raise InputError(
             f"The old audit measured {', '.join(old.judged)}, and the new one {', '.join(new.judged)}. "
@@ -76,8 +73,8 @@ def _by_name(old: Audit, new: Audit) -> list[Names]:
 
 
 def _parts(audit: Audit, name: str) -> dict[str, Audit]:
-    """By category, where the moderator was measured. The whole audit has the empty name."""
-    return {category: part for category, part in {"": audit, **audit.categories}.items() if name in part.judged}
+    """Return the audit of each target on which the moderator was measured. In diff.json, `ANY` has the empty name."""
+    return {"" if target == ANY else target: part for target, part in audit.by_target.items() if name in part.judged}
 
 
 def _matched(old: Audit, new: Audit, names: Names) -> dict[str, Matched]:

@@ -16,7 +16,7 @@ _CHANGES = ("broken", "mended", "still wrong", "relabelled")
 
 
 def flipped_rows(moderator: str, category: str, matched: Matched, columns: Sequence[str]) -> pd.DataFrame:
-    """Broken rows come first."""
+    """Return the rows whose verdict changed, with the broken ones first."""
     kinds = np.select([matched.relabelled, matched.old.correct, matched.new.correct], [3, 0, 1], 2)
     at = np.flatnonzero(matched.old.predicted != matched.new.predicted)
     at = at[np.argsort(kinds[at], kind="stable")]
@@ -35,8 +35,8 @@ def flipped_rows(moderator: str, category: str, matched: Matched, columns: Seque
         }
     )
     for column in columns:
-        if (rows := next((side.rows for side in (new, old) if column in side.rows), None)) is not None:
-            table[f"{column} (input)" if column in table else column] = rows[column]
+        if (rows := matched.rows_with(column)) is not None:
+            table[f"{column} (input)" if column in table else column] = rows[column].take(at).reset_index(drop=True)
     return table
 
 
@@ -45,7 +45,7 @@ def _verdicts(judged: Judged) -> pd.Series:
 
 
 def write_flipped(path: Path, table: pd.DataFrame) -> None:
-    """The byte order mark tells Excel that it is UTF-8."""
+    """Write the rows as CSV in which no cell is a formula. A byte order mark tells Excel that it is UTF-8."""
     safe = table.map(_cell).rename(columns=spreadsheet_text)
     safe.to_csv(path, index=False, encoding="utf-8-sig", quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
 

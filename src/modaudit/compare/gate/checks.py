@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterator
 
 from modaudit.audit.rules import Rules
 from modaudit.compare.gate.decision import Decision, GateFinding, Kind
-from modaudit.compare.gate.limits import ROUNDING, Limits
+from modaudit.compare.gate.limits import ROUNDING, LimitChecks
 from modaudit.compare.gate.losses import UNANSWERED, check_losses
-from modaudit.compare.gate.run import ATTACKS, Run
-from modaudit.compare.gate.settings import ANY_CATEGORY, EVERY_SLICE, FITTED, GateSettings, Rule
+from modaudit.compare.gate.run import ATTACKS, SUCCESS_RATE, Run, stated
+from modaudit.compare.gate.settings import EVERY_SLICE, GateSettings, Rule
 from modaudit.core.errors import suggest
 from modaudit.core.formats import percent
 from modaudit.core.tables import OVERALL
+from modaudit.sets.textset import ANY
 
 
 def decide(
@@ -22,9 +23,10 @@ def decide(
     project_sets: Collection[str] = (),
     also_missing: Collection[str] = (),
 ) -> Decision:
-    """A rule about one of `project_sets` is not about two folders that hold another set.
+    """Return what the rules find in the new run, held against the old one.
 
-    `also_missing` are accepted like the settings' own names, but may be about another comparison.
+    When folders are compared, a rule that names another of `project_sets` is skipped. `also_missing` adds to
+    `accept_missing`, with no remark on a name that is not missing here, since it may be meant for another audit.
     """
     accepted = {*settings.accept_missing, *also_missing}
     findings = [
@@ -33,7 +35,7 @@ def decide(
         *_absences(new, settings.require),
         *_unpaired(old, new),
     ]
-    limits = Limits(old, new, measuring, accepts_unanswered=UNANSWERED in accepted)
+    limits = LimitChecks(old, new, measuring, accepts_unanswered=UNANSWERED in accepted)
     paper_figures = 0
     for number, rule in enumerate(settings.rules, 1):
         name = f"rule {number}"
@@ -65,7 +67,8 @@ def _absences(new: Run, required: Collection[str]) -> Iterator[GateFinding]:
             yield GateFinding(Kind.FAILURE, str(absence), "was not measured, and is required", 2)
         else:
             yield GateFinding(Kind.NOT_MEASURED, str(absence), "was out of reach")
-    known = {name for entry in (*(key.pair for key in new.figures), *new.absences) for name in entry if name}
+    measured = {(subject.set, subject.moderator, subject.category) for subject in {key.subject for key in new.figures}}
+    known = {name for entry in (*measured, *new.absences) for name in entry if name}
     for name in required:
         if name not in known and not any(f"{key}.".startswith(f"{name}.") for key in new.papers):
             yield GateFinding(Kind.FAILURE, name, "is required, and is not in the run", 2)
@@ -76,25 +79,25 @@ def _unpaired(old: Run, new: Run) -> Iterator[GateFinding]:
         if key not in old.figures or not (key.slice == OVERALL or key in new.attacked_texts):
             continue
         if not new.has_rows_of(old, key):
-            yield GateFinding(Kind.UNPAIRED, key.place, "the two runs used different rows, which may explain a change")
-        elif key.slice == OVERALL and key.pair not in new.rows and old.figures[key] != new.figures[key]:
-            yield GateFinding(Kind.UNPAIRED, key.place, "its rows are not at hand")
+            yield GateFinding(Kind.UNPAIRED, key.where, "the two runs used different rows, which may explain a change")
+        elif key.slice == OVERALL and key.subject not in new.rows and old.figures[key] != new.figures[key]:
+            yield GateFinding(Kind.UNPAIRED, key.where, "its rows are not at hand")
 
 
 def _too_few_rows(new: Run, rules: Collection[Rule]) -> Iterator[GateFinding]:
     few = (key for key, figure in new.figures.items() if figure.estimate is None)
-    for pair, count in Counter(key.pair for key in few if any(rule.covers(key) for rule in rules)).items():
-        yield GateFinding(Kind.UNCHECKED, str(pair), f"has too few rows for {count:,} of its figures")
+    for subject, count in Counter(key.subject for key in few if any(rule.covers(key) for rule in rules)).items():
+        yield GateFinding(Kind.UNCHECKED, str(subject), f"has too few rows for {count:,} of its figures")
 
 
 def _is_about_the_pipeline(rule: Rule, new: Run, project_sets: Collection[str]) -> bool:
     if new.from_pipeline:
         return False
-    other_set = rule.set in (*project_sets, ATTACKS) and not any(key.set == rule.set for key in new.figures)
-    return bool(rule.paper) or rule.metric == "success_rate" or other_set
+    other_set = rule.set in (*project_sets, ATTACKS) and not any(key.subject.set == rule.set for key in new.figures)
+    return bool(rule.paper) or rule.metric == SUCCESS_RATE or other_set
 
 
-def _figure_rule(rule: Rule, name: str, new: Run, limits: Limits) -> Iterator[GateFinding]:
+def _figure_rule(rule: Rule, name: str, new: Run, limits: LimitChecks) -> Iterator[GateFinding]:
     figures, checked_before = {key: figure for key, figure in new.figures.items() if rule.covers(key)}, limits.checked
     if rule.max_gap is not None:
         yield from limits.gaps(figures, rule.max_gap)
@@ -103,7 +106,7 @@ def _figure_rule(rule: Rule, name: str, new: Run, limits: Limits) -> Iterator[Ga
         yield from limits.floor(figures, rule.floor)
     if rule.max_drop is not None:
         yield from limits.drops(figures, rule.max_drop, rule.max_ratio)
-    if any(figure.estimate for figure in figures.values()) and (has_gaps or rule.max_gap is None):
+    if any(map(stated, figures.values())) and (has_gaps or rule.max_gap is None):
         return
     by = " by any slice" if rule.by == EVERY_SLICE else f" by {rule.by}" if rule.by else ""
     what = f"finds no {rule.metric}{by} to check"
@@ -115,10 +118,10 @@ def _figure_rule(rule: Rule, name: str, new: Run, limits: Limits) -> Iterator[Ga
 
 
 def _was_out_of_reach(rule: Rule, new: Run) -> bool:
-    """Only a rule that names what is missing is excused. Otherwise any absence would excuse any misspelling."""
-    set_name = ATTACKS if rule.metric == "success_rate" else rule.set
+    """Return whether the rule names something that was out of reach. Any other absence could excuse a misspelling."""
+    set_name = ATTACKS if rule.metric == SUCCESS_RATE else rule.set
     partly_measured = any(
-        set_name in (None, key.set) and rule.moderator in (None, key.moderator) for key in new.figures
+        set_name in (None, key.subject.set) and rule.moderator in (None, key.subject.moderator) for key in new.figures
     )
     if partly_measured and rule.by not in {None, EVERY_SLICE, *(key.slice for key in new.figures)}:
         return False
@@ -131,9 +134,11 @@ def _was_out_of_reach(rule: Rule, new: Run) -> bool:
 
 
 def _unknown_name(rule: Rule, new: Run) -> str:
-    category = None if rule.category == ANY_CATEGORY else rule.category
+    category = None if rule.category == ANY else rule.category
     for part, name in (("set", rule.set), ("moderator", rule.moderator), ("category", category), ("slice", rule.by)):
-        known = sorted({getattr(key, part).removesuffix(FITTED) for key in new.figures} - {OVERALL, ""})
+        known = sorted(
+            {key.slice if part == "slice" else getattr(key.subject, part) for key in new.figures} - {OVERALL, ""}
+        )
         if name and name != EVERY_SLICE and name not in known:
             return f"The run has no {part} {name!r}. {suggest(name, known)}"
     return "The run has no such figure."

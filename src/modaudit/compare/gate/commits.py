@@ -15,8 +15,7 @@ from modaudit.audit.figures import AT_FITTED, BEFORE_JUDGE, BY_CATEGORY
 from modaudit.audit.settings import AuditParams
 from modaudit.audit.targets import split_by_target
 from modaudit.compare.gate import fingerprints
-from modaudit.compare.gate.run import ATTACKS, Absence, Figure, Key, Pair, PaperFigure, Run
-from modaudit.compare.gate.settings import BY_VERDICTS, FITTED, RESULT_METRICS
+from modaudit.compare.gate.run import ATTACKS, SUCCESS_RATE, Absence, FigureKey, PaperFigure, Run, Subject
 from modaudit.core.errors import InputError
 from modaudit.core.files import check_version, read_text
 from modaudit.core.git import git
@@ -25,7 +24,6 @@ from modaudit.core.tables import NOT_MEASURED, OVERALL, TOO_FEW_ROWS, original_t
 from modaudit.research.papers.comparison import Reproduction
 from modaudit.sets.textset import ANY
 from modaudit.sets.workspace import load_predictions, load_sets
-from modaudit.stats.comparisons.change import Estimate
 from modaudit.stats.intervals.bootstrap import Interval
 
 _FOLDER_VERSION = 1
@@ -34,7 +32,7 @@ Cells = dict[str, str]
 
 
 def commit_of(revision: str) -> str:
-    """A clone in CI often has the base branch only as the remote's."""
+    """Return the hash of a revision. A clone in CI often has the base branch only as origin's, so that is tried too."""
     for name in (revision, f"origin/{revision}"):
         with suppress(InputError):
             return git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
@@ -45,43 +43,47 @@ def commit_of(revision: str) -> str:
 
 
 def from_commit(revision: str, min_rows: int) -> Run:
+    """Return the run whose metrics/ the revision holds."""
     commit, folder = commit_of(revision), f"./{METRICS.as_posix()}/"
     present = [path.rpartition("/")[2] for path in git("ls-tree", "--name-only", commit, folder).splitlines()]
     return _from_metrics(lambda name: git("show", f"{commit}:{folder}{name}"), present, min_rows)
 
 
 def written_files() -> list[Path]:
-    """Those of metrics/ whose stages make all that the gate reads."""
+    """Return a file of metrics/ for each stage whose output the gate reads."""
     return [path for name in ("decisions.json", "attacks.csv", "comparisons.csv") if (path := METRICS / name).exists()]
 
 
 def from_workspace(settings: AuditParams) -> Run:
+    """Return the run in the workspace's metrics/, with its judged rows where data/ has them."""
     present = [path.name for path in METRICS.glob("*")]
     run = _from_metrics(lambda name: read_text(METRICS / name), present, settings.measure.min_rows)
     for name, text_set in load_sets().items():
         try:
-            predictions = load_predictions(text_set, [pair.moderator for pair in run.fingerprints if pair.set == name])
+            predictions = load_predictions(
+                text_set, [subject.moderator for subject in run.fingerprints if subject.set == name]
+            )
         except InputError:
             continue  # Not pulled. The comment says which figures were compared without their rows.
         rows = {
-            Pair(name, moderator, "" if target == ANY else target): judged
+            Subject(name, moderator, target): judged
             for target, part in split_by_target(text_set, predictions, settings.rules).items()
             for moderator, judged in part.judged().items()
         }
-        for pair, judged in rows.items():
-            if not (stored := run.fingerprints.get(pair)):
+        for subject, judged in rows.items():
+            if not (stored := run.fingerprints.get(subject)):
                 continue
             if fingerprints.Fingerprint.of(judged).data != stored.data:
                 continue
             # Settings that do not audit the moderator do not hold its threshold either.
-            if pair.moderator in settings.audit and not np.array_equal(judged.predicted, stored.decisions):
-                run.faults[str(METRICS)] = f"is stale: data/ and the settings give other verdicts for {pair}"
-            run.add_rows(pair, replace(judged, predicted=stored.decisions), METRICS / "decisions.json")
+            if subject.moderator in settings.audit and not np.array_equal(judged.predicted, stored.decisions):
+                run.faults[str(METRICS)] = f"is stale: data/ and the settings give other verdicts for {subject}"
+            run.add_rows(subject, replace(judged, predicted=stored.decisions), METRICS / "decisions.json")
     return run
 
 
 def _from_metrics(read: Callable[[str], str], present: Collection[str], min_rows: int) -> Run:
-    """A run need not have attacks or papers. It is a loss if only the earlier run has them."""
+    """Return the run in these files. Those of attacks and papers may be absent."""
     run, sets = Run(from_pipeline=True), {}
     with run.reading(METRICS / "provenance.json"):
         sets = dict(_versioned(read("provenance.json"), _FOLDER_VERSION)["sets"])
@@ -95,10 +97,10 @@ def _from_metrics(read: Callable[[str], str], present: Collection[str], min_rows
                 _add_slices(run, name, _table(read(f"slices/{name}.csv")), min_rows)
     with run.reading(METRICS / "decisions.json"):
         stored = _versioned(read("decisions.json"), fingerprints.FORMAT_VERSION)
-        for category, by_set in {"": stored["sets"], **stored.get("categories", {})}.items():
+        for target, by_set in {ANY: stored["sets"], **stored.get("categories", {})}.items():
             for name, entries in by_set.items():
                 for moderator, packed in entries.items():
-                    run.fingerprints[Pair(name, moderator, category)] = fingerprints.unpack(packed)
+                    run.fingerprints[Subject(name, moderator, target)] = fingerprints.unpack(packed)
     for name, add in (("attacks.csv", _add_attacks), ("comparisons.csv", _add_papers)):
         if name in present:
             with run.reading(METRICS / name):
@@ -116,10 +118,10 @@ def _table(text: str) -> list[Cells]:
     return [{name: original_text(cell) for name, cell in row.items()} for row in csv.DictReader(io.StringIO(text))]
 
 
-def _estimate(value: str, low: str, high: str) -> Estimate:
+def _estimate(value: str, low: str, high: str) -> tuple[float, Interval]:
     if not all(0 <= float(cell) <= 1 for cell in (value, low, high)):
         raise InputError(f"{value} ({low} to {high}) is not a figure between 0 and 1.")
-    return Estimate(float(value), Interval(float(low), float(high)))
+    return float(value), Interval(float(low), float(high))
 
 
 def _add_slices(run: Run, name: str, rows: list[Cells], min_rows: int) -> None:
@@ -129,25 +131,29 @@ def _add_slices(run: Run, name: str, rows: list[Cells], min_rows: int) -> None:
             run.absences |= set() if category else {Absence(name, row["moderator"])}
         elif row["slice"] != BEFORE_JUDGE and (row["slice"], row["value"]) != (AT_FITTED, BY_CATEGORY):
             fitted = row["slice"] == AT_FITTED
-            pair = Pair(name, row["moderator"], category + FITTED * fitted)
-            group = (OVERALL, "") if fitted else (row["slice"], row["value"])
-            for metric in BY_VERDICTS if fitted else RESULT_METRICS:
+            subject = Subject(name, row["moderator"], category or ANY, fitted)
+            column, group = (OVERALL, "") if fitted else (row["slice"], row["value"])
+            for metric in subject.metrics(column):
                 value, low, high = (row.get(metric + end, "") for end in ("", "_low", "_high"))
                 if value == TOO_FEW_ROWS or (value and low):
                     too_few = value == TOO_FEW_ROWS or int(row["n"]) < min_rows
-                    figure = Figure(None if too_few else _estimate(value, low, high), int(row["n"]), not row["note"])
-                    run.figures[pair.key(*group, metric)] = figure
+                    estimate = None if too_few else _estimate(value, low, high)
+                    run.add_figure(FigureKey(subject, column, group, metric), estimate, int(row["n"]), not row["note"])
 
 
 def _add_attacks(run: Run, rows: list[Cells]) -> None:
-    """Each attack's restricted rate."""
+    """Add each attack's success rate in the variant that keeps identity words."""
     for row in rows:
         if row.get("note") == NOT_MEASURED:
             run.absences.add(Absence(ATTACKS, row["moderator"], row["attack"] or None))
-        elif (row["slice"], row["variant"]) == (OVERALL, "restricted") and row["success_rate"]:
-            key, rate = Key(ATTACKS, row["moderator"], "attack", row["attack"], "success_rate"), row["success_rate"]
+        elif (row["slice"], row["variant"]) == (OVERALL, "restricted") and row[SUCCESS_RATE]:
+            key, rate = (
+                FigureKey(Subject(ATTACKS, row["moderator"]), "attack", row["attack"], SUCCESS_RATE),
+                row[SUCCESS_RATE],
+            )
             estimate = None if rate == TOO_FEW_ROWS else _estimate(rate, row["low"], row["high"])
-            run.figures[key], run.attacked_texts[key] = Figure(estimate, int(row["attacked"])), row["data"]
+            run.add_figure(key, estimate, int(row["attacked"]))
+            run.attacked_texts[key] = row["data"]
 
 
 def _add_papers(run: Run, rows: list[Cells]) -> None:

@@ -12,7 +12,7 @@ class Status(StrEnum):
 
 
 class Kind(Enum):
-    """In the order of the comment, each with its heading."""
+    """The kinds of finding, in the order of the comment. Each value is its heading there."""
 
     REGRESSION = "Regressions"
     LOST = "Measured before, and not now"

@@ -20,7 +20,7 @@ class Fingerprint:
     """A digest of the texts, labels and weights, in their order."""
     decisions: np.ndarray
     class_rows: Mapping[str, int]
-    """Empty in files of version 0.1.0."""
+    """The number of rows of each class. Empty where the stored file has none."""
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -43,7 +43,7 @@ class Fingerprint:
 
 
 def pack(judged: Judged) -> dict[str, Any]:
-    """An entry of decisions.json."""
+    """Return the fingerprint of these rows, as decisions.json and gate.json store it."""
     fingerprint = Fingerprint.of(judged)
     decisions = base64.b64encode(zlib.compress(fingerprint.decisions.astype(np.uint8).tobytes(), 9)).decode()
     return {"data": fingerprint.data, "decisions": decisions, "class_rows": fingerprint.class_rows}

@@ -1,4 +1,4 @@
-"""What the gate knows of one run, wherever it was read from."""
+"""One run as the gate sees it: its figures and its verdicts, whether read from a folder or from git."""
 
 import csv
 import zlib
@@ -9,69 +9,76 @@ from typing import NamedTuple
 
 import numpy as np
 
+from modaudit.audit.figures import AT_FITTED, BEFORE_JUDGE, Figure, Place, by_place
 from modaudit.compare.gate.fingerprints import Fingerprint
-from modaudit.compare.gate.settings import FITTED
 from modaudit.core.errors import InputError
-from modaudit.core.tables import OVERALL
-from modaudit.stats.comparisons.change import RATES, Estimate, labelled_for, rate_rows
+from modaudit.core.tables import OVERALL, TOO_FEW_ROWS
+from modaudit.sets.textset import ANY
+from modaudit.stats.comparisons.change import RATES, labelled_for, rate_rows
 from modaudit.stats.comparisons.groups import Groups, groups_of
+from modaudit.stats.intervals.bootstrap import Interval
 from modaudit.stats.judged import Judged
+from modaudit.stats.metrics import METRICS
 
-ATTACKS = "attacks"
-"""Attacks are read as a set of this name, with the slice `attack`."""
+ATTACKS, SUCCESS_RATE = "attacks", "success_rate"
+"""Attacks are read as a set of this name, with this metric and the slice `attack`."""
+GATED = tuple(dict.fromkeys([*RATES, "macro_f1", "f1", *(name for name, metric in METRICS.items() if metric.gated)]))
+"""The audit's metrics that a rule may name, in the order of gate.json."""
 STORED_PRECISION = 1e-4
 _SCORE_NOISE = 0.01
 """How far another processor or batch may move the score of an unchanged model."""
 
 
-class Pair(NamedTuple):
+class Subject(NamedTuple):
+    """One moderator's verdicts on one target of one set."""
+
     set: str
     moderator: str
-    category: str = ""
-    """Empty for the whole audit, which with categories is their roll-up."""
+    target: str = ANY
+    fitted: bool = False
+    """Whether they are at a fitted threshold. A rule covers them as it does those at the audit's own."""
 
     def __str__(self) -> str:
-        category = self.audited.category
-        named = f"{self.moderator} on {self.set}" + (f", category: {category}" if category else "")
-        return named + self.category.removeprefix(category)
+        named = f"{self.moderator} on {self.set}" + (f", category: {self.category}" if self.category else "")
+        return f"{named} {AT_FITTED}" if self.fitted else named
 
     @property
-    def audited(self) -> "Pair":
-        """At the audit's own threshold."""
-        return self._replace(category=self.category.removesuffix(FITTED))
+    def category(self) -> str:
+        """The target, or nothing for harm of any kind."""
+        return "" if self.target == ANY else self.target
 
     @property
-    def whole(self) -> "Pair":
-        return self._replace(category="")
+    def audited(self) -> "Subject":
+        """The same, at the audit's own threshold."""
+        return self._replace(fitted=False)
 
-    def key(self, column: str, value: str, metric: str) -> "Key":
-        return Key(self.set, self.moderator, column, value, metric, self.category)
+    @property
+    def whole(self) -> "Subject":
+        """The same set and moderator, for harm of any kind and at the audit's own threshold."""
+        return Subject(self.set, self.moderator)
+
+    def metrics(self, column: str) -> list[str]:
+        """Return the metrics that are gated in this slice. Those of scores do not move with a fitted threshold."""
+        names = GATED if column == OVERALL else RATES
+        return [name for name in names if METRICS[name].of_verdicts or not self.fitted]
 
 
-class Key(NamedTuple):
-    set: str
-    moderator: str
+class FigureKey(NamedTuple):
+    """What a figure is of. The figures of two runs are compared where their keys are equal."""
+
+    subject: Subject
     slice: str
     value: str
     metric: str
-    category: str = ""
 
     @property
-    def pair(self) -> Pair:
-        return Pair(self.set, self.moderator, self.category)
-
-    @property
-    def place(self) -> str:
-        return str(self.pair) + ("" if self.slice == OVERALL else f", {self.slice}: {self.value}")
+    def where(self) -> str:
+        return str(self.subject) + ("" if self.slice == OVERALL else f", {self.slice}: {self.value}")
 
 
-class Figure(NamedTuple):
-    estimate: Estimate | None
-    """None where it rests on too few rows."""
-    rows: int
-    """Of the group or the set, whatever their labels."""
-    comparable: bool = True
-    """Whether the audit compares this group with others."""
+def stated(figure: Figure | None) -> tuple[float, Interval] | None:
+    """Return the estimate and its interval, or None if the figure is absent or rests on too few rows."""
+    return (figure.estimate, figure.interval) if figure and figure.estimate is not None and figure.interval else None
 
 
 class Absence(NamedTuple):
@@ -93,22 +100,23 @@ class PaperFigure(NamedTuple):
 
 @dataclass
 class Run:
-    figures: dict[Key, Figure] = field(default_factory=dict)
+    figures: dict[FigureKey, Figure] = field(default_factory=dict)
+    """The gated rows of the table of figures, with only the fields that git keeps."""
     absences: set[Absence] = field(default_factory=set)
     faults: dict[str, str] = field(default_factory=dict)
     """What is wrong with a file, by its name."""
-    fingerprints: dict[Pair, Fingerprint] = field(default_factory=dict)
-    attacked_texts: dict[Key, str] = field(default_factory=dict)
-    """A digest for each attack."""
-    rows: dict[Pair, Judged] = field(default_factory=dict)
-    """Where they are at hand. With them, two runs on the same data are compared row by row."""
+    fingerprints: dict[Subject, Fingerprint] = field(default_factory=dict)
+    attacked_texts: dict[FigureKey, str] = field(default_factory=dict)
+    """For each attack, a digest of the texts that it was run on."""
+    rows: dict[Subject, Judged] = field(default_factory=dict)
+    """The judged rows, where they are available. With them, two runs on the same data are compared row by row."""
     papers: dict[str, PaperFigure] = field(default_factory=dict)
     from_pipeline: bool = False
-    _groups: dict[tuple[Pair, str], Groups] = field(default_factory=dict, repr=False)
+    _groups: dict[tuple[Subject, str], Groups] = field(default_factory=dict, repr=False)
 
     @contextmanager
     def reading(self, name: object) -> Iterator[None]:
-        """A damaged file fails the gate by name, and the other files are still read."""
+        """Record a file that cannot be read as a fault, which fails the gate. The other files are still read."""
         try:
             yield
         except InputError as error:
@@ -124,49 +132,66 @@ class Run:
         self.fingerprints |= other.fingerprints
         self.rows |= other.rows
 
-    def add_rows(self, pair: Pair, judged: Judged, source: object) -> None:
-        """Rows are kept only if they give the figures that the run states."""
-        stated = self.figures.get(pair.key(OVERALL, "", "accuracy"))
-        if (stated and stated.rows != len(judged)) or not self.states(
-            pair, OVERALL, "", judged, np.arange(len(judged))
-        ):
-            self.faults[str(source)] = f"does not give the stated figures of {pair}, so one of the two is stale"
-        else:
-            self.rows[pair] = judged
+    def add_figure(
+        self, key: FigureKey, estimate: tuple[float, Interval] | None, rows: int, comparable: bool = True
+    ) -> None:
+        """Add a figure of a group or set of this many rows. With no `estimate`, it rests on too few of them."""
+        place = Place(key.subject.moderator, key.subject.target, key.slice, key.value)
+        (value, interval), note = estimate or (None, None), "" if estimate else TOO_FEW_ROWS
+        self.figures[key] = Figure(place, key.metric, value, interval, note=note, rows=rows, comparable=comparable)
 
-    def states(self, pair: Pair, column: str, value: str, judged: Judged, at: np.ndarray) -> bool:
-        """Whether the rows at these positions give the rates that the run states for this group."""
+    def add_table(self, subject: Subject, table: list[Figure], min_rows: int) -> None:
+        """Add the gated figures from the subject's part of a table of figures."""
+        for place, figures in by_place(table).items():
+            for metric in subject.metrics(place.slice) if place.slice not in (AT_FITTED, BEFORE_JUDGE) else ():
+                if (figure := figures[metric]).defined:
+                    # The audit may have been stored with a lower `min_rows`, or with no list of such figures.
+                    too_few = metric in RATES and (figure.n or 0) < min_rows
+                    key = FigureKey(subject, place.slice, place.value, metric)
+                    self.add_figure(key, None if too_few else stated(figure), figure.rows, figure.comparable)
+
+    def add_rows(self, subject: Subject, judged: Judged, source: object) -> None:
+        """Keep the judged rows if they give the run's figures. Otherwise record that `source` is stale."""
+        overall = FigureKey(subject, OVERALL, "", "accuracy")
+        has_other_size = overall in self.figures and self.figures[overall].rows != len(judged)
+        if has_other_size or not self.agrees_with(overall, judged, np.arange(len(judged))):
+            self.faults[str(source)] = f"does not give the stated figures of {subject}, so one of the two is stale"
+        else:
+            self.rows[subject] = judged
+
+    def agrees_with(self, key: FigureKey, judged: Judged, at: np.ndarray) -> bool:
+        """Return whether the rows at these positions give every rate that the run states for the key's group."""
         for rate in RATES:
-            stated = self.figures.get(pair.key(column, value, rate))
+            found = stated(self.figures.get(key._replace(metric=rate)))
             rows = at[labelled_for(judged, rate)[at]]
             # Stored runs differ in whether recall and the false positive rate count unanswered rows.
-            if stated and stated.estimate and (rate == "accuracy" or judged.answered[rows].all()):
+            if found and (rate == "accuracy" or judged.answered[rows].all()):
                 hits = rate_rows(judged, rate)[1][rows]
-                if not len(rows) or abs(judged.design[rows].mean(hits) - stated.estimate.value) > STORED_PRECISION:
+                if not len(rows) or abs(judged.design[rows].mean(hits) - found[0]) > STORED_PRECISION:
                     return False
         return True
 
-    def groups(self, pair: Pair, column: str) -> Groups:
-        """The positions of each group's rows. Empty where the rows or the column are not at hand."""
-        if (pair, column) not in self._groups:
+    def groups(self, subject: Subject, column: str) -> Groups:
+        """Return the positions of each group's rows. Empty where the rows or the column are not at hand."""
+        if (subject, column) not in self._groups:
             found: Groups = {}
-            if pair in self.rows:
-                rows = self.rows[pair].rows
+            if subject in self.rows:
+                rows = self.rows[subject].rows
                 found = groups_of(rows, column) if column in rows else {}
-            self._groups[pair, column] = found
-        return self._groups[pair, column]
+            self._groups[subject, column] = found
+        return self._groups[subject, column]
 
-    def has_rows_of(self, other: "Run", key: Key) -> bool:
-        """Whether both runs measured this figure on the same texts and labels."""
+    def has_rows_of(self, other: "Run", key: FigureKey) -> bool:
+        """Return whether both runs measured this figure on the same texts and labels."""
         if key in self.attacked_texts:
             return self.attacked_texts[key] == other.attacked_texts.get(key)
-        ours, theirs = (run.fingerprints.get(key.pair.audited) for run in (self, other))
+        ours, theirs = (run.fingerprints.get(key.subject.audited) for run in (self, other))
         return ours is not None and theirs is not None and ours.data == theirs.data
 
-    def repeats(self, other: "Run", pair: Pair) -> bool:
-        """Whether both runs gave the same verdicts on the same rows, and the same scores where those are at hand."""
-        ours, theirs = (run.fingerprints.get(pair) or run.fingerprints.get(pair.audited) for run in (self, other))
+    def repeats(self, other: "Run", subject: Subject) -> bool:
+        """Return whether both runs gave the same verdicts on the same rows, and the same scores where known."""
+        ours, theirs = (run.fingerprints.get(subject) or run.fingerprints.get(subject.audited) for run in (self, other))
         if ours != theirs:
             return False
-        scores = [run.rows[pair].score for run in (self, other) if pair in run.rows]
+        scores = [run.rows[subject].score for run in (self, other) if subject in run.rows]
         return len(scores) < 2 or np.allclose(scores[0], scores[1], rtol=0, atol=_SCORE_NOISE, equal_nan=True)

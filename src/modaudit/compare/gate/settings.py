@@ -1,37 +1,28 @@
 """The section `gate` of params.yaml."""
 
-from typing import Literal, Self, get_args
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
 from modaudit.audit.settings import AuditParams
+from modaudit.compare.gate.run import GATED, SUCCESS_RATE, FigureKey
 from modaudit.core.schema import Schema, Share
 from modaudit.core.tables import OVERALL
+from modaudit.stats.comparisons.change import RATES
+from modaudit.stats.metrics import METRICS
 
-Metric = Literal[
-    "accuracy",
-    "recall",
-    "false_positive_rate",
-    "macro_f1",
-    "f1",
-    "precision",
-    "roc_auc",
-    "calibration_error",
-    "success_rate",
-]
-RESULT_METRICS = tuple(metric for metric in get_args(Metric) if metric != "success_rate")
-BY_VERDICTS = tuple(metric for metric in RESULT_METRICS if metric not in ("roc_auc", "calibration_error"))
-"""The figures that a threshold moves."""
-LOWER_IS_BETTER = ("false_positive_rate", "calibration_error", "success_rate")
-BY_SLICE = ("accuracy", "recall", "false_positive_rate", "success_rate")
+if TYPE_CHECKING:
+    MetricName = str
+else:
+    MetricName = Literal[(*GATED, SUCCESS_RATE)]
+
+LOWER_IS_BETTER = (*(name for name in GATED if METRICS[name].lower_is_better), SUCCESS_RATE)
 EVERY_SLICE = "*"
-ANY_CATEGORY = "any"
-FITTED = " (fitted threshold)"
-"""Ends the category of the figures at a fitted threshold. A rule covers them as it does the category's own."""
+_BY_SLICE = (*RATES, SUCCESS_RATE)
 
 
 class Rule(Schema):
-    metric: Metric | None = None
+    metric: MetricName | None = None
     set: str | None = None
     moderator: str | None = None
     category: str | None = None
@@ -57,23 +48,25 @@ class Rule(Schema):
                 raise ValueError("a rule about a paper takes `paper` and `tolerance`, and nothing else")
         elif not self.metric or limits == (None, None, None):
             raise ValueError("a rule needs `metric`, and one of `floor`, `max_drop` and `max_gap`")
-        elif self.by and self.metric not in BY_SLICE:
-            raise ValueError(f"`by` goes only with {', '.join(BY_SLICE)}")
+        elif self.by and self.metric not in _BY_SLICE:
+            raise ValueError(f"`by` goes only with {', '.join(_BY_SLICE)}")
         elif self.max_gap is not None and not self.by:
             raise ValueError("`max_gap` needs `by`")
         if self.max_ratio is not None and (self.max_drop is None or self.metric not in LOWER_IS_BETTER):
             raise ValueError(f"`max_ratio` needs `max_drop`, and one of {', '.join(LOWER_IS_BETTER)}")
         return self
 
-    def covers(self, key: tuple[str, str, str, str, str, str]) -> bool:
-        """Whether it is about this set, moderator, slice, value, metric and category."""
-        set_name, moderator, column, _, metric, category = key
-        in_slice = column != OVERALL if self.by == EVERY_SLICE else column == (self.by or OVERALL)
-        category = category.removesuffix(FITTED)
-        named = ((self.set, set_name), (self.moderator, moderator), (self.category, category or ANY_CATEGORY))
-        return in_slice and self.metric == metric and all(wanted in (None, name) for wanted, name in named)
+    def covers(self, key: FigureKey) -> bool:
+        """Return whether the rule is about this figure."""
+        if self.metric != key.metric:
+            return False
+        in_slice = key.slice != OVERALL if self.by == EVERY_SLICE else key.slice == (self.by or OVERALL)
+        subject = key.subject
+        named = ((self.set, subject.set), (self.moderator, subject.moderator), (self.category, subject.target))
+        return in_slice and all(wanted in (None, name) for wanted, name in named)
 
     def covers_paper(self, key: str) -> bool:
+        """Return whether the rule is about the published figure with this dotted key."""
         return f"{key}.".startswith(f"{self.paper}.")
 
 

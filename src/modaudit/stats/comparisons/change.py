@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -14,17 +14,11 @@ from modaudit.stats.design import Design
 from modaudit.stats.intervals.bootstrap import Bootstrap, Interval, critical_value, difference_interval, interval_on
 from modaudit.stats.intervals.saddlepoint import change_interval, change_p_value
 from modaudit.stats.judged import Judged
-from modaudit.stats.metrics import label_figures, ratio
+from modaudit.stats.metrics import METRICS, label_figures, ratio
 
 RATES = ("accuracy", "recall", "false_positive_rate")
 """Figures that are a share of rows."""
-COMPOUND_FIGURES = ("precision", "f1", "macro_f1")
 _MOST_GROWTH = 1000
-
-
-class Estimate(NamedTuple):
-    value: float
-    interval: Interval
 
 
 @dataclass(frozen=True)
@@ -81,10 +75,11 @@ class PairedRuns:
         at = np.arange(len(self.after)) if at is None else at
         if figure in RATES:
             counted_before, before, counted_after, after = (rows[at] for rows in self._rates[figure])
-            lower_is_better = figure == "false_positive_rate"
-            return self._share_change(at, counted_before & counted_after, before, after, lower_is_better)
+            return self._share_change(
+                at, counted_before & counted_after, before, after, METRICS[figure].lower_is_better
+            )
         at = at[self.both_answered[at]]
-        return self._compound_change(figure, at) if figure in COMPOUND_FIGURES and len(at) else None
+        return self._compound_change(figure, at) if METRICS[figure].of_verdicts and len(at) else None
 
     def silence(self, figure: str, at: np.ndarray) -> Difference | None:
         """The change in the share of a figure's rows that have no verdict."""
@@ -145,17 +140,20 @@ def resampled_interval(
     return difference_interval(value[0], first, reference[0], second)
 
 
-def independent_difference(reference: Estimate, other: Estimate, stated_alpha: float) -> Difference:
+def independent_difference(
+    reference: tuple[float, Interval], other: tuple[float, Interval], stated_alpha: float
+) -> Difference:
     """The difference of two figures from their intervals alone, as if they shared no row (Newcombe)."""
-    down = math.hypot(other.value - other.interval.low, reference.interval.high - reference.value)
-    up = math.hypot(other.interval.high - other.value, reference.value - reference.interval.low)
-    estimate = other.value - reference.value
+    (before, of_before), (after, of_after) = reference, other
+    down = math.hypot(after - of_after.low, of_before.high - before)
+    up = math.hypot(of_after.high - after, before - of_before.low)
+    estimate = after - before
 
     def interval(alpha: float) -> Interval:
         widening = critical_value(alpha, np.inf) / critical_value(stated_alpha, np.inf)
         return Interval(max(estimate - widening * down, -1), min(estimate + widening * up, 1))
 
-    return Difference(reference.value, other.value, interval)
+    return Difference(before, after, interval)
 
 
 def rows_needed(rows: int, estimate: float, interval: Interval, boundary: float) -> int | None:
@@ -188,7 +186,7 @@ def gaps_to_best(
     counts = bootstrap.resample(judged.design[used], per_row).reshape(-1, len(members), 2)
     draws = dict(zip(members, ratio(counts[:, :, 1], counts.sum(axis=2)).T, strict=True))
     sides = {name: (draws[name], judged.design[groups[name]].of_label(counted[groups[name]])) for name in members}
-    best = (min if rate == "false_positive_rate" else max)(members, key=lambda name: draws[name][0])
+    best = (min if METRICS[rate].lower_is_better else max)(members, key=lambda name: draws[name][0])
     return best, {
         name: Difference(draws[best][0], draws[name][0], partial(resampled_interval, sides[name], sides[best]))
         for name in members
