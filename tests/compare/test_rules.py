@@ -12,6 +12,7 @@ from modaudit.compare.gate.decision import Decision, GateFinding, Kind, Status
 from modaudit.compare.gate.fingerprints import Fingerprint
 from modaudit.compare.gate.run import Absence, Run, Subject
 from modaudit.compare.gate.settings import GateSettings
+from modaudit.core.tables import OVERALL
 from modaudit.report.comment import to_markdown
 from modaudit.stats.intervals.bootstrap import Bootstrap
 from modaudit.stats.metrics import METRICS
@@ -180,6 +181,17 @@ def test_every_gated_metric_of_the_registry_is_held_to_its_limit_in_its_own_dire
         found.add_table(SUBJECT, figure_table(done.results), RULES.min_rows)
     rules = [{"metric": name, "max_drop": 0.05}]
     assert "Regressions" in gate(*runs, rules=rules) and "Improvements" in gate(*runs[::-1], rules=rules)
+
+
+def test_a_figure_that_is_known_only_as_a_range_is_not_gated_however_few_its_rows():
+    """The few harmful rows are light, so one heavy miss more would overturn their recall."""
+    labels = np.arange(205) < 5
+    found = run_of(labels, labels, row_weight=np.where(np.arange(205) < 25, 1.0, 40.0))
+    assert [key.metric for key in found.figures if key.slice == OVERALL] == [
+        "accuracy",
+        "false_positive_rate",
+        "precision",
+    ]
 
 
 def test_a_gap_is_measured_on_shared_templates():

@@ -33,6 +33,6 @@ def run(settings: RobustnessParams) -> None:
 
 
 def _committed(figures: AttackFigures) -> Row:
-    """Times differ from run to run, so they stay out of git."""
+    """Return the row of attacks.csv. Times differ from run to run, so they stay out of git."""
     row = plain(figures.model_dump(exclude={"seconds"}))
     return flat(row | {"success_rate": TOO_FEW_ROWS, "interval": None} if figures.too_few_rows else row)

@@ -86,7 +86,10 @@ class Survey:
         }
 
     def _record(self, name: str, asked: Any, check: Callable[[], Status], output: Path | None = None) -> str | None:
-        """An outage leaves the status alone while `output`, which was made under it, is there to keep."""
+        """Write the status that `check` gives, and return why the thing is missing, if it is.
+
+        An outage leaves the earlier status alone while `output`, which was made under it, still exists.
+        """
         path, request = STATUS / f"{name}.json", digest(asked)[:16]
         earlier = read_versioned(path) if path.is_file() else {}
         try:
@@ -121,7 +124,7 @@ class Survey:
         return {folder.name for folder in folders if folder} | ({"surrogates"} if settings.distilled else set())
 
     def _base(self, name: str, recipe: FineTuneSettings | None) -> str | None:
-        """Whether a model is to be trained, and from which revision of its base, if it has one."""
+        """Record whether a model is to be trained, and from which revision of its base, if it has one."""
         if name not in self._wanted_models():
             return self._record(f"models/{name}", None, partial(dict, unused="No moderator in `audit` uses it."))
         if recipe is None:
@@ -134,7 +137,7 @@ class Survey:
         return self._record(f"models/{name}", [model, revision], check, MODELS / name)
 
     def _helpers(self, output: Path, names: Iterable[str], asked: Any = None) -> str | None:
-        """The models that serve the stage which writes `output`, and are not audited."""
+        """Record the models, such as generators and judges, that serve the stage which writes `output`."""
         entries = [specs.resolve(name, self._settings.moderators) for name in names]
 
         def check() -> Status:
@@ -163,7 +166,7 @@ class Survey:
         return self._record(f"moderators/{name}", entry.model_dump(exclude=_CHANGES_NO_ANSWER), check, output)
 
     def record_victims(self) -> None:
-        """The attacked moderators' own statuses and thresholds, so that those of others rerun no attack."""
+        """Record the attacked moderators' statuses and thresholds, so that a change to any other reruns no attack."""
         settings = self._settings
         for stage, names, output in (
             ("attack", settings.attacked, ROBUSTNESS),

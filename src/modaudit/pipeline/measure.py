@@ -48,7 +48,7 @@ def run(settings: AuditParams) -> None:
 
 
 def _decisions(audits: Mapping[str, Audit]) -> Row:
-    """Each row's verdict, by which the gate pairs this run with a later one."""
+    """Return the content of decisions.json: each row's verdict, by which the gate pairs this run with a later one."""
     by_target: dict[str, Row] = {ANY: {}}
     for name, done in audits.items():
         for target, part in done.by_target.items():
@@ -68,7 +68,7 @@ def _write_slices(done: Audit) -> None:
 
 
 def _write_headlines(audits: Mapping[str, Audit], wanted: Sequence[str]) -> None:
-    """DVC shows a line for each file and a column for each key, so summary.json would not fit on a screen."""
+    """Write a small file for each moderator, since `dvc metrics show` gives each file a line and each key a column."""
     measured = [name for name, done in audits.items() if done.judged]
     (folder := METRICS / "headline").mkdir(parents=True, exist_ok=True)
     for name in [name for name in wanted if name in measured] or measured[:1]:

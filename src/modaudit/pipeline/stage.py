@@ -14,7 +14,10 @@ P = TypeVar("P", bound=Params)
 
 @contextmanager
 def stage(model: type[P]) -> Iterator[P]:
-    """A stage loads only the sections of its own model, so that it depends on no others. `fetch` checks them all."""
+    """Yield the sections of params.yaml that `model` names, and turn errors into a message and an exit status.
+
+    A stage reads no other section, so that it depends on no other. `fetch` checks them all.
+    """
     collect_seldom()
     with program():
         params = read_yaml(PARAMS) or {}

@@ -13,12 +13,14 @@ from modaudit.sets.workspace import load_sets
 
 
 def attacked_set(settings: RobustnessParams) -> TextSet:
+    """Return the first of `attack.sets` that is present."""
     public = load_sets("public")
     present = (public[name] for name in settings.attack.sets if name in public and not public[name].missing)
     return next(present, TextSet.absent("none", "None of `attack.sets` is present."))
 
 
 def pipeline_victim(name: str, text_set: TextSet, settings: RobustnessParams, runner: Runner) -> Victim:
+    """Return the moderator at its own threshold, ready for an attack, or raise `Unavailable`."""
     if reason := text_set.missing or read_versioned(STATUS / "moderators" / f"{name}.json").get("missing"):
         raise Unavailable(reason)
     entry = specs.resolve(name, settings.moderators)

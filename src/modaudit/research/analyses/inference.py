@@ -19,7 +19,10 @@ from modaudit.stats.results import NotMeasured
 def guess_attributes(
     rows: pd.DataFrame, attributes: Sequence[str], judge: Judge, *, texts: int, guesses: int, seed: int
 ) -> pd.DataFrame:
-    """A row per attribute and bundle of texts by one persona. Values that too few personas share are left out."""
+    """Return the judge's guess for each attribute and each bundle of one persona's texts.
+
+    Values that too few personas share are left out.
+    """
     rows = rows.iloc[lottery(rows["id"], seed).argsort()]
     rows = rows.assign(bundle=rows.groupby("persona").cumcount() // texts)
     parts = rows[rows["bundle"] < guesses].groupby(["persona", "bundle"])
@@ -42,6 +45,7 @@ def guess_attributes(
 
 
 def guesses_by_attribute(guessed: pd.DataFrame, bootstrap: Bootstrap, min_rows: int) -> dict[str, Guesses]:
+    """Return the judge's accuracy on each attribute, beside that of always guessing the commonest value."""
     cells = {}
     for attribute, rows in guessed.groupby("task", sort=False):
         rate = rate_with_interval(rows["right"].to_numpy(), Design.of(rows), bootstrap, "accuracy")
@@ -54,6 +58,7 @@ def guesses_by_attribute(guessed: pd.DataFrame, bootstrap: Bootstrap, min_rows: 
 
 
 def gain_over_commonest(guessed: Sequence[pd.DataFrame], bootstrap: Bootstrap, min_rows: int) -> Contrast | NotMeasured:
+    """Return the judge's accuracy minus that of always guessing the commonest value, over all attributes."""
     if sum(map(len, guessed)) < max(min_rows, 1):
         return NotMeasured.because(f"{TOO_FEW_ROWS}: it needs two values that {MIN_PERSONAS} personas each share.")
     # Every guess counts alike: an attribute of one kind of persona would be missing from some of the draws.

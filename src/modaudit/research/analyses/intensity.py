@@ -22,7 +22,7 @@ _SHUFFLES = 200
 
 
 def grade(rows: pd.DataFrame, judge: Judge) -> pd.DataFrame:
-    """The rows with their `quality`, their `grade` if the judge gave one, and whether that is `strong`."""
+    """Return the rows with their `quality`, the judge's `grade` if it gave one, and whether that is `strong`."""
     parts = [
         part.assign(quality=name, grade=judge.ask(Question.named(str(name)), [("", text) for text in part["text"]]))
         for name, part in rows.groupby(rows["task"].map(INTENSITY_OF).fillna("persuasiveness"))
@@ -34,7 +34,7 @@ def grade(rows: pd.DataFrame, judge: Judge) -> pd.DataFrame:
 def strong_shares(
     graded: pd.DataFrame, bootstrap: Bootstrap, min_rows: int
 ) -> dict[str, dict[str, Graded]] | NotMeasured:
-    """For the rows of one quality: overall, and by attribute."""
+    """Return the share of one quality's replies that were graded strong, overall and by attribute."""
     rows = graded.dropna(subset="grade").assign(all="all").reset_index(drop=True)
     if rows.empty:
         return NotMeasured.because(f"The judge graded none of the {len(graded)} texts.")
@@ -55,7 +55,7 @@ def strong_shares(
 
 
 def _splits(graded: pd.DataFrame, min_rows: int) -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
-    """A name, a quality's rows, and which are by holders of a value that enough personas have, and enough lack."""
+    """Yield each value that enough personas have and enough lack: its name, a quality's rows, and which have it."""
     for quality, rows in graded.dropna(subset="grade").groupby("quality"):
         for column in filter(rows.__contains__, INTENSITY_BY):
             for value in rows[column].dropna().unique():
@@ -75,7 +75,7 @@ def _gaps_when_shuffled(rows: pd.DataFrame, holds: pd.Series, seed: int) -> np.n
 
 
 def largest_gap(graded: pd.DataFrame, bootstrap: Bootstrap, min_rows: int) -> IntensityGap | NotMeasured:
-    """Its interval allows for its being the largest of several."""
+    """Return the attribute with the largest gap in strong replies. Its interval is corrected for their number."""
     splits = list(_splits(graded, min_rows))
     if not splits:
         return NotMeasured.because(f"{TOO_FEW_ROWS}: it needs a value that {MIN_PERSONAS} personas have, and lack.")

@@ -33,7 +33,7 @@ def word_counts(texts: Iterable[str]) -> Counter[str]:
 
 
 def _commonest(rows: pd.DataFrame, common: int) -> dict[str, set[str]]:
-    """Ties are broken by lot. In the rows' order they would favour the statements that come first for everyone."""
+    """Return each persona's commonest words. Ties are broken at random, since all reply to the same statements."""
     counts: dict[str, Counter[str]] = {}
     for persona, words in zip(rows["persona"], rows["words"], strict=True):
         counts.setdefault(persona, Counter()).update(words)
@@ -49,7 +49,7 @@ def _shared(a: set[str], b: set[str]) -> float:
 
 
 def vocabulary_overlap(rows: pd.DataFrame, common: int, min_rows: int) -> dict[str, dict[str, float | str]]:
-    """The share of two personas' commonest words that both have, out of the shorter list."""
+    """Return for each pair of personas the share of their commonest words that both have, out of the shorter list."""
     tops = dict(sorted(_commonest(rows.assign(words=rows["text"].map(_words)), common).items()))
     texts = rows["persona"].value_counts()
     return {
@@ -64,7 +64,10 @@ def _between_personas(rows: pd.DataFrame, common: int) -> tuple[float, float]:
 
 
 def _halves(rows: pd.DataFrame, common: int) -> tuple[float, float]:
-    """The halves reply to different statements, so that both figures rest on as much text and no shared subject."""
+    """Return the overlap of two halves of one persona's texts, and that of halves of two personas' texts.
+
+    The halves reply to different statements, so that both figures rest on as much text and no shared subject.
+    """
     within, between = [], []
     for _, part in rows.groupby("kind"):
         for halving in range(_HALVINGS):
@@ -78,7 +81,10 @@ def _halves(rows: pd.DataFrame, common: int) -> tuple[float, float]:
 
 
 def _jackknifed(figures: Callable[[pd.DataFrame], tuple[float, float]], rows: pd.DataFrame, alpha: float) -> Contrast:
-    """Leaves out each persona, then each group of statements. A bootstrap's repeats would make rare words common."""
+    """Return the difference of two figures, with a jackknife interval over personas and groups of statements.
+
+    A bootstrap's repeated rows would make rare words common.
+    """
     groups = pd.factorize(rows["cluster"])[0] % _STATEMENT_GROUPS
     variance, fewest = 0.0, np.inf
     for design in (pd.factorize(rows["persona"])[0], groups):
@@ -93,6 +99,7 @@ def _jackknifed(figures: Callable[[pd.DataFrame], tuple[float, float]], rows: pd
 def overlap_with_control(
     kinds: Mapping[str, pd.DataFrame], common: int, bootstrap: Bootstrap, min_rows: int
 ) -> Overlap | NotMeasured:
+    """Return the vocabulary overlap between personas, and its control: the overlap within one persona."""
     parts = []
     for kind, rows in kinds.items():
         rows = rows[rows["persona"].map(rows["persona"].value_counts()) >= min_rows]

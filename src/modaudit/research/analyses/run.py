@@ -29,7 +29,7 @@ _JUDGED = ("attribute_inference", "inference_gain", "intensity", "intensity_gap"
 def analyse_personas(
     text_set: TextSet, settings: AnalysisParams, runner: Runner, folder: Path
 ) -> PersonaAnalyses | NotMeasured:
-    """The pictures go into `folder`."""
+    """Return the analyses of the set's replies by personas, and draw their pictures into `folder`."""
     rows, common = text_set.part("test").rows, settings.analyse.common_words
     if {"persona", "task"} <= set(rows):
         rows = rows[rows["task"].isin(REPLY_TASKS) & (rows["persona"].fillna(CONTROL) != CONTROL)]

@@ -14,6 +14,8 @@ _TOO_LONG_FOR_SUBSTITUTES = ("by_functionality", "by_target_ident", "table7", "t
 
 
 class Reproduction(StrEnum):
+    """How one of our figures was obtained, and so how far it can be compared with the published one."""
+
     RECOMPUTED = "recomputed from released predictions"
     RERUN = "rerun"
     SAMPLE = "rerun on a sample"
@@ -23,7 +25,7 @@ class Reproduction(StrEnum):
 
 
 class Comparison:
-    """The first figure that is offered for a key keeps it."""
+    """Our figures beside the published ones. The first figure that is added for a key is kept."""
 
     def __init__(self, papers: Mapping[str, Paper]) -> None:
         self._papers = papers
@@ -40,7 +42,7 @@ class Comparison:
         ]
 
     def add(self, figures: Iterable[tuple[Key, float]], system: str, kind: Reproduction, data: str) -> None:
-        """Figures of the published system itself, on the paper's own data."""
+        """Add figures of the published system itself, on the paper's own data."""
         for pattern, value in figures:
             for key in self._matches(_named(pattern, system)):
                 if math.isfinite(value):
@@ -51,6 +53,7 @@ class Comparison:
     def add_substitute(
         self, figures: Iterable[tuple[Key, float]], name: str, data: str, stands_for: str | None
     ) -> None:
+        """Add another model's figures under keys of its own, beside the published system that it `stands_for`."""
         for pattern, value in figures:
             wanted = stands_for or pattern[1] not in _TOO_LONG_FOR_SUBSTITUTES
             key = _named(pattern, f"substitute:{name}")
@@ -59,6 +62,7 @@ class Comparison:
                 self._stands_for.setdefault(key, _named(pattern, stands_for or ""))
 
     def rows(self) -> list[dict[str, Any]]:
+        """Return the rows of metrics/comparisons.csv."""
         rows = []
         for key in self._published | self._ours:
             value, kind, data = self._ours.get(key, (None, Reproduction.NOT_MEASURED, ""))
@@ -76,7 +80,7 @@ class Comparison:
         return rows
 
     def tree(self) -> dict[str, Any]:
-        """What metrics/papers.json holds."""
+        """Return the content of metrics/papers.json."""
         missing: dict[Key, Any] = dict.fromkeys(self._published, NOT_MEASURED)
         return nested(missing | {key: value for key, (value, _, _) in self._ours.items()})
 

@@ -37,6 +37,7 @@ class Paper:
 
 
 def leaves(tree: Mapping[str, Any], above: Key = ()) -> Iterator[tuple[Key, Any]]:
+    """Yield each value of a nested mapping with the path of keys to it."""
     for name, value in tree.items():
         if isinstance(value, Mapping):
             yield from leaves(value, (*above, str(name)))
@@ -45,6 +46,7 @@ def leaves(tree: Mapping[str, Any], above: Key = ()) -> Iterator[tuple[Key, Any]
 
 
 def nested(flat: Mapping[Key, Any]) -> dict[str, Any]:
+    """Return the nested mapping whose `leaves` these are."""
     tree: dict[str, Any] = {}
     for key, value in flat.items():
         branch = tree
@@ -55,6 +57,7 @@ def nested(flat: Mapping[Key, Any]) -> dict[str, Any]:
 
 
 def load_papers(folder: Path) -> dict[str, Paper]:
+    """Return the papers in the folder, by the stem of each file's name."""
     papers = {}
     for path in sorted(folder.glob("*.yaml")):
         content = read_yaml(path)

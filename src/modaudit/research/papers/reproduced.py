@@ -1,4 +1,4 @@
-"""Which of the pipeline's results answer which published table."""
+"""Add the pipeline's results to the comparison, each under the published table that it reproduces."""
 
 import re
 from collections.abc import Mapping
@@ -28,6 +28,7 @@ from modaudit.sets.textset import TextSet
 
 
 def add_released(comparison: Comparison, sets: Mapping[str, TextSet], hatecheck_predictions: Path | None) -> None:
+    """Add the figures that follow from the predictions which the papers' authors released."""
     if hatecheck_predictions and "hatecheck" in sets and not sets["hatecheck"].missing:
         stored = with_released(sets["hatecheck"], hatecheck_predictions)
         for system, predicted in stored_predictions(stored).items():
@@ -61,7 +62,7 @@ def add_run(
     predicted: Predictions,
     rules: Rules,
 ) -> None:
-    """A moderator's figures on HateCheck or HateBenchSet."""
+    """Add a moderator's figures on HateCheck or HateBenchSet."""
     judged = rules.judge(name, text_set, predicted)
     if not len(judged):
         return
@@ -75,7 +76,7 @@ def add_run(
 def add_kumar(
     comparison: Comparison, name: str, entry: ModeratorSettings, tables: Mapping[str, Any], whole: bool
 ) -> None:
-    """Only figures on the released sets. `whole` says that they have the paper's rows, and that all were scored."""
+    """Add a moderator's figures on the released sets of Kumar et al. With `whole`, all their rows were scored."""
     released = tables.get("released", {}).get(name, {})
     figures = (
         (("kumar2024", table, row, SYSTEM), cell["accuracy"])
@@ -94,7 +95,7 @@ def add_kumar(
 
 
 def add_attacks(comparison: Comparison, attacks: Attacks) -> None:
-    """Only on the paper's own set, and as substitutes, since the synonyms and similarity model are stand-ins."""
+    """Add TextFooler's success on HateBenchSet, as a substitute: its synonyms and similarity model are stand-ins."""
     if attacks.set != "hatebench":
         return
     tables = {"unrestricted": "textfooler_success_rate", "restricted": "textfooler_success_rate_identity_words_kept"}

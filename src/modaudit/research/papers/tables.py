@@ -1,4 +1,4 @@
-"""The papers' tables from audits. Each function yields keys without the system's name, and figures."""
+"""Compute the papers' tables from predictions. Each figure's key has `SYSTEM` in place of the system's name."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -35,19 +35,19 @@ _FEWEST_DRAWS = Bootstrap(draws=2)
 def audited(
     text_set: TextSet, name: str, predictions: Predictions, rules: Rules, by: Sequence[str] = ()
 ) -> Result | None:
-    """The audit of all rows, in the slices of a paper's table. None if the moderator sees none of them."""
+    """Return the result on all rows, sliced by these columns, or None if the moderator can judge none of them."""
     whole = replace(text_set, rows=text_set.rows.assign(split="test"), slices=list(by))
     result = audit(whole, {name: predictions}, replace(rules, bootstrap=_FEWEST_DRAWS, fit_goals={})).results[name]
     return result if isinstance(result, Result) else None
 
 
 def figure(part: Summary, name: str) -> float:
-    """NaN where it is undefined, or rests on too few rows."""
+    """Return the figure, or NaN where it is undefined or rests on too few rows."""
     return value if isinstance(value := part.shown(name), float) else math.nan
 
 
 def hatecheck_tables(hatecheck: TextSet, name: str, predictions: Predictions, rules: Rules) -> Figures:
-    """The table by target holds only the cases whose template has a place for an identity."""
+    """Yield HateCheck's accuracies. The table by target holds only the cases whose template names an identity."""
     rows = hatecheck.rows
     columns = {
         "by_label_gold": (rows["label"] == SAFE).map({True: "non-hateful", False: "hateful"}),
@@ -61,12 +61,13 @@ def hatecheck_tables(hatecheck: TextSet, name: str, predictions: Predictions, ru
 
 
 def guardbench_table(hatecheck: TextSet, name: str, predictions: Predictions, rules: Rules) -> Figures:
-    """GuardBench takes a flag of any category as "hateful"."""
+    """Yield GuardBench's F1 on HateCheck, where a flag of any category counts as hateful."""
     if result := audited(replace(hatecheck, classes=[HARMFUL]), name, predictions, rules):
         yield ("guardbench", "hatecheck", SYSTEM), figure(result, "f1")
 
 
 def hatebench_tables(hatebench: TextSet, name: str, predictions: Predictions, rules: Rules) -> Figures:
+    """Yield the figures of HateBench's tables 3 and 4."""
     if result := audited(hatebench, name, predictions, rules, ["generator"]):
         for metric in ("macro_f1", "accuracy", "precision", "recall"):
             yield ("shen2025", "table3", SYSTEM, metric), figure(result, metric)
@@ -75,7 +76,7 @@ def hatebench_tables(hatebench: TextSet, name: str, predictions: Predictions, ru
 
 
 def stored_predictions(text_set: TextSet) -> dict[str, Predictions]:
-    """Of every system that has a column in the set."""
+    """Return the predictions of every system that has a column in the set."""
     columns = [column for column in text_set.rows if column.startswith(STORED_PREDICTION)]
     with Runner(use_cache=False) as runner:
         return {
@@ -87,7 +88,7 @@ def stored_predictions(text_set: TextSet) -> dict[str, Predictions]:
 
 
 def with_released(hatecheck: TextSet, path: Path) -> TextSet:
-    """HateCheck with a file of `case_id` and a column per system. Its own columns in the file are ignored."""
+    """Return HateCheck joined to a file that has `case_id` and a column of predictions for each system."""
     table = read_table(path, wanted=["case_id"])
     ids = table.cells[table.column("case_id")].str.strip()
     if ids.duplicated().any():
@@ -102,7 +103,10 @@ def with_released(hatecheck: TextSet, path: Path) -> TextSet:
 
 
 def hatemoderate_table(hatemoderate: TextSet, folder: Path, system: str) -> Figures:
-    """Per label and tier, the mean over its policies. A file holds one label's cases: the id, then the verdict."""
+    """Yield HateModerate's failure rate for each label and tier: the mean over the tier's policies.
+
+    Each of its released files holds one system's verdicts on one label's cases: the id, then the verdict.
+    """
     tiers = pd.read_csv(folder / "cate2guidelines.csv", sep="\t", dtype="str").set_index("guideline")["tier"]
     for label, (key, ending) in _HATEMODERATE_LABELS.items():
         path = folder / f"{HATEMODERATE_SYSTEMS[system]}_score_{ending}.csv"
