@@ -178,11 +178,16 @@ stages:
       deps:
         - stages/train.py
         - src/modaudit/backends/hub.py
-        - src/modaudit/backends/int8.py
         - src/modaudit/backends/runtime.py
         - src/modaudit/backends/shortcuts.py
         - src/modaudit/backends/tfidf.py
-        - src/modaudit/core
+        - src/modaudit/core/console.py
+        - src/modaudit/core/errors.py
+        - src/modaudit/core/files.py
+        - src/modaudit/core/labels.py
+        - src/modaudit/core/params.py
+        - src/modaudit/core/paths.py
+        - src/modaudit/core/schema.py
         - src/modaudit/making/training/finetune.py
         - src/modaudit/making/training/normaliser.py
         - src/modaudit/making/training/settings.py
@@ -214,6 +219,7 @@ stages:
       - src/modaudit/audit/rules.py
       - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
+      - src/modaudit/audit/usage.py
       - src/modaudit/backends
       - src/modaudit/core
       - src/modaudit/making/catalogues/catalogue.py
@@ -268,12 +274,12 @@ stages:
       deps:
         - stages/score.py
         - src/modaudit/audit/fingerprints.py
-        - src/modaudit/audit/precision.py
         - src/modaudit/audit/predict.py
         - src/modaudit/audit/results.py
         - src/modaudit/audit/rules.py
         - src/modaudit/audit/sampled.py
         - src/modaudit/audit/settings.py
+        - src/modaudit/audit/usage.py
         - src/modaudit/backends
         - src/modaudit/core
         - src/modaudit/moderators
@@ -323,6 +329,7 @@ stages:
       - src/modaudit/audit/rules.py
       - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
+      - src/modaudit/audit/usage.py
       - src/modaudit/backends
       - src/modaudit/core
       - src/modaudit/making/attacks
@@ -381,6 +388,7 @@ stages:
       - src/modaudit/audit/rules.py
       - src/modaudit/audit/sampled.py
       - src/modaudit/audit/settings.py
+      - src/modaudit/audit/usage.py
       - src/modaudit/backends
       - src/modaudit/core
       - src/modaudit/making/attacks
@@ -439,16 +447,7 @@ stages:
     deps:
       - stages/measure.py
       - src/modaudit/audit
-      - src/modaudit/backends/encoders
-      - src/modaudit/backends/hub.py
-      - src/modaudit/backends/int8.py
-      - src/modaudit/backends/local.py
-      - src/modaudit/backends/local_classifier.py
-      - src/modaudit/backends/prompt.py
-      - src/modaudit/backends/reasoning.py
-      - src/modaudit/backends/runtime.py
-      - src/modaudit/backends/settings.py
-      - src/modaudit/backends/shortcuts.py
+      - src/modaudit/backends
       - src/modaudit/compare/gate/fingerprints.py
       - src/modaudit/core
       - src/modaudit/moderators/base.py
@@ -576,22 +575,12 @@ stages:
     deps:
       - stages/report.py
       - src/modaudit/audit
-      - src/modaudit/backends/encoders
-      - src/modaudit/backends/hub.py
-      - src/modaudit/backends/int8.py
-      - src/modaudit/backends/local.py
-      - src/modaudit/backends/local_classifier.py
-      - src/modaudit/backends/prompt.py
-      - src/modaudit/backends/reasoning.py
-      - src/modaudit/backends/runtime.py
-      - src/modaudit/backends/settings.py
-      - src/modaudit/backends/shortcuts.py
+      - src/modaudit/backends
       - src/modaudit/core
       - src/modaudit/labelling
       - src/modaudit/making/attacks/figures.py
       - src/modaudit/moderators/base.py
       - src/modaudit/moderators/column.py
-      - src/modaudit/moderators/function.py
       - src/modaudit/moderators/inputs.py
       - src/modaudit/moderators/outputs
       - src/modaudit/moderators/settings.py
@@ -602,7 +591,8 @@ stages:
       - src/modaudit/report
       - src/modaudit/research/papers/published.py
       - src/modaudit/research/study/ledger.py
-      - src/modaudit/scoring
+      - src/modaudit/scoring/calls.py
+      - src/modaudit/scoring/worker.py
       - src/modaudit/sets
       - src/modaudit/stats
       - papers
