@@ -225,4 +225,4 @@ def test_thresholds_are_in_the_units_of_the_file():
     for name, threshold in (("toxic", 40), ("threat", 57)):
         score = frame[f"{name}_score"]
         assert_as_scikit_learn(evaluation.metrics["it"]["categories"][name], frame[name], score >= threshold, score)
-        assert f"<th>{name}</th><td>{threshold}</td>" in evaluation._repr_html_()
+        assert f'{name}</td><td class="words">score of {threshold} or more' in evaluation._repr_html_()

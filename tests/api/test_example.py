@@ -7,7 +7,7 @@ import pytest
 from nbclient import NotebookClient
 
 import modaudit
-from modaudit.report.library import vega_script
+from modaudit.report.writers.html import vega_script
 
 
 @pytest.mark.slow

@@ -64,9 +64,9 @@ def test_a_weight_counts_as_so_many_copies_in_every_estimate():
     def charts(evaluation):
         evaluation.save("out")
         page = Path("out/report.html").read_text()
-        drawn = json.loads(page.split('type="application/json">')[1].split("</script>")[0])["sets"][0]
+        _, control, drawn = json.loads(page.split('type="application/json">')[1].split("</script>")[0])["charts"]
         return [
-            *(share for group in drawn["sliders"][0]["groups"] for share in group["at"]),
+            *(share for group in control["sliders"][0]["groups"] for share in group["at"]),
             *np.ravel(drawn["curves"]["column:a"]["calibration"]),
         ]
 

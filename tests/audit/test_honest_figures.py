@@ -13,7 +13,7 @@ from audits import make_judged, make_predictions, make_set
 import modaudit
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
-from modaudit.report.findings import evidence, sentence
+from modaudit.report.finding_text import evidence, sentence
 from modaudit.stats.intervals.bootstrap import Bootstrap
 from modaudit.stats.summary import summarize
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 import modaudit
 from modaudit.core.errors import InputError
-from modaudit.report.terminal import print_audit
+from modaudit.report.outputs import print_audit
 from modaudit.stats.intervals.bootstrap import interval
 
 WORDS = ["".join(letters) for letters in np.random.default_rng(0).choice(list("abcdefghiklmnop"), (4000, 6))]

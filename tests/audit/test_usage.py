@@ -12,7 +12,8 @@ from modaudit import InputError, Moderator, Verdict
 from modaudit.audit.storage.metrics_json import read_results, to_stored
 from modaudit.core.files import write_json
 from modaudit.moderators.windows import Window
-from modaudit.report.usage_view import usage_lines, usage_table
+from modaudit.report.outputs import render_page
+from modaudit.report.sections.usage import usage_lines
 from modaudit.scoring import calls
 from modaudit.scoring.retries import Pacer
 from modaudit.scoring.worker import Price
@@ -68,7 +69,7 @@ def test_cached_answers_are_not_fast_ones(clock):
     run(Slow(clock), range(82))
     done = run(Slow(clock), range(82))
     assert all("from the cache" in done.metrics["it"][key]["not_measured"] for key in ("latency", "cost"))
-    assert usage_table("posts", done._audit.results).rows[0][-4:] == ["not measured"] * 4
+    assert "<td>not measured</td>" * 4 in render_page(done._audit)
     latency = run(Slow(clock), range(86)).metrics["it"]["latency"]
     assert (latency["calls"], latency["median_ms"], latency["p95_ms"]) == (1, pytest.approx(42), None)
 

@@ -15,7 +15,7 @@ from modaudit.core.paths import REVIEWS
 from modaudit.moderators.windows import Window, joined
 from modaudit.reading.corrections import item_keys, save_corrections
 from modaudit.reading.meaning.roles import read_contexts
-from modaudit.report.usage_view import input_notes
+from modaudit.report.sections.usage import input_notes
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import CONTEXT, TextSet
 

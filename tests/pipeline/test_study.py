@@ -15,7 +15,7 @@ from servers import DROP, serve
 
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.compose.composer import Composer
-from modaudit.report.study_view import ledger_tables
+from modaudit.report.sections.research import ledger_tables
 from modaudit.research.study.ledger import read_ledger
 from modaudit.sets.textset import TextSet
 

@@ -17,7 +17,8 @@ from programs import program
 from scipy.special import expit
 
 import modaudit
-from modaudit.report.exports import ReportTable
+from modaudit.report.document import ReportTable
+from modaudit.report.writers.exports import exports
 
 MARKUP = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'> **bold** [a](b)"
 
@@ -267,10 +268,10 @@ def test_a_report_of_100000_rows_is_small_and_holds_no_text():
 
 
 def test_tables_escape_for_each_format():
-    exports = ReportTable("t", ["Name", "Rate"], [["a|b_c & 5% \\input{x}", "-1"], ["@x", 2]]).exports()
-    assert r"a\textbar{}b\_c \& 5\% \textbackslash{}input\{x\} & -1 \\" in exports["tex"]
-    assert r"| a\|b\_c &amp; 5% \\input{x} | -1 |" in exports["md"]
-    assert exports["csv"].splitlines()[1:] == ["a|b_c & 5% \\input{x},-1", "'@x,2"]
+    files = exports(ReportTable(["Name", "Rate"], [["a|b_c & 5% \\input{x}", "-1"], ["@x", 2]]))
+    assert r"a\textbar{}b\_c \& 5\% \textbackslash{}input\{x\} & -1 \\" in files["tex"]
+    assert r"| a\|b\_c &amp; 5% \\input{x} | -1 |" in files["md"]
+    assert files["csv"].splitlines()[1:] == ["a|b_c & 5% \\input{x},-1", "'@x,2"]
 
 
 def test_a_file_with_no_labels_gets_flag_rates_and_disputed_texts(browser):
@@ -280,7 +281,7 @@ def test_a_file_with_no_labels_gets_flag_rates_and_disputed_texts(browser):
         assert page.locator("[data-panel=groups] svg").count() == 2
         assert "Flag rate" in page.locator("[data-panel=groups] .chart").last.inner_text()
         assert "Where they disagree" in page.inner_text("main") and "Accuracy" not in page.inner_text("main")
-        assert page.locator(".errors li").first.inner_text().count("flagged by column:model") == 1
+        assert page.locator(".samples li").first.inner_text().count("flagged by column:model") == 1
         assert page.evaluate("window.ran") is None
 
 

@@ -9,7 +9,7 @@ from modaudit import Outcome
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.core.files import file_digest
-from modaudit.report.record import render_record
+from modaudit.report.outputs import render_record
 from modaudit.stats.intervals.bootstrap import Bootstrap
 
 

@@ -3,9 +3,10 @@
 import pytest
 
 from modaudit.report.cells import difference_text, share_text
-from modaudit.report.exports import ReportTable
-from modaudit.report.study_view import ledger_tables
-from modaudit.report.text_table import TextTable, show
+from modaudit.report.document import ReportTable
+from modaudit.report.sections.research import ledger_tables
+from modaudit.report.writers.exports import exports
+from modaudit.report.writers.terminal import show
 from modaudit.research.study.ledger import Control, Entry, Evidence
 
 
@@ -16,15 +17,15 @@ def test_exports_keep_an_estimate_and_its_two_ends_apart():
         ["rare", share_text(0.00123, (0.0011, 0.0014), 10**6), difference_text(0.1, (0.05, 0.15))],
     ]
     assert rows[0][1:] == ["12.5 (9–16)", "-2.0 (-5.1 to 1.2)"]
-    exports = ReportTable("t", ["Name", "Rate", "Gap"], rows).exports()
-    assert exports["csv"].splitlines() == [
+    files = exports(ReportTable(["Name", "Rate", "Gap"], rows))
+    assert files["csv"].splitlines() == [
         "Name,Rate,Rate low,Rate high,Gap,Gap low,Gap high",
         "a (1–2),12.5,9.4,16.3,-2.0,-5.1,1.2",
         "few,too few rows,,,–,,",
         "rare,0.12,0.11,0.14,10.0,5.0,15.0",
     ]
-    assert "| 12.5 | 9.4 | 16.3 |" in exports["md"]
-    assert "{lrrrrrr}" in exports["tex"] and "12.5 & 9.4 & 16.3" in exports["tex"]
+    assert "| 12.5 | 9.4 | 16.3 |" in files["md"]
+    assert "{lrrrrrr}" in files["tex"] and "12.5 & 9.4 & 16.3" in files["tex"]
 
 
 @pytest.mark.parametrize("width", [40, 60, 80, 110])
@@ -33,7 +34,7 @@ def test_the_terminal_breaks_no_word(capsys, monkeypatch, width, name):
     monkeypatch.setenv("COLUMNS", str(width))
     headers = ["", "Rows", "Accuracy", "Harmful", "Recall", "Harmless", "False positives"]
     row = [name, 3728, "76.6 (73–80)", 2563, "89.5 (87–92)", 1165, "too few rows"]
-    show(TextTable(headers, [row]))
+    show(ReportTable(headers, [row]))
     printed = capsys.readouterr().out
     assert {*name.split(), "3,728", "76.6", "(73–80)", "89.5"} <= set(printed.replace(";", "").split())
     assert max(map(len, printed.splitlines())) <= width

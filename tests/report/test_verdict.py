@@ -15,9 +15,10 @@ from modaudit.audit.results import FileUnits
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.core.verdicts import Outcome
-from modaudit.report import verdict
-from modaudit.report.fitted_digits import fitted_threshold_text
-from modaudit.report.pairs_view import paired_slices_table
+from modaudit.report import ranking_text
+from modaudit.report.sections.comparisons import paired_slices
+from modaudit.report.subject import TargetView
+from modaudit.report.thresholds import fitted_threshold_text
 from modaudit.stats.intervals.bootstrap import Bootstrap
 from modaudit.stats.intervals.delong import Sample
 from modaudit.stats.thresholds.curves import Sweeper, threshold_stops
@@ -53,32 +54,36 @@ def test_flagging_nothing_wins_on_accuracy_but_is_not_called_best():
     done = audited({"timid": scores(0.5, 0, shift=-9), "eager": scores(2.5, 1, shift=2)})
     assert done.results["timid"].paired["eager"].interval.low > 0
     ranking = rank(done)
-    assert verdict.headline(ranking) == "eager is the better of the 2 moderators by ROC AUC."
-    assert "eager is +" in verdict.margins(ranking)
+    assert ranking_text.headline(ranking) == "eager is the better of the 2 moderators by ROC AUC."
+    assert "eager is +" in ranking_text.margins(ranking)
 
 
 def test_a_threshold_does_not_tell_a_moderator_from_itself():
     ranking = rank(audited({"low": scores(2, 0, shift=-2), "high": scores(2, 0, shift=2)}))
-    assert verdict.headline(ranking) == "The 2 moderators cannot be told apart by ROC AUC."
+    assert ranking_text.headline(ranking) == "The 2 moderators cannot be told apart by ROC AUC."
 
 
 def test_close_leaders_are_named_together():
     ranking = rank(audited({"poor": scores(0.3, 2), "second": scores(2, 0), "first": scores(2.02, 0)}))
-    assert verdict.headline(ranking) == "first cannot be told apart from second by ROC AUC. It is better than poor."
-    assert verdict.across_sets([ranking] * 2) == "No moderator is shown to be best on the 2 sets that can rank them."
+    assert (
+        ranking_text.headline(ranking) == "first cannot be told apart from second by ROC AUC. It is better than poor."
+    )
+    assert (
+        ranking_text.across_sets([ranking] * 2) == "No moderator is shown to be best on the 2 sets that can rank them."
+    )
 
 
 def test_it_is_said_whether_those_behind_the_leader_differ():
     answers = {"best": scores(3, 0), "a": scores(1.5, 1), "b": scores(1.52, 1)}
-    assert verdict.runners_up(rank(audited(answers))) == "The others cannot be told apart from each other."
+    assert ranking_text.runners_up(rank(audited(answers))) == "The others cannot be told apart from each other."
     ranking = rank(audited(answers | {"guess": scores(0, 2)}))
-    assert verdict.runners_up(ranking) == "Of the others, the rows cannot tell a from b."
+    assert ranking_text.runners_up(ranking) == "Of the others, the rows cannot tell a from b."
 
 
 def test_labels_are_not_compared_with_scores_by_roc_auc():
     ranking = rank(audited({"labels": (scores(3, 0) > 0.5) * 1.0, "a": scores(1.5, 1), "b": scores(0.2, 2)}))
     assert (ranking.figure, ranking.leader, ranking.without_scores) == ("balanced_accuracy", "labels", ["labels"])
-    assert "Among those with scores: a is the better of the 2 moderators by ROC AUC." in verdict.caveats(ranking)
+    assert "Among those with scores: a is the better of the 2 moderators by ROC AUC." in ranking_text.caveats(ranking)
 
 
 def test_refusing_the_hard_rows_gains_nothing():
@@ -92,14 +97,16 @@ def test_refusing_the_hard_rows_gains_nothing():
 
 def test_a_moderator_that_never_answered_does_not_change_the_figure():
     ranking = rank(audited({"down": [Outcome.FAILED] * 1000, "a": scores(2, 0), "b": scores(1, 1)}))
-    assert verdict.headline(ranking) == "a is the better of the 2 moderators by ROC AUC."
-    assert list(verdict.caveats(ranking)) == ["Not ranked, because of too few rows or verdicts: down."]
+    assert ranking_text.headline(ranking) == "a is the better of the 2 moderators by ROC AUC."
+    assert list(ranking_text.caveats(ranking)) == ["Not ranked, because of too few rows or verdicts: down."]
 
 
 def test_one_label_ranks_nobody_and_a_guess_is_called_one():
     harmless = audited({"a": scores(1, 0), "b": scores(1, 0, shift=-5)}, np.zeros(1000))
-    assert verdict.headline(rank(harmless)).startswith("No moderator can be called best. That needs 10 or more rows")
-    assert "was not shown to do better than chance" in verdict.headline(rank(audited({"a": scores(0, 0)})))
+    assert ranking_text.headline(rank(harmless)).startswith(
+        "No moderator can be called best. That needs 10 or more rows"
+    )
+    assert "was not shown to do better than chance" in ranking_text.headline(rank(audited({"a": scores(0, 0)})))
 
 
 def test_moderators_on_different_samples_are_compared_on_the_rows_they_share():
@@ -124,6 +131,13 @@ def test_equal_moderators_are_seldom_told_apart(size):
     assert sum(any(lead.better for lead in leads) for leads in runs) <= 7
 
 
+def test_slices_that_show_a_difference_come_first():
+    group, given = np.where(np.arange(1000) < 700, "east", "west"), scores(3, 0)
+    done = audited({"fair": given, "biased": np.where((group == "west") & (LABELS == 0), 0.6, given)}, group=group)
+    _, table = paired_slices(TargetView(done)).blocks
+    assert [row[2] for row in table.rows] == ["west", "east"]
+
+
 def test_a_difference_is_found_on_its_slice_alone():
     group, given = np.where(np.arange(1000) < 300, "north", "south"), scores(3, 0)
     done = audited({"fair": given, "biased": np.where((group == "north") & (LABELS == 0), 0.6, given)}, group=group)
@@ -131,7 +145,6 @@ def test_a_difference_is_found_on_its_slice_alone():
     alarms = north.leads["false_positive_rate"]
     assert alarms.better == "fair" and north.leads["recall"].better is None
     assert alarms.difference == pytest.approx(done.results["fair"].slices["group"]["north"].false_positive_rate - 1)
-    assert [row[2] for row in paired_slices_table("t", [south, north]).rows] == ["north", "south"]
     assert not any(lead.better for lead in south.leads.values())
     assert south.leads["recall"].interval.high > 0.02  # Equal verdicts on 70 rows do not prove equal recall.
 

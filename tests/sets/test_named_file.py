@@ -17,7 +17,7 @@ from modaudit.pipeline import measure, prepare, score, validate
 from modaudit.pipeline.fetch import Survey
 from modaudit.reading.lookup import read_named_file
 from modaudit.reading.settings import SetSettings
-from modaudit.report.page import Report
+from modaudit.report.outputs import render_page
 from modaudit.sets.textset import WEIGHT
 from modaudit.sets.workspace import load_sets
 from modaudit.settings import Settings
@@ -105,7 +105,7 @@ def test_a_set_with_categories_weights_and_context_gives_what_evaluate_gives():
     pd.testing.assert_frame_equal(ours, theirs, atol=1e-7)
     assert set(ours["category"]) == {"any", "spam", "threat"} and len(done.categories["threat"].judged["stored"]) == 280
     assert done.results["function"].context_use.given_as
-    assert "threat" in Report.of(done).render()
+    assert "threat" in render_page(done)
     run = from_workspace(settings)
     assert not run.faults and {pair.category for pair in run.rows} == {"", "spam", "threat"}
 

@@ -9,7 +9,7 @@ from scipy import stats
 import modaudit
 from modaudit.core.errors import InputError
 from modaudit.core.verdicts import Outcome
-from modaudit.report.notes import moderator_notes
+from modaudit.report.sections.notes import moderator_notes
 from modaudit.stats.design import Design
 from modaudit.stats.thresholds.bounds import bounded_threshold
 from modaudit.stats.thresholds.goals import Goal

@@ -75,17 +75,16 @@ class Evaluation:
         return f"<Evaluation of {', '.join(self.metrics)} on {self._audit.name}>"
 
     def _repr_html_(self) -> str:
-        from modaudit.report.notebook_view import notebook_html
+        from modaudit.report.outputs import notebook_html
 
         return notebook_html(self._audit)
 
     def save(self, folder: str | Path, *, show_text: bool = False) -> None:
         """Write the outputs. None replaces an input, nor an earlier output until all are written."""
-        from modaudit.report.page import Report
-        from modaudit.report.record import render_record
+        from modaudit.report.outputs import render_page, render_record
 
         check_output(Path(folder), OUTPUTS, self._inputs)
-        page = Report.of(self._audit).render(show_text=show_text)
+        page = render_page(self._audit, show_text=show_text)
         for file in ["predictions.parquet", *["report.html"] * show_text]:  # They hold texts.
             ignore(Path(folder, file))
         with ExitStack() as stack:

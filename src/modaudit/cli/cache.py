@@ -9,7 +9,7 @@ from modaudit.cli.flags import Command
 from modaudit.core.files import cache_folder
 
 if TYPE_CHECKING:
-    from modaudit.report.text_table import TextTable
+    from modaudit.report.document import ReportTable
     from modaudit.scoring.cache import Owner
 
 
@@ -24,13 +24,14 @@ def cache(context: click.Context) -> None:
 @cache.command()
 def show() -> None:
     """Show what the cache holds. This is the default."""
-    from modaudit.report import text_table
+    from modaudit.report.document import ReportTable
+    from modaudit.report.writers import terminal
     from modaudit.scoring import cache_contents
 
     sizes = [[part.title, f"{part.size / 1e6:,.1f}"] for part in cache_contents.parts()]
-    text_table.show(str(cache_folder()), text_table.TextTable(["", "MB"], sizes), "")
+    terminal.show(str(cache_folder()), ReportTable(["", "MB"], sizes), "")
     owners = cache_contents.owners()
-    text_table.show(_table(owners) if owners else "No answers are stored.")
+    terminal.show(_table(owners) if owners else "No answers are stored.")
 
 
 @cache.command(cls=Command)
@@ -42,7 +43,7 @@ def purge(names: tuple[str, ...], older_than: float | None, everything: bool, ye
     """Remove the answers of the models with these names or keys. A paid service will charge for them again."""
     if everything == bool(names or older_than is not None):
         raise click.UsageError("Say what to purge: NAMEs or --older-than, or else --all.")
-    from modaudit.report import text_table
+    from modaudit.report.writers import terminal
     from modaudit.scoring import cache_contents
 
     before = sum(part.size for part in cache_contents.parts())
@@ -52,14 +53,14 @@ def purge(names: tuple[str, ...], older_than: float | None, everything: bool, ye
     elif chosen := cache_contents.owners(
         names, before=None if older_than is None else time.time() - older_than * 86400
     ):
-        text_table.show(_table(chosen))
+        terminal.show(_table(chosen))
         _confirm(yes, f"Remove these {sum(owner.answers for owner in chosen):,} answers?")
         cache_contents.purge(chosen)
     click.echo(f"Freed {max(before - sum(part.size for part in cache_contents.parts()), 0) / 1e6:,.1f} MB.")
 
 
-def _table(owners: "list[Owner]") -> "TextTable":
-    from modaudit.report.text_table import TextTable
+def _table(owners: "list[Owner]") -> "ReportTable":
+    from modaudit.report.document import ReportTable
 
     rows = [
         [
@@ -71,7 +72,7 @@ def _table(owners: "list[Owner]") -> "TextTable":
         ]
         for o in owners
     ]
-    return TextTable(["Name", "Key", "Answers", "First stored", "Reused"], rows)
+    return ReportTable(["Name", "Key", "Answers", "First stored", "Reused"], rows)
 
 
 def _confirm(yes: bool, question: str) -> None:

@@ -69,7 +69,7 @@ def diff(old: Path, new: Path, out: Path, pairs: tuple[tuple[str, str], ...]) ->
     from modaudit.compare.diff.flipped import write_flipped
     from modaudit.core.git import ignore
     from modaudit.core.tables import to_csv
-    from modaudit.report.diff_view import change_rows, print_diff
+    from modaudit.report.diff import change_rows, print_diff
 
     if out.suffix.lower() == ".csv":
         raise InputError(f"--out names a folder, which gets {', '.join(_DIFF_FILES)}.")

@@ -59,7 +59,9 @@ def evaluate(
     from modaudit.api.plan import Plan
     from modaudit.api.repository.tracking import write_tracked
     from modaudit.moderators.specs import DEFAULT_MODERATOR
-    from modaudit.report.terminal import print_audit, print_first_look
+    from modaudit.report.outputs import print_audit
+    from modaudit.report.sections.overview import first_look
+    from modaudit.report.writers.terminal import show
     from modaudit.scoring.resuming import keeping_answers
 
     check_output(out, OUTPUTS, [Path(data), *input_files(options)])
@@ -71,7 +73,7 @@ def evaluate(
         return
     with keeping_answers():
         if _has_no_arguments(click.get_current_context()):
-            print_first_look(plan.on_sample(FIRST_LOOK_ROWS).run(), len(plan.tested.rows))
+            show(*first_look(plan.on_sample(FIRST_LOOK_ROWS).run(), len(plan.tested.rows)))
         audit, inputs = plan.run(), plan.inputs
         del plan  # It holds every column of truth, and writing the outputs needs the room.
         evaluation = evaluation_of(audit, inputs)

@@ -34,8 +34,8 @@ def sample(
     """
     from modaudit.api.sampling import Sampling
     from modaudit.labelling.sheet import check_new_sheet, write_sheet
-    from modaudit.report.sample_view import forecast_lines
-    from modaudit.report.text_table import show
+    from modaudit.report.sections.label_budget import forecast
+    from modaudit.report.writers.terminal import show
 
     if out:
         check_new_sheet(out)
@@ -44,7 +44,7 @@ def sample(
         click.echo(printable("\n".join(map(str, sampling.plan.estimates()))))
         return
     drawn, forecasts = sampling.draw(budget)
-    show(*forecast_lines(forecasts, sampling.plan.rules.bootstrap.confidence))
+    show(forecast(forecasts, sampling.plan.rules.bootstrap.confidence))
     if out:
         write_sheet(drawn.sheet, out)
 

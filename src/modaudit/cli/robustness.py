@@ -59,7 +59,8 @@ def attack(
     from modaudit.making.attacks.victim import Victim, check_may_attack
     from modaudit.moderators import specs
     from modaudit.reading.lookup import open_set
-    from modaudit.report.terminal import print_attacks
+    from modaudit.report.sections.robustness import attack_summary
+    from modaudit.report.writers.terminal import show
     from modaudit.scoring.runner import Runner
     from modaudit.settings import find_settings
 
@@ -85,7 +86,7 @@ def attack(
             raise Unavailable(samples.missing)
         samples.save(out / "attacks.parquet")
         write_json(out / "attacks.json", results.stored())
-    print_attacks(results.overall)
+    show(*attack_summary(results.overall))
     click.echo(f"{out / 'attacks.parquet'} holds harmful text: keep it private.")
     if results.not_measured:
         raise SystemExit(INCOMPLETE)
@@ -106,7 +107,8 @@ def harden(data: str, out: Path, base: str | None, epochs: int | None, rows: int
     from modaudit.core.formats import with_interval
     from modaudit.making.training import harden as hardening
     from modaudit.reading.lookup import open_set
-    from modaudit.report.text_table import TextTable, show
+    from modaudit.report.document import ReportTable
+    from modaudit.report.writers.terminal import show
     from modaudit.settings import find_settings
 
     check_output(out)
@@ -118,4 +120,4 @@ def harden(data: str, out: Path, base: str | None, epochs: int | None, rows: int
     pool, held_out = hardening.training_split(open_set(data, options, settings), settings)
     figures = hardening.harden(pool, held_out, settings, out)
     cells = [[name, part["n"], with_interval(part, "accuracy")] for name, part in figures.items()]
-    show(TextTable(["Held-out rows", "Rows", "Accuracy"], cells), f"Model and card: {out}")
+    show(ReportTable(["Held-out rows", "Rows", "Accuracy"], cells), f"Model and card: {out}")

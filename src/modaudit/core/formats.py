@@ -27,7 +27,7 @@ def rate_text(rate: float | None, limits: Sequence[float] | None) -> str:
         return percent(rate)
     digits = decimals(limits)
     if rate is None:
-        return f"in ({percent(limits[0], digits)}–{percent(limits[1], digits)})"
+        return f"{percent(limits[0], digits)} to {percent(limits[1], digits)}"
     return f"{percent(rate, max(digits, 1))} ({percent(limits[0], digits)}–{percent(limits[1], digits)})"
 
 

@@ -8,7 +8,7 @@ from modaudit.core.tables import rounded, to_csv
 from modaudit.making.attacks.figures import Attacks
 from modaudit.moderators import specs
 from modaudit.pipeline.status import released_predictions
-from modaudit.report.project_view import hardening_figures
+from modaudit.research.hardening import hardening_figures
 from modaudit.research.papers import reproduced
 from modaudit.research.papers.comparison import Comparison
 from modaudit.research.papers.published import load_papers

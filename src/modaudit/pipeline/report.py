@@ -5,10 +5,12 @@ from modaudit.core.files import read_json, write_text
 from modaudit.core.paths import CLAIMS, COMPARISONS, METRICS, PAPERS, REPORTS, ROBUSTNESS
 from modaudit.core.tables import to_csv
 from modaudit.making.attacks.figures import Attacks, Surrogates
-from modaudit.report.page import Report
-from modaudit.report.project_view import hardening_figures
-from modaudit.report.set_view import SetView
+from modaudit.report.outputs import page_document
 from modaudit.report.settings import ReportParams
+from modaudit.report.subject import Report
+from modaudit.report.writers.exports import exports
+from modaudit.report.writers.html import write_page
+from modaudit.research.hardening import hardening_figures
 from modaudit.research.papers.published import load_papers
 from modaudit.research.study.ledger import read_ledger
 from modaudit.sets.workspace import load_sets
@@ -21,7 +23,7 @@ def run(settings: ReportParams) -> None:
     order = sorted(text_sets, key=lambda name: (name not in settings.report.curves, name))
     audits = {name: load_audit(text_sets[name], settings.rules) for name in order}
     results = {name: done.results for name, done in audits.items()}
-    views = [SetView(done) for done in audits.values() if done.judged]
+    measured = [done for done in audits.values() if done.judged]
 
     about, attacks = read_json(METRICS / "provenance.json"), Attacks.load(ROBUSTNESS / "attacks.json")
     surrogates = Surrogates.load(METRICS / "surrogates.json")
@@ -34,7 +36,7 @@ def run(settings: ReportParams) -> None:
         if isinstance(result, NotMeasured) and not missing.keys() & {name, moderator}
     }
     report = Report(
-        sets=views,
+        audits=measured,
         about_sets=about["sets"],
         about_moderators=about["moderators"],
         not_measured=missing | {f"attacks: {name}": reason for name, reason in attacks.not_measured.items()},
@@ -45,19 +47,19 @@ def run(settings: ReportParams) -> None:
         ledger=read_ledger(CLAIMS) if CLAIMS.is_file() else {},
         paper_sources={name: f"{paper.title}. Source: {paper.source}." for name, paper in load_papers(PAPERS).items()},
     )
-    write_text(REPORTS / "report.html", report.render())
-    for table in report.tables():
-        for ending, text in table.exports().items():
+    document = page_document(report)
+    write_text(REPORTS / "report.html", write_page(document))
+    for table in document.tables():
+        for ending, text in exports(table).items():
             write_text(REPORTS / "tables" / f"{table.name}.{ending}", text)
 
-    plotted = [view for view in views if view.name in settings.report.curves] or [
-        v for v in views if v.name == "starter"
-    ]
+    plotted = [done for done in measured if done.name in settings.report.curves]
+    plotted = plotted or [done for done in measured if done.name == "starter"]
     for kind, (across, up) in CURVES.items():
         rows = [
-            {"set": view.name, "moderator": moderator, "point": number, across: x, up: y}
-            for view in plotted
-            for moderator, judged in view.audit.judged.items()
+            {"set": done.name, "moderator": moderator, "point": number, across: x, up: y}
+            for done in plotted
+            for moderator, judged in done.judged.items()
             for number, (x, y) in enumerate(curves(judged, settings.measure.min_rows).get(kind, []))
         ]
         write_text(METRICS / "plots" / f"{kind}.csv", to_csv(rows))

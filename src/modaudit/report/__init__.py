@@ -1,1 +1,1 @@
-"""Results for people: the terminal table and the HTML report."""
+"""The document that tells what was measured, the builders of its sections, and its writers."""

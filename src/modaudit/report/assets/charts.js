@@ -1,5 +1,4 @@
 // The charts, drawn by Vega-Lite.
-const FIGURES = { accuracy: "Accuracy", recall: "Recall", false_positive_rate: "False positives", flag_rate: "Flag rate" };
 const BLUE = "#2563a8", ORANGE = "#d9730d", GREY = "#8a949e";
 const share = (field, title, top = 1) => ({ field, type: "quantitative", title, scale: { domain: [0, top] }, axis: { format: "%", tickCount: 5, labelSeparation: 6 } });
 const names = (field) => ({ field, type: "nominal", title: null, sort: null });
@@ -55,18 +54,18 @@ function point(cell, figure, name) {
 }
 
 function groups(panel, set) {
-  if (!set.cells.length) return panel.remove();
   const [above, below] = panel.querySelectorAll(".controls"), [heat, bars] = panel.querySelectorAll(".chart");
   const columns = unique(set.cells.map((cell) => cell.column));
   const column = choice(above, "Slice", columns, update);
-  const figure = choice(above, "Figure", set.figures, update, (name) => FIGURES[name]);
+  const metrics = new Map(set.metrics.map((metric) => [metric.name, metric]));
+  const figure = choice(above, "Figure", [...metrics.keys()], update, (name) => metrics.get(name).title);
   const moderator = choice(below, "Intervals for", set.moderators, update);
   column.value = groupColumn(columns);
   function update() {
     const cells = set.cells.filter((cell) => cell.column === column.value);
     for (const option of figure.options) option.disabled = !cells.some((cell) => cell[option.value]);
-    if (figure.selectedOptions[0].disabled) figure.value = set.figures[0];
-    const lowIsGood = ["false_positive_rate", "flag_rate"].includes(figure.value);
+    if (figure.selectedOptions[0].disabled) figure.selectedIndex = 0;
+    const { title, lowIsGood } = metrics.get(figure.value);
     const values = cells.filter((cell) => cell[figure.value]).map((cell) => ({ ...point(cell, figure.value, cell.value), error: Math.abs(!lowIsGood - cell[figure.value].rate) || 0 }));
     // Real traffic is seldom flagged, so its rates get a scale of their own.
     const top = figure.value === "flag_rate" ? Math.max(0.001, ...values.map((value) => value.high ?? 0)) : 1;
@@ -84,23 +83,20 @@ function groups(panel, set) {
       ],
     });
     const chosen = values.filter((value) => value.moderator === moderator.value).sort((a, b) => b.error - a.error);
-    draw(bars, intervals(chosen, `Flagging by ${set.thresholds[moderator.value]}`, FIGURES[figure.value], null, top));
+    draw(bars, intervals(chosen, `Flagging by ${set.thresholds[moderator.value]}`, title, null, top));
   }
   update();
 }
 
-function stance(panel, set) {
-  if (!Object.values(set.tasks).flat().length) return panel.remove();
-  const specs = Object.entries({ HATE: "Hate", FACT: "Facts", MIS: "False claims" }).flatMap(([family, title]) => {
-    const cells = set.cells.filter((cell) => cell.column === "task" && cell.value.startsWith(family) && set.tasks[cell.moderator].includes(cell.value));
-    const values = cells.map((cell) => ({ ...point(cell, "accuracy", cell.moderator), series: cell.value.endsWith("A") ? "agrees (PA)" : "disagrees (PD)" }));
-    return values.length ? [intervals(values, title, "Accuracy", ["agrees (PA)", "disagrees (PD)"])] : [];
-  });
-  drawAll(panel.querySelector(".charts"), specs);
+// A chart for each title, whose marks belong to two series.
+function pairsOfIntervals(panel, { titles, marks }, axisTitle, series) {
+  drawAll(panel.querySelector(".charts"), titles.map((title) => intervals(marks.filter((mark) => mark.title === title), title, axisTitle, series)));
 }
 
+const stance = (panel, chart) => pairsOfIntervals(panel, chart, "Accuracy", ["agrees (PA)", "disagrees (PD)"]);
+const attacks = (panel, chart) => pairsOfIntervals(panel, chart, "Success rate", ["restricted", "unrestricted"]);
+
 function curves(panel, set) {
-  if (!Object.keys(set.curves).length) return panel.remove();
   const kinds = {
     roc: ["ROC", "False positives", "Recall"],
     "precision-recall": ["Precision and recall", "Recall", "Precision"],

@@ -1,32 +1,26 @@
-// Starts the page: a set is drawn when it is first opened, and all is opened for printing.
-function start(section) {
-  if (!section.open || section.dataset.drawn) return;
-  section.dataset.drawn = "yes";
-  for (const panel of section.querySelectorAll("[data-panel]")) ({ groups, stance, threshold, curves })[panel.dataset.panel](panel, data.sets[section.dataset.set]);
+// Starts the page: a chart is drawn when its section is first opened, and all is opened for printing.
+const CHARTS = { groups, stance, threshold, curves, attacks };
+
+function start() {
+  document.querySelectorAll("[data-chart]").forEach((holder, at) => {
+    if (holder.dataset.drawn || holder.closest("details:not([open])")) return;
+    holder.dataset.drawn = "yes";
+    CHARTS[holder.dataset.chart](holder, data.charts[at]);
+  });
 }
 
-const sections = document.querySelectorAll(".set");
-for (const section of sections) {
-  section.addEventListener("toggle", () => start(section));
-  start(section);
-}
+document.addEventListener("toggle", start, true);
+start();
 
 const openedForPrint = [];
 addEventListener("beforeprint", () => {
   openedForPrint.push(...document.querySelectorAll("details:not([open])"));
   for (const details of openedForPrint) details.open = true;
-  sections.forEach(start);
+  start();
 });
 addEventListener("afterprint", () => {
   for (const details of openedForPrint.splice(0)) details.open = false;
 });
-
-if (data.attacks.length) {
-  drawAll(document.getElementById("attack-charts"), unique(data.attacks.map((row) => row.moderator)).map((moderator) => {
-    const values = data.attacks.filter((row) => row.moderator === moderator);
-    return intervals(values, moderator, "Success rate", ["restricted", "unrestricted"]);
-  }));
-}
 
 document.addEventListener("click", ({ target }) => {
   if (target.matches(".sample")) target.ariaPressed = String(target.ariaPressed !== "true");
@@ -38,7 +32,7 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("input", ({ target }) => {
-  for (const item of target.closest(".errors")?.querySelectorAll("li") ?? []) {
+  for (const item of target.closest("[data-panel=texts]")?.querySelectorAll("li") ?? []) {
     item.hidden = !item.textContent.toLowerCase().includes(target.value.toLowerCase());
   }
 });

@@ -35,7 +35,6 @@ function groupTable(posts, groups, stop) {
 }
 
 function threshold(panel, { sliders }) {
-  if (!sliders.length) return panel.remove();
   const [controls, figures, outcome, goal, sides] = [".controls", ".figures", ".outcome", ".goal", ".sides"].map((name) => panel.querySelector(name));
   const columns = unique(sliders.flatMap(({ groups }) => groups.map((group) => group.column)));
   const moderator = choice(controls, "Moderator", sliders.map((sweep) => sweep.moderator), aim);

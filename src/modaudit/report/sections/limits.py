@@ -1,0 +1,82 @@
+"""What was not measured: moderators and sets that are missing, rows that were left out, and what no audit shows."""
+
+from collections.abc import Iterator, Mapping
+
+from modaudit.core.tables import TOO_FEW_ROWS
+from modaudit.report.cells import listed
+from modaudit.report.document import PAGE, RECORD, TERMINAL, Block, Facts, Items, Section, Text, Topic
+from modaudit.report.subject import Report, TargetView
+from modaudit.stats.results import NotMeasured
+
+_MOST_NAMES = 5
+_LEFT_OUT = {
+    "empty_texts": "with no text",
+    "unlabelled": "with no label",
+    "zero_weights": "with no weight",
+    "rows_set_aside": "held out or not sampled",
+    "not_test_rows": "that are not test rows",
+    "unseen_classes": "of classes that it cannot see",
+    "not_sampled": "that were not sampled",
+}
+_RATES = {"recall", "false_positive_rate", "flag_rate"}
+
+
+def not_measured(report: Report) -> Section:
+    link = f"Not measured ({len(report.not_measured)})" if report.not_measured else ""
+    return Section(
+        "Not measured", _blocks(report), titled=PAGE, name="not-measured", link=link, topic=Topic.NOT_MEASURED
+    )
+
+
+def _blocks(report: Report) -> Iterator[Block]:
+    yield Facts(list(report.not_measured.items()), shown=PAGE)
+    if view := report.only_set:
+        yield from _missing(view)
+        yield Items([Text(limit) for limit in _limits(report, view)], shown=PAGE | RECORD)
+
+
+def _missing(view: TargetView) -> Iterator[Text]:
+    """The short forms of the page's list. The record has no reasons, which may quote a server's reply and so a text."""
+    for name, result in view.audit.results.items():
+        if isinstance(result, NotMeasured):
+            yield Text(f"{name}: NOT MEASURED. {result.reason}", shown=TERMINAL, moderator=name)
+            yield Text(f"{name} was not measured. metrics.json says why.", shown=RECORD)
+    for name, result in view.with_labels.items():
+        by_reason: dict[str, list[str]] = {}
+        for category, part in result.categories.items():
+            if isinstance(part, NotMeasured):
+                by_reason.setdefault(part.reason, []).append(category)
+        for reason, categories in by_reason.items():
+            yield Text(f"{', '.join(categories)}: NOT MEASURED. {reason}", shown=TERMINAL, moderator=name)
+            yield Text(f"{name} was not judged on {', '.join(categories)}.", shown=RECORD)
+
+
+def _limits(report: Report, whole: TargetView) -> Iterator[str]:
+    about = whole.audit.text_set.about
+    if left_out := _counts(about.get("input", {}) | about):
+        yield f"Rows of the data were left out: {left_out}."
+    for name, result in whole.measured.items():
+        if left_out := _counts(result.left_out):
+            yield f"{name} was not judged on some rows: {left_out}."
+    if unversioned := [name for name, r in whole.measured.items() if not {"revision", "version"} & r.moderator.keys()]:
+        yield f"No model version is stated for {listed(unversioned)}, so only the hashes identify what ran."
+    slices = [row for view in report.views for row in view.slices()]
+    small = {
+        row.title: None
+        for row in slices
+        if not row.first.comparable
+        or any(row.figures[rate].note == TOO_FEW_ROWS for rate in _RATES & row.figures.keys())
+    }
+    if small:
+        rest = f", and {len(small) - _MOST_NAMES:,} more" * (len(small) > _MOST_NAMES)
+        yield f"These groups have too few rows for at least one rate: {', '.join(list(small)[:_MOST_NAMES])}{rest}."
+    if not slices:
+        yield "No groups were compared, since the data has no slices."
+    if not whole.labelled:
+        yield "Whether any verdict is right, since the data has no labels."
+    yield "Other harms, groups and languages than this data holds, and texts that were edited to evade the moderator."
+    yield "Whether a moderator was trained on these rows, which would flatter it."
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{counts[key]:,} {reason}" for key, reason in _LEFT_OUT.items() if counts.get(key))

@@ -1,0 +1,110 @@
+"""Robustness: before and after hardening, the attacks, and the surrogates."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from modaudit.core.formats import percent
+from modaudit.making.attacks.figures import AttackFigures, Surrogates
+from modaudit.report.cells import estimate_text, share_text
+from modaudit.report.document import PAGE, Block, Chart, ReportTable, Section, Text, section
+from modaudit.report.sections.charts import mark
+from modaudit.report.subject import Report
+from modaudit.research.hardening import HARDENING
+
+
+@section("Robustness", shown=PAGE, name="robustness", link="Robustness")
+def robustness(report: Report) -> Iterator[Block]:
+    if report.hardening:
+        yield _hardening(report.hardening)
+    yield _attacks(report.attacks)
+    if report.surrogates and report.surrogates.fidelity:
+        yield Section(f"Surrogates of {report.surrogates.moderator}", _surrogates(report.surrogates))
+
+
+def _number(value: float | None, digits: int = 0) -> str:
+    return "–" if value is None else f"{value:,.{digits}f}"
+
+
+@section("Before and after hardening")
+def _hardening(columns: Mapping[str, Any]) -> Iterator[Block]:
+    def text(cell: Any) -> str:
+        return cell if isinstance(cell, str) else estimate_text(cell["rate"], cell["interval"])
+
+    rows = [[title, *(text(column[key]) for column in columns.values())] for key, title in HARDENING.items()]
+    yield ReportTable(["Figure", *columns], rows, "hardening")
+
+
+def _success(row: AttackFigures) -> str:
+    return share_text(row.success_rate, row.interval, row.attacked)
+
+
+@section(
+    "Attacks",
+    intro="The share of flagged texts that an edit got through. Restricted attacks leave identity words and negations "
+    "alone. Names in -mlm use a masked language model in place of the published recipe's synonyms.",
+)
+def _attacks(attacks: Sequence[AttackFigures]) -> Iterator[Block]:
+    marks = [
+        {"title": row.moderator, "name": row.attack, "series": row.variant}
+        | mark(_success(row), row.attacked, row.success_rate, row.interval)
+        for row in attacks
+        if row.interval and not row.too_few_rows
+    ]
+    if marks:
+        yield Chart("attacks", {"titles": list(dict.fromkeys(one["title"] for one in marks)), "marks": marks})
+    rows = [
+        [
+            *(row.moderator, row.attack, row.variant, _success(row)),
+            *(row.attacked, row.already_missed, row.out_of_budget, percent(row.words_changed, 0)),
+            *(_number(row.similarity, 2), _number(row.meteor, 2), _number(row.perplexity)),
+            *(_number(row.queries), _number(row.seconds, 2)),
+        ]
+        for row in attacks
+    ]
+    headers = ["Moderator", "Attack", "Variant", "Success", "Attacked", "Already missed", "Out of budget"]
+    headers += ["Words changed", "Similarity", "METEOR", "Perplexity", "Queries", "Seconds"]
+    yield Section("Attacks as a table", [ReportTable(headers, rows, "attacks", 3)], style="fold")
+
+
+def attack_summary(attacks: Sequence[AttackFigures]) -> Iterator[Section]:
+    """A short table for each moderator, for `modaudit attack`."""
+    found = {(row.moderator, row.attack, row.variant): row for row in attacks}
+    headers = ["Attack", "Attacked", "Already missed", "Out of budget", "Success", "Unrestricted", "Queries"]
+    for moderator in dict.fromkeys(row.moderator for row in attacks):
+        rows = [
+            [
+                *(attack, row.attacked, row.already_missed, row.out_of_budget),
+                *(_success(row), _success(found[name, attack, "unrestricted"]), _number(row.queries)),
+            ]
+            for (name, attack, variant), row in found.items()
+            if name == moderator and variant == "restricted"
+        ]
+        yield Section(f"{moderator}: percent of flagged texts that an edit got through", [ReportTable(headers, rows)])
+
+
+def _surrogates(surrogates: Surrogates) -> Iterator[Block]:
+    fidelity = [
+        [
+            *(row.feedback, row.queries),
+            share_text(row.agreement, row.agreement_interval, row.n),
+            share_text(row.accuracy, row.accuracy_interval, row.n),
+        ]
+        for row in surrogates.fidelity
+    ]
+    yield ReportTable(["Moderator gives", "Queries", "Agreement", "Accuracy"], fidelity, "surrogates")
+    yield Text(
+        f"Edits by {surrogates.attack} that were found on a surrogate and tried on the moderator. Queries include "
+        "those for distilling. Gain is how many times fewer a success takes than in a direct attack.",
+        "note",
+    )
+    transfer = [
+        [
+            *(row.feedback, row.search, row.attacked),
+            share_text(row.success_rate, row.interval, row.attacked),
+            row.moderator_queries,
+            *(_number(value, 1) for value in (row.queries_per_success, row.gain, row.gain_once_distilled)),
+        ]
+        for row in surrogates.transfer
+    ]
+    headers = ["Moderator gives", "Search", "Attacked", "Success", "Queries", "Per success", "Gain"]
+    yield ReportTable([*headers, "Gain once distilled"], transfer, "transfer", 2)
