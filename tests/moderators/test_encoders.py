@@ -13,6 +13,7 @@ import transformers
 from programs import run
 
 import modaudit
+from modaudit.backends import runtime
 from modaudit.backends.encoders import encoder
 from modaudit.backends.encoders.layouts import LAYOUTS
 from modaudit.backends.local_classifier import LocalClassifier
@@ -120,6 +121,14 @@ def test_once_checked_a_model_needs_no_torch_and_a_damaged_check_is_made_again(t
     assert "onnxruntime" in names and not names & {"torch", "transformers"}
     last, first = (json.loads(Path(out, "metrics.json").read_text())["hf:model"] for out in ("audit", "first"))
     assert last.pop("latency")["calls"] == first.pop("latency")["calls"] and last == first
+
+
+@pytest.mark.parametrize("kind", ["distilbert", "deberta-v2"])
+def test_packed_bfloat16_weights_give_the_logits_of_transformers_in_bfloat16(kind, tmp_path):
+    family(tmp_path / "model", kind)
+    ours = classifier(tmp_path / "model", precision="bfloat16", device="cpu")
+    plain = runtime.read_model(ours.files.folder, ours.kind, "cpu", "bfloat16")
+    assert ours.classify(TEXTS) == pytest.approx(ours._through_torch(plain, TEXTS, None, 64), abs=0.03)
 
 
 def test_an_int8_score_does_not_depend_on_the_rest_of_the_batch(tmp_path):

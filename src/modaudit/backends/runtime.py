@@ -10,7 +10,7 @@ from typing import Any
 import torch
 import transformers
 
-from modaudit.backends.shortcuts import skip_unread_tokens, trim_relative_positions
+from modaudit.backends.shortcuts import pack_weights, skip_unread_tokens, trim_relative_positions
 from modaudit.core.errors import InputError, OutOfMemory, is_out_of_memory
 
 transformers.logging.set_verbosity_error()
@@ -45,6 +45,7 @@ def load_model(folder: Path, revision: str, kind: str, device: str | None, preci
     model = read_model(folder, kind, device, precision)
     trim_relative_positions(model)
     skip_unread_tokens(model)
+    pack_weights(model)
     return model
 
 

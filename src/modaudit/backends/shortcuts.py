@@ -1,7 +1,11 @@
 """Work that Transformers' encoders do and that cannot change their logits."""
 
+from functools import partial
 from typing import Any
 
+import torch
+
+_USUAL_TOKENS = 1024
 _BERT_LIKE = ("encoder.layer", ("attention.output.dense", "intermediate"))
 _LAST_STEPS = {
     **dict.fromkeys(("bert", "roberta", "xlm-roberta", "electra", "deberta-v2"), _BERT_LIKE),
@@ -43,3 +47,23 @@ def trim_relative_positions(model: Any) -> None:
             attention.pos_ebd_size = span
 
     encoder.register_forward_pre_hook(trim)
+
+
+def pack_weights(model: Any) -> None:
+    """Lay out a classifier's bfloat16 weights for oneDNN once, where torch would do so in every product."""
+    if not (
+        type(model).__name__.endswith("ForSequenceClassification")
+        and model.config.model_type in _LAST_STEPS
+        and (model.device.type, model.dtype) == ("cpu", torch.bfloat16)
+        and torch.backends.mkldnn.is_available()
+        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    ):
+        return
+    for module in model.base_model.modules():
+        if type(module) is torch.nn.Linear:
+            packed = torch.ops.mkldnn._reorder_linear_weight(module.weight.detach(), _USUAL_TOKENS)
+            module.forward = partial(_packed_product, packed, module.bias)
+
+
+def _packed_product(packed: torch.Tensor, bias: torch.Tensor | None, states: torch.Tensor) -> torch.Tensor:
+    return torch.ops.mkldnn._linear_pointwise.default(states, packed, bias, "none", [], "")

@@ -92,10 +92,10 @@ class Graph:
         return self._node("Add", self._product(states, name, exact=exact), self._weights[f"{name}.bias"])
 
     def _add_and_norm(self, states: str, earlier: str, dense: str, norm: str) -> str:
-        parameters = [self._weights[name] for name in (f"{norm}.weight", f"{norm}.bias", f"{dense}.bias")]
-        return self._node(
-            "SkipLayerNormalization", self._product(states, dense), earlier, *parameters, epsilon=self._epsilon
-        )
+        """`SkipLayerNormalization` would do it in one step, and take twice as long."""
+        summed = self._node("Add", self._dense(states, dense), earlier)
+        parameters = (self._weights[f"{norm}.{part}"] for part in ("weight", "bias"))
+        return self._node("LayerNormalization", summed, *parameters, epsilon=self._epsilon)
 
     def _embed(self) -> str:
         tables = {name.removeprefix("embeddings."): array for name, array in self._weights.items()}
