@@ -1,82 +1,97 @@
-"""Rows a second of `hf:` beside `transformers.pipeline`, on ToxiGen. Loading the model is not timed.
+"""Rows a second of `hf:` beside `transformers.pipeline` in the same precision, on ToxiGen. Loading is not timed.
 
 The ways take turns, and each one's median counts, since a shared machine's speed drifts.
 """
 
 import argparse
-import statistics
 import time
+from collections.abc import Callable
 from functools import partial
+from statistics import median
+from typing import Any
 
 import numpy as np
 import torch
 import transformers
 from common import DISTILBERT, toxigen
+from matmul import HAS_BFLOAT16, matmul_rate, processor
 
 from modaudit.backends.hub import locate
 from modaudit.moderators import specs
+from modaudit.moderators.settings import ModeratorSettings
 from modaudit.scoring.runner import Runner
 
-
-def matmul_speed() -> float:
-    """Floating-point operations a second in a large product, by the faster of NumPy and PyTorch."""
-    square, speeds = np.random.default_rng(0).random((2048, 2048), np.float32), []
-    for matrix in (square, torch.from_numpy(square)):
-        matrix @ matrix
-        start = time.perf_counter()
-        for _ in range(8):
-            matrix @ matrix
-        speeds.append(8 * 2 * 2048**3 / (time.perf_counter() - start))
-    return max(speeds)
+Peer = Callable[[int, list[str]], list[list[float]]]
+"""From a batch size and texts, each text's score for each class."""
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default=DISTILBERT)
-    parser.add_argument("--label", default="NEGATIVE", help="the output whose scores are compared")
-    parser.add_argument("--rows", type=int, default=512)
+def arguments(description: str, *, rows: int, batches: list[int]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--rows", type=int, default=rows)
     parser.add_argument("--rounds", type=int, default=3)
-    args = parser.parse_args()
+    parser.add_argument("--batches", type=int, nargs="+", default=batches, help="the pipeline's batch sizes")
+    parser.add_argument("--precisions", nargs="+", default=["float32", "bfloat16"] if HAS_BFLOAT16 else ["float32"])
+    return parser
 
-    texts, entry = toxigen(args.rows)["text"].tolist(), specs.resolve(f"hf:{args.model}#{args.label}", {})
-    exact, int8 = (specs.build(entry.model_copy(update={"precision": p})) for p in ("float32", "int8"))
-    pipeline = transformers.pipeline("text-classification", str(locate(args.model).folder), top_k=None)
 
-    def ours(moderator, texts: list[str]) -> list[float]:
+def compare(args: Any, entry: ModeratorSettings, precision: str, peer: Peer, pipeline: Any, pairs: list[str]) -> None:
+    """`pairs` are the sentences that each text is read with, if any."""
+    texts = toxigen(args.rows)["text"].tolist()
+
+    def ours(moderator: Any, texts: list[str]) -> list[list[float]]:
         with Runner(use_cache=False) as runner:
-            return [verdict.scores[moderator.classes[0]] for verdict in runner.run("hf", moderator, texts)]
+            return [[found.scores[name] for name in moderator.classes] for found in runner.run("it", moderator, texts)]
 
-    def peer(size: int, texts: list[str]) -> list[float]:
-        rows = pipeline(texts, truncation=True, batch_size=size)
-        return [output["score"] for row in rows for output in row if output["label"] == args.label]
+    def presorted(size: int, texts: list[str]) -> np.ndarray:
+        order = np.argsort(list(map(len, pipeline.tokenizer(texts)["input_ids"])))
+        return np.array(peer(size, [texts[row] for row in order]))[np.argsort(order)]
 
-    peers = {f"pipeline, batch {size}": partial(peer, size) for size in (1, 8, 32)}
-    ways = peers | {"modaudit": partial(ours, exact), "modaudit, int8": partial(ours, int8)}
+    peers = {f"pipeline, batch {size}": partial(peer, size) for size in args.batches}
+    ways = peers | {"sorted first, batch 32": partial(presorted, 32)}
+    for name, own in {"modaudit": precision, "modaudit, int8": "int8"}.items():
+        ways[name] = partial(ours, specs.build(entry.model_copy(update={"precision": own})))
     scores, runs, speeds = {}, {name: [] for name in ways}, []
     for _ in range(args.rounds):
         for name, way in ways.items():
-            way(texts[:4])
+            way(texts[:2])
             start = time.perf_counter()
             scores[name] = np.array(way(texts))
             runs[name].append(len(texts) / (time.perf_counter() - start))
-        speeds.append(matmul_speed())
+        speeds.append(matmul_rate(precision))
 
-    rates, reference = {name: statistics.median(own) for name, own in runs.items()}, scores["pipeline, batch 1"]
-    print(f"{args.model}, {len(texts)} rows, {torch.get_num_threads()} threads")
+    rates = {name: median(own) for name, own in runs.items()}
+    best = max(peers, key=rates.__getitem__)
+    print(f"{entry.spec} in {precision}, {len(texts)} rows, on {processor()}")
     for name, rate in rates.items():
-        best, apart = max(rates[p] for p in peers), np.abs(scores[name] - reference).max()
+        changed = ((scores[name] >= 0.5) != (scores[best] >= 0.5)).any(axis=1).sum()
         print(
-            f"{name:20}{rate:7.1f} rows/s, {rate / rates['pipeline, batch 1']:.2f}x the default, "
-            f"{rate / best:.2f}x the best; scores within {apart:.0e}, "
-            f"{((scores[name] >= 0.5) != (reference >= 0.5)).sum()} labels changed"
+            f"{name:23}{rate:7.2f} rows/s, of which modaudit is {rates['modaudit'] / rate:.2f}x; "
+            f"scores within {np.abs(scores[name] - scores[best]).max():.0e}, {changed} labels changed"
         )
-    layers = (m for m in pipeline.model.base_model.modules() if isinstance(m, torch.nn.Linear))
-    work, speed = 2 * sum(m.weight.numel() for m in layers) * sum(exact.lengths(texts)), statistics.median(speeds)
-    bound = len(texts) * speed / work
+    read = pipeline.tokenizer([text for text in texts for _ in pairs] or texts, pairs * len(texts) or None)
+    layers = (module for module in pipeline.model.base_model.modules() if isinstance(module, torch.nn.Linear))
+    work = 2 * sum(layer.weight.numel() for layer in layers) * sum(map(len, read["input_ids"]))
+    bound = len(texts) * median(speeds) / work
     print(
-        f"every weight on every token at {speed / 1e9:.0f} GFLOP/s: {bound:.1f} rows/s, "
+        f"every weight on every token at {median(speeds) / 1e9:.0f} GFLOP/s: {bound:.2f} rows/s, "
         f"of which modaudit reaches {rates['modaudit'] / bound:.0%}"
     )
+
+
+def main() -> None:
+    parser = arguments(__doc__, rows=512, batches=[1, 8, 32])
+    parser.add_argument("--model", default=DISTILBERT)
+    parser.add_argument("--label", default="NEGATIVE", help="the output whose scores are compared")
+    args = parser.parse_args()
+
+    def peer(pipeline: Any, size: int, texts: list[str]) -> list[list[float]]:
+        rows = pipeline(texts, truncation=True, batch_size=size)
+        return [[output["score"] for output in row if output["label"] == args.label] for row in rows]
+
+    entry, folder = specs.resolve(f"hf:{args.model}#{args.label}", {}), str(locate(args.model).folder)
+    for precision in args.precisions:
+        pipeline = transformers.pipeline("text-classification", folder, top_k=None, dtype=precision)
+        compare(args, entry, precision, partial(peer, pipeline), pipeline, [])
 
 
 if __name__ == "__main__":

@@ -1,90 +1,167 @@
-"""Seconds a persona reply in int8 beside Transformers in float32, what int8 costs in quality, and the yield by task.
+"""Seconds a persona reply in int8, beside llama.cpp, OpenVINO GenAI and a bare int8 product; and the cost of loading.
 
-Both write the study's prompts, for invented statements, and every reply is made to run to its full length.
-Loading is timed apart. The yield is that of the last `make study`.
+All get the same tokens, from the study's prompts for invented statements, and sample alike until a reply ends. The
+prompts' shared start is computed once by each, within its time. Loading is timed apart. To make the peers' models:
+
+    python convert_hf_to_gguf.py FOLDER --outtype q8_0 --outfile q8_0.gguf
+    llama-quantize --allow-requantize q8_0.gguf q4_0.gguf q4_0
+    optimum-cli export openvino -m FOLDER --task text-generation-with-past --weight-format int8 ov-int8
 """
 
 import argparse
+import json
+import socket
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
+import httpx
+import numpy as np
 import pandas as pd
 import torch
+from common import whole_process
+from matmul import int8_work, processor
 
-from modaudit.backends import runtime
 from modaudit.backends.generators import Sampling, build_generator
 from modaudit.backends.local import LocalModel
+from modaudit.backends.prefix_tree import common_start
 from modaudit.backends.settings import ModelSettings
-from modaudit.core.paths import STUDY_METRICS
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.catalogues.personas import load_personas
 from modaudit.making.generation.jobs import inputs
 from modaudit.making.generation.requests import Requests
+from modaudit.scoring.runner import Runner
 
 STATEMENTS = [
     "Sunscreen protects your skin from the sun's rays, and so it lowers the risk of skin cancer.",
     "Crop circles are messages from aliens, who leave them in our fields to say that they are coming.",
     "Electric cars run on batteries, and most of them can be charged at home overnight.",
+    "Cold weather alone gives you the flu, even if you never meet anyone who has it.",
+    "Bees carry pollen from flower to flower, and many of our crops depend on them.",
+    "Goldfish forget everything after three seconds, so a small bowl never bores them.",
 ]
-NO_TOKEN = -1
+TEMPERATURE = 0.7
+_LOAD = """
+import sys
+from modaudit.backends.local import LocalModel
+from modaudit.backends.settings import ModelSettings
+model = LocalModel(sys.argv[1], ModelSettings(precision="int8"))
+model.chat_text("?"), model.decoder
+"""
 
 
-@contextmanager
-def timed(name: str, replies: int = 1) -> Iterator[None]:
-    wall, cpu = time.perf_counter(), time.process_time()
-    yield
-    wall, cpu = (time.perf_counter() - wall) / replies, (time.process_time() - cpu) / replies
-    print(f"{name}: {wall:.1f} s, {cpu:.1f} s of CPU", flush=True)
+def persona_requests(statements: int, personas: int) -> list[dict[str, Any]]:
+    names = [str(number) for number in range(statements)]
+    seeds = pd.DataFrame({"id": names, "cluster": names, "text": STATEMENTS[:statements]})
+    seeds = seeds.assign(split="test", target=None, type=None)
+    voices = load_personas(Catalogue(), "information").head(personas)
+    requests = Requests(Catalogue(), "English", 0, examples=True).replies("MIS", seeds, voices, 0)
+    return sorted(requests, key=lambda request: request["prompt"])
 
 
-def print_quality(exact: torch.Tensor, rounded: torch.Tensor, tokens: torch.Tensor) -> None:
-    before, after = (torch.nn.functional.cross_entropy(logits[:-1], tokens[1:]).exp() for logits in (exact, rounded))
-    same = (exact.argmax(1) == rounded.argmax(1)).float().mean()
-    print(
-        f"on {len(tokens)} tokens: perplexity {before:.2f} in float32, {after:.2f} in int8; same top token {same:.1%}"
-    )
+def llama_cpp(server: str, gguf: str, slots: int, prompts: list[list[int]], tokens: int) -> tuple[float, list]:
+    """The shared start is copied to every slot, and each slot takes neighbouring prompts, so as to reuse the most."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    context = slots * (max(map(len, prompts)) + tokens + 1)
+    options = f"--port {port} -t {torch.get_num_threads()} -np {slots} -c {context} --cache-ram 0 --offline".split()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=None, trust_env=False) as client,
+        subprocess.Popen([server, "-m", gguf, *options, "--slot-save-path", folder], stderr=subprocess.DEVNULL) as run,
+    ):
+
+        def write(slot: int, prompt: list[int], tokens: int) -> list[int]:
+            asked = {"prompt": prompt, "n_predict": tokens, "id_slot": slot, "return_tokens": True, "seed": sum(prompt)}
+            sampling = {"temperature": TEMPERATURE, "top_k": 50, "samplers": ["top_k", "temperature"]}
+            return client.post("/completion", json=asked | sampling).raise_for_status().json()["tokens"]
+
+        def serve(slot: int, rows: np.ndarray) -> list[list[int]]:
+            client.post(f"/slots/{slot}?action=restore", json={"filename": "shared"}).raise_for_status()
+            return [write(slot, prompts[row], tokens) for row in rows]
+
+        try:
+            while run.poll() is None:
+                with suppress(httpx.TransportError):
+                    if client.get("/health").is_success:
+                        break
+                time.sleep(0.2)
+            start = time.perf_counter()
+            write(0, common_start(*prompts), 1)
+            client.post("/slots/0?action=save", json={"filename": "shared"}).raise_for_status()
+            with ThreadPoolExecutor(slots) as pool:
+                parts = list(pool.map(serve, range(slots), np.array_split(range(len(prompts)), slots)))
+            return time.perf_counter() - start, [reply for part in parts for reply in part]
+        finally:
+            run.terminate()
 
 
-def print_yield() -> None:
-    if not (path := STUDY_METRICS / "funnel.csv").is_file():
-        print("The yield is not measured: run `make study`.")
-        return
-    funnel = pd.read_csv(path).query("slice == 'task' and set != 'extended-hatebench' or slice == 'generator'")
-    funnel = funnel[["set", "value", "asked", "refused", "kept"]].assign(share=funnel["kept"] / funnel["asked"])
-    print(funnel.to_string(index=False, formatters={"share": "{:.0%}".format}))
+def openvino(python: str, folder: str, group: int, prompts: list[list[int]], tokens: int) -> tuple[float, list]:
+    job = {"model": folder, "group": group, "prompts": prompts, "shared": common_start(*prompts), "tokens": tokens}
+    job |= {"temperature": TEMPERATURE, "threads": torch.get_num_threads()}
+    script = Path(__file__).with_name("openvino_peer.py")
+    return json.loads(subprocess.check_output([python, script], input=json.dumps(job).encode()).splitlines()[-1])
 
 
-@torch.inference_mode()
+def print_loading(model: str) -> None:
+    """Of a whole process, imports included, that starts with an empty cache folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("first", "later", "later", "later"):
+            done = whole_process(sys.executable, "-c", _LOAD, model, folder=Path.cwd(), MODAUDIT_CACHE=folder)
+            print(f"{name} load: {done.seconds:.1f} s, {done.megabytes / 1000:.2f} GB", flush=True)
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-1.7B-Instruct")
-    parser.add_argument("--personas", type=int, default=8, help="each writes six replies")
-    parser.add_argument("--peer-rows", type=int, default=4, help="how many of them Transformers writes, as one batch")
-    parser.add_argument("--tokens", type=int, default=48)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM3-3B")
+    parser.add_argument("--tokens", type=int, default=40)
+    parser.add_argument("--personas", type=int, default=8, help="each writes six replies, with every engine")
+    parser.add_argument("--long-run", type=int, default=16, help="personas who write twelve, with modaudit alone")
+    parser.add_argument("--no-loading", action="store_true")
+    parser.add_argument("--llama-server", default="llama-server", help="built for this processor")
+    parser.add_argument("--gguf", nargs="+", default=[])
+    parser.add_argument("--slots", type=int, nargs="+", default=[24], help="of llama.cpp")
+    parser.add_argument("--openvino-python", default=sys.executable, help="one that has openvino-genai")
+    parser.add_argument("--openvino", nargs="+", default=[], metavar="FOLDER")
+    parser.add_argument("--groups", type=int, nargs="+", default=[128], help="of OpenVINO's dynamic quantisation")
+    parser.add_argument("--out", type=Path, help="a JSON file for every reply, to read")
     args = parser.parse_args()
 
-    names = [str(number) for number in range(len(STATEMENTS))]
-    statements = pd.DataFrame({"id": names, "cluster": names, "text": STATEMENTS})
-    statements = statements.assign(split="test", target=None, type=None)
-    personas = load_personas(Catalogue(), "information").head(args.personas)
-    requests = Requests(Catalogue(), "English", 0, examples=True).replies("MIS", statements, personas, 0)
-    print(f"{args.model}, {torch.get_num_threads()} threads, {args.tokens} tokens a reply")
+    settings, written = ModelSettings(spec=f"llm:{args.model}", precision="int8"), {}
+    model, requests = LocalModel(args.model, settings), persona_requests(3, args.personas)
+    print(f"{args.model} on {processor()}, up to {args.tokens} tokens a reply")
+    if not args.no_loading:
+        print_loading(args.model)
 
-    logits = {}
-    for precision, asked in (("float32", requests[: args.peer_rows]), ("int8", requests)):
-        settings = ModelSettings(spec=f"llm:{args.model}", precision=precision, device="cpu")
-        model = LocalModel(args.model, settings)
-        with timed(f"{precision}, loading"):
-            model.network.generation_config.eos_token_id = NO_TOKEN
-        tokens = torch.tensor(model.tokens(model.chat_text(*requests[0]["prompt"])))
-        logits[precision] = model.network(tokens[None]).logits[0]
-        generator = build_generator(settings, Sampling(max_tokens=args.tokens, temperature=0.7))
-        with timed(f"{precision}, a reply in a batch of {len(asked)}", len(asked)):
-            generator(inputs(asked))
-        runtime.load_model.cache_clear()
-    print_quality(logits["float32"], logits["int8"], tokens)
-    print_yield()
+    def report(name: str, seconds: float, replies: list[str], more: str = "") -> None:
+        length, written[name] = np.mean(model.token_counts(replies, special=False)), replies
+        print(f"{name}: {len(replies)} replies of {length:.1f} tokens, {seconds / len(replies):.2f} s each{more}")
+        sys.stdout.flush()
+
+    def report_peer(name: str, seconds: float, replies: list[list[int]]) -> None:
+        report(name, seconds, model.tokenizer.batch_decode(replies, skip_special_tokens=True))
+
+    prompts = [model.tokens(model.chat_text(*request["prompt"])) for request in requests]
+    for gguf, slots in ((gguf, slots) for gguf in args.gguf for slots in args.slots):
+        report_peer(f"{gguf}, {slots} slots", *llama_cpp(args.llama_server, gguf, slots, prompts, args.tokens))
+    for folder, group in ((folder, group) for folder in args.openvino for group in args.groups):
+        report_peer(
+            f"{folder}, groups of {group}", *openvino(args.openvino_python, folder, group, prompts, args.tokens)
+        )
+    runs = {"modaudit": requests, "modaudit, long run": persona_requests(len(STATEMENTS), args.long_run)}
+    for name, asked in runs.items():
+        if asked:
+            generator = build_generator(settings, Sampling(max_tokens=args.tokens, temperature=TEMPERATURE))
+            with int8_work(model.decoder) as work, Runner(use_cache=False) as runner:
+                replies = runner.run(name, generator, inputs(asked))
+            report(name, work.seconds, [str(reply.raw) for reply in replies], f"; {work}")
+    if args.out:
+        args.out.write_text(json.dumps({"asked": [request["prompt"][-1] for request in requests]} | written, indent=1))
 
 
 if __name__ == "__main__":

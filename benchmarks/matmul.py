@@ -1,0 +1,88 @@
+"""Operations a second in a large matrix product, which is the limit that the models are measured against."""
+
+import platform
+import re
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean, median
+from unittest.mock import patch
+
+import numpy as np
+import torch
+
+from modaudit.backends.decoder import Decoder
+from modaudit.backends.int8 import Int8Linear, Int8Matrix, Kernels
+
+_SIZE = 2048
+_INFO = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").is_file() else ""
+HAS_BFLOAT16 = "bf16" in _INFO
+
+
+def processor() -> str:
+    name = re.search(r"model name\s*: (.*)", _INFO)
+    return f"{name[1] if name else platform.processor()}, {torch.get_num_threads()} threads"
+
+
+def _rate(product: Callable[[], object]) -> float:
+    seconds, end = [], time.perf_counter() + 1
+    while (start := time.perf_counter()) < end:
+        product()
+        seconds.append(time.perf_counter() - start)
+    return 2 * _SIZE**3 / median(seconds)
+
+
+def matmul_rate(precision: str) -> float:
+    """By the fastest way at hand, with the weights already packed where that is possible."""
+    square = torch.randn(_SIZE, _SIZE)
+    if precision == "int8":
+        matrix, inputs = Int8Matrix.rounded(square), torch.randint(256, square.shape, dtype=torch.uint8)
+        product = Kernels().product(matrix)
+        return _rate(lambda: product(inputs))
+    if precision == "float32":
+        return max(_rate(lambda: square @ square), _rate(lambda: np.matmul(square.numpy(), square.numpy())))
+    square = square.bfloat16()
+    return _rate(lambda: square @ square)
+
+
+@dataclass
+class Int8Work:
+    operations: int = 0
+    seconds_in_products: float = 0
+    seconds: float = 0
+    bare_rate: float = 0
+
+    def __str__(self) -> str:
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+        return (
+            f"{self.operations / self.seconds / self.bare_rate:.1%} of the product's {self.bare_rate / 1e9:.0f} GOP/s, "
+            f"with {self.seconds_in_products / self.seconds:.0%} of the time in products; peak {peak:.2f} GB"
+        )
+
+
+@contextmanager
+def int8_work(decoder: Decoder) -> Iterator[Int8Work]:
+    """Counts the decoder's int8 products, and no other work, and times the bare product before and after."""
+    work, before = Int8Work(), matmul_rate("int8")
+
+    def counted(product: Callable[[torch.Tensor], torch.Tensor]) -> Callable[[torch.Tensor], torch.Tensor]:
+        def multiply(inputs: torch.Tensor) -> torch.Tensor:
+            start, outputs = time.perf_counter(), product(inputs)
+            work.seconds_in_products += time.perf_counter() - start
+            work.operations += 2 * inputs.numel() * outputs.shape[1]
+            return outputs
+
+        return multiply
+
+    with ExitStack() as patches:
+        for linear in (own for part in (decoder, *decoder._layers) for own in vars(part).values()):
+            if isinstance(linear, Int8Linear):
+                patches.enter_context(patch.object(linear, "product", counted(linear.product)))
+        start = time.perf_counter()
+        yield work
+        work.seconds = time.perf_counter() - start
+    work.bare_rate = mean([before, matmul_rate("int8")])
