@@ -6,8 +6,11 @@ import pytest
 
 import modaudit
 from modaudit.core.errors import InputError
+from modaudit.moderators import column
 from modaudit.moderators.outputs.values import ValueReader
 from modaudit.moderators.settings import ModeratorSettings
+from modaudit.sets.predictions import verdict_table
+from modaudit.sets.textset import STORED_PREDICTION
 
 TRUTH = [n % 2 for n in range(30)]
 SURE = [0.55 + n / 100 for n in range(30)]
@@ -115,3 +118,28 @@ def test_a_service_may_give_its_confidence_in_its_label(ask):
         verdicts(label="hit", score="sure")
     safe, harmful = verdicts(score="{label: hit, score: sure}")[:2]
     assert (safe.label, safe.scores, harmful.scores) == ("SAFE", {"HARMFUL": 0.25}, {"HARMFUL": 0.751})
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["0.2", "0.5", "0.49999999999999999999", "0.8125", "0.2"],
+        ["0.7", "", "1", "3e-7", "45%", "0.03", "0,6", "0"],
+        ["hate", "0.31", "safe", "", "{'label': 'toxic', 'score': 0.9}"],
+        ["safe", "hate", "hate"],
+    ],
+)
+@pytest.mark.parametrize("classes", [None, ["HATE"]])
+def test_a_whole_column_is_read_as_its_cells_are_one_by_one(cells, classes, monkeypatch):
+    monkeypatch.setattr(column, "_CELLS_AT_ONCE", 2)
+    moderator = column.ColumnModerator("out", ModeratorSettings(classes=classes))
+    rows = pd.DataFrame({"id": range(len(cells)), STORED_PREDICTION + "out": cells}, index=range(9, 9 + len(cells)))
+    pd.testing.assert_frame_equal(moderator.verdicts(rows).reset_index(drop=True), verdict_table([moderator(cells)]))
+
+
+def test_empty_rows_are_counted_with_or_without_categories(caplog):
+    scores = [None] * 4 + [0.1 + 0.8 * bit for bit in TRUTH[4:]]
+    audit(columns={"out": scores})
+    frame = pd.DataFrame({"text": [f"Post {n}" for n in range(30)], "spam": TRUTH, "spam_p": scores})
+    modaudit.evaluate(frame, "column:{category}_p", category=["spam"])
+    assert caplog.text.count("4 rows failed. Commonest cause: no score or label was given.") == 2
