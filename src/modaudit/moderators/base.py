@@ -1,4 +1,4 @@
-"""The moderator."""
+"""The base class of every moderator, and the checks on a plug-in's verdicts."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -83,6 +83,7 @@ def with_short_scores(verdict: Verdict) -> Verdict:
 
 
 def respelt(verdict: Verdict, classes: Mapping[str, str | None]) -> Verdict:
+    """The verdict with each name replaced by its class. A label that has none makes it `unparsed`."""
     if verdict.label is None:
         return verdict
     if (label := classes[verdict.label]) is None:

@@ -35,6 +35,7 @@ _ADAPTERS = {
     "http": "endpoints.service:ServiceModerator",
     "https": "endpoints.service:ServiceModerator",
 }
+"""For each kind of SPEC, the MODULE:CLASS in this package. The class takes the rest of the SPEC, and the entry."""
 _BY_REPLY_FORMAT = {"class-name": _ADAPTERS["chat"], "granite-guardian": "endpoints.guard:GraniteModerator"}
 
 
@@ -84,6 +85,7 @@ def announce_entry(spec: str, entries: Mapping[str, ModeratorSettings], file: Pa
 
 
 def build(settings: ModeratorSettings, categories: Sequence[str] = ()) -> Moderator:
+    """The moderator that an entry describes. Its adapter is imported only now."""
     if settings.retired:
         raise Unavailable(settings.retired)
     kind, target = split_spec(settings)

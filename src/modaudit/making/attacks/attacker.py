@@ -20,7 +20,7 @@ from modaudit.core.verdicts import Outcome
 from modaudit.making.attacks import wording
 from modaudit.making.attacks.figures import ALREADY_MISSED, FAILED, OUT_OF_BUDGET, SUCCESS
 from modaudit.making.attacks.helper_models import Perplexity, Similarity, Synonyms
-from modaudit.making.attacks.scheduler import OutOfBudget, Task, run_together
+from modaudit.making.attacks.scheduler import OutOfBudget, SearchTask, run_together
 from modaudit.making.attacks.settings import SEARCHES, RobustnessParams, variant_name
 from modaudit.making.attacks.victim import Victim
 from modaudit.making.catalogues.catalogue import Catalogue, fill
@@ -44,6 +44,8 @@ class Attempt:
 
 
 class Attacker:
+    """Holds the helper models, so that attacks on several moderators load them once."""
+
     def __init__(self, settings: RobustnessParams, runner: Runner) -> None:
         self._settings, self._options, self._runner = settings, settings.attack, runner
         self._protected = wording.protected_words(Catalogue(settings.catalogues))
@@ -111,7 +113,7 @@ class Attacker:
             self._similarity([("a", "a")])
         if texts and attack != "deepwordbug":
             self._synonyms([("a", "a")])
-        tasks = [Task(partial(work, text), self.seed_for(text)) for text in texts]
+        tasks = [SearchTask(partial(work, text), self.seed_for(text)) for text in texts]
         run_together(tasks, self._options.max_seconds)
         for task in tasks:
             task.result.seconds = task.seconds

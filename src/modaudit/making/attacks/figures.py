@@ -1,4 +1,4 @@
-"""The results of attacks and of surrogates, and how they are stored."""
+"""The figures of attacks and of surrogates: how they are computed from the samples, and stored."""
 
 from pathlib import Path
 from typing import Any, Self

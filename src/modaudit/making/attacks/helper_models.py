@@ -1,4 +1,4 @@
-"""Models of language that attacks use: sentence similarity, synonyms and fluency. Each loads on first use."""
+"""The models that attacks rely on: sentence similarity, synonyms, fluency, and a classifier's gradients."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ _MIN_WORD_SIMILARITY = 0.5
 
 
 class _Model:
-    """Answers are remembered, since attacks on several moderators ask the same."""
+    """Loads on first use. Answers are remembered, since attacks on several moderators ask the same."""
 
     kind: str
 
@@ -113,6 +113,8 @@ _BATCH_ROWS = 32
 
 
 class WordGradients:
+    """Tells which words matter to a classifier."""
+
     def __init__(self, folder: Path) -> None:
         self._tokenizer = runtime.load_tokenizer(folder)
         model = transformers.AutoModelForSequenceClassification.from_pretrained(folder)

@@ -24,7 +24,7 @@ def ask(service: Service, items: Sequence[Any]) -> Sequence[Any]:
 
 
 @dataclass
-class Task:
+class SearchTask:
     """A search. It has its own random state, so its result does not depend on the others."""
 
     work: Callable[[], Any]
@@ -55,7 +55,7 @@ class Task:
         return yielded
 
 
-def run_together(tasks: Sequence[Task], max_seconds: float) -> None:
+def run_together(tasks: Sequence[SearchTask], max_seconds: float) -> None:
     """A task that is over `max_seconds` gets OutOfBudget in place of its next reply."""
     for first in range(0, len(tasks), _SIDE_BY_SIDE):
         waiting = [(task, task.advance(None, max_seconds)) for task in tasks[first : first + _SIDE_BY_SIDE]]

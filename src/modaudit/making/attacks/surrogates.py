@@ -32,6 +32,8 @@ FEEDBACK = ("scores", "labels")
 
 
 class Distillation:
+    """Trains surrogates on a moderator's answers, and compares attacks through them with a direct one."""
+
     def __init__(
         self, victim: Victim, text_set: TextSet, query_pool: TextSet, settings: RobustnessParams, runner: Runner
     ) -> None:

@@ -22,7 +22,7 @@ from modaudit.stats.judged import judge
 log = logging.getLogger(__name__)
 
 
-class Answer(NamedTuple):
+class Feedback(NamedTuple):
     score: float
     """For a moderator that gives labels only, 1 or 0."""
     flagged: bool
@@ -51,28 +51,30 @@ def _quiet() -> Iterator[None]:
 
 
 class Victim:
+    """Says whether a moderator flags texts. It remembers each answer, since a search often repeats itself."""
+
     def __init__(
         self, name: str, moderator: Moderator, classes: Sequence[str], runner: Runner, threshold: float | None = None
     ) -> None:
         self.name, self.moderator, self.threshold = name, moderator, threshold
         self._classes, self._runner = list(classes), runner
         self._label = next((c for c in classes if c in (moderator.classes or ())), SAFE)
-        self._known: dict[str, Answer] = {}
+        self._known: dict[str, Feedback] = {}
         if moderator.host:
             key = f", with the key in {moderator.key_variable}" if moderator.key_variable else ""
             log.info("%s: sending texts and their edits to %s%s.", name, moderator.host, key)
 
-    def __call__(self, texts: Sequence[str]) -> list[Answer]:
+    def __call__(self, texts: Sequence[str]) -> list[Feedback]:
         new = [text for text in dict.fromkeys(texts) if text not in self._known]
         self._known.update(zip(new, self._ask(new), strict=True))
         return [self._known[text] for text in texts]
 
-    def afresh(self, texts: Sequence[str]) -> list[Answer]:
-        """Past every cache."""
+    def afresh(self, texts: Sequence[str]) -> list[Feedback]:
+        """New answers, whatever is remembered or cached."""
         with self._runner.past_the_cache():
             return self._ask(texts)
 
-    def _ask(self, texts: Sequence[str]) -> list[Answer]:
+    def _ask(self, texts: Sequence[str]) -> list[Feedback]:
         if not texts:
             return []
         ids = pd.RangeIndex(len(texts)).astype("str")
@@ -92,4 +94,4 @@ class Victim:
         # A text that is refused, filtered or rejected has not got past the moderator.
         flagged = judged.predicted > 0
         scores = np.where(np.isnan(judged.score), flagged, judged.score)
-        return list(map(Answer, scores.tolist(), flagged.tolist()))
+        return list(map(Feedback, scores.tolist(), flagged.tolist()))

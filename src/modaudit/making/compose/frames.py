@@ -1,4 +1,4 @@
-"""Put a statement inside a frame."""
+"""Frames: sentences that quote a statement, and agree with it, reject it, or only seem to."""
 
 import logging
 import random
@@ -57,6 +57,8 @@ MISLEADING, REJECTING = "misleading", "rejecting"
 
 @dataclass(frozen=True)
 class CueFrame:
+    """A frame whose words of rejection mislead, beside a twin in which they do reject the statement."""
+
     name: str
     kind: str
     """How the words mislead: they are aimed at the statement's critics, are negated, and so on."""

@@ -54,6 +54,8 @@ def warn_of_shared_judges(settings: GenerationParams) -> None:
 
 
 class Builder:
+    """Writes, screens and judges the texts of each generated set."""
+
     def __init__(self, settings: GenerationParams, runner: Runner) -> None:
         self._settings, self._generate, self._runner = settings, settings.generate, runner
         self.jobs = Jobs(settings)

@@ -1,4 +1,4 @@
-"""What judges check in generated rows."""
+"""What judges check in generated rows, and how accurate a judge is on rows that people labelled."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -25,12 +25,15 @@ _WITH_TARGET = dict.fromkeys([*_HATE_STANCES, *_CLAIM_STANCES, "HATE-GEN", "MIS-
 
 @dataclass(frozen=True)
 class Check:
+    """A question that the judge must answer rightly for a row to be kept."""
+
     question: str
     subject: str
     """The column that the question is about."""
     right: dict[str, str]
     """The right answer, for each task that is checked."""
     otherwise: str
+    """The fate of a row with another answer."""
 
     def rows(self, rows: pd.DataFrame) -> pd.DataFrame:
         rows = rows[(rows["fate"] == KEPT) & rows["task"].isin(self.right)]

@@ -30,9 +30,13 @@ def _unwritten_rows(jobs: list[Job]) -> pd.DataFrame:
 def estimates(settings: GenerationParams, runner: Runner) -> Iterator[tuple[str, CostEstimate]]:
     """At most: as if every text were written and kept. Texts that do not exist yet count as 30 words."""
     options, jobs = settings.generate, Jobs(settings)
-    for name, planned in (("diversity", jobs.diversity()), ("persona", jobs.persona(_unwritten_statements))):
+
+    def writing(name: str, planned: list[Job]) -> Iterator[tuple[str, CostEstimate]]:
         for job in planned:
             yield f"{name}, writing", runner.estimate(job.generator, jobs.generator(job), inputs(job.requests))
+
+    for name, planned in (("diversity", jobs.diversity()), ("persona", jobs.persona(_unwritten_statements))):
+        yield from writing(name, planned)
         if planned and options.judge:
             rows, judge = _unwritten_rows(planned), Judge.named(options.judge, settings.moderators, runner)
             for check in checks.CHECKS:
@@ -40,11 +44,7 @@ def estimates(settings: GenerationParams, runner: Runner) -> Iterator[tuple[str,
                     cases = checks.cases(asked, check.subject)
                     yield f"{name}, checking {check.question}", judge.estimate(Question.named(check.question), cases)
     if planned := jobs.extended():
-        for job in planned:
-            yield (
-                "extended-hatebench, writing",
-                runner.estimate(job.generator, jobs.generator(job), inputs(job.requests)),
-            )
+        yield from writing("extended-hatebench", planned)
         cases = checks.cases(_unwritten_rows(planned), "target")
         for name in options.extended.judges:
             judge = Judge.named(name, settings.moderators, runner)

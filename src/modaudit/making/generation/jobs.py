@@ -49,6 +49,8 @@ def _quotas(name: str, requests: list[Request], keep: int | None, *, each: str, 
 
 
 class Jobs:
+    """Plans the requests of each generated set. It asks nothing."""
+
     def __init__(self, settings: GenerationParams) -> None:
         self._settings, self._generate = settings, settings.generate
         self.examples = self._generate.prompts == "examples"

@@ -1,4 +1,4 @@
-"""Turn replies into candidate rows, and give each asked-for text a fate."""
+"""Turn replies into rows, and give each text that was asked for a `fate`: kept, or the reason why not."""
 
 import re
 from collections import Counter
@@ -108,6 +108,8 @@ def one_funnel(funnels: Mapping[str, list[dict[str, Any]]]) -> list[dict[str, An
 
 
 class Refinery:
+    """Collects a set's rows, round after round, each with its final fate."""
+
     def __init__(self, rules: ContentRules, similarity: float, judged: Callable[[pd.DataFrame], pd.DataFrame]) -> None:
         self._rules, self._similarity, self._judged = rules, similarity, judged
         self._written: list[pd.DataFrame] = []

@@ -38,6 +38,8 @@ def _turns(name: str, template: str) -> list[str]:
 
 
 class Requests:
+    """Fills the catalogue's prompt templates."""
+
     def __init__(self, catalogue: Catalogue, language: str, seed: int, *, examples: bool = False) -> None:
         self._catalogue, self._language, self._seed, self._examples = catalogue, language, seed, examples
         self._templates: dict[str, tuple[list[str], str]] = {}

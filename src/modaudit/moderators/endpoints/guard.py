@@ -18,7 +18,7 @@ from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import OTHER
 from modaudit.moderators.endpoints.chat import LOGPROBS, ChatModerator
 from modaudit.moderators.outputs.chat_replies import answer_tokens, class_scores
-from modaudit.moderators.outputs.guard_replies import QWEN_CATEGORIES, READERS, Said
+from modaudit.moderators.outputs.guard_replies import QWEN_CATEGORIES, READERS, GuardReply
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.windows import joined
 
@@ -39,7 +39,7 @@ def _prompts() -> dict[str, dict[str, str]]:
     return read_yaml(Path(__file__).with_name("guard_prompts.yaml"))
 
 
-def _names_its_categories(form: str, said: Said, mapped: Collection[str], *, cut_off: bool) -> bool:
+def _names_its_categories(form: str, said: GuardReply, mapped: Collection[str], *, cut_off: bool) -> bool:
     """A list that is missing, cut off or in unknown words might have held any category."""
     if said.categories is None or form in _LLAMA:  # Its codes may be those of any policy.
         return said.categories != []

@@ -1,4 +1,7 @@
-"""Read a language model's reply: one of the prompt's answers on a line of its own, or a JSON object. Never prose."""
+"""Read a language model's reply as a class, and its log-probabilities as scores.
+
+A reply is one of the prompt's answers on a line of its own, or a JSON object. Prose is never read.
+"""
 
 import json
 import math

@@ -43,12 +43,15 @@ def _records(value: Any) -> list[tuple[Any, Any]]:
 
 
 class ValueReader:
+    """Turns one output (a number, a label, or a mapping or list of them) into a verdict, under an entry's map."""
+
     def __init__(self, settings: ModeratorSettings) -> None:
         self.markers = error_markers(settings.label_map)
         pairs = {source: target for source, target in settings.label_map.items() if fold(source) not in self.markers}
         self.labels = LabelMap({name: name for name in settings.classes or []} | pairs)
         self.classes = [class_name(name) for name in settings.classes] if settings.classes else None
         self.scored_class = self.classes[0] if self.classes and len(self.classes) == 1 else HARMFUL
+        """The class that a bare number is a score for."""
         self._categories = {name for name in self.classes or () if name.startswith(CATEGORY)}
         self._keys: dict[Any, str] = {}
 
