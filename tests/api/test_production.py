@@ -174,7 +174,7 @@ def test_labels_under_an_unusual_name_are_not_passed_over(cli):
     frame = posts().rename(columns={"label": "reviewed"})
     with pytest.raises(InputError, match=r"labels may be in 'reviewed'.*--label-column.*--no-labels"):
         audit(frame)
-    with pytest.raises(InputError, match="no labels, which --fit-threshold"):
+    with pytest.raises(InputError, match="no labels, which --prevalence"):
         audit(frame, no_labels=True, prevalence=0.1)
     assert "Flag rate" in cli("evaluate", "posts.csv", "--moderator=column:a", "--no-labels").output
     assert "no labels" in cli("gate", "audit", "audit", status=2).output
