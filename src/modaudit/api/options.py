@@ -6,7 +6,7 @@ To add one, declare it here, or in `modaudit.reading.options` if it says how to 
 from dataclasses import dataclass, replace
 from typing import Literal, Self, get_args
 
-from modaudit.core.options import Choice, File, Files, NameOrFile, Number, NumberMap, Switch, Task, Text, Whole
+from modaudit.core.options import Choice, File, Files, NameOrFile, Number, NumberMap, String, Switch, Task, Whole
 from modaudit.reading.options import FileOptions
 
 _Precision = Literal["float32", "float16", "bfloat16", "int8"]
@@ -27,13 +27,17 @@ class Options(FileOptions):
     )
 
     threshold: Number = Number(Task.THRESHOLD, "T", "Flag from this score, in the units of --score-scale if given.")
-    fit_threshold: Text = Text(Task.THRESHOLD, "GOAL", "Fit on held-out rows: f1, fpr=R, or a bound, as 'fpr<=0.01'.")
-    review_threshold: Text = Text(Task.THRESHOLD, "BOUND", "Fit a second one for people to review, as 'recall>=0.9'.")
+    fit_threshold: String = String(
+        Task.THRESHOLD, "GOAL", "Fit on held-out rows: f1, fpr=R, or a bound, as 'fpr<=0.01'."
+    )
+    review_threshold: String = String(
+        Task.THRESHOLD, "BOUND", "Fit a second one for people to review, as 'recall>=0.9'."
+    )
     fit_on: NameOrFile = NameOrFile(Task.THRESHOLD, "FILE|SET", "Fit on these rows, and hold none out.", reads="posts")
 
     doubtful_labels: File = File(Task.CLOSER_LOOK, "SHEET", "Write the rows whose label is in doubt, to review.")
 
-    base_url: Text = Text(Task.MODERATOR, "URL", "The address of an OpenAI-compatible API.")
+    base_url: String = String(Task.MODERATOR, "URL", "The address of an OpenAI-compatible API.")
     prompt: NameOrFile = NameOrFile(
         Task.MODERATOR, "NAME|FILE", "zero-shot, few-shot, stance-aware, or your own policy.", reads="settings"
     )
@@ -47,7 +51,7 @@ class Options(FileOptions):
         Task.COST, get_args(_Precision), "Of local models. Lower is faster, and changes labels."
     )
     engine: Choice[_Engine] = Choice(Task.COST, get_args(_Engine), "Where local models run.", default="local")
-    ray_address: Text = Text(Task.COST, "HOST:PORT", "The cluster. Default: RAY_ADDRESS, or one on this machine.")
+    ray_address: String = String(Task.COST, "HOST:PORT", "The cluster. Default: RAY_ADDRESS, or one on this machine.")
     ray_actors: Whole = Whole(Task.COST, "N", "Default: one per GPU, or else per CPU.", least=1)
 
     @property

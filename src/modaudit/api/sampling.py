@@ -22,7 +22,7 @@ from modaudit.stats.comparisons.groups import groups_of
 log = logging.getLogger(__name__)
 
 
-class Sampling:
+class SamplingPlan:
     """A round of sampling whose input has been read and checked, before any text is scored."""
 
     def __init__(self, data: str | Path, spec: str, options: Options, sheets: Sequence[Path] = ()) -> None:

@@ -32,14 +32,14 @@ def sample(
 
     Fill in the sheet's `label` column. `modaudit evaluate FILE --labels SHEET` then estimates for the whole file.
     """
-    from modaudit.api.sampling import Sampling
+    from modaudit.api.sampling import SamplingPlan
     from modaudit.labelling.sheet import check_new_sheet, write_sheet
     from modaudit.report.sections.label_budget import forecast
     from modaudit.report.writers.terminal import show
 
     if out:
         check_new_sheet(out)
-    sampling = Sampling(data, moderator, options, sheets)
+    sampling = SamplingPlan(data, moderator, options, sheets)
     if dry_run:
         click.echo(printable("\n".join(map(str, sampling.plan.estimates()))))
         return

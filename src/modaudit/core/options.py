@@ -148,7 +148,7 @@ class Switch(Option[bool, bool]):
         return bool(given)
 
 
-class Text(Option[str | None, str | None]):
+class String(Option[str | None, str | None]):
     def parse(self, given: Any) -> str | None:
         return None if given is None else as_text(given)
 
@@ -195,7 +195,7 @@ class Whole(Option[int | None, int | None]):
         return int(number)
 
 
-class Texts(Option[str | Iterable[str] | None, list[str]]):
+class Strings(Option[str | Iterable[str] | None, list[str]]):
     """One text stands for a list of it."""
 
     repeatable = True
@@ -206,7 +206,7 @@ class Texts(Option[str | Iterable[str] | None, list[str]]):
         return list(map(as_text, given if isinstance(given, Iterable) and not isinstance(given, str) else [given]))
 
 
-class Names(Texts):
+class Names(Strings):
     """A list, or one text with commas between the names."""
 
     def parse(self, given: Any) -> list[str]:
@@ -216,7 +216,7 @@ class Names(Texts):
         return [name for names in typed for name in self.parse(names)]
 
 
-class Equations(Texts):
+class Equations(Strings):
     """Texts such as `split=test`, for which a mapping may stand: `{"split": "test"}`."""
 
     def parse(self, given: Any) -> list[str]:
@@ -246,7 +246,7 @@ class _Pairs(Option[Given, Value]):
         return targets
 
 
-class TextMap(_Pairs[Mapping[Any, str] | None, dict[str, str]]):
+class StringMap(_Pairs[Mapping[Any, str] | None, dict[str, str]]):
     def parse(self, given: Any) -> dict[str, str]:
         return {source: as_text(target) for source, target in self.pairs(given)}
 

@@ -12,11 +12,11 @@ from modaudit.core.options import (
     Fraction,
     Names,
     Option,
+    String,
+    StringMap,
+    Strings,
     Switch,
     Task,
-    Text,
-    TextMap,
-    Texts,
     as_list,
     as_text,
     declared,
@@ -30,7 +30,7 @@ class Join:
     file: str
     key: Names = Names()
     columns: Names = Names()
-    sheet: Text = Text()
+    sheet: String = String()
     where: Equations = Equations()
 
 
@@ -62,35 +62,37 @@ class Joins(Option[_GivenJoin | Sequence[_GivenJoin] | None, list[Join]]):
 class FileLayout:
     """What a file holds, and where. Each is a flag, a keyword, and a key of a set's entry in params.yaml."""
 
-    text_column: Text = Text(Task.COLUMNS, "C", "The column of texts, if its name is not a usual one.")
-    label_column: Text = Text(Task.COLUMNS, "C", "The column of true labels, likewise.")
-    by: Texts = Texts(Task.COLUMNS, "C", "A column to slice by, or A+B for their pairs.", on_sets=True)
-    cluster_column: Text = Text(
+    text_column: String = String(Task.COLUMNS, "C", "The column of texts, if its name is not a usual one.")
+    label_column: String = String(Task.COLUMNS, "C", "The column of true labels, likewise.")
+    by: Strings = Strings(Task.COLUMNS, "C", "A column to slice by, or A+B for their pairs.", on_sets=True)
+    cluster_column: String = String(
         Task.COLUMNS, "C", "Rows that share a value are resampled together. '': none.", on_sets=True
     )
-    label_map: TextMap = TextMap(Task.COLUMNS, "FROM=TO", "Read a label as a class.", on_sets=True)
+    label_map: StringMap = StringMap(Task.COLUMNS, "FROM=TO", "Read a label as a class.", on_sets=True)
     label_threshold: Fraction = Fraction(Task.COLUMNS, "T", "Labels are shares of annotators: harmful from T.")
 
-    encoding: Text = Text(Task.SHAPE, "NAME", "The file's encoding, if it is not UTF-8, such as cp1252.", on_sets=True)
+    encoding: String = String(
+        Task.SHAPE, "NAME", "The file's encoding, if it is not UTF-8, such as cp1252.", on_sets=True
+    )
     columns: Names = Names(Task.SHAPE, "A,B,...", "Name the columns of a file with no header. `text`: a post a line.")
-    sheet: Text = Text(Task.SHAPE, "NAME", "The sheet of a workbook.")
+    sheet: String = String(Task.SHAPE, "NAME", "The sheet of a workbook.")
     where: Equations = Equations(Task.SHAPE, "C=VALUE", "Read only such rows. Also != < <= > >=.")
     score_scale: Equations = Equations(Task.SHAPE, "[C=]SCALE", "The scale of `column:` scores: 0-100, 1-5, logit.")
     group_columns: Names = Names(Task.SHAPE, "A,B,...", "A column per group, holding shares or yes and no.")
     group_threshold: Fraction = Fraction(Task.SHAPE, "T", "The share that puts a row in a group. Default: 0.5.")
     vote_columns: Names = Names(Task.SHAPE, "A,B,...", "A column per annotator, or a list of votes. The majority wins.")
-    vote_rows: Text = Text(Task.SHAPE, "C", "A row per annotator: rows that share C are votes on one post.")
+    vote_rows: String = String(Task.SHAPE, "C", "A row per annotator: rows that share C are votes on one post.")
 
     join: Joins = Joins(Task.JOIN, "FILE", "Add a file's columns. The flags below go after it.", reads="posts")
     join_key: Names = Names(Task.JOIN, "A,B,...", "The columns to join by, if not an id. `row` joins line by line.")
     join_columns: Names = Names(Task.JOIN, "A,B,...", "As --columns, for the joined file.")
-    join_sheet: Text = Text(Task.JOIN, "NAME", "As --sheet, for the joined file.")
+    join_sheet: String = String(Task.JOIN, "NAME", "As --sheet, for the joined file.")
     join_where: Equations = Equations(Task.JOIN, "C=VALUE", "Only such rows take part in the join.")
 
-    category: Texts = Texts(Task.CATEGORIES, "C", "The column of truth of one of several categories.")
+    category: Strings = Strings(Task.CATEGORIES, "C", "The column of truth of one of several categories.")
 
-    context_column: Text = Text(Task.TRAFFIC, "C", "The post that each text replies to.", on_sets=True)
-    weight_column: Text = Text(Task.TRAFFIC, "C", "How many posts each row stands for. '': all count alike.")
+    context_column: String = String(Task.TRAFFIC, "C", "The post that each text replies to.", on_sets=True)
+    weight_column: String = String(Task.TRAFFIC, "C", "How many posts each row stands for. '': all count alike.")
 
     def __post_init__(self) -> None:
         """Move `join_key` and the like into each `Join` that has none of its own, where readers look for them."""
@@ -107,8 +109,8 @@ class FileOptions(FileLayout):
     """A layout, and the options of one run that change which cells are read."""
 
     no_labels: Switch = Switch(Task.TRAFFIC, help="Read no labels: report flag rates and disagreement.")
-    verdict_map: TextMap = TextMap(Task.MODERATOR, "FROM=TO", "Read a verdict as a class.", on_sets=True)
+    verdict_map: StringMap = StringMap(Task.MODERATOR, "FROM=TO", "Read a verdict as a class.", on_sets=True)
     discover: Switch = Switch(
         Task.CLOSER_LOOK, help="Search all columns and traits of the texts for failing slices.", on_sets=True
     )
-    adjust_for: Texts = Texts(Task.CLOSER_LOOK, "C", "Also give gaps at the same mix of C.", on_sets=True)
+    adjust_for: Strings = Strings(Task.CLOSER_LOOK, "C", "Also give gaps at the same mix of C.", on_sets=True)
