@@ -547,9 +547,7 @@ stages:
       - src/modaudit/reading/options.py
       - src/modaudit/reading/reshape/agreement.py
       - src/modaudit/reading/tables
-      - src/modaudit/report/cells.py
-      - src/modaudit/report/exports.py
-      - src/modaudit/report/project_view.py
+      - src/modaudit/research/hardening.py
       - src/modaudit/research/papers
       - src/modaudit/scoring
       - src/modaudit/sets
@@ -589,6 +587,7 @@ stages:
       - src/modaudit/pipeline/stage.py
       - src/modaudit/reading
       - src/modaudit/report
+      - src/modaudit/research/hardening.py
       - src/modaudit/research/papers/published.py
       - src/modaudit/research/study/ledger.py
       - src/modaudit/scoring/calls.py
