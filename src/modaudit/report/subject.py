@@ -85,7 +85,7 @@ class TargetView:
         """Its category, `ANY` for the roll-up, or nothing for a set without categories."""
         return ANY if self.audit.categories else self.category
 
-    @property
+    @cached_property
     def labelled(self) -> bool:
         return self.audit.text_set.labelled
 
