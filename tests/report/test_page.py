@@ -219,7 +219,7 @@ def test_the_first_screen_tells_a_fitted_threshold_from_the_audited_one(browser)
 
 
 def test_names_and_texts_stay_text_in_the_page_and_its_exports(browser):
-    frame = posts(groups=(MARKUP, "=1+1", "plain")).assign(text=lambda rows: MARKUP + rows["text"])
+    frame = posts(groups=(MARKUP, "=1+1", "plain", "other")).assign(text=lambda rows: MARKUP + rows["text"])
     with opened(browser, report(frame, {MARKUP: "column:model", "=1+1": "column:model"}, show_text=True)) as page:
         assert page.locator("#findings h3").first.inner_text() == MARKUP
         sample = page.locator(".sample").first
@@ -275,7 +275,7 @@ def test_tables_escape_for_each_format():
 
 
 def test_a_file_with_no_labels_gets_flag_rates_and_disputed_texts(browser):
-    frame = posts(groups=(MARKUP, "south", "east")).assign(other=0.1).drop(columns="label")
+    frame = posts(groups=(MARKUP, "south", "east", "west")).assign(other=0.1).drop(columns="label")
     with opened(browser, report(frame, ["column:model", "column:other"], show_text=True), width=390) as page:
         assert page.locator(".claim").all_inner_texts()[0].startswith("It flags posts about the group “<script>")
         assert page.locator("[data-panel=groups] svg").count() == 2
