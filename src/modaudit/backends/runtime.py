@@ -12,6 +12,7 @@ import transformers
 
 from modaudit.backends.shortcuts import pack_weights, skip_unread_tokens, trim_relative_positions
 from modaudit.core.errors import InputError, OutOfMemory, is_out_of_memory
+from modaudit.core.files import read_json
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -26,8 +27,13 @@ def best_device() -> str:
 
 
 def load_tokenizer(folder: Path) -> Any:
+    """`AutoTokenizer` takes seconds to import, so it is left out where the files name the plain class."""
+    path = folder / "tokenizer_config.json"
+    is_plain = path.is_file() and read_json(path).get("tokenizer_class") == "PreTrainedTokenizerFast"
     try:
-        return transformers.AutoTokenizer.from_pretrained(folder)
+        return (transformers.PreTrainedTokenizerFast if is_plain else transformers.AutoTokenizer).from_pretrained(
+            folder
+        )
     except (OSError, ValueError, TypeError, ImportError) as error:
         raise InputError(f"Cannot load the tokenizer in {folder}: {first_line(error)}") from error
 
