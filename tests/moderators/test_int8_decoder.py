@@ -174,6 +174,9 @@ def test_weights_are_read_from_shards_and_pickles_and_a_cut_file_is_named(tmp_pa
     for shard in set(shards.values()):
         save_file({name: weights[name] for name in shards if shards[name] == shard}, whole.with_name(shard))
     assert_as_alone(continued(prefix_tree.PrefixTree(), unrounded(whole.parent), [[5, 6]], [0]), network)
+    save_file({name: weights[name] for name in weights if name != "lm_head.weight"}, whole)
+    with pytest.raises(InputError, match="no weights for 'lm_head"):
+        loaded(whole.parent)
     whole.write_bytes(whole.with_name("0.safetensors").read_bytes()[:-9])
     with pytest.raises(InputError, match="Cannot load the model in"):
         loaded(whole.parent)

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from functools import lru_cache, partial
 from importlib.metadata import version
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -30,6 +31,10 @@ _PROBE_TOKENS = 12
 _TOLERANCE = 1e-3
 
 
+class _NoWeights(KeyError):
+    pass
+
+
 class _Checkpoint(Mapping[str, torch.Tensor]):
     """A model's weights as stored. Each is mapped from its file, and takes memory only while it is held."""
 
@@ -43,6 +48,8 @@ class _Checkpoint(Mapping[str, torch.Tensor]):
         return torch.load(path, "cpu", weights_only=True, mmap=True) if path.suffix == ".bin" else safe_open(path, "pt")
 
     def __getitem__(self, name: str) -> torch.Tensor:
+        if name not in self._paths:
+            raise _NoWeights(name)
         tensors = self._tensors(self._paths[name])
         return tensors[name] if isinstance(tensors, dict) else tensors.get_tensor(name)
 
@@ -78,7 +85,7 @@ def checked_decoder(name: str, files: ModelFiles) -> Decoder:
     try:
         weights = _Checkpoint(files)
         return Decoder(_checked_design(name, files, weights), weights, linear)
-    except (OSError, ValueError, RuntimeError, MemoryError, SafetensorError) as error:
+    except (OSError, ValueError, RuntimeError, MemoryError, SafetensorError, UnpicklingError) as error:
         from modaudit.backends.runtime import first_line
 
         kind_of_error = OutOfMemory if is_out_of_memory(error) else InputError
@@ -137,6 +144,8 @@ def _compared(files: ModelFiles, weights: _Checkpoint) -> Design | str:
         # Some models switch to other frequencies in a long text.
         rotary, last = network.model.rotary_emb, network.config.max_position_embeddings - 1
         rotary(expected, torch.tensor([[last]]))
+    except _NoWeights as error:
+        return f"it has no weights for {error}"
     except (AttributeError, LookupError, RuntimeError, TypeError) as error:
         if is_out_of_memory(error):
             raise

@@ -97,7 +97,8 @@ class Kernels:
                 packed = torch.ops.quantized.linear_prepack(weights, None)
             multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
             return lambda inputs: multiply(inputs.float().sub_(_ZERO), 1.0, _ZERO, packed)
-        arguments = (1.0, _ZERO, self._packed(matrix), scales, zeros, None, 1.0, 0, torch.float32, "none", [], "")
+        plain_output: tuple[object, ...] = (None, 1.0, 0, torch.float32, "none", [], "")
+        arguments = (1.0, _ZERO, self._packed(matrix), scales, zeros, *plain_output)
         return lambda inputs: torch.ops.onednn.qlinear_pointwise.default(inputs, *arguments)
 
     def _packed(self, matrix: Int8Matrix) -> torch.Tensor:

@@ -16,7 +16,7 @@ from modaudit.backends.decoder import Decoder, Design
 
 _TOKENS_A_PASS = 320
 _TOKENS_HELD = 8000
-"""How many tokens' keys and values are stored at a time, beside the stems'."""
+"""How many tokens' keys and values are stored at a time, beside those that the latest prompt shares."""
 _LEAST_ROOM, _MOST_ROOM = 96, 512
 _SHORTEST_STEM = 16
 _HIDDEN = -1e30
@@ -211,5 +211,6 @@ class PrefixTree:
 
     @staticmethod
     def _has_room(started: list[_Block], block: _Block) -> bool:
-        unread = sum(len(seen.tokens) - seen.done for seen in {seen for own in started for seen in own.lineage()})
-        return unread < _TOKENS_A_PASS and sum(own.room for own in started) + block.room <= _TOKENS_HELD
+        held = {seen for own in started for seen in own.lineage()}
+        unread = sum(len(seen.tokens) - seen.done for seen in held)
+        return unread < _TOKENS_A_PASS and sum(seen.room for seen in held ^ set(block.lineage())) <= _TOKENS_HELD
