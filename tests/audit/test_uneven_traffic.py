@@ -56,6 +56,12 @@ def test_waves_widen_an_interval_even_if_none_of_them_was_flagged():
     assert alone[1] < 0.016 and result(frame)["intervals"]["false_positive_rate"][1] > 0.04
 
 
+def test_one_large_flagged_wave_proves_little_about_the_rate():
+    frame = posts(label=0, score=np.where(np.arange(2000) < 20, 0.9, 0.1))
+    frame.loc[1900:, ["text", "score"]] = frame["text"][1900], 0.9
+    assert result(frame)["intervals"]["false_positive_rate"][0] < 0.01
+
+
 def test_fit_on_keeps_stock_phrases_drops_other_shared_texts_and_refuses_the_same_rows(caplog):
     frame, earlier = scored_traffic(300), scored_traffic(400)
     frame.loc[0, "text"], earlier.loc[:29, "text"], earlier.loc[30:36, "text"] = "ok", "ok", frame["text"][1:8].array

@@ -149,6 +149,13 @@ class Design:
         return float(sizes @ sizes + len(self) - sizes.sum()) / len(self)
 
     @cached_property
+    def fewest_observations(self) -> float:
+        """The fewest independent rows that a rate can amount to. All its errors may lie in the largest wave."""
+        if self.copies == 1:
+            return self.effective_clusters
+        return min(self.effective_clusters, len(self) / np.bincount(self.clusters).max())
+
+    @cached_property
     def sway(self) -> float:
         """The share that one more row of the largest weight would have. 0 without weights."""
         if self.weights is None or not len(self):

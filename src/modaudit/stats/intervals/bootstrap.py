@@ -115,7 +115,13 @@ def variance(values: np.ndarray, clusters: float) -> float:
 
 
 def interval(
-    values: np.ndarray, clusters: float, alpha: float, *, rows: float = np.inf, sway: float = 0
+    values: np.ndarray,
+    clusters: float,
+    alpha: float,
+    *,
+    rows: float = np.inf,
+    sway: float = 0,
+    fewest: float | None = None,
 ) -> Interval | None:
     """The confidence interval of a figure between 0 and 1, from its estimate `values[0]` and its draws.
 
@@ -134,8 +140,8 @@ def interval(
     if spread > 1e-14 and 0 < estimate < 1:
         spread += (sway * max(estimate, 1 - estimate)) ** 2
         size = estimate * (1 - estimate) / spread * (z / critical_value(alpha, clusters)) ** 2
-        # No rate can vary more than if each cluster were a single observation.
-        size = min(max(size, clusters), rows) if np.isfinite(rows) else size
+        # No rate can vary more than if each cluster were a single observation, or as large as the largest.
+        size = min(max(size, fewest or clusters), rows) if np.isfinite(rows) else size
         if size > clusters:
             # A few errors cannot show whether errors come in clusters, so one more is assumed that does.
             # F1 and AUC vary less than a rate even on independent rows, and need a smaller allowance.
@@ -159,7 +165,9 @@ def interval_on(
     Copies of a text count as one row even if none is in error, since the next wave of them may be.
     """
     rows = max(len(design) / max(design.copies, (among or design).copies), 1) if plain_rate else np.inf
-    return interval(values, design.effective_clusters, alpha, rows=rows, sway=design.sway)
+    return interval(
+        values, design.effective_clusters, alpha, rows=rows, sway=design.sway, fewest=design.fewest_observations
+    )
 
 
 def difference_interval(a: np.ndarray, of_a: Interval, b: np.ndarray, of_b: Interval) -> Interval:
