@@ -148,6 +148,11 @@ class Design:
         sizes = np.bincount(self.repeats[self.repeats >= 0])
         return float(sizes @ sizes + len(self) - sizes.sum()) / len(self)
 
+    @property
+    def is_uneven(self) -> bool:
+        """Whether a few heavy rows or large waves could decide a figure, though the sample shows none that does."""
+        return self.weights is not None or self.copies > 2
+
     @cached_property
     def fewest_observations(self) -> float:
         """The fewest independent rows that a rate can amount to. All its errors may lie in the largest wave."""

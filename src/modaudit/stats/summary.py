@@ -32,8 +32,8 @@ def summarize(judged: Judged, bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS)
     observed, rows = confusion[:1], np.bincount(cells, minlength=size * (size + 1)).reshape(size, size + 1)
     outcomes = judged.rows["outcome"].value_counts()
     intervals = _intervals(judged, values, spans, bootstrap.alpha)
-    if judged.design.weights is not None or judged.design.strata:
-        intervals |= _weighted_auc_interval(judged, bootstrap.alpha)
+    if judged.design.is_uneven or judged.design.strata:
+        intervals |= _uneven_auc_interval(judged, bootstrap.alpha)
     if judged.design.strata:
         tally = Tally.of(judged)
         intervals |= {name: found[1] for name in RATES if (found := tally.estimate(name, bootstrap.alpha))}
@@ -68,7 +68,7 @@ def summarize(judged: Judged, bootstrap: Bootstrap, *, min_rows: int = MIN_ROWS)
     return _as_ranges(summary) if _hinges_on_unseen_misses(judged) else summary
 
 
-def _weighted_auc_interval(judged: Judged, alpha: float) -> dict[str, Interval]:
+def _uneven_auc_interval(judged: Judged, alpha: float) -> dict[str, Interval]:
     scored = np.isfinite(judged.score)
     if len(np.unique(judged.harmful[scored])) < 2:
         return {}

@@ -70,8 +70,8 @@ def _area(scores: np.ndarray, harmful: np.ndarray, weights: np.ndarray) -> Linea
     return Linearized(estimate, share * (np.where(harmful, harmless_below[level], harmful_above[level]) - estimate))
 
 
-def _weighted_area_interval(area: float, spread: float, clusters: float, alpha: float) -> Interval:
-    """Gamma limits (Fay and Feuer), which allow for one more of the heaviest rows, ranked half-way to the worst."""
+def _gamma_interval(area: float, spread: float, clusters: float, alpha: float) -> Interval:
+    """Gamma limits (Fay and Feuer), which allow for one more heavy row or cluster, ranked half-way to the worst."""
 
     def upper(share: float) -> float:
         unseen = (1 - share) / 2 / (clusters + 1)
@@ -112,8 +112,8 @@ class Sample:
             return area_interval(self._design.strata, self._harmful, outranked.clip(0, 1), alpha)
         spread = np.sqrt(sum(self._variances(figure.influence)))
         scarcer = min(self._sides, key=lambda side: side.effective_clusters)
-        if self._design.weights is not None and self._counted is None:
-            return _weighted_area_interval(figure.estimate, spread, scarcer.effective_clusters, alpha)
+        if self._design.is_uneven and self._counted is None:
+            return _gamma_interval(figure.estimate, spread, scarcer.effective_clusters, alpha)
         limits = interval_on(scarcer, figure.estimate + spread * np.array([0, -1, 1]), alpha, plain_rate=False)
         assert limits
         return limits
