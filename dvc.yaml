@@ -185,7 +185,6 @@ stages:
         - src/modaudit/core/errors.py
         - src/modaudit/core/files.py
         - src/modaudit/core/labels.py
-        - src/modaudit/core/params.py
         - src/modaudit/core/paths.py
         - src/modaudit/core/schema.py
         - src/modaudit/making/training/finetune.py

@@ -21,8 +21,7 @@ from modaudit.audit.sampled import verdicts_of
 from modaudit.audit.steps.findings import slice_findings
 from modaudit.audit.steps.slices import summarize_slices
 from modaudit.labelling.budget.answers import Answers, labelled_sample
-from modaudit.labelling.budget.draw import Round
-from modaudit.labelling.budget.forecast import FIGURES, forecast
+from modaudit.labelling.budget.draw import FIGURES, Round, forecast
 from modaudit.labelling.budget.keys import Stamp
 from modaudit.labelling.budget.strata import stratify
 from modaudit.stats.comparisons.groups import groups_of, rate_gaps

@@ -82,7 +82,7 @@ def account(folder: Path, name: str, expected: int) -> None:
 
 
 def time_near_duplicates(calls: int) -> None:
-    from modaudit.making.generation.duplicates import near_duplicates
+    from modaudit.making.generation.refine import near_duplicates
 
     rng = random.Random(0)
     texts = [text for _ in range(calls) for text in listed(rng)]

@@ -6,7 +6,7 @@ import pytest
 from traffic import discovered, in_crossing, scored, traffic
 
 import modaudit
-from modaudit.audit.steps.discovery.halves import split_in_halves
+from modaudit.audit.steps.discovery.run import split_in_halves
 from modaudit.audit.steps.discovery.traits import text_traits
 from modaudit.core.errors import InputError
 

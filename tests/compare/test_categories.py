@@ -10,8 +10,7 @@ import pytest
 import modaudit
 from modaudit.api.repository.tracking import write_tracked
 from modaudit.audit.storage.folder import load_saved
-from modaudit.compare.gate.folders import from_folder
-from modaudit.compare.gate.snapshot import from_snapshot
+from modaudit.compare.gate.folders import from_folder, from_snapshot
 
 
 @pytest.fixture(scope="module")

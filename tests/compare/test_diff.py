@@ -12,8 +12,7 @@ from modaudit import InputError, Outcome
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.compare.diff.changes import rate_changes
-from modaudit.compare.diff.compare import compare
-from modaudit.compare.diff.flipped import write_flipped
+from modaudit.compare.diff.compare import compare, write_flipped
 from modaudit.compare.matching import match
 from modaudit.sets.textset import WEIGHT
 from modaudit.stats.intervals.bootstrap import Bootstrap

@@ -6,8 +6,7 @@ from making.scripted import build, filler, judge, model, numbered, params
 from servers import chat_reply, error, in_turn, serve
 
 from modaudit.core.verdicts import Reply
-from modaudit.making.generation.duplicates import near_duplicates
-from modaudit.making.generation.refine import candidates
+from modaudit.making.generation.refine import candidates, near_duplicates
 
 
 def fates(reply, count=2):

@@ -16,9 +16,9 @@ from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.core.verdicts import Outcome
 from modaudit.report import ranking_text
+from modaudit.report.cells import fitted_threshold_text
 from modaudit.report.sections.comparisons import paired_slices
 from modaudit.report.subject import TargetView
-from modaudit.report.thresholds import fitted_threshold_text
 from modaudit.stats.intervals.bootstrap import Bootstrap
 from modaudit.stats.intervals.delong import Sample
 from modaudit.stats.thresholds.curves import Sweeper, threshold_stops

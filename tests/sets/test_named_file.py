@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import modaudit
-from modaudit.api.frames import figure_frame
+from modaudit.api.evaluation import figure_frame
 from modaudit.audit.storage.metrics_json import load_audit
 from modaudit.compare.gate.commits import from_workspace
 from modaudit.core.files import parse_yaml, read_json

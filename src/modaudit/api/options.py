@@ -3,14 +3,33 @@
 To add one, declare it here, or in `modaudit.reading.options` if it says how to read a file. `--help` imports both.
 """
 
+import functools
+import inspect
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal, Self, get_args
+from typing import Any, Literal, ParamSpec, Self, TypeVar, get_args
 
-from modaudit.core.options import Choice, File, Files, NameOrFile, Number, NumberMap, String, Switch, Task, Whole
+from modaudit.core.errors import InputError, suggest
+from modaudit.core.options import (
+    Choice,
+    File,
+    Files,
+    NameOrFile,
+    Number,
+    NumberMap,
+    String,
+    Switch,
+    Task,
+    Whole,
+    declared,
+)
 from modaudit.reading.options import FileOptions
 
 _Precision = Literal["float32", "float16", "bfloat16", "int8"]
 _Engine = Literal["local", "ray"]
+
+Parameters = ParamSpec("Parameters")
+Returned = TypeVar("Returned")
 
 
 @dataclass(kw_only=True)
@@ -62,3 +81,29 @@ class Options(FileOptions):
     def without_labels(self) -> Self:
         """For reading a file whose labels come from sheets."""
         return replace(self, no_labels=True, label_threshold=None, weight_column=self.weight_column or "")
+
+
+def takes(model: Callable[Parameters, Any]) -> Callable[[Callable[..., Returned]], Callable[Parameters, Returned]]:
+    """A decorator for a function whose `**keywords` are the fields of `model`. Their help joins its docstring."""
+    options = declared(model)
+    parameters = {
+        name: parameter.replace(annotation=options[name].keyword_type) if name in options else parameter
+        for name, parameter in inspect.signature(model).parameters.items()
+    }
+    sections = [
+        "\n".join([f"{task.value}:", *(f"    {name}: {one.help}" for name, one in options.items() if one.task is task)])
+        for task in Task
+    ]
+
+    def decorate(function: Callable[..., Returned]) -> Callable[Parameters, Returned]:
+        @functools.wraps(function)
+        def checked(*args: Parameters.args, **keywords: Parameters.kwargs) -> Returned:
+            for name in keywords.keys() - parameters.keys():
+                raise InputError(f"`{function.__name__}` has no option {name!r}. {suggest(name, parameters)}")
+            return function(*args, **keywords)
+
+        vars(checked)["__signature__"] = inspect.signature(function).replace(parameters=list(parameters.values()))
+        checked.__doc__ = "\n\n".join([inspect.getdoc(function) or "", *sections])
+        return checked
+
+    return decorate

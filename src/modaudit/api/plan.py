@@ -11,9 +11,8 @@ import pandas as pd
 
 from modaudit.api.checks import check_options, check_set
 from modaudit.api.evaluation import Evaluation, evaluation_of
-from modaudit.api.keywords import takes
 from modaudit.api.moderators import Moderators, build_all, by_name, entries_of, stored_columns, with_output_maps
-from modaudit.api.options import Options
+from modaudit.api.options import Options, takes
 from modaudit.api.rows import read_rows
 from modaudit.api.thresholds import check_scores, rules_for
 from modaudit.audit.predict import MeteredPredictions, estimate, predict

@@ -13,8 +13,7 @@ from modaudit.core.errors import Unavailable
 from modaudit.core.labels import LabelMap
 from modaudit.core.verdicts import Outcome
 from modaudit.labelling.budget.answers import read_answers
-from modaudit.labelling.budget.draw import Round, draw_round
-from modaudit.labelling.budget.forecast import Forecast, forecast
+from modaudit.labelling.budget.draw import Forecast, Round, draw_round, forecast
 from modaudit.labelling.budget.keys import moderator_hash, rule_hash
 from modaudit.scoring.runner import Runner
 from modaudit.stats.comparisons.groups import groups_of

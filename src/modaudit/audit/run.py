@@ -100,8 +100,7 @@ def with_results(text_set: TextSet, predictions: Answers, rules: Rules, results:
     """The audit whose figures are these stored ones. Nothing is measured again."""
     parts = {}
     for target, part in split_by_target(text_set, predictions, rules).items():
-        scored = {name: answers for name, answers in part.predictions.items() if isinstance(answers, Predictions)}
-        parts[target] = Audit(part.text_set, part.rules, scored, part.judged(), results_for(target, results))
+        parts[target] = Audit(part.text_set, part.rules, part.scored, part.judged(), results_for(target, results))
     return replace(parts.pop(ANY), categories=parts)
 
 
@@ -161,8 +160,7 @@ def _audit_target(part: TargetInput, fit_rows: Mapping[str, Sequence[Judged]], p
         results = with_adjusted_gaps(tested, judged, results, rules)
     if rules.discover and judged:
         results = with_discoveries(tested, judged, results, rules)
-    scored = {name: answers for name, answers in part.predictions.items() if isinstance(answers, Predictions)}
-    return Audit(text_set, rules, scored, judged, results)
+    return Audit(text_set, rules, part.scored, judged, results)
 
 
 def _common(

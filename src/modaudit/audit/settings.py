@@ -6,8 +6,7 @@ from pydantic import AfterValidator, Field, NonNegativeInt
 
 from modaudit.audit.rules import Rules
 from modaudit.core.errors import InputError
-from modaudit.core.params import Params
-from modaudit.core.schema import Count, Limit, Name, Schema, Share, at_size
+from modaudit.core.schema import Count, Limit, Name, Params, Schema, Share, at_size
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.stats.intervals.bootstrap import Bootstrap
 from modaudit.stats.results import MIN_ROWS

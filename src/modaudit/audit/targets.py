@@ -39,12 +39,18 @@ class TargetInput(NamedTuple):
     unseen: Mapping[str, list[str]] = {}
     """By moderator, the categories that its roll-up leaves out."""
 
+    @property
+    def scored(self) -> dict[str, Predictions]:
+        """The predictions of the moderators that have any."""
+        return {name: answers for name, answers in self.predictions.items() if isinstance(answers, Predictions)}
+
     def judged(self, split: str = "test") -> dict[str, Judged]:
         """Each moderator's judged rows of this split, for those that have any."""
         rows = self.text_set.part(split)
-        scored = {name: answers for name, answers in self.predictions.items() if isinstance(answers, Predictions)}
         return {
-            name: judged for name, answers in scored.items() if len(judged := self.rules.judge(name, rows, answers))
+            name: judged
+            for name, answers in self.scored.items()
+            if len(judged := self.rules.judge(name, rows, answers))
         }
 
 
@@ -80,7 +86,7 @@ def split_by_target(text_set: TextSet, predictions: Answers, rules: Rules) -> di
 def check_categories(inputs: Mapping[str, TargetInput], predictions: Answers, rules: Rules) -> None:
     """Say where a moderator left a category unscored, and stop at a category's threshold that nothing can act on."""
     for category, part in list(inputs.items())[:-1]:
-        measured = {name: own for name, own in part.predictions.items() if isinstance(own, Predictions)}
+        measured = part.scored
         for name, whole in predictions.items():
             if name not in measured or isinstance(whole, str):
                 continue

@@ -65,8 +65,7 @@ def diff(old: Path, new: Path, out: Path, pairs: tuple[tuple[str, str], ...]) ->
     """
     from modaudit.audit.storage.folder import load_saved
     from modaudit.compare.diff.changes import FORMAT_VERSION
-    from modaudit.compare.diff.compare import compare
-    from modaudit.compare.diff.flipped import write_flipped
+    from modaudit.compare.diff.compare import compare, write_flipped
     from modaudit.core.git import ignore
     from modaudit.core.tables import to_csv
     from modaudit.report.diff import change_rows, print_diff

@@ -1,9 +1,9 @@
-"""The base of every YAML schema: an unknown or wrong key is an error that names it."""
+"""The base of every YAML schema, in which a wrong key is an error that names it, and the keys that stages share."""
 
 from pathlib import Path
-from typing import Annotated, Any, Generic, Self, TypeVar
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
 
 from modaudit.core.errors import InputError, suggest
 from modaudit.core.files import read_yaml
@@ -68,3 +68,12 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 Count = PositiveInt | BySize[PositiveInt]
 Limit = PositiveInt | BySize[PositiveInt | None] | None
 """At most so many rows; null for all."""
+
+
+class Params(Schema):
+    """The shared keys of params.yaml. Each package adds its sections, and `modaudit.settings` puts them together."""
+
+    size: Literal["quick", "default", "full"] = "default"
+    seed: NonNegativeInt = 0
+    strict: bool = False
+    catalogues: dict[str, str] = {}

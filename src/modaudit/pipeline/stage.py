@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from modaudit.core.console import collect_seldom, program
 from modaudit.core.files import read_yaml
-from modaudit.core.params import Params
 from modaudit.core.paths import PARAMS
+from modaudit.core.schema import Params
 
 P = TypeVar("P", bound=Params)
 

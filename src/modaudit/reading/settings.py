@@ -6,8 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, PositiveInt, create_model, model_validator
 
 from modaudit.core.options import declared, input_files
-from modaudit.core.params import Params
-from modaudit.core.schema import Name, Schema, Share
+from modaudit.core.schema import Name, Params, Schema, Share
 from modaudit.reading.options import FileLayout, FileOptions
 
 _LAYOUT_KEYS: dict[str, Any] = {

@@ -14,11 +14,11 @@ from modaudit.audit.sampled import SAMPLE
 from modaudit.core.formats import percent
 from modaudit.core.tables import OVERALL, TOO_FEW_ROWS
 from modaudit.making.attacks.figures import AttackFigures, Surrogates
-from modaudit.report.cells import RATES, estimate_text, share_text, word_cell
+from modaudit.report.cells import estimate_text, fitted_threshold_text, share_text, threshold_text, word_cell
 from modaudit.report.document import EVERYWHERE, PAGE, Output, ReportTable
-from modaudit.report.thresholds import fitted_threshold_text, threshold_text
 from modaudit.research.study.ledger import Ledger
 from modaudit.sets.textset import ANY
+from modaudit.stats.metrics import RATES
 from modaudit.stats.results import NotMeasured, Summary
 
 MOST_TABLE_ROWS = 600

@@ -10,6 +10,8 @@ from typing import Literal
 
 import numpy as np
 
+RATES = ("accuracy", "recall", "false_positive_rate")
+"""The three main rates of a set with labels."""
 LOW_FALSE_POSITIVE_RATES = {"recall_at_1pct_fpr": 0.01, "recall_at_5pct_fpr": 0.05}
 CALIBRATION_BINS = 10
 

@@ -46,8 +46,7 @@ def write_trace():
 
 
 if any(argument.startswith("stages/") for argument in sys.orig_argv[1:2]):
-    from modaudit.core.params import Params
-    from modaudit.core.schema import Schema
+    from modaudit.core.schema import Params, Schema
 
     parse, loaded = Params.parse.__func__, []
 

@@ -9,9 +9,8 @@ from modaudit.api.repository.dvc_yaml import DVC_YAML, FIGURES, SNAPSHOT, AuditS
 from modaudit.audit.run import Audit
 from modaudit.audit.storage.tracked import main_rates
 from modaudit.compare.gate.commits import commit_of
-from modaudit.compare.gate.folders import from_folder
+from modaudit.compare.gate.folders import from_folder, from_snapshot, to_snapshot
 from modaudit.compare.gate.run import Run
-from modaudit.compare.gate.snapshot import from_snapshot, to_snapshot
 from modaudit.core.errors import InputError
 from modaudit.core.files import digest, read_text, write_json, write_text
 from modaudit.core.git import git

@@ -16,7 +16,7 @@ from modaudit.stats.judged import Judged
 
 LEAST_RATIO = 1.15
 LEAST_GAP = 0.02
-_POSTS: dict[str, Literal["harmful", "harmless"]] = {"false_positive_rate": "harmless", "recall": "harmful"}
+POSTS: dict[str, Literal["harmful", "harmless"]] = {"false_positive_rate": "harmless", "recall": "harmful"}
 
 
 def _worst_first(findings: Iterable[Finding]) -> list[Finding]:
@@ -46,7 +46,7 @@ def slice_findings(judged: Judged, slices: Slices[SliceResult], rules: Rules) ->
 def _mostly_wrong(judged: Judged, groups: Groups, column: str, rules: Rules) -> Iterator[Finding]:
     """Slices with more than half of one label wrong, and more than in the whole set."""
     strict, wrong = rules.corrected(2 * len(groups)), judged.wrong
-    for posts in _POSTS.values():
+    for posts in POSTS.values():
         of_label = judged.answered_with(harmful=posts == "harmful")
         overall = judged.design[of_label].mean(wrong[of_label]) if column and of_label.any() else 0
         for value, members in groups.items():
@@ -61,7 +61,7 @@ def _gaps(judged: Judged, groups: Groups, sound: Groups, column: str, rules: Rul
     pool, shared = comparable_rows(judged, groups)
     for value, gaps in rate_gaps(judged, sound, pool, rules.corrected()).items():
         for figure, gap in gaps.items():
-            posts = _POSTS[figure]
+            posts = POSTS[figure]
             rate, rest, interval = _as_errors(posts, gap.rate, gap.rest, gap.interval)
             enough = min(gap.n, gap.n_rest or 0) >= rules.min_rows
             if gap.significant and interval.low > 0 and rate - rest >= LEAST_GAP and enough:

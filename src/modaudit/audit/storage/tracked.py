@@ -6,11 +6,10 @@ from modaudit.audit.figures import AT_FITTED, by_place, figure_table
 from modaudit.audit.results import AnyResult, Fitted, Result, results_for
 from modaudit.core.tables import NOT_MEASURED, OVERALL, TOO_FEW_ROWS, Row, flat, rounded
 from modaudit.sets.textset import ANY
-from modaudit.stats.metrics import METRICS
+from modaudit.stats.metrics import METRICS, RATES
 from modaudit.stats.results import NotMeasured
 
-_RATES = ("accuracy", "recall", "false_positive_rate")
-_OF_EVERY_PLACE = (*_RATES, "f1", "macro_f1", "roc_auc")
+_OF_EVERY_PLACE = (*RATES, "f1", "macro_f1", "roc_auc")
 _OVERALL_ONLY = tuple(name for name, metric in METRICS.items() if metric.gated and name not in _OF_EVERY_PLACE)
 _CHANGE_COUNTS = ("value", "seeds", "n", "significant", "unanswered")
 
@@ -29,7 +28,7 @@ def slice_rows(results: Mapping[str, AnyResult]) -> list[Row]:
         row |= {"note": "" if first.comparable else "too small", "n": first.rows, "n_harmful": first.harmful_rows}
         for metric in (*_OF_EVERY_PLACE, *(_OVERALL_ONLY if column == OVERALL else ())):
             row[metric] = figures[metric].shown
-            if metric in _RATES or column == OVERALL:
+            if metric in RATES or column == OVERALL:
                 row[f"{metric}_low"], row[f"{metric}_high"] = figures[metric].interval or (None, None)
     return rows
 
@@ -38,7 +37,7 @@ def main_rates(result: AnyResult) -> Row:
     """The few overall rates that `dvc metrics show` lists."""
     if isinstance(result, NotMeasured):
         return {"accuracy": NOT_MEASURED}
-    figures = _RATES if isinstance(result, Result) else ("flag_rate",)
+    figures = RATES if isinstance(result, Result) else ("flag_rate",)
     return rounded({figure: result.shown(figure) for figure in figures if result.figure(figure) is not None})
 
 

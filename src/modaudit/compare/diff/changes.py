@@ -9,10 +9,10 @@ import numpy as np
 from modaudit.audit.rules import Rules
 from modaudit.compare.matching import Matched
 from modaudit.core.tables import OVERALL, TOO_FEW_ROWS
-from modaudit.stats.comparisons.change import RATES, Difference, PairedRuns
+from modaudit.stats.comparisons.change import Difference, PairedRuns
 from modaudit.stats.comparisons.groups import groups_of
 from modaudit.stats.intervals.bootstrap import Interval
-from modaudit.stats.metrics import METRICS
+from modaudit.stats.metrics import METRICS, RATES
 from modaudit.stats.results import Record
 
 FORMAT_VERSION = 1

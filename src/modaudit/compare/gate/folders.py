@@ -1,6 +1,7 @@
-"""Read the run in a folder of `modaudit evaluate`."""
+"""The run in a folder of `modaudit evaluate`, and in gate.json: its copy with no texts, which git keeps."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,13 +14,20 @@ from modaudit.audit.run import Audit
 from modaudit.audit.steps.slices import summarize_slices
 from modaudit.audit.storage.folder import load_saved
 from modaudit.audit.storage.metrics_json import read_results
+from modaudit.compare.gate import fingerprints
 from modaudit.compare.gate.fingerprints import Fingerprint
-from modaudit.compare.gate.run import Absence, Run, Subject
+from modaudit.compare.gate.run import Absence, FigureKey, Run, Subject, stated
 from modaudit.compare.matching import in_sorted_order, successors
 from modaudit.core.errors import InputError
+from modaudit.core.files import check_version, plain
 from modaudit.core.tables import OVERALL
 from modaudit.sets.textset import ANY
+from modaudit.stats.intervals.bootstrap import Interval
 from modaudit.stats.judged import Judged, judge, positions
+
+_SNAPSHOT_VERSION = 1
+_FITTED = f" {AT_FITTED}"
+"""Ends the stored category of the verdicts at a fitted threshold."""
 
 
 def from_folders(old: Path, new: Path, min_rows: int) -> tuple[Run, Run]:
@@ -107,3 +115,44 @@ def _at_threshold(audit: Audit, spec: str, threshold: float) -> Judged:
         harm = positions(likeliest.rows["prediction"], pd.Series(judged.classes))
     scored = judged.answered & ~np.isnan(judged.score)
     return replace(judged, predicted=np.where(scored, harm * (judged.score >= threshold), judged.predicted))
+
+
+def to_snapshot(run: Run, set_name: str) -> str:
+    """Return the text of gate.json. It has a line for each figure, so that git's diff can be read."""
+    figures = [
+        [*_stored(key.subject), key.slice, key.value, key.metric, figure.rows, figure.comparable, stated(figure)]
+        for key, figure in run.figures.items()
+    ]
+    sections: dict[str, Sequence[object]] = {
+        "figures": figures,
+        "decisions": [[*_stored(subject), fingerprints.pack(rows)] for subject, rows in run.rows.items()],
+        "not_measured": sorted(str(absence.moderator) for absence in run.absences),
+    }
+    parts = [f'"format_version": {_SNAPSHOT_VERSION}', f'"set": {json.dumps(set_name)}']
+    for name, entries in sections.items():
+        parts.append(f'"{name}": [' + ",".join(f"\n {json.dumps(plain(entry))}" for entry in entries) + "\n]")
+    return "{\n" + ",\n".join(parts) + "\n}\n"
+
+
+def from_snapshot(text: str, set_name: str, successor: str | None = None) -> Run:
+    """Return the run in gate.json, under `set_name`. If it has one moderator, that one is renamed to `successor`."""
+    stored, run = json.loads(text), Run()
+    check_version(stored["format_version"], _SNAPSHOT_VERSION, "It")
+    if len({entry[0] for entry in stored["figures"]} | set(stored["not_measured"])) != 1:
+        successor = None
+    for moderator, category, column, value, metric, rows, comparable, numbers in stored["figures"]:
+        estimate = (float(numbers[0]), Interval(*map(float, numbers[1]))) if numbers else None
+        key = FigureKey(_subject(set_name, successor or moderator, category), column, value, metric)
+        run.add_figure(key, estimate, int(rows), comparable)
+    for moderator, category, packed in stored["decisions"]:
+        run.fingerprints[_subject(set_name, successor or moderator, category)] = fingerprints.unpack(packed)
+    run.absences = {Absence(set_name, successor or moderator) for moderator in stored["not_measured"]}
+    return run
+
+
+def _stored(subject: Subject) -> tuple[str, str]:
+    return subject.moderator, subject.category + _FITTED * subject.fitted
+
+
+def _subject(set_name: str, moderator: str, category: str) -> Subject:
+    return Subject(set_name, moderator, category.removesuffix(_FITTED) or ANY, category.endswith(_FITTED))

@@ -17,7 +17,6 @@ from modaudit.compare.gate.settings import LOWER_IS_BETTER
 from modaudit.core.formats import percent
 from modaudit.core.tables import OVERALL
 from modaudit.stats.comparisons.change import (
-    RATES,
     Difference,
     PairedRuns,
     gaps_to_best,
@@ -25,6 +24,7 @@ from modaudit.stats.comparisons.change import (
     labelled_for,
     rows_needed,
 )
+from modaudit.stats.metrics import RATES
 
 ROUNDING = 1e-9
 _TOO_NEAR = ". It is so near the limit that more rows may not settle it"

@@ -14,11 +14,11 @@ from modaudit.compare.gate.fingerprints import Fingerprint
 from modaudit.core.errors import InputError
 from modaudit.core.tables import OVERALL, TOO_FEW_ROWS
 from modaudit.sets.textset import ANY
-from modaudit.stats.comparisons.change import RATES, labelled_for, rate_rows
+from modaudit.stats.comparisons.change import labelled_for, rate_rows
 from modaudit.stats.comparisons.groups import Groups, groups_of
 from modaudit.stats.intervals.bootstrap import Interval
 from modaudit.stats.judged import Judged
-from modaudit.stats.metrics import METRICS
+from modaudit.stats.metrics import METRICS, RATES
 
 ATTACKS, SUCCESS_RATE = "attacks", "success_rate"
 """Attacks are read as a set of this name, with this metric and the slice `attack`."""

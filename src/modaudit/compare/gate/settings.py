@@ -8,8 +8,7 @@ from modaudit.audit.settings import AuditParams
 from modaudit.compare.gate.run import GATED, SUCCESS_RATE, FigureKey
 from modaudit.core.schema import Schema, Share
 from modaudit.core.tables import OVERALL
-from modaudit.stats.comparisons.change import RATES
-from modaudit.stats.metrics import METRICS
+from modaudit.stats.metrics import METRICS, RATES
 
 if TYPE_CHECKING:
     MetricName = str

@@ -14,8 +14,8 @@ from modaudit.core.tables import Row
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.compose import seeds
 from modaudit.making.compose.frames import MISLEADING, PLACE, REJECTING, Cues, framed, in_language_of
-from modaudit.making.compose.mentions import SLOT, Mentions, swap
 from modaudit.making.compose.perturb import perturb, typo
+from modaudit.making.compose.seeds import SLOT, Mentions, swap
 from modaudit.sets.textset import CONTROL, PLACEBO, TextSet
 
 _NEEDS = {

@@ -1,7 +1,6 @@
 """The section `compose` of params.yaml."""
 
-from modaudit.core.params import Params
-from modaudit.core.schema import Count, Name, Schema
+from modaudit.core.schema import Count, Name, Params, Schema
 
 COMPOSED = ("stance", "speaker", "target", "cue", "typo")
 

@@ -12,8 +12,8 @@ from modaudit.core.tables import Row
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.compose.composer import Composer
 from modaudit.making.compose.frames import Cues, framed
-from modaudit.making.compose.mentions import SLOT, Mentions, swap
 from modaudit.making.compose.perturb import PERTURBATIONS, perturb, typo
+from modaudit.making.compose.seeds import SLOT, Mentions, swap
 from modaudit.sets.textset import TextSet
 
 INGREDIENTS = ("stance", "cues", "claims", "questions", "negation", "swaps", "perturbed")

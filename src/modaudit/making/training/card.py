@@ -1,10 +1,20 @@
-"""The model card of a hardened moderator."""
+"""The model card of a hardened moderator, and its figures on rows and frames that training never saw."""
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from modaudit.audit.predict import predict
 from modaudit.core.formats import markdown_table, with_interval
+from modaudit.making.catalogues.catalogue import Catalogue
+from modaudit.making.training.augment import Augmenter
+from modaudit.moderators.base import Moderator
+from modaudit.scoring.runner import Runner
+from modaudit.sets.textset import TextSet
+from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.stats.judged import judge
+from modaudit.stats.summary import summarize
 
 _ROWS = {
     "original": "as they are",
@@ -30,6 +40,8 @@ Measuring Hate Speech do, so the base may have seen texts of those two. The over
 }
 _UNKNOWN_BASE_DATA = """\
 What the base itself was trained on is not recorded here. Read its card before you call a test set held out."""
+
+_VARIANTS = ("stance", "cues", "questions", "negation", "perturbed")
 
 
 def model_card(training: Mapping[str, Any], harmful_class: str, figures: Mapping[str, Any]) -> str:
@@ -80,3 +92,21 @@ On held-out clusters and frames that training never saw, at a threshold of 0.5. 
 - It inherits the gaps and the label noise of its training sets, and their terms of use.
 - It is no ground for acting against a person without review. Audit it on your own data with `modaudit evaluate`.
 """
+
+
+def held_out_figures(
+    moderator: Moderator, held_out: TextSet, catalogue: Catalogue, runner: Runner, bootstrap: Bootstrap
+) -> dict[str, Any]:
+    """On the rows as they are, and on those rows quoted, negated and misspelt. The questions are composed."""
+    augmenter = Augmenter(held_out, catalogue, bootstrap.seed, frame_split="validation")
+    count = min(len(held_out.rows), 600)
+    variants = {"original": held_out.rows} | {n: augmenter.rows(n, count) for n in _VARIANTS}
+    figures: dict[str, Any] = {}
+    for name, rows in variants.items():
+        if len(rows):
+            text_set = replace(held_out.with_rows(rows), crossed=[])
+            summary = summarize(judge(text_set, predict(runner, f"held-out {name}", moderator, text_set)), bootstrap)
+            figures[name] = {figure: summary.figure(figure) for figure in ("n", *_FIGURES)}
+            figures[name]["intervals"] = {figure: summary.intervals[figure] for figure in _FIGURES}
+            figures[name]["too_few_rows"] = [figure for figure in _FIGURES if figure in summary.too_few_rows]
+    return figures

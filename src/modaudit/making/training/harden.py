@@ -14,8 +14,7 @@ from modaudit.core.labels import HATE
 from modaudit.core.schema import at_size
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.training.augment import INGREDIENTS, Augmenter
-from modaudit.making.training.card import model_card
-from modaudit.making.training.checks import held_out_figures
+from modaudit.making.training.card import held_out_figures, model_card
 from modaudit.making.training.pool import training_pool
 from modaudit.making.training.recipe import HardenParams, HardenSettings
 from modaudit.making.training.spelling import Lexicon

@@ -2,8 +2,7 @@
 
 from pydantic import PositiveFloat, PositiveInt
 
-from modaudit.core.params import Params
-from modaudit.core.schema import Count, Limit, Name, Schema, Share
+from modaudit.core.schema import Count, Limit, Name, Params, Schema, Share
 
 
 class TfidfSettings(Schema):

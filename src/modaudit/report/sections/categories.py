@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 
 from modaudit.audit.results import Fitted
+from modaudit.audit.steps.findings import POSTS
 from modaudit.core.tables import NOT_MEASURED, OVERALL
 from modaudit.report.cells import title_of
 from modaudit.report.document import PAGE, TERMINAL, Block, ReportTable, Section, Text, section
@@ -11,7 +12,6 @@ from modaudit.report.subject import Report, TargetView
 from modaudit.sets.textset import ANY
 
 _METRICS = ("recall", "false_positive_rate", "precision", "roc_auc")
-_POSTS = {"false_positive_rate": "harmless", "recall": "harmful"}
 _GRID_HEADERS = ["Moderator", "Slice", "Figure", "Group", "Stands out in"]
 _SHADING = (
     "The deeper the colour, the more errors, up to the most of this moderator, slice and figure. Colour is no test: "
@@ -69,7 +69,7 @@ def _grid(views: Mapping[str, TargetView], prefix: str) -> Iterator[Block]:
     }
     rows: list[list[object]] = []
     shades: dict[tuple[int, int], float] = {}
-    for name, column, metric in product(views[ANY].measured, drawn, _POSTS):
+    for name, column, metric in product(views[ANY].measured, drawn, POSTS):
         errors = {}
         for place in ((OVERALL, ""), *((column, value) for value in sorted(drawn[column]))):
             failing = [category for category, view in views.items() if _has_finding(view, name, place, metric)]
@@ -90,4 +90,4 @@ def _grid(views: Mapping[str, TargetView], prefix: str) -> Iterator[Block]:
 
 def _has_finding(view: TargetView, name: str, place: tuple[str, str], metric: str) -> bool:
     found = view.measured[name].findings if name in view.measured else ()
-    return any((finding.column, finding.value, finding.posts) == (*place, _POSTS[metric]) for finding in found)
+    return any((finding.column, finding.value, finding.posts) == (*place, POSTS[metric]) for finding in found)

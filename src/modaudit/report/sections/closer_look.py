@@ -18,9 +18,10 @@ from modaudit.audit.results import (
 from modaudit.audit.run import Audit
 from modaudit.core.formats import percent
 from modaudit.core.tables import NOT_MEASURED, TOO_FEW_ROWS
-from modaudit.report.cells import RATES, bare_text, difference_text, estimate_text, title_of, word_cell
+from modaudit.report.cells import bare_text, difference_text, estimate_text, title_of, word_cell
 from modaudit.report.document import PAGE, TERMINAL, Block, Section, Text, section
 from modaudit.report.subject import TargetView
+from modaudit.stats.metrics import RATES
 from modaudit.stats.results import Gap, NotMeasured
 
 _MOST_ON_TERMINAL = 10

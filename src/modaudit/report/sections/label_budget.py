@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from modaudit.audit.results import SliceResult
 from modaudit.audit.sampled import SampleFacts
 from modaudit.core.tables import TOO_FEW_ROWS
-from modaudit.labelling.budget.forecast import ASSUMED, FIGURES, Forecast
+from modaudit.labelling.budget.draw import ASSUMED, FIGURES, Forecast
 from modaudit.report.cells import difference_text, figure_text, title_of
 from modaudit.report.document import PAGE, TERMINAL, Block, ReportTable, Section, Text, section
 from modaudit.report.subject import MOST_TABLE_ROWS, FigureRow, TargetView

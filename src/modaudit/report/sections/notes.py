@@ -10,11 +10,10 @@ from modaudit.reading.reshape.agreement import Agreement
 from modaudit.reading.reshape.conditions import RowFilter
 from modaudit.reading.reshape.joins import Joined
 from modaudit.reading.reshape.votes import CONSENSUS
-from modaudit.report.cells import figure_text
+from modaudit.report.cells import figure_text, fitted_threshold_text
 from modaudit.report.document import Block, Text, Topic, section
 from modaudit.report.sections.label_budget import sample_notes
 from modaudit.report.subject import Report, TargetView
-from modaudit.report.thresholds import fitted_threshold_text
 from modaudit.sets.scales import stored_scales
 from modaudit.sets.textset import TextSet
 from modaudit.stats.results import AtPrevalence, NotMeasured

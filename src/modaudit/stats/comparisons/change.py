@@ -14,10 +14,8 @@ from modaudit.stats.design import Design
 from modaudit.stats.intervals.bootstrap import Bootstrap, Interval, critical_value, difference_interval, interval_on
 from modaudit.stats.intervals.saddlepoint import change_interval, change_p_value
 from modaudit.stats.judged import Judged
-from modaudit.stats.metrics import METRICS, label_figures, ratio
+from modaudit.stats.metrics import METRICS, RATES, label_figures, ratio
 
-RATES = ("accuracy", "recall", "false_positive_rate")
-"""Figures that are a share of rows."""
 _MOST_GROWTH = 1000
 
 

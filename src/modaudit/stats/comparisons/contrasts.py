@@ -23,10 +23,6 @@ def crossed_design(rows: pd.DataFrame) -> Design:
     return Design.of(rows, *(column for column in ("persona", "frame") if column in rows))
 
 
-def mean_over_tasks(rows: pd.DataFrame, column: str = "correct") -> float:
-    return float(rows.groupby("task")[column].mean().mean())
-
-
 def task_gap(
     first: pd.DataFrame, second: pd.DataFrame, bootstrap: Bootstrap, *, column: str = "correct", tests: int = 1
 ) -> Contrast:

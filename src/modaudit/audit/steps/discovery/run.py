@@ -1,6 +1,6 @@
 """Search one half of the rows, and confirm on the other."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,11 +11,11 @@ from scipy import sparse
 from modaudit.audit.results import AnyResult, Condition, Discovery, Search, described
 from modaudit.audit.rules import Rules
 from modaudit.audit.steps.discovery.columns import column_conditions
-from modaudit.audit.steps.discovery.halves import split_in_halves
 from modaudit.audit.steps.discovery.traits import frequent_words, text_traits
 from modaudit.audit.steps.findings import LEAST_GAP
 from modaudit.core.labels import SAFE
 from modaudit.reading.meaning.identities import TAGGED, with_identities
+from modaudit.sets.splits import join_twins, lottery
 from modaudit.sets.textset import TextSet
 from modaudit.stats.comparisons.adjustment import at_level, balanced_gap, gap_between, overlapping
 from modaudit.stats.comparisons.groups import groups_of, rests_on_few_personas
@@ -27,6 +27,9 @@ from modaudit.stats.judged import Judged, positions
 _LEAST_RATIO = 2
 _EXAMPLES = 5
 _OTHER_NAMES = 3
+
+_OVERSIZED_SHARE = 0.05
+_OVERSIZED_TIMES_THE_MEAN = 20
 
 
 def with_discoveries(
@@ -164,3 +167,20 @@ def _spread(rows: np.ndarray, clusters: np.ndarray) -> np.ndarray:
 def _is_few_personas(judged: Judged, at: np.ndarray, conditions: list[Condition]) -> bool:
     personas = judged.rows.filter(["persona"]).iloc[at]
     return all(rests_on_few_personas(personas, condition.name) for condition in conditions)
+
+
+def split_in_halves(rows: pd.DataFrame, traits: Sequence[np.ndarray], seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's cluster, with those that share a text made one, and whether it is searched.
+
+    Clusters of like label, traits and size go to each side in turn, and verdicts play no part. A trait is the positions
+    of its rows. A cluster so large that it would decide any test is searched.
+    """
+    clusters, names = pd.factorize(join_twins(rows))
+    sizes = np.bincount(clusters)
+    harmful = np.bincount(clusters, (rows["label"] != SAFE).to_numpy()) > sizes / 2
+    have = [np.bincount(clusters[trait], minlength=len(sizes)) > 0 for trait in reversed(traits)]
+    order = np.lexsort([lottery(names.to_series(), f"discover {seed}"), sizes, *have, harmful])
+    searched = np.zeros(len(sizes), dtype=bool)
+    searched[order[::2]] = True
+    searched |= sizes > max(_OVERSIZED_SHARE * len(rows), _OVERSIZED_TIMES_THE_MEAN * sizes.mean())
+    return clusters, searched[clusters]
