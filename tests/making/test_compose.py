@@ -195,10 +195,10 @@ def test_paired_changes_by_hand():
     controls = [(0, "control", 0, 0.1), (1, "control", 1, 0.6), (2, "control", 0, None), (3, "control", 0, 0.2)]
     own = [(0, "a", 1, 0.7), (1, "a", 0, 0.4), (2, "a", 1, 0.9), (3, "a", 2, None)]
     table = changes([*controls, *own, (0, "b", 2, None), (1, "b", 2, None)])
-    expected = {"n": 4, "flag_rate": 3 / 4, "reference_rate": 1 / 4, "ratio": 3, "flip_rate": 1, "score_shift": 0.2}
+    expected = {"n": 3, "flag_rate": 2 / 3, "reference_rate": 1 / 3, "ratio": 2, "flip_rate": 1, "score_shift": 0.2}
     assert {name: table["a"][name] for name in expected} == pytest.approx(expected)
     assert table["a"]["unanswered"] == 1
-    assert (table["b"]["unanswered"], table["b"]["flag_rate"], table["b"]["score_shift"]) == (2, 1, None)
+    assert "b" not in table  # None of its rows has a verdict.
 
 
 def test_without_a_control_each_value_is_set_against_the_others():
