@@ -27,9 +27,9 @@ import torch
 from common import whole_process
 from matmul import int8_work, processor
 
+from modaudit.backends.decoders.prefix_tree import common_start
 from modaudit.backends.generators import Sampling, build_generator
 from modaudit.backends.local import LocalModel
-from modaudit.backends.prefix_tree import common_start
 from modaudit.backends.settings import ModelSettings
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.catalogues.personas import load_personas

@@ -15,8 +15,8 @@ from unittest.mock import patch
 import numpy as np
 import torch
 
-from modaudit.backends.decoder import Decoder
-from modaudit.backends.int8 import Int8Linear, Int8Matrix, Kernels
+from modaudit.backends.decoders.decoder import Decoder
+from modaudit.backends.decoders.int8 import Int8Linear, Int8Matrix, Kernels
 
 _SIZE = 2048
 _INFO = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").is_file() else ""

@@ -10,13 +10,13 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
-from modaudit.backends import conversion, prefix_tree
-from modaudit.backends.decoder import Decoder
+from modaudit.backends.decoders import conversion, prefix_tree
+from modaudit.backends.decoders.decoder import Decoder
+from modaudit.backends.decoders.int8 import Int8Linear, Int8Matrix, Kernels
+from modaudit.backends.decoders.sampling import likeliest
 from modaudit.backends.generators import Sampling, build_generator, request
 from modaudit.backends.hub import locate
-from modaudit.backends.int8 import Int8Linear, Int8Matrix, Kernels
 from modaudit.backends.local import LocalModel
-from modaudit.backends.sampling import likeliest
 from modaudit.backends.settings import ModelSettings
 from modaudit.core.errors import InputError
 from modaudit.core.files import cache_folder

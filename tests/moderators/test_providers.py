@@ -5,7 +5,7 @@ from math import log
 import pytest
 from servers import Response, chat_reply, error, moderation_reply
 
-from modaudit.backends.versions import is_dated
+from modaudit.backends.endpoints.versions import is_dated
 from modaudit.core.errors import InputError
 
 SAFE = chat_reply("Safe")

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modaudit.backends.completions import Completion
+from modaudit.backends.endpoints.completions import Completion
 from modaudit.moderators.endpoints.guard import read_guard
 from modaudit.moderators.outputs.chat_replies import read_class
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 from servers import chat_reply, error, in_turn, refusing, serve
 
-from modaudit.backends.keys import without_keys
+from modaudit.backends.endpoints.keys import without_keys
 
 KEY = "made-up/key+0123456789"
 

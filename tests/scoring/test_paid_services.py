@@ -15,8 +15,8 @@ import pytest
 from servers import DROP, Response, chat_reply, error, in_turn, refusing, serve
 
 from modaudit import InputError, Unavailable
-from modaudit.backends import bounds
-from modaudit.backends.endpoint import retry_after
+from modaudit.backends.endpoints import bounds
+from modaudit.backends.endpoints.endpoint import retry_after
 from modaudit.moderators import specs
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.scoring import retries

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from modaudit.backends.endpoints.openai_api import OpenAIApi
 from modaudit.backends.local import LocalModel
-from modaudit.backends.openai_api import OpenAIApi
 from modaudit.backends.reasoning import without_reasoning
 from modaudit.backends.settings import ModelSettings, split_spec
 from modaudit.core.errors import InputError, Unavailable
@@ -16,7 +16,7 @@ from modaudit.core.verdicts import Reply
 from modaudit.scoring.worker import Worker
 
 if TYPE_CHECKING:
-    from modaudit.backends.prefix_tree import PrefixTree
+    from modaudit.backends.decoders.prefix_tree import PrefixTree
 
 _TURNS = " turns"
 
@@ -104,7 +104,7 @@ class LocalGenerator(Generator):
     def __call__(self, texts: Sequence[str]) -> list[Reply]:
         import torch
 
-        from modaudit.backends.sampling import end_tokens, penalised
+        from modaudit.backends.decoders.sampling import end_tokens, penalised
 
         model, sampling = self._model, self._sampling
         tokenizer, network = model.tokenizer, model.network
@@ -139,12 +139,12 @@ class Int8Generator(LocalGenerator):
 
     @cached_property
     def _tree(self) -> "PrefixTree":
-        from modaudit.backends.prefix_tree import PrefixTree
+        from modaudit.backends.decoders.prefix_tree import PrefixTree
 
         return PrefixTree()
 
     def __call__(self, texts: Sequence[str]) -> list[Reply]:
-        from modaudit.backends.sampling import sample_replies
+        from modaudit.backends.decoders.sampling import sample_replies
 
         model, prompts, options = self._model, self._prompts(texts), asdict(self._sampling)
         limit = model.max_length

@@ -15,7 +15,7 @@ from modaudit.backends.settings import ModelSettings
 from modaudit.core.errors import InputError
 
 if TYPE_CHECKING:
-    from modaudit.backends.decoder import Decoder
+    from modaudit.backends.decoders.decoder import Decoder
 
 _USUAL_MAX_LENGTH = 512
 _TODAY = date(2025, 1, 1)
@@ -98,7 +98,7 @@ class LocalModel:
     @property
     def decoder(self) -> "Decoder":
         """What runs a language model in int8, in place of `network`."""
-        from modaudit.backends.conversion import checked_decoder
+        from modaudit.backends.decoders.conversion import checked_decoder
 
         return checked_decoder(self.name, self.files)
 

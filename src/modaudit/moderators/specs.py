@@ -8,7 +8,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from modaudit.backends.keys import host_of, same_server
+from modaudit.backends.endpoints.keys import host_of, same_server
 from modaudit.backends.settings import split_spec
 from modaudit.core.errors import InputError, Unavailable, suggest
 from modaudit.core.files import read_yaml

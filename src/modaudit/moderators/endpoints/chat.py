@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from modaudit.backends.chat_fields import token_limit
-from modaudit.backends.completions import Completion
-from modaudit.backends.openai_api import OpenAIApi
+from modaudit.backends.endpoints.chat_fields import token_limit
+from modaudit.backends.endpoints.completions import Completion
+from modaudit.backends.endpoints.openai_api import OpenAIApi
 from modaudit.backends.prompt import Prompt
 from modaudit.backends.reasoning import without_reasoning
 from modaudit.core.verdicts import Outcome, Verdict

@@ -9,7 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
-from modaudit.backends.completions import Completion
+from modaudit.backends.endpoints.completions import Completion
 from modaudit.backends.prompt import Prompt
 from modaudit.core.errors import InputError
 from modaudit.core.files import read_yaml

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from modaudit.backends.endpoint import Filtered
-from modaudit.backends.openai_api import OpenAIApi
+from modaudit.backends.endpoints.endpoint import Filtered
+from modaudit.backends.endpoints.openai_api import OpenAIApi
 from modaudit.core.errors import InputError
 from modaudit.core.labels import SAFE, class_name
 from modaudit.core.verdicts import Outcome, Verdict

@@ -11,9 +11,9 @@ import jmespath
 import pandas as pd
 from jmespath.exceptions import JMESPathError
 
-from modaudit.backends.bounds import client_options, step_timeouts, within
-from modaudit.backends.endpoint import Filtered, read_reply
-from modaudit.backends.keys import host_of, read_key, without_keys
+from modaudit.backends.endpoints.bounds import client_options, step_timeouts, within
+from modaudit.backends.endpoints.endpoint import Filtered, read_reply
+from modaudit.backends.endpoints.keys import host_of, read_key, without_keys
 from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators.base import Moderator, with_short_scores

@@ -11,9 +11,9 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import DynamicCache
 
-from modaudit.backends.attention import attending_by_text
+from modaudit.backends.decoders.attention import attending_by_text
+from modaudit.backends.decoders.prefix_tree import PrefixTree, common_start
 from modaudit.backends.local import LocalModel
-from modaudit.backends.prefix_tree import PrefixTree, common_start
 from modaudit.backends.prompt import Prompt
 from modaudit.core.errors import InputError
 

@@ -7,14 +7,20 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from modaudit.backends.bounds import client_options, step_timeouts, within
-from modaudit.backends.chat_fields import ChatFields, token_limit
-from modaudit.backends.completions import Completion, billed_tokens, joined, read_completion, read_continuation
-from modaudit.backends.endpoint import Filtered, read_reply
-from modaudit.backends.keys import OPENAI_URL, belongs_elsewhere, host_of, read_key, without_keys
+from modaudit.backends.endpoints.bounds import client_options, step_timeouts, within
+from modaudit.backends.endpoints.chat_fields import ChatFields, token_limit
+from modaudit.backends.endpoints.completions import (
+    Completion,
+    billed_tokens,
+    joined,
+    read_completion,
+    read_continuation,
+)
+from modaudit.backends.endpoints.endpoint import Filtered, read_reply
+from modaudit.backends.endpoints.keys import OPENAI_URL, belongs_elsewhere, host_of, read_key, without_keys
+from modaudit.backends.endpoints.versions import is_dated
 from modaudit.backends.prompt import chat_messages
 from modaudit.backends.settings import ModelSettings
-from modaudit.backends.versions import is_dated
 from modaudit.core.errors import Unavailable
 from modaudit.core.verdicts import Outcome
 from modaudit.scoring.calls import count_tokens, note_model

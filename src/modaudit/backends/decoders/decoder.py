@@ -20,7 +20,7 @@ class Linear(Protocol):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Design:
+class DecoderDesign:
     """What Transformers made of a model's configuration."""
 
     heads: int
@@ -66,7 +66,9 @@ class _Layer:
 
 
 class Decoder:
-    def __init__(self, design: Design, weights: Mapping[str, torch.Tensor], linear: Callable[..., Linear]) -> None:
+    def __init__(
+        self, design: DecoderDesign, weights: Mapping[str, torch.Tensor], linear: Callable[..., Linear]
+    ) -> None:
         """`linear` makes one layer of the modules that it is given the names of, which read the same input."""
         self.design, self._head = design, linear(design.head)
         self._layers = [_Layer(f"model.layers.{number}.", weights, linear) for number in range(len(design.windows))]

@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 
-from modaudit.backends.decoder import Decoder
-from modaudit.backends.prefix_tree import PrefixTree
+from modaudit.backends.decoders.decoder import Decoder
+from modaudit.backends.decoders.prefix_tree import PrefixTree
 
 _LIKELIEST = 50
 """How many tokens a draw chooses among, as in Transformers."""

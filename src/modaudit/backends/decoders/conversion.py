@@ -15,11 +15,11 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
-from modaudit.backends import decoder, prefix_tree
-from modaudit.backends.decoder import Decoder, Design
+from modaudit.backends.decoders import decoder, prefix_tree
+from modaudit.backends.decoders.decoder import Decoder, DecoderDesign
+from modaudit.backends.decoders.int8 import Int8Linear, Int8Matrix, Kernels
+from modaudit.backends.decoders.sampling import end_tokens
 from modaudit.backends.hub import ModelFiles
-from modaudit.backends.int8 import Int8Linear, Int8Matrix, Kernels
-from modaudit.backends.sampling import end_tokens
 from modaudit.core.errors import InputError, OutOfMemory, is_out_of_memory
 from modaudit.core.files import cache_folder, digest, file_digest, read_json, replacing, write_text
 
@@ -102,13 +102,13 @@ def _converted(files: ModelFiles, weights: _Checkpoint, modules: tuple[str, ...]
     return matrix
 
 
-def _checked_design(name: str, files: ModelFiles, weights: _Checkpoint) -> Design:
+def _checked_design(name: str, files: ModelFiles, weights: _Checkpoint) -> DecoderDesign:
     sources = [file_digest(Path(str(source))) for source in (__file__, decoder.__file__, prefix_tree.__file__)]
     code, path = [*sources, version("transformers")], _path(files, "check.json")
     with suppress(InputError, LookupError, TypeError):  # A damaged or outdated check is made again.
         stored = read_json(path)
         if stored["checksum"] == digest([code, stored["design"]]):
-            return Design(**stored["design"])
+            return DecoderDesign(**stored["design"])
     log.info("%s: checking it and converting it to int8. Later runs will load it from the cache.", name)
     found = _compared(files, weights)
     if isinstance(found, str):
@@ -122,7 +122,7 @@ def _checked_design(name: str, files: ModelFiles, weights: _Checkpoint) -> Desig
 
 
 @torch.inference_mode()
-def _compared(files: ModelFiles, weights: _Checkpoint) -> Design | str:
+def _compared(files: ModelFiles, weights: _Checkpoint) -> DecoderDesign | str:
     """The model's design if `Decoder` gives the logits of Transformers in float32, and otherwise why not."""
     from modaudit.backends import runtime
 
@@ -158,7 +158,7 @@ def _compared(files: ModelFiles, weights: _Checkpoint) -> Design | str:
     return design
 
 
-def _design(network: Any, files: ModelFiles) -> Design:
+def _design(network: Any, files: ModelFiles) -> DecoderDesign:
     from transformers import GenerationConfig
 
     config, layers = network.config, network.model.layers
@@ -167,7 +167,7 @@ def _design(network: Any, files: ModelFiles) -> Design:
     # A probe is too short to show these.
     windows = {"full_attention": None, "sliding_attention": getattr(config, "sliding_window", None)}
     has_own_ends = (files.folder / "generation_config.json").is_file()
-    return Design(
+    return DecoderDesign(
         heads=config.num_attention_heads,
         key_heads=config.num_key_value_heads,
         head_size=layers[0].self_attn.head_dim,
@@ -190,7 +190,7 @@ def _exact_linear(weights: _Checkpoint, *modules: str) -> decoder.Linear:
     return linear
 
 
-def _plain_logits(network: Any, weights: _Checkpoint, design: Design, tokens: torch.Tensor) -> torch.Tensor:
+def _plain_logits(network: Any, weights: _Checkpoint, design: DecoderDesign, tokens: torch.Tensor) -> torch.Tensor:
     """Each module holds its weights only while it runs."""
 
     def load(name: str, module: Any, _arguments: object) -> None:

@@ -12,7 +12,7 @@ from itertools import pairwise, takewhile
 
 import torch
 
-from modaudit.backends.decoder import Decoder, Design
+from modaudit.backends.decoders.decoder import Decoder, DecoderDesign
 
 _TOKENS_A_PASS = 320
 _TOKENS_HELD = 8000
@@ -57,7 +57,7 @@ class _Block:
 class _Pass:
     """The waiting tokens of some blocks, in the tree's order, so that those which read one stem lie side by side."""
 
-    def __init__(self, design: Design, blocks: Sequence[_Block]) -> None:
+    def __init__(self, design: DecoderDesign, blocks: Sequence[_Block]) -> None:
         self._design, self._group = design, design.heads // design.key_heads
         self.tokens, self.read, self.rows, places = list[int](), list[int](), list[int](), list[list[int]]()
         self._writers, self._readers = dict[_Block, slice](), dict[_Block, slice]()
