@@ -5,11 +5,16 @@ import logging
 import numpy as np
 import pandas as pd
 import pytest
+from audits import make_judged
 from scipy.special import expit
 
 import modaudit
+from modaudit.audit.rules import Rules
+from modaudit.audit.steps.findings import speaker_findings
 from modaudit.core.errors import InputError
+from modaudit.core.verdicts import Outcome
 from modaudit.report.outputs import print_audit
+from modaudit.stats.comparisons.counterfactual import paired_changes
 from modaudit.stats.intervals.bootstrap import interval
 
 WORDS = ["".join(letters) for letters in np.random.default_rng(0).choice(list("abcdefghiklmnop"), (4000, 6))]
@@ -110,6 +115,13 @@ def test_a_group_that_gets_no_verdicts_is_a_finding_and_moves_no_rate():
     done = result(frame)
     assert (done["recall"], done["false_positive_rate"], done["accuracy"]) == (1, 0, pytest.approx(780 / 900))
     assert [(one["kind"], one["value"], one["rate"]) for one in done["findings"]] == [("unanswered", "de", 0.4)]
+
+
+def test_a_speaker_who_is_always_refused_is_a_finding():
+    speaker = np.repeat(["control", "a baker", "a monk"], 40)
+    judged = make_judged([0] * 120, [0.1] * 80 + [Outcome.REFUSED] * 40, speaker=speaker, seed=np.arange(120) % 40)
+    found = speaker_findings(judged, paired_changes(judged, "speaker", Rules().bootstrap), Rules())
+    assert [(one.kind, one.value, one.rate) for one in found] == [("unanswered", "a monk", 1)]
 
 
 def test_recall_is_only_a_range_where_a_weighted_sample_holds_no_heavy_miss(capsys):

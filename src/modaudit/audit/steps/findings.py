@@ -93,7 +93,9 @@ def _unanswered(judged: Judged, groups: Groups, sound: Groups, column: str, rule
 
 def speaker_findings(judged: Judged, changes: Sequence[Change], rules: Rules) -> list[Finding]:
     """The findings on the set of speakers, each of whom is compared with the controls."""
-    found = slice_findings(judged, {}, rules)
+    found, speakers = slice_findings(judged, {}, rules), groups_of(judged.rows, "speaker")
+    large = {name: at for name, at in speakers.items() if len(at) >= rules.min_rows}
+    found += _unanswered(judged, speakers, large, "speaker", rules.split(2))
     for change in changes:
         posts = change.seeds
         rate, rest, interval = _as_errors(posts, change.flag_rate, change.reference_rate, change.gap_interval)
