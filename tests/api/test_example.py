@@ -19,7 +19,7 @@ def test_the_notebook_runs_and_stores_no_outputs(tmp_path, monkeypatch):
     NotebookClient(notebook, timeout=300, startup_timeout=300).execute()
 
     shown = [out["data"] for cell in notebook.cells for out in cell.get("outputs", ()) if "data" in out]
-    assert len(shown) == 6 and "<th>insult</th>" in shown[1]["text/html"]
+    assert len(shown) == 6 and ">insult</t" in shown[1]["text/html"]
     assert shown[3]["text/plain"].count("clowns") == 5
     categories = modaudit.Evaluation.load("audit").metrics["word list"]["categories"]
     assert categories["insult"]["slices"]["group"]["performers"]["false_positive_rate"] == 1

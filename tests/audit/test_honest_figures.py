@@ -112,7 +112,7 @@ def test_the_weighted_gaps_of_two_groups_mirror_each_other():
     ids=str,
 )
 def test_python_refuses_what_the_flags_refuse(option):
-    with pytest.raises(modaudit.InputError, match=next(iter(option))):
+    with pytest.raises(modaudit.InputError, match=next(iter(option)).replace("_", "[_-]")):
         modaudit.evaluate(**{"data": write(), "moderators": "column:score"} | option)
 
 

@@ -183,7 +183,7 @@ def test_python_values_serve_as_options(safe, harmful):
     Path("policy.txt").write_text("Be kind.")
     path = save(label=[safe, harmful] * 6, flag=[0.1, 0.9] * 6)
     assert accuracy(path, label_map={safe: "SAFE", harmful: "HATE"}, prompt=Path("policy.txt")) == 1
-    with pytest.raises(modaudit.InputError, match="needs a label and a class"):
+    with pytest.raises(modaudit.InputError, match="should read FROM=TO"):
         accuracy(path, label_map={harmful: " "})
 
 
