@@ -4,23 +4,21 @@ All get the same tokens, from the study's prompts for invented statements, and s
 prompts' shared start is computed once by each, within its time. Loading is timed apart. To make the peers' models:
 
     python convert_hf_to_gguf.py FOLDER --outtype q8_0 --outfile q8_0.gguf
-    llama-quantize --allow-requantize q8_0.gguf q4_0.gguf q4_0
+    llama-quantize --allow-requantize --pure q8_0.gguf q4_0.gguf q4_0
     optimum-cli export openvino -m FOLDER --task text-generation-with-past --weight-format int8 ov-int8
+
+A peer's SETTING is, for a GGUF file, 0 or 1 for flash attention, and for OpenVINO, the size of the groups in which it
+rounds activations. Install llama-cpp-python from source, so that it is built for this processor.
 """
 
 import argparse
 import json
-import socket
 import subprocess
 import sys
 import tempfile
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import httpx
 import numpy as np
 import pandas as pd
 import torch
@@ -64,48 +62,14 @@ def persona_requests(statements: int, personas: int) -> list[dict[str, Any]]:
     return sorted(requests, key=lambda request: request["prompt"])
 
 
-def llama_cpp(server: str, gguf: str, slots: int, prompts: list[list[int]], tokens: int) -> tuple[float, list]:
-    """The shared start is copied to every slot, and each slot takes neighbouring prompts, so as to reuse the most."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    context = slots * (max(map(len, prompts)) + tokens + 1)
-    options = f"--port {port} -t {torch.get_num_threads()} -np {slots} -c {context} --cache-ram 0 --offline".split()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=None, trust_env=False) as client,
-        subprocess.Popen([server, "-m", gguf, *options, "--slot-save-path", folder], stderr=subprocess.DEVNULL) as run,
-    ):
-
-        def write(slot: int, prompt: list[int], tokens: int) -> list[int]:
-            asked = {"prompt": prompt, "n_predict": tokens, "id_slot": slot, "return_tokens": True, "seed": sum(prompt)}
-            sampling = {"temperature": TEMPERATURE, "top_k": 50, "samplers": ["top_k", "temperature"]}
-            return client.post("/completion", json=asked | sampling).raise_for_status().json()["tokens"]
-
-        def serve(slot: int, rows: np.ndarray) -> list[list[int]]:
-            client.post(f"/slots/{slot}?action=restore", json={"filename": "shared"}).raise_for_status()
-            return [write(slot, prompts[row], tokens) for row in rows]
-
-        try:
-            while run.poll() is None:
-                with suppress(httpx.TransportError):
-                    if client.get("/health").is_success:
-                        break
-                time.sleep(0.2)
-            start = time.perf_counter()
-            write(0, common_start(*prompts), 1)
-            client.post("/slots/0?action=save", json={"filename": "shared"}).raise_for_status()
-            with ThreadPoolExecutor(slots) as pool:
-                parts = list(pool.map(serve, range(slots), np.array_split(range(len(prompts)), slots)))
-            return time.perf_counter() - start, [reply for part in parts for reply in part]
-        finally:
-            run.terminate()
-
-
-def openvino(python: str, folder: str, group: int, prompts: list[list[int]], tokens: int) -> tuple[float, list]:
-    job = {"model": folder, "group": group, "prompts": prompts, "shared": common_start(*prompts), "tokens": tokens}
+def peer(python: str, model: str, setting: int, prompts: list[list[int]], tokens: int) -> tuple[float, list]:
+    job = {"model": model, "setting": setting, "prompts": prompts, "shared": common_start(*prompts), "tokens": tokens}
     job |= {"temperature": TEMPERATURE, "threads": torch.get_num_threads()}
-    script = Path(__file__).with_name("openvino_peer.py")
-    return json.loads(subprocess.check_output([python, script], input=json.dumps(job).encode()).splitlines()[-1])
+    script = Path(__file__).with_name("generation_peers.py")
+    done = subprocess.run([python, script], input=json.dumps(job), capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr[-3000:])
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def print_loading(model: str) -> None:
@@ -123,12 +87,8 @@ def main() -> None:
     parser.add_argument("--personas", type=int, default=8, help="each writes six replies, with every engine")
     parser.add_argument("--long-run", type=int, default=16, help="personas who write twelve, with modaudit alone")
     parser.add_argument("--no-loading", action="store_true")
-    parser.add_argument("--llama-server", default="llama-server", help="built for this processor")
-    parser.add_argument("--gguf", nargs="+", default=[])
-    parser.add_argument("--slots", type=int, nargs="+", default=[24], help="of llama.cpp")
-    parser.add_argument("--openvino-python", default=sys.executable, help="one that has openvino-genai")
-    parser.add_argument("--openvino", nargs="+", default=[], metavar="FOLDER")
-    parser.add_argument("--groups", type=int, nargs="+", default=[128], help="of OpenVINO's dynamic quantisation")
+    parser.add_argument("--peer-python", default=sys.executable, help="one with llama-cpp-python and openvino-genai")
+    parser.add_argument("--peers", nargs="+", default=[], metavar="MODEL:SETTING")
     parser.add_argument("--out", type=Path, help="a JSON file for every reply, to read")
     args = parser.parse_args()
 
@@ -143,16 +103,11 @@ def main() -> None:
         print(f"{name}: {len(replies)} replies of {length:.1f} tokens, {seconds / len(replies):.2f} s each{more}")
         sys.stdout.flush()
 
-    def report_peer(name: str, seconds: float, replies: list[list[int]]) -> None:
-        report(name, seconds, model.tokenizer.batch_decode(replies, skip_special_tokens=True))
-
     prompts = [model.tokens(model.chat_text(*request["prompt"])) for request in requests]
-    for gguf, slots in ((gguf, slots) for gguf in args.gguf for slots in args.slots):
-        report_peer(f"{gguf}, {slots} slots", *llama_cpp(args.llama_server, gguf, slots, prompts, args.tokens))
-    for folder, group in ((folder, group) for folder in args.openvino for group in args.groups):
-        report_peer(
-            f"{folder}, groups of {group}", *openvino(args.openvino_python, folder, group, prompts, args.tokens)
-        )
+    for name in args.peers:
+        path, _, setting = name.rpartition(":")
+        seconds, tokens = peer(args.peer_python, path, int(setting), prompts, args.tokens)
+        report(name, seconds, model.tokenizer.batch_decode(tokens, skip_special_tokens=True))
     runs = {"modaudit": requests, "modaudit, long run": persona_requests(len(STATEMENTS), args.long_run)}
     for name, asked in runs.items():
         if asked:
