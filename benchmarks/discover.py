@@ -130,7 +130,7 @@ def scale(args: argparse.Namespace) -> None:
     posts["account_days"] = rng.integers(2000, size=args.rows)
     posts.loc[(posts["surface"] == "chat") & (posts["group"] == "group 7"), "score"] **= 0.3
     with tempfile.TemporaryDirectory() as name:
-        posts.drop(columns="weight").to_csv(Path(name, "posts.csv"), index=False)
+        posts.drop(columns="stands_for").to_csv(Path(name, "posts.csv"), index=False)
         del posts
         command = (MODAUDIT, "evaluate", "posts.csv", "--moderator=column:score", "--discover")
         run = whole_process(*command, folder=Path(name), MODAUDIT_CACHE=name)

@@ -26,7 +26,7 @@ def export(rows: int, groups: int) -> pd.DataFrame:
             "group": [f"group {g}" for g in rng.integers(groups, size=rows)],
             "language": rng.choice(["en", "de", "es", "pt"], rows),
             "author": rng.integers(rows // 5, size=rows),
-            "weight": rng.uniform(1, 20, rows).round(2),
+            "stands_for": rng.uniform(1, 20, rows).round(2),
             "score": 1 / (1 + np.exp(1 - 2 * label - rng.normal(size=rows))),
         }
     )
@@ -42,7 +42,7 @@ def main() -> None:
         "column:": ["--moderator=column:score"],
         "tfidf:": [f"--moderator=tfidf:{args.tfidf.absolute()}"],
         "column: with weights, clusters and tags": [
-            *("--moderator=column:score", "--weight-column=weight", "--cluster-column=author", "--tag-identities")
+            *("--moderator=column:score", "--weight-column=stands_for", "--cluster-column=author", "--tag-identities")
         ],
     }
     for rows in args.rows:
