@@ -28,8 +28,8 @@ def processor() -> str:
     return f"{name[1] if name else platform.processor()}, {torch.get_num_threads()} threads"
 
 
-def _rate(product: Callable[[], object]) -> float:
-    seconds, end = [], time.perf_counter() + 1
+def _rate(product: Callable[[], object], duration: float = 1) -> float:
+    seconds, end = [], time.perf_counter() + duration
     while (start := time.perf_counter()) < end:
         product()
         seconds.append(time.perf_counter() - start)
@@ -37,12 +37,8 @@ def _rate(product: Callable[[], object]) -> float:
 
 
 def matmul_rate(precision: str) -> float:
-    """By the fastest way at hand, with the weights already packed where that is possible."""
+    """In float32, by the faster of NumPy and PyTorch, or in bfloat16."""
     square = torch.randn(_SIZE, _SIZE)
-    if precision == "int8":
-        matrix, inputs = Int8Matrix.rounded(square), torch.randint(256, square.shape, dtype=torch.uint8)
-        product = Kernels().product(matrix)
-        return _rate(lambda: product(inputs))
     if precision == "float32":
         return max(_rate(lambda: square @ square), _rate(lambda: np.matmul(square.numpy(), square.numpy())))
     square = square.bfloat16()
@@ -66,14 +62,27 @@ class Int8Work:
 
 @contextmanager
 def int8_work(decoder: Decoder) -> Iterator[Int8Work]:
-    """Counts the decoder's int8 products, and no other work, and times the bare product before and after."""
-    work, before = Int8Work(), matmul_rate("int8")
+    """Counts the decoder's int8 products, and no other work.
+
+    The machine's speed drifts, so every two seconds the clock stops and the bare product is timed, on packed weights.
+    """
+    work, rates, started = Int8Work(), [], 0.0
+    bare = Kernels().product(Int8Matrix.rounded(torch.randn(_SIZE, _SIZE)))
+    square = torch.randint(256, (_SIZE, _SIZE), dtype=torch.uint8)
+
+    def pause() -> None:
+        nonlocal started
+        work.seconds += time.perf_counter() - started
+        rates.append(_rate(lambda: bare(square), 0.1))
+        started = time.perf_counter()
 
     def counted(product: Callable[[torch.Tensor], torch.Tensor]) -> Callable[[torch.Tensor], torch.Tensor]:
         def multiply(inputs: torch.Tensor) -> torch.Tensor:
             start, outputs = time.perf_counter(), product(inputs)
             work.seconds_in_products += time.perf_counter() - start
             work.operations += 2 * inputs.numel() * outputs.shape[1]
+            if time.perf_counter() - started > 2:
+                pause()
             return outputs
 
         return multiply
@@ -82,7 +91,7 @@ def int8_work(decoder: Decoder) -> Iterator[Int8Work]:
         for linear in (own for part in (decoder, *decoder._layers) for own in vars(part).values()):
             if isinstance(linear, Int8Linear):
                 patches.enter_context(patch.object(linear, "product", counted(linear.product)))
-        start = time.perf_counter()
+        started = time.perf_counter()
         yield work
-        work.seconds = time.perf_counter() - start
-    work.bare_rate = mean([before, matmul_rate("int8")])
+    pause()
+    work.bare_rate = mean(rates)
