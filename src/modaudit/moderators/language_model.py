@@ -15,7 +15,7 @@ from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.windows import Window
 
 if TYPE_CHECKING:
-    from modaudit.backends.decoders.likelihood import AnswerScorer
+    from modaudit.backends.likelihood import AnswerScorer
 
 _LEAST_ROOM = 16
 
@@ -49,7 +49,7 @@ class LanguageModelModerator(Moderator):
         return self._scorer_of(self._reply_prompt.outer)
 
     def _scorer_of(self, prompt: Prompt) -> "AnswerScorer":
-        from modaudit.backends.decoders.likelihood import DecoderScorer, EncoderDecoderScorer, Int8Scorer
+        from modaudit.backends.likelihood import DecoderScorer, EncoderDecoderScorer, Int8Scorer
 
         if self._model.is_encoder_decoder:
             return EncoderDecoderScorer(self._model, prompt)

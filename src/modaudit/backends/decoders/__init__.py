@@ -1,1 +1,1 @@
-"""Local language models: the likelihood of answers, and the int8 engine. Importing its modules imports torch."""
+"""The int8 engine for language models, and attention behind a shared prompt. Its modules import torch."""
