@@ -14,7 +14,7 @@ ifneq ($(wildcard ../shared/data),)
 export MODAUDIT_MIRROR ?= $(abspath ../shared/data)
 endif
 
-.PHONY: install repro study test lint deps pins
+.PHONY: install repro test lint deps pins
 
 install: .venv/.installed
 
@@ -26,11 +26,6 @@ install: .venv/.installed
 repro: install
 	$(BIN)/dvc repro
 	$(BIN)/modaudit paper-ref
-
-# The costly runs, which take hours on two cores. After a kill, the same command goes on where it stopped.
-study: repro
-	$(BIN)/dvc --cd study repro
-	$(BIN)/dvc repro report
 
 # Two workers of one thread each. tests/conftest.py orders their work.
 test: install

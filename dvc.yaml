@@ -601,7 +601,6 @@ stages:
       - data/comparisons.json
       - metrics/provenance.json
       - metrics/surrogates.json
-      - metrics/study
     params: [size, seed, audit, measure, report]
     outs:
       - reports/report.html: {remote: open}

@@ -73,10 +73,17 @@ class Settings(
         return self
 
 
-def find_settings(config: Path | None) -> Settings:
+def find_settings(config: Path | None, generate_size: str | None = None) -> Settings:
     """The given file; else ./params.yaml if it is this project's kind; else the defaults."""
     if config is not None:
-        return Settings.load(config)
-    # Another project's file may hold YAML that only its own loader reads, so it is not even parsed.
-    params = read_yaml(PARAMS) if PARAMS.is_file() and b"moderators" in PARAMS.read_bytes() else None
-    return Settings.parse(params, PARAMS) if isinstance(params, dict) and "moderators" in params else Settings()
+        params = read_yaml(config)
+    else:
+        # Another project's file may hold YAML that only its own loader reads, so it is not even parsed.
+        params = read_yaml(PARAMS) if PARAMS.is_file() and b"moderators" in PARAMS.read_bytes() else None
+        params = params if isinstance(params, dict) and "moderators" in params else None
+    settings = Settings.parse(params, config or PARAMS)
+    if generate_size:
+        params = params or {}
+        generate = (params.get("generate") or {}) | {"size": generate_size}
+        return Settings.parse(params | {"generate": generate}, config or PARAMS)
+    return settings

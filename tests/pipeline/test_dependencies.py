@@ -108,13 +108,6 @@ def test_deps_cover_what_no_import_statement_names(folder, stage):
     assert files and [path for path in files if stage not in rerun_by(path)] == []
 
 
-def test_the_studys_source_deps_exist():
-    stages = read_yaml(ROOT / "study/dvc.yaml")["stages"].values()
-    sources = {dep for stage in stages for dep in stage.get("do", stage)["deps"] if dep.startswith("../src/")}
-    assert sources
-    assert sorted(dep for dep in sources if not (ROOT / "study" / dep).exists()) == []
-
-
 @pytest.mark.slow
 @STAGES
 def test_deps_cover_the_files_that_a_stage_reads(stage, reproduced):

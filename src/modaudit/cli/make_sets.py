@@ -81,9 +81,7 @@ def generate(out: Path | None, size: str | None, dry_run: bool, options: Options
     from modaudit.scoring.runner import Runner
     from modaudit.settings import find_settings
 
-    settings = find_settings(options.config)
-    if size:
-        settings = settings.model_copy(update={"generate": settings.generate.model_copy(update={"size": size})})
+    settings = find_settings(options.config, size)
     warn_of_shared_judges(settings)
     empty = []
     with Runner() as runner:

@@ -70,6 +70,22 @@ Limit = PositiveInt | BySize[PositiveInt | None] | None
 """At most so many rows; null for all."""
 
 
+SIZES = ("quick", "default", "full")
+
+
+def _sized(value: Any, size: str) -> Any:
+    """Replace each `{quick: ..., default: ..., full: ...}` by its value at this size, or else at the default one.
+
+    A section that states a `size` of its own is read at that size.
+    """
+    if not isinstance(value, dict):
+        return value
+    if len(value) > 1 and "default" in value and set(value) <= set(SIZES):
+        return _sized(value.get(size, value["default"]), size)
+    size = value["size"] if value.get("size") in SIZES else size
+    return {key: _sized(inner, size) for key, inner in value.items()}
+
+
 class Params(Schema):
     """The shared keys of params.yaml. Each package adds its sections, and `modaudit.settings` puts them together."""
 
@@ -77,3 +93,8 @@ class Params(Schema):
     seed: NonNegativeInt = 0
     strict: bool = False
     catalogues: dict[str, str] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _at_own_size(cls, data: Any) -> Any:
+        return _sized(data, "default")

@@ -35,6 +35,8 @@ class ModeratorSettings(ModelSettings):
     """How many rows are also scored in float32, when `precision` is lower."""
     authorized: bool = False
     """Your word that you may attack this endpoint. Without it, only local moderators are attacked."""
+    enabled: bool = True
+    """False keeps the pipeline from fetching and scoring it, as at a size that is too small for it."""
     sets: list[Name] | None = None
     sample: Limit = None
     published_as: str | None = None

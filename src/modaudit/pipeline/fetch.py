@@ -21,7 +21,6 @@ from modaudit.core.paths import (
     RELEASED,
     ROBUSTNESS,
     STATUS,
-    STUDY_METRICS,
     TRAINED,
 )
 from modaudit.core.schema import at_size
@@ -37,7 +36,7 @@ from modaudit.settings import Settings
 log = logging.getLogger(__name__)
 
 Status = dict[str, Any]
-_CHANGES_NO_ANSWER = {"limits", "price", "sample", "sets"}
+_CHANGES_NO_ANSWER = {"enabled", "limits", "price", "sample", "sets"}
 
 
 def _attempt(output: Path) -> int:
@@ -56,7 +55,7 @@ class Survey:
         """Drop what belongs to moderators that are no longer audited, so that a clone hashes the same."""
         # `score@NAME` depends on models/NAME, and DVC wants every dependency to exist.
         untrained = [MODELS / name for name in self._settings.audit if name not in TRAINED]
-        for folder in (RAW, PREDICTIONS, STUDY_METRICS, *untrained):
+        for folder in (RAW, PREDICTIONS, *untrained):
             folder.mkdir(parents=True, exist_ok=True)
         for path in [*PREDICTIONS.iterdir(), *STATUS.glob("moderators/*")]:
             if path.stem not in self._settings.audit:
@@ -120,7 +119,8 @@ class Survey:
 
     def _wanted_models(self) -> set[str]:
         settings = self._settings
-        folders = (model_folder(specs.resolve(name, settings.moderators)) for name in settings.audit)
+        entries = (specs.resolve(name, settings.moderators) for name in settings.audit)
+        folders = (model_folder(entry) for entry in entries if entry.enabled)
         return {folder.name for folder in folders if folder} | ({"surrogates"} if settings.distilled else set())
 
     def _base(self, name: str, recipe: FineTuneSettings | None) -> str | None:
@@ -158,6 +158,9 @@ class Survey:
 
     def _moderator(self, name: str) -> str | None:
         entry, output = specs.resolve(name, self._settings.moderators), PREDICTIONS / name
+        if not entry.enabled:
+            self._record(f"moderators/{name}", None, partial(dict, missing="Its entry is not `enabled` at this size."))
+            return None
 
         def check() -> Status:
             identity = None if model_folder(entry) else digest(specs.build(entry).identity())[:16]

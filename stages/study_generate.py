@@ -1,8 +1,0 @@
-"""The stage `generate` of study/dvc.yaml."""
-
-from modaudit.pipeline.stage import stage
-from modaudit.pipeline.study_generate import run
-from modaudit.research.study.settings import StudyParams
-
-with stage(StudyParams) as settings:
-    run(settings)
