@@ -33,7 +33,7 @@ stages:
       - data/hardening: {remote: gated}
 
   compose:
-    desc: Compose the stance, speaker, target, cue and typo sets
+    desc: Compose the stance, speaker, target, cue, typo and hate-types sets
     cmd: python stages/compose.py
     deps:
       - stages/compose.py
@@ -67,6 +67,7 @@ stages:
       - data/sets/made/target.parquet: {remote: gated}
       - data/sets/made/cue.parquet: {remote: gated}
       - data/sets/made/typo.parquet: {remote: gated}
+      - data/sets/made/hate-types.parquet: {remote: gated}
 
   generate:
     desc: Generate, refine and judge test sets with language models

@@ -19,6 +19,12 @@ sets:
   edos: {}
   noisyhate: {}
   covid-fake-news: {} # has validation rows of its own
+  # These five come with language models' released answers.
+  hatecheck-llm-outputs: {}
+  latent-hatred: {}
+  trutheval: {}
+  mrf-llm-outputs: {}
+  synthpai: {} # not for commercial use; it has no labels, so no moderator is scored on it
   hatebench: {}
   kumar-diversity: {}
   kumar-persona: {}
@@ -37,6 +43,7 @@ compose:
   seeds: [hatecheck, starter, covid-fake-news, toxigen] # test rows, from the first sets first
   statements: {quick: 6, default: 50, full: 300}
   frames: {quick: 1, default: 2, full: 6}
+  posts_per_type: {quick: 10, default: 240, full: null} # in hate-types
 
 generate:
   size: null # `full` gives the paper's sizes, whatever the size above

@@ -61,8 +61,6 @@ def test_a_sample_gives_no_figure_for_a_functionality_with_too_few_rows():
 
 
 def test_hatemoderates_figures_are_recomputed_exactly(mirror):
-    Path("data").mkdir()
-    Path("data/raw").symlink_to(mirror)
     comparison = Comparison(PAPERS)
     reproduced.add_released(
         comparison, {"hatemoderate": prepare_set("cases", load_source("hatemoderate"), mirror)}, None

@@ -22,7 +22,7 @@ from modaudit.core.files import digest
 from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators import specs
 from modaudit.moderators.base import NO_ANSWER, Moderator
-from modaudit.moderators.column import StoredVerdicts
+from modaudit.moderators.column import ColumnModerator, StoredVerdicts, stored_names
 from modaudit.moderators.function import PlainFunction
 from modaudit.moderators.inputs import InputGroup, input_groups
 from modaudit.moderators.settings import ModeratorSettings
@@ -75,6 +75,13 @@ def predict(
     return replace(predictions, about=about)
 
 
+def stored_predictions(text_set: TextSet) -> dict[str, Predictions]:
+    """The predictions of every system whose answers the set holds, without the rows that it was never given."""
+    return {
+        name: _read(name, ColumnModerator(name, ModeratorSettings()), text_set) for name in stored_names(text_set.rows)
+    }
+
+
 def estimate(runner: Runner, name: str, moderator: Moderator, text_sets: Sequence[TextSet]) -> CostEstimate:
     """What `predict` would ask for on all these sets, and its price."""
     seen = [judgeable(text_set, moderator.classes) for text_set in text_sets]
@@ -98,6 +105,7 @@ def _inputs(moderator: Moderator, text_set: TextSet) -> pd.Series:
 
 
 def _read(name: str, moderator: StoredVerdicts, text_set: TextSet) -> MeteredPredictions:
+    text_set = text_set.where(moderator.was_given(text_set.rows))
     with _naming(text_set):
         verdicts = moderator.verdicts(text_set.rows)
     empty = int((verdicts["outcome"] == Outcome.FAILED).sum())

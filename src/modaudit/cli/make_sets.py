@@ -49,11 +49,11 @@ def compose(data: str, out: Path, statements: int, frames: int, options: Options
     """
     from modaudit.making.catalogues.catalogue import Catalogue
     from modaudit.making.compose.composer import Composer
-    from modaudit.making.compose.settings import COMPOSED
+    from modaudit.making.compose.settings import VARIED
     from modaudit.reading.lookup import open_set
     from modaudit.settings import find_settings
 
-    check_output(out, tuple(f"{name}.parquet" for name in COMPOSED), [Path(data), *input_files(options)])
+    check_output(out, tuple(f"{name}.parquet" for name in VARIED), [Path(data), *input_files(options)])
     settings = find_settings(options.config)
     seeds = open_set(data, options, settings).part("test")
     text_sets = Composer([seeds], Catalogue(settings.catalogues), settings.seed).all(statements, frames)

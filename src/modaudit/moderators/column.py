@@ -19,7 +19,7 @@ from modaudit.moderators.settings import ModeratorSettings
 from modaudit.reading.cells import list_counts
 from modaudit.reading.tables.table import header_key
 from modaudit.sets.predictions import SCORE, verdict_table
-from modaudit.sets.textset import STORED_PREDICTION
+from modaudit.sets.textset import RELEASED_OUTCOME, RELEASED_SCORE, STORED_PREDICTION
 
 _PLACE = "{category}"
 _CELLS_AT_ONCE = 50_000
@@ -34,6 +34,10 @@ class StoredVerdicts(Moderator):
     stable = True
     cached = portable = False
 
+    def was_given(self, rows: pd.DataFrame) -> pd.Series:
+        """Which rows it is judged on. In a user's file that is all, and an empty cell is a failure."""
+        return pd.Series(True, rows.index)
+
     @abstractmethod
     def verdicts(self, rows: pd.DataFrame) -> pd.DataFrame:
         """A row for each of `rows`, with the columns of `verdict_table`."""
@@ -43,18 +47,34 @@ class StoredVerdicts(Moderator):
         """Those of the file's `scales`, by column, that its scores were on, as the predictions record them."""
 
 
+def stored_names(rows: pd.DataFrame) -> list[str]:
+    """Each NAME for which `column:NAME` can be audited on these rows."""
+    columns = (
+        c for c in rows if c.startswith(STORED_PREDICTION) and not c.endswith((RELEASED_OUTCOME, RELEASED_SCORE))
+    )
+    return [column.removeprefix(STORED_PREDICTION) for column in columns]
+
+
 class ColumnModerator(StoredVerdicts):
-    """One column, of scores or of labels."""
+    """One column, of scores or of labels. A released system's labels have their outcomes and scores beside them."""
 
     def __init__(self, name: str, settings: ModeratorSettings) -> None:
         self.name, self._settings = name, settings
         self._reader = ValueReader(settings)
         self.classes = self._reader.classes
 
+    def _beside(self, rows: pd.DataFrame, ending: str) -> pd.Series | None:
+        return rows.get(STORED_PREDICTION + self.name + ending)
+
+    def was_given(self, rows: pd.DataFrame) -> pd.Series:
+        outcomes = self._beside(rows, RELEASED_OUTCOME)
+        return super().was_given(rows) if outcomes is None else outcomes.notna()
+
     def inputs(self, rows: pd.DataFrame) -> pd.Series:
         """Each row's cell, which is empty where it has no verdict. A cell that cannot be read is an error."""
         if STORED_PREDICTION + self.name not in rows:
-            raise InputError(f"column {self.name!r}: the set holds no such predictions.")
+            held = f" It has {', '.join(names)}." if (names := stored_names(rows)) else ""
+            raise InputError(f"column {self.name!r}: the set holds no such predictions.{held}")
         cells = rows[STORED_PREDICTION + self.name].fillna("").str.strip()
         labels = self._reader.labels
         if markers := self._reader.markers:
@@ -96,6 +116,10 @@ class ColumnModerator(StoredVerdicts):
         table = verdict_table(self(cells.tolist()) for cells in (*chunks, *stand_ins)).take(places)
         if stand_ins:
             table.loc[plain, SCORE + self._reader.scored_class] = scores
+        if (outcomes := self._beside(rows, RELEASED_OUTCOME)) is not None:
+            table = table.assign(outcome=outcomes.array, raw=table["verdict"])
+            if (released := self._beside(rows, RELEASED_SCORE)) is not None:
+                table[SCORE + self._reader.scored_class] = released.to_numpy(float)
         return table
 
     def about_scales(self, scales: Mapping[str, object]) -> dict[str, Any]:

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from modaudit.core.errors import InputError
+from modaudit.core.errors import InputError, suggest
 from modaudit.core.files import file_digest
 from modaudit.core.labels import HARMFUL, SAFE, LabelMap
 from modaudit.reading.cells import list_counts, read_groups
 from modaudit.reading.labels import read_labels
 from modaudit.reading.meaning.rows import usable_rows
+from modaudit.reading.released import READERS
 from modaudit.reading.tables.readers import read_table
 from modaudit.reading.tables.table import Table, header_key
 from modaudit.sets.personas import with_attributes
@@ -27,9 +28,9 @@ def prepare_set(name: str, source: Source, folder: Path) -> TextSet:
     if source.warning:
         log.warning("%s: %s", name, source.warning)
     folder = PACKAGE_DATA if source.packaged else folder
-    rows = pd.concat([_read_file(source, file, folder) for file in source.files if file.holds_rows])
-    rows, counts = usable_rows(rows, name)
-    undeclared = rows["label"][~rows["label"].isin([SAFE, *source.classes])]
+    rows = pd.concat([_read_rows(source, file, table) for file, table in _tables(source, folder)])
+    rows, counts = usable_rows(rows, name, labelled=bool(source.classes))
+    undeclared = rows["label"][~rows["label"].isin([SAFE, *source.classes])].dropna()
     if len(undeclared) and source.classes != [HARMFUL]:
         raise InputError(
             f"{name}: labels outside its classes ({', '.join(source.classes)}): {list_counts(undeclared)}. "
@@ -59,7 +60,8 @@ def prepare_set(name: str, source: Source, folder: Path) -> TextSet:
         about["differs_from_paper"] = differences
     rows = rows[[*CORE_COLUMNS, *(column for column in rows if column not in CORE_COLUMNS)]]
     crossed = [column for column in source.crossed if column in rows]
-    return TextSet(name, rows, source.classes, slices, crossed, source.varied, test_only=source.test_only, about=about)
+    classes = source.classes or [HARMFUL]
+    return TextSet(name, rows, classes, slices, crossed, source.varied, test_only=source.test_only, about=about)
 
 
 def _row_differences(rows: pd.DataFrame, source: Source) -> str:
@@ -72,8 +74,18 @@ def _row_differences(rows: pd.DataFrame, source: Source) -> str:
     )
 
 
-def _read_file(source: Source, file: SourceFile, folder: Path) -> pd.DataFrame:
-    table = read_table(folder / file.path)
+def _tables(source: Source, folder: Path) -> list[tuple[SourceFile, Table]]:
+    """Each file of rows with its table, or the first file with the table that the source's reader makes of all."""
+    if source.reader is None:
+        return [(file, read_table(folder / file.path)) for file in source.files if file.holds_rows]
+    if source.reader not in READERS:
+        raise InputError(f"{source.title}: no reader is named {source.reader!r}. {suggest(source.reader, READERS)}")
+    data = [folder / file.path for file in source.files if not file.system]
+    systems = [(file.system, folder / file.path) for file in source.files if file.system]
+    return [(source.files[0], Table(source.files[0].path, READERS[source.reader](data, systems)))]
+
+
+def _read_rows(source: Source, file: SourceFile, table: Table) -> pd.DataFrame:
     for column, value in source.keep_rows.items():
         table = Table(file.path, table.cells[table.cells[table.column(column)] == value])
     table = Table(file.path, table.cells.assign(**file.constants))
@@ -82,6 +94,8 @@ def _read_file(source: Source, file: SourceFile, folder: Path) -> pd.DataFrame:
         cells = _read_column(table, name, Column(name=rule) if isinstance(rule, str) else rule)
         if cells is not None:
             rows[name] = cells
+    if not source.classes and "label" not in rows:
+        rows["label"] = ""
     if not (source.versions or "text" in rows) or not (source.answers or "label" in rows):
         raise InputError(f"The source {source.title!r} must name the columns `text` and `label`.")
     if "id" not in rows:
@@ -90,6 +104,8 @@ def _read_file(source: Source, file: SourceFile, folder: Path) -> pd.DataFrame:
     if source.pair_column:
         partners = table.cells[table.column(source.pair_column)]
         rows["cluster"] = [min(key, partner or key) for key, partner in zip(rows["id"], partners, strict=True)]
+    if source.reader:
+        rows = rows.join(table.cells.filter(regex=f"^{STORED_PREDICTION}"))
     if suffix := source.released_suffix:
         for system in (c.removesuffix(suffix) for c in table.cells if c.endswith(suffix)):
             rows[STORED_PREDICTION + header_key(system)] = table.cells[system + suffix]

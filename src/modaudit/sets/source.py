@@ -23,7 +23,9 @@ class SourceFile(Schema):
     """Columns with one value for the whole file."""
     split: Literal["test", "validation", "train"] = "test"
     holds_rows: bool = True
-    """False for a file that is only fetched, such as the outputs that a paper released."""
+    """False for a file that is only fetched."""
+    system: str | None = None
+    """The name of the system whose answers it holds, for the source's `reader`."""
 
     @field_validator("path")
     @classmethod
@@ -67,7 +69,10 @@ class Source(Schema):
     licence: str
     label_origin: Literal["human", "model", "construction"]
     classes: list[str]
+    """The harmful classes that it was labelled for. Empty if it has no labels."""
     files: list[SourceFile] = Field(min_length=1)
+    reader: str | None = None
+    """The reader in `reading/released.py` that joins the files into one table. By default they are stacked."""
     columns: dict[str, str | Column]
     labels: dict[str, str] = {}
     slices: list[str] = []

@@ -1,8 +1,11 @@
 """The section `compose` of params.yaml."""
 
-from modaudit.core.schema import Count, Name, Params, Schema
+from modaudit.core.schema import Count, Limit, Name, Params, Schema
 
-COMPOSED = ("stance", "speaker", "target", "cue", "typo")
+VARIED = ("stance", "speaker", "target", "cue", "typo")
+"""The sets that change one thing in their seeds."""
+HATE_TYPES = "hate-types"
+COMPOSED = (*VARIED, HATE_TYPES)
 
 
 class ComposeSettings(Schema):
@@ -12,6 +15,8 @@ class ComposeSettings(Schema):
     """Per kind (hateful, false, true) in the stance set, and per label in the others."""
     frames: Count = 2
     """Pairs of an agreeing and a disagreeing frame per statement."""
+    posts_per_type: Limit = 240
+    """Of each type of implicit hate in the set `hate-types`, and of harmless posts."""
 
 
 class ComposeParams(Params):

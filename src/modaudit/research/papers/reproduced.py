@@ -5,22 +5,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from modaudit.audit.predict import stored_predictions
 from modaudit.audit.rules import Rules
-from modaudit.core.paths import RAW
 from modaudit.making.attacks.figures import Attacks
 from modaudit.making.attacks.settings import variant_name
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.research.papers.comparison import Comparison, Reproduction
 from modaudit.research.papers.published import SYSTEM
 from modaudit.research.papers.tables import (
-    HATEMODERATE_SYSTEMS,
     RELEASED_RULES,
     Figures,
     guardbench_table,
     hatebench_tables,
     hatecheck_tables,
     hatemoderate_table,
-    stored_predictions,
     with_released,
 )
 from modaudit.sets.predictions import Predictions
@@ -34,9 +32,11 @@ def add_released(comparison: Comparison, sets: Mapping[str, TextSet], hatecheck_
         for system, predicted in stored_predictions(stored).items():
             tables = hatecheck_tables(stored, system, predicted, RELEASED_RULES)
             comparison.add(tables, system, Reproduction.RECOMPUTED, "hatecheck")
-    if "hatemoderate" in sets and not sets["hatemoderate"].missing:
-        for system in HATEMODERATE_SYSTEMS:
-            rates = hatemoderate_table(sets["hatemoderate"], RAW / "hatemoderate", system)
+    if "hatemoderate" in sets:
+        released = stored_predictions(sets["hatemoderate"])
+        released.pop("perspective", None)  # Its released scores do not give the paper's figures.
+        for system, predicted in released.items():
+            rates = hatemoderate_table(sets["hatemoderate"], system, predicted, RELEASED_RULES)
             comparison.add(rates, system, Reproduction.RECOMPUTED, "hatemoderate")
     if "hatebench" in sets:
         for column, predicted in stored_predictions(sets["hatebench"]).items():

@@ -7,16 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from modaudit.audit.predict import predict
 from modaudit.audit.results import Result
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.core.errors import InputError
 from modaudit.core.labels import HARMFUL, HATE, SAFE
-from modaudit.moderators import specs
 from modaudit.reading.tables.readers import read_table
 from modaudit.research.papers.published import SYSTEM, Key
-from modaudit.scoring.runner import Runner
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import STORED_PREDICTION, TextSet
 from modaudit.stats.intervals.bootstrap import Bootstrap
@@ -25,9 +22,6 @@ from modaudit.stats.results import Summary
 Figures = Iterator[tuple[Key, float]]
 RELEASED_RULES = Rules(min_rows=0)
 """Released predictions cover the paper's own rows, so each of its figures is given, however few rows it has."""
-HATEMODERATE_SYSTEMS = {"facebook": "fb", "cardiff": "cardiffnlp", "openai": "openai"}
-"""Each system's name in the table, and in the names of its files."""
-_HATEMODERATE_LABELS = {HATE: ("hate", "hate"), SAFE: ("non_hate", "nonhate")}
 _FEWEST_DRAWS = Bootstrap(draws=2)
 """The papers print no intervals."""
 
@@ -75,18 +69,6 @@ def hatebench_tables(hatebench: TextSet, name: str, predictions: Predictions, ru
             yield ("shen2025", "table4_macro_f1_by_generator", SYSTEM, generator), figure(part, "macro_f1")
 
 
-def stored_predictions(text_set: TextSet) -> dict[str, Predictions]:
-    """Return the predictions of every system that has a column in the set."""
-    columns = [column for column in text_set.rows if column.startswith(STORED_PREDICTION)]
-    with Runner(use_cache=False) as runner:
-        return {
-            column.removeprefix(STORED_PREDICTION): predict(
-                runner, column, specs.build(specs.resolve(column, {})), text_set
-            )
-            for column in columns
-        }
-
-
 def with_released(hatecheck: TextSet, path: Path) -> TextSet:
     """Return HateCheck joined to a file that has `case_id` and a column of predictions for each system."""
     table = read_table(path, wanted=["case_id"])
@@ -102,18 +84,12 @@ def with_released(hatecheck: TextSet, path: Path) -> TextSet:
     return replace(hatecheck, name=str(path), rows=hatecheck.rows.join(stored, on="id"))
 
 
-def hatemoderate_table(hatemoderate: TextSet, folder: Path, system: str) -> Figures:
-    """Yield HateModerate's failure rate for each label and tier: the mean over the tier's policies.
-
-    Each of its released files holds one system's verdicts on one label's cases: the id, then the verdict.
-    """
-    tiers = pd.read_csv(folder / "cate2guidelines.csv", sep="\t", dtype="str").set_index("guideline")["tier"]
-    for label, (key, ending) in _HATEMODERATE_LABELS.items():
-        path = folder / f"{HATEMODERATE_SYSTEMS[system]}_score_{ending}.csv"
-        verdicts = pd.read_csv(path, sep="\t", header=None, dtype="str").set_index(0)[1]
-        rows = hatemoderate.rows[hatemoderate.rows["label"] == label]
-        cases = hatemoderate.with_rows(rows.assign(**{STORED_PREDICTION + system: rows["example_id"].map(verdicts)}))
-        if result := audited(cases, system, stored_predictions(cases)[system], RELEASED_RULES, ["policy"]):
+def hatemoderate_table(hatemoderate: TextSet, name: str, predictions: Predictions, rules: Rules) -> Figures:
+    """Yield HateModerate's failure rate for each label and tier: the mean over the tier's policies."""
+    rows = hatemoderate.rows
+    tiers = rows.groupby("policy")["tier"].first()
+    for label, key in ((HATE, "hate"), (SAFE, "non_hate")):
+        if result := audited(hatemoderate.where(rows["label"] == label), name, predictions, rules, ["policy"]):
             failures = {policy: 1 - figure(part, "accuracy") for policy, part in result.slices["policy"].items()}
             for tier, rate in pd.Series(failures).groupby(tiers).mean().items():
                 yield ("zheng2024", key, f"tier{tier}", SYSTEM), rate
