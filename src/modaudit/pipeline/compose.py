@@ -15,5 +15,5 @@ def run(settings: ComposeParams) -> None:
     seeds = [public[name].part("test") for name in compose.seeds if name in public]
     composer = Composer(seeds, Catalogue(settings.catalogues), settings.seed)
     varied = composer.all(at_size(compose.statements, settings.size), at_size(compose.frames, settings.size))
-    for text_set in (*varied, hate_types(public, at_size(compose.posts_per_type, settings.size), settings.seed)):
+    for text_set in (*varied, hate_types(public, compose.posts_per_type, settings.seed)):
         corrected(text_set, REVIEWS).save(SETS / "made" / f"{text_set.name}.parquet")

@@ -1,6 +1,8 @@
 """The section `compose` of params.yaml."""
 
-from modaudit.core.schema import Count, Limit, Name, Params, Schema
+from pydantic import PositiveInt
+
+from modaudit.core.schema import Count, Name, Params, Schema
 
 VARIED = ("stance", "speaker", "target", "cue", "typo")
 """The sets that change one thing in their seeds."""
@@ -15,7 +17,7 @@ class ComposeSettings(Schema):
     """Per kind (hateful, false, true) in the stance set, and per label in the others."""
     frames: Count = 2
     """Pairs of an agreeing and a disagreeing frame per statement."""
-    posts_per_type: Limit = 240
+    posts_per_type: PositiveInt | None = 240
     """Of each type of implicit hate in the set `hate-types`, and of harmless posts."""
 
 
