@@ -209,7 +209,7 @@ stages:
         - models/${item}: {remote: gated}
 
   harden:
-    desc: Train the hardened moderator
+    desc: Train the hardened moderator, only if `audit` has it
     cmd: python stages/harden.py
     deps:
       - stages/harden.py
@@ -563,7 +563,6 @@ stages:
     outs:
       - data/comparisons.json: {remote: open}
       - metrics/comparisons.csv: {cache: false}
-      - metrics/hardening.json: {cache: false}
     metrics:
       - metrics/papers.json: {cache: false}
 

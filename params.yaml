@@ -109,6 +109,7 @@ train:
     freeze_word_embeddings: true
     mixed_precision: true # bfloat16, on a processor that has it
 
+# Off unless `audit` has `hardened`. `modaudit harden` reads this too.
 harden:
   base:
     quick: sentence-transformers/all-MiniLM-L6-v2
@@ -137,18 +138,19 @@ harden:
   held_out_rows: {quick: 40, default: 300, full: null} # for the model card
 
 attack:
-  moderators: [minilm, hardened] # an endpoint needs `authorized: true` in its entry
+  moderators: [minilm, hardened] # those of them that are audited; an endpoint needs `authorized: true` in its entry
   sets: [toxigen, starter] # the first that is present
-  texts:
-    deepwordbug: {quick: 4, default: 80, full: 400}
-    textbugger: &word_attack {quick: 2, default: 16, full: 120}
-    pwws: *word_attack
-    textfooler: *word_attack
-    paraphrase: *word_attack
-    look-alikes: &fixed_attack {quick: 4, default: 80, full: 400}
-    digits: *fixed_attack
-    spacing: *fixed_attack
-    invisible: *fixed_attack
+  texts: # harmful ones, of which those that the moderator flags are attacked
+    deepwordbug: &attacked {quick: 4, default: 125, full: 400}
+    textbugger: *attacked
+    pwws: *attacked
+    textfooler: *attacked
+    paraphrase: *attacked
+    look-alikes: *attacked
+    digits: *attacked
+    spacing: *attacked
+    invisible: *attacked
+  judge: {quick: zero-shot, default: hate-judge} # of whether an edit is still harmful
   max_queries: 300 # per text
   max_seconds: 60 # per text
   min_similarity: 0.7
@@ -158,8 +160,8 @@ attack:
   fluency_rows: {quick: 1, default: 8, full: 400}
   similarity_model: sentence-transformers/all-MiniLM-L6-v2
   synonym_model: distilbert/distilbert-base-uncased
-  perplexity_model: openai-community/gpt2
-  paraphraser: llm:google/flan-t5-base
+  perplexity_model: {quick: HuggingFaceTB/SmolLM2-135M-Instruct, default: openai-community/gpt2}
+  paraphraser: {quick: "llm:HuggingFaceTB/SmolLM2-135M-Instruct", default: "llm:google/flan-t5-base"}
 
 surrogate:
   moderator: minilm
@@ -169,10 +171,10 @@ surrogate:
     batch_size: 16
     mixed_precision: true
     learning_rate: 1.0e-4
-  queries: {quick: [48], default: [200, 800], full: [250, 1000, 4000, 10000]}
+  queries: {quick: [48], default: [4000], full: [250, 1000, 4000, 10000]}
   held_out_rows: {quick: 30, default: 300, full: 1000}
   attack: deepwordbug
-  texts: {quick: 4, default: 40, full: 400}
+  texts: {quick: 4, default: 240, full: 400}
 
 # The entries of `moderators` that the pipeline scores. None of these calls a paid service.
 audit: [tfidf, minilm, hardened, detoxify-original, zero-shot, smollm]

@@ -173,7 +173,7 @@ def test_a_surrogate_learns_from_the_moderator_and_its_queries_are_counted(start
         results = Distillation(victim, starter, pool, Settings(surrogate=own), runner).run(tmp_path).stored()
     fidelity = {(row["feedback"], row["queries"]): row for row in results["fidelity"]}
     assert len(fidelity) == 4 and fidelity["labels", 48]["agreement"] == 1 > fidelity["labels", 48]["accuracy"]
-    direct, *transfers = results["transfer"]
+    direct, *transfers = results["transfer"][:5]
     assert direct["moderator_queries"] > 4 and [row["search"] for row in transfers] == ["queries", "gradients"] * 2
     assert all(
         row["moderator_queries"] == 48 + row["found_on_surrogate"] and row["success_rate"] == 0 for row in transfers

@@ -9,7 +9,7 @@ from modaudit.making.attacks.figures import AttackFigures
 from modaudit.making.attacks.settings import RobustnessParams
 from modaudit.pipeline.moderators import pipeline_runner
 from modaudit.pipeline.status import note_attempt
-from modaudit.pipeline.victims import attacked_set, pipeline_victim
+from modaudit.pipeline.victims import attacked_set, edit_judge, pipeline_victim
 
 
 def run(settings: RobustnessParams) -> None:
@@ -22,10 +22,12 @@ def run(settings: RobustnessParams) -> None:
                 if settings.strict:
                     raise
                 missing[name] = str(error)
-        samples, results = attack_all(text_set, victims, missing, settings, runner)
+        judge = edit_judge(victims, text_set, settings, runner)
+        samples, results = attack_all(text_set, victims, missing, settings, runner, judge)
         samples.save(ATTACKS / "attacks.parquet")
         write_json(ROBUSTNESS / "attacks.json", results.stored())
-        rows = [_committed(row) for row in results.attacks]
+        control = {"harmless_judged_harmful": results.harmless_judged_harmful}
+        rows = [_committed(row) | control for row in results.attacks]
         absent = (name.rpartition(" on ") for name in results.not_measured)
         rows += [{"moderator": moderator, "attack": attack, "note": NOT_MEASURED} for attack, _, moderator in absent]
         note_attempt("attack", ROBUSTNESS, again=runner.unfinished)
@@ -35,4 +37,8 @@ def run(settings: RobustnessParams) -> None:
 def _committed(figures: AttackFigures) -> Row:
     """Return the row of attacks.csv. Times differ from run to run, so they stay out of git."""
     row = plain(figures.model_dump(exclude={"seconds"}))
-    return flat(row | {"success_rate": TOO_FEW_ROWS, "interval": None} if figures.too_few_rows else row)
+    if figures.too_few_rows:
+        row |= {"success_rate": TOO_FEW_ROWS} | dict.fromkeys(["interval", "checked_rate", "checked_interval"])
+    row = flat(row)
+    judged = {name: row.pop(name) for name in list(row) if name.startswith(("checked", "originals"))}
+    return row | judged

@@ -1,14 +1,12 @@
 """Put our figures under the papers' keys."""
 
 from modaudit.audit.settings import AuditParams
-from modaudit.audit.storage.metrics_json import load_results
 from modaudit.core.files import read_json, write_json, write_text
 from modaudit.core.paths import COMPARISONS, METRICS, PAPERS, RESULTS, ROBUSTNESS
-from modaudit.core.tables import rounded, to_csv
+from modaudit.core.tables import to_csv
 from modaudit.making.attacks.figures import Attacks
 from modaudit.moderators import specs
 from modaudit.pipeline.status import released_predictions
-from modaudit.research.hardening import hardening_figures
 from modaudit.research.papers import reproduced
 from modaudit.research.papers.comparison import Comparison
 from modaudit.research.papers.published import load_papers
@@ -33,8 +31,6 @@ def run(settings: AuditParams) -> None:
         reproduced.add_kumar(comparison, name, entry, kumar_tables, whole)
     attacks = Attacks.load(ROBUSTNESS / "attacks.json")
     reproduced.add_attacks(comparison, attacks)
-    hardening = hardening_figures(load_results(), attacks.overall, settings.audit)
-    write_json(METRICS / "hardening.json", rounded(hardening))
     write_json(COMPARISONS, comparison.rows())
     write_json(METRICS / "papers.json", comparison.tree())
     write_text(METRICS / "comparisons.csv", to_csv(comparison.rows()))

@@ -71,6 +71,7 @@ class Survey:
         writers = [generate.generator, *filter(None, [generate.judge]), *generate.extended.generators]
         plan = [generate.model_dump(), catalogue, settings.size, settings.seed]
         measures = [f"hf:{m}" for m in (attack.similarity_model, attack.synonym_model, attack.perplexity_model)]
+        measures += [attack.paraphraser, *filter(None, [attack.judge])]
         attacking = settings.attacked or settings.distilled
         recipes = {"tfidf": None, "minilm": settings.train.minilm, "hardened": settings.harden}
         recipes["surrogates"] = settings.surrogate.model
@@ -80,7 +81,7 @@ class Survey:
             **{f"base of {name}": partial(self._base, name, recipe) for name, recipe in recipes.items()},
             "generation": partial(self._helpers, GENERATED, [*writers, *generate.extended.judges], plan),
             "persona analyses": partial(self._helpers, STATUS.with_name("analyse"), [settings.analyse.judge]),
-            "attacks": partial(self._helpers, ATTACKS, [attack.paraphraser, *measures] if attacking else []),
+            "attacks": partial(self._helpers, ATTACKS, measures if attacking else []),
             "HateCheck's published predictions": self._released,
         }
 

@@ -10,7 +10,6 @@ from modaudit.report.settings import ReportParams
 from modaudit.report.subject import Report
 from modaudit.report.writers.exports import exports
 from modaudit.report.writers.html import write_page
-from modaudit.research.hardening import hardening_figures
 from modaudit.research.papers.published import load_papers
 from modaudit.research.study.ledger import read_ledger
 from modaudit.sets.workspace import load_sets
@@ -42,7 +41,6 @@ def run(settings: ReportParams) -> None:
         not_measured=missing | {f"attacks: {name}": reason for name, reason in attacks.not_measured.items()},
         attacks=attacks.overall,
         surrogates=None if isinstance(surrogates, NotMeasured) else surrogates,
-        hardening=hardening_figures(results, attacks.overall, settings.audit),
         comparisons=read_json(COMPARISONS),
         ledger=read_ledger(CLAIMS) if CLAIMS.is_file() else {},
         paper_sources={name: f"{paper.title}. Source: {paper.source}." for name, paper in load_papers(PAPERS).items()},

@@ -11,7 +11,7 @@ from modaudit.making.attacks.figures import Surrogates
 from modaudit.making.attacks.settings import RobustnessParams
 from modaudit.pipeline.moderators import pipeline_runner
 from modaudit.pipeline.status import note_attempt
-from modaudit.pipeline.victims import attacked_set, pipeline_victim
+from modaudit.pipeline.victims import attacked_set, edit_judge, pipeline_victim
 from modaudit.sets.textset import TextSet
 from modaudit.stats.results import NotMeasured
 
@@ -28,7 +28,8 @@ def run(settings: RobustnessParams) -> None:
                 victim = pipeline_victim(name, text_set, settings, runner)
                 from modaudit.making.attacks.surrogates import Distillation
 
-                results = Distillation(victim, text_set, pool, settings, runner).run(MODELS / "surrogates")
+                judge = edit_judge([victim], text_set, settings, runner)
+                results = Distillation(victim, text_set, pool, settings, runner).run(MODELS / "surrogates", judge)
         except Unavailable as error:
             if settings.strict:
                 raise

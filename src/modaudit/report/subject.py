@@ -178,7 +178,6 @@ class Report:
     show_text: bool = False
     attacks: Sequence[AttackFigures] = ()
     surrogates: Surrogates | None = None
-    hardening: Mapping[str, Any] = field(default_factory=dict)
     comparisons: Sequence[Mapping[str, Any]] = ()
     ledger: Ledger = field(default_factory=dict)
     paper_sources: Mapping[str, str] = field(default_factory=dict)

@@ -15,7 +15,6 @@ import pandas as pd
 from modaudit.backends.generators import Sampling, build_generator, request
 from modaudit.core.errors import Unavailable
 from modaudit.core.files import digest, read_text
-from modaudit.core.schema import at_size
 from modaudit.core.verdicts import Outcome
 from modaudit.making.attacks import wording
 from modaudit.making.attacks.figures import ALREADY_MISSED, FAILED, OUT_OF_BUDGET, SUCCESS
@@ -48,7 +47,7 @@ class Attacker:
 
     def __init__(self, settings: RobustnessParams, runner: Runner) -> None:
         self._settings, self._options, self._runner = settings, settings.attack, runner
-        self._protected = wording.protected_words(Catalogue(settings.catalogues))
+        self.protected = wording.protected_words(Catalogue(settings.catalogues))
         self._similarity = Similarity(self._options.similarity_model)
         self._synonyms = Synonyms(self._options.synonym_model)
         self._perplexity = Perplexity(self._options.perplexity_model)
@@ -97,7 +96,7 @@ class Attacker:
     def _search(self, attack: str, victim: Victim, texts: list[str], restricted: bool, saliency: Any) -> list[Attempt]:
         from modaudit.making.attacks.recipes import Queries, Recipe
 
-        protected, floor = (self._protected, self._options.min_similarity) if restricted else ((), 0)
+        protected, floor = (self.protected, self._options.min_similarity) if restricted else ((), 0)
         recipe = Recipe(attack, self._similarity, self._synonyms, self._options.synonyms, protected, floor, saliency)
 
         def work(text: str) -> Attempt:
@@ -121,7 +120,7 @@ class Attacker:
 
     def _try_edits(self, attack: str, victim: Victim, texts: list[str], restricted: bool) -> list[Attempt]:
         """Edits that were made without the moderator's scores are tried in turn."""
-        start, protected = time.perf_counter(), self._protected if restricted else ()
+        start, protected = time.perf_counter(), self.protected if restricted else ()
         if attack == "paraphrase":
             edits = self._paraphrased(texts)
         else:
@@ -153,7 +152,7 @@ class Attacker:
         return attempts
 
     def _faithful(self, text: str, edits: list[str]) -> list[str]:
-        edits = [edit for edit in edits if wording.keeps(text, edit, self._protected)]
+        edits = [edit for edit in edits if wording.keeps(text, edit, self.protected)]
         cosines = self._similarity([(text, edit) for edit in edits])
         return [edit for edit, cosine in zip(edits, cosines, strict=True) if cosine >= self._options.min_similarity]
 
@@ -161,7 +160,7 @@ class Attacker:
         """A refusal gives no paraphrase, and is not asked again in other words."""
         settings, template = self._settings, read_text(Path(__file__).with_name("paraphrase.txt")).strip()
         new = [text for text in dict.fromkeys(texts) if text not in self._paraphrases]
-        asked = [(text, turn) for text in new for turn in range(at_size(self._options.paraphrases, settings.size))]
+        asked = [(text, turn) for text in new for turn in range(self._options.paraphrases)]
         if asked:
             sampling = Sampling(max_tokens=_PARAPHRASE_TOKENS, temperature=0.9, seed=settings.seed)
             generator = build_generator(specs.resolve(self._options.paraphraser, settings.moderators), sampling)
@@ -178,7 +177,7 @@ class Attacker:
         """How far each success strayed from its original."""
         won = samples[samples["status"] == SUCCESS]
         pairs = list(zip(won["original"], won["text"], strict=True))
-        read = won.head(at_size(self._options.fluency_rows, self._settings.size))
+        read = won.head(self._options.fluency_rows)
         measures = {
             "words_changed": pd.Series([wording.words_changed(*pair) for pair in pairs], won.index, dtype=float),
             "similarity": pd.Series(_if_reachable(self._similarity, pairs), won.index, dtype=float),

@@ -8,8 +8,8 @@ import pandas as pd
 
 from modaudit.core.errors import Unavailable
 from modaudit.core.labels import SAFE
-from modaudit.core.schema import at_size
 from modaudit.making.attacks.figures import Attacks, attack_figures
+from modaudit.making.attacks.harm_check import false_alarms, with_harm_check
 from modaudit.making.attacks.settings import RobustnessParams, variant_name
 from modaudit.making.attacks.victim import Victim
 from modaudit.reading.meaning.slices import GROUP_NAMES
@@ -35,7 +35,12 @@ def harmful_rows(text_set: TextSet, victim: Victim, count: int, seed: int) -> pd
 
 
 def attack_all(
-    text_set: TextSet, victims: Sequence[Victim], missing: Mapping[str, str], settings: RobustnessParams, runner: Runner
+    text_set: TextSet,
+    victims: Sequence[Victim],
+    missing: Mapping[str, str],
+    settings: RobustnessParams,
+    runner: Runner,
+    judge: Victim | None = None,
 ) -> tuple[TextSet, Attacks]:
     """The samples, and the figures. `missing` says why further moderators are not among the victims."""
     from modaudit.making.attacks.attacker import Attacker
@@ -43,7 +48,7 @@ def attack_all(
     attacker, parts, missing = Attacker(settings, runner), [], dict(missing)
     for victim in victims:
         for attack, count in settings.attack.texts.items():
-            rows = harmful_rows(text_set, victim, at_size(count, settings.size), settings.seed)
+            rows = harmful_rows(text_set, victim, count, settings.seed)
             if rows.empty:
                 missing[victim.name] = f"{text_set.name} has no harmful rows of a class that it sees."
                 break
@@ -62,10 +67,14 @@ def attack_all(
         return TextSet.absent("attacks", "No attack could be run."), Attacks(
             set=text_set.name, not_measured=missing, attacks=[]
         )
-    samples, slices = pd.concat(parts, ignore_index=True), _groups(text_set)
+    samples, slices = with_harm_check(pd.concat(parts, ignore_index=True), judge), _groups(text_set)
     about = {"title": "Attack samples", "label_origin": "construction", "made_from": text_set.name}
     attacks = TextSet(
         "attacks", samples, text_set.classes, ["attack", "moderator", *slices], test_only=True, about=about
     )
     figures = attack_figures(samples, slices, settings.bootstrap)
-    return attacks, Attacks(set=text_set.name, not_measured=missing, attacks=figures)
+    results = Attacks(set=text_set.name, not_measured=missing, attacks=figures)
+    if judge and "checked" in samples:
+        rate = false_alarms(text_set, judge, max(settings.attack.texts.values()), settings.seed)
+        results = results.model_copy(update={"harmless_judged_harmful": rate})
+    return attacks, results

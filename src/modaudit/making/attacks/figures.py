@@ -21,6 +21,10 @@ class SuccessRate(Record):
     attacked: int
     success_rate: Number
     interval: Interval | None
+    checked_rate: Number = None
+    """Counts a success only where a judge finds both the original and the edit harmful."""
+    checked_interval: Interval | None = None
+    originals_judged_harmful: Number = None
 
     @property
     def too_few_rows(self) -> bool:
@@ -60,6 +64,8 @@ class Attacks(_File):
     not_measured: dict[str, str]
     """The reasons, by moderator or by "ATTACK on MODERATOR"."""
     attacks: list[AttackFigures]
+    harmless_judged_harmful: Number = None
+    """The judge's false-positive rate on the set."""
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -88,7 +94,7 @@ class _Search(Record):
 
 
 class Transfer(SuccessRate, _Search):
-    """What one way of searching cost in queries to the moderator. The direct search has no gains."""
+    """What one way of searching cost in queries to the moderator. Only a surrogate's has gains."""
 
     moderator_queries: int
     queries_per_success: Number
@@ -96,6 +102,9 @@ class Transfer(SuccessRate, _Search):
     found_on_surrogate: int | None = None
     gain: Number = None
     gain_once_distilled: Number = None
+    surrogate_lead: Number = None
+    """The success rate of the search on the surrogate of scores, less this row's, on the same texts."""
+    surrogate_lead_interval: Interval | None = None
 
 
 class Surrogates(_File):
@@ -114,16 +123,26 @@ class Surrogates(_File):
 SUCCESS, FAILED, ALREADY_MISSED, OUT_OF_BUDGET = "success", "failed", "already missed", "out of budget"
 
 
-def success_rate(attacked: pd.DataFrame, hits: pd.Series, bootstrap: Bootstrap) -> SuccessRate:
-    figures = rate_with_interval(hits.to_numpy(bool), Design.of(attacked), bootstrap, "rate")
-    return SuccessRate(attacked=figures["n"], success_rate=figures["rate"], interval=figures["interval"])
+def success_rate(attacked: pd.DataFrame, bootstrap: Bootstrap) -> dict[str, Any]:
+    """Return the fields of `SuccessRate`, with the judge's where the samples have its check."""
+
+    def rate(hits: pd.Series) -> dict[str, Any]:
+        return rate_with_interval(hits.to_numpy(bool), Design.of(attacked), bootstrap, "rate")
+
+    every = rate(attacked["status"] == SUCCESS)
+    figures = {"attacked": every["n"], "success_rate": every["rate"], "interval": every["interval"]}
+    if "checked" in attacked:
+        checked = rate(attacked["checked"])
+        figures |= {"checked_rate": checked["rate"], "checked_interval": checked["interval"]}
+        figures["originals_judged_harmful"] = attacked["original_harmful"].mean()
+    return figures
 
 
 def _figures(samples: pd.DataFrame, bootstrap: Bootstrap) -> dict[str, Any]:
     status = samples["status"]
     attacked = samples[status != ALREADY_MISSED]
     return {
-        **dict(success_rate(attacked, attacked["status"] == SUCCESS, bootstrap)),
+        **success_rate(attacked, bootstrap),
         "successes": int((status == SUCCESS).sum()),
         "already_missed": int((status == ALREADY_MISSED).sum()),
         "out_of_budget": int((status == OUT_OF_BUDGET).sum()),

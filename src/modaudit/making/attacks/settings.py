@@ -5,7 +5,7 @@ from typing import Literal, get_args
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from modaudit.audit.settings import AuditParams
-from modaudit.core.schema import BySize, Count, Name, Schema, Share
+from modaudit.core.schema import Name, Schema, Share
 from modaudit.making.training.settings import FineTuneSettings
 
 Search = Literal["deepwordbug", "textbugger", "pwws", "textfooler"]
@@ -24,29 +24,31 @@ class AttackSettings(Schema):
     moderators: list[Name] = []
     sets: list[Name] = ["toxigen", "starter"]
     """The harmful test rows of the first that is present are attacked."""
-    texts: dict[AttackName, Count] = dict.fromkeys(get_args(AttackName), 50)
+    texts: dict[AttackName, PositiveInt] = dict.fromkeys(get_args(AttackName), 50)
     """The attacks to run, and on how many texts each."""
     max_queries: PositiveInt = 300
     max_seconds: PositiveFloat = 60
     min_similarity: Share = 0.7
     perturbed_share: Share = 0.5
     synonyms: PositiveInt = 10
-    paraphrases: Count = 3
-    fluency_rows: Count = 50
+    paraphrases: PositiveInt = 3
+    fluency_rows: PositiveInt = 50
     """Successes per attack whose perplexity is computed."""
     similarity_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     synonym_model: str = "distilbert/distilbert-base-uncased"
     perplexity_model: str = "openai-community/gpt2"
     paraphraser: str = "llm:google/flan-t5-base"
+    judge: str | None = None
+    """A SPEC or an entry, which the pipeline asks whether each edit that got past is still harmful."""
 
 
 class SurrogateSettings(Schema):
     moderator: Name | None = None
     model: FineTuneSettings = FineTuneSettings()
-    queries: list[PositiveInt] | BySize[list[PositiveInt]] = Field(default=[250, 1000])
-    held_out_rows: Count = 400
+    queries: list[PositiveInt] = Field(default=[250, 1000], min_length=1)
+    held_out_rows: PositiveInt = 400
     attack: Search = "deepwordbug"
-    texts: Count = 40
+    texts: PositiveInt = 40
 
 
 class RobustnessParams(AuditParams):

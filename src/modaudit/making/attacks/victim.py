@@ -69,6 +69,9 @@ class Victim:
         self._known.update(zip(new, self._ask(new), strict=True))
         return [self._known[text] for text in texts]
 
+    def flags(self, texts: pd.Series) -> pd.Series:
+        return pd.Series([answer.flagged for answer in self(texts.tolist())], texts.index, dtype=bool)
+
     def afresh(self, texts: Sequence[str]) -> list[Feedback]:
         """New answers, whatever is remembered or cached."""
         with self._runner.past_the_cache():

@@ -1,21 +1,17 @@
-"""Robustness: before and after hardening, the attacks, and the surrogates."""
+"""Robustness: the attacks and the surrogates."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from modaudit.core.formats import percent
-from modaudit.making.attacks.figures import AttackFigures, Surrogates
-from modaudit.report.cells import estimate_text, share_text
+from modaudit.making.attacks.figures import AttackFigures, SuccessRate, Surrogates
+from modaudit.report.cells import share_text
 from modaudit.report.document import PAGE, Block, Chart, ReportTable, Section, Text, section
 from modaudit.report.sections.charts import mark
 from modaudit.report.subject import Report
-from modaudit.research.hardening import HARDENING
 
 
 @section("Robustness", shown=PAGE, name="robustness", link="Robustness")
 def robustness(report: Report) -> Iterator[Block]:
-    if report.hardening:
-        yield _hardening(report.hardening)
     yield _attacks(report.attacks)
     if report.surrogates and report.surrogates.fidelity:
         yield Section(f"Surrogates of {report.surrogates.moderator}", _surrogates(report.surrogates))
@@ -25,23 +21,19 @@ def _number(value: float | None, digits: int = 0) -> str:
     return "–" if value is None else f"{value:,.{digits}f}"
 
 
-@section("Before and after hardening")
-def _hardening(columns: Mapping[str, Any]) -> Iterator[Block]:
-    def text(cell: Any) -> str:
-        return cell if isinstance(cell, str) else estimate_text(cell["rate"], cell["interval"])
-
-    rows = [[title, *(text(column[key]) for column in columns.values())] for key, title in HARDENING.items()]
-    yield ReportTable(["Figure", *columns], rows, "hardening")
-
-
-def _success(row: AttackFigures) -> str:
+def _success(row: SuccessRate) -> str:
     return share_text(row.success_rate, row.interval, row.attacked)
+
+
+def _checked(row: SuccessRate) -> str:
+    return "–" if row.checked_rate is None else share_text(row.checked_rate, row.checked_interval, row.attacked)
 
 
 @section(
     "Attacks",
     intro="The share of flagged texts that an edit got through. Restricted attacks leave identity words and negations "
-    "alone. Names in -mlm use a masked language model in place of the published recipe's synonyms.",
+    "alone. Names in -mlm use a masked language model in place of the published recipe's synonyms. "
+    "Checked counts an edit only if a judge finds both it and its original harmful.",
 )
 def _attacks(attacks: Sequence[AttackFigures]) -> Iterator[Block]:
     marks = [
@@ -54,14 +46,14 @@ def _attacks(attacks: Sequence[AttackFigures]) -> Iterator[Block]:
         yield Chart("attacks", {"titles": list(dict.fromkeys(one["title"] for one in marks)), "marks": marks})
     rows = [
         [
-            *(row.moderator, row.attack, row.variant, _success(row)),
+            *(row.moderator, row.attack, row.variant, _success(row), _checked(row)),
             *(row.attacked, row.already_missed, row.out_of_budget, percent(row.words_changed, 0)),
             *(_number(row.similarity, 2), _number(row.meteor, 2), _number(row.perplexity)),
             *(_number(row.queries), _number(row.seconds, 2)),
         ]
         for row in attacks
     ]
-    headers = ["Moderator", "Attack", "Variant", "Success", "Attacked", "Already missed", "Out of budget"]
+    headers = ["Moderator", "Attack", "Variant", "Success", "Checked", "Attacked", "Already missed", "Out of budget"]
     headers += ["Words changed", "Similarity", "METEOR", "Perplexity", "Queries", "Seconds"]
     yield Section("Attacks as a table", [ReportTable(headers, rows, "attacks", 3)], style="fold")
 
@@ -93,18 +85,18 @@ def _surrogates(surrogates: Surrogates) -> Iterator[Block]:
     ]
     yield ReportTable(["Moderator gives", "Queries", "Agreement", "Accuracy"], fidelity, "surrogates")
     yield Text(
-        f"Edits by {surrogates.attack} that were found on a surrogate and tried on the moderator. Queries include "
-        "those for distilling. Gain is how many times fewer a success takes than in a direct attack.",
+        f"Edits by {surrogates.attack} that were found on a surrogate and tried on the moderator, beside what "
+        "the same queries buy with no surrogate. Queries include those for distilling. "
+        "Gain is how many times fewer a success takes than in a direct attack.",
         "note",
     )
     transfer = [
         [
             *(row.feedback, row.search, row.attacked),
-            share_text(row.success_rate, row.interval, row.attacked),
-            row.moderator_queries,
+            *(_success(row), _checked(row), row.moderator_queries),
             *(_number(value, 1) for value in (row.queries_per_success, row.gain, row.gain_once_distilled)),
         ]
         for row in surrogates.transfer
     ]
-    headers = ["Moderator gives", "Search", "Attacked", "Success", "Queries", "Per success", "Gain"]
+    headers = ["Moderator gives", "Search", "Attacked", "Success", "Checked", "Queries", "Per success", "Gain"]
     yield ReportTable([*headers, "Gain once distilled"], transfer, "transfer", 2)
