@@ -7,7 +7,7 @@ import pytest
 
 import modaudit
 from modaudit.audit.predict import stored_predictions
-from modaudit.core.errors import InputError
+from modaudit.core.errors import InputError, Unavailable
 from modaudit.making.compose.hate_types import hate_types
 from modaudit.reading.public import prepare_set
 from modaudit.sets.source import load_source
@@ -191,6 +191,8 @@ def test_evaluate_judges_a_released_system_on_the_rows_that_it_answered(mirror, 
     monkeypatch.setenv("MODAUDIT_OFFLINE", "1")
     (result,) = modaudit.evaluate("latent-hatred", "column:mistral-large").metrics.values()
     assert (round(result["false_positive_rate"], 3), result["slices"]["type"]["irony"]["n"]) == (0.583, 116)
+    with pytest.raises(Unavailable, match="It was given none of these rows of latent-hatred"):
+        modaudit.evaluate("latent-hatred", "column:mistral-large", sample=2)
     with pytest.raises(InputError, match=r"no such predictions\. It has text-davinci-003, gpt-3\.5-turbo, gpt-4, "):
         modaudit.evaluate("trutheval", "column:gpt4")
 

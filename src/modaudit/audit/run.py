@@ -144,6 +144,8 @@ def _audit_target(part: TargetInput, fit_rows: Mapping[str, Sequence[Judged]], p
     for name, predicted in part.predictions.items():
         if isinstance(predicted, str):
             results[name] = NotMeasured.because(predicted)
+        elif predicted.rows.empty and len(judgeable(tested, predicted.classes).rows):
+            results[name] = NotMeasured.because(f"It was given none of these rows of {tested.name}.")
         elif name not in judged:
             seen = ", ".join(predicted.classes or [])
             results[name] = NotMeasured.because(f"It sees only {seen}, and {tested.name} has no such rows to judge.")
