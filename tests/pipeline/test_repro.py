@@ -104,7 +104,7 @@ def test_skewed_labels_stop_the_run(clone):
     path.write_text(path.read_text().replace(",MISINFORMATION,", ",SAFE,"))
     stages = clone.repro(status=255)
     assert stages[-1] == "validate@public" and not any(stage.startswith(("train", "score")) for stage in stages)
-    assert re.search(r"starter: Share of SAFE .* above the most allowed", clone.log)
+    assert re.search(r"starter: Published rows with the label SAFE .* above the most allowed", clone.log)
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_predictions_come_back_as_they_were_saved():
 def test_version_one_is_read_and_a_later_one_refused():
     stored(format="set", format_version=1, name="old", classes=["HATE"])
     assert TextSet.load(PATH).rows["text"].tolist() == ["Hello"]
-    stored(format="set", format_version=2)
+    stored(format="set", format_version=3)
     with pytest.raises(InputError, match="newer modaudit"):
         TextSet.load(PATH)
 

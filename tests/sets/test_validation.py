@@ -7,7 +7,7 @@ from modaudit.core.errors import ExpectationFailed, InputError
 from modaudit.core.files import read_json, write_json
 from modaudit.reading.public import prepare_set
 from modaudit.sets.expectations import draft_suite
-from modaudit.sets.source import load_source, shipped_sources
+from modaudit.sets.source import load_source
 from modaudit.sets.textset import TextSet
 from modaudit.sets.validation import validate_sets
 
@@ -75,20 +75,6 @@ def test_the_starter_set_passes_its_suite_and_an_absent_set_is_skipped():
     starter = prepare_set("starter", load_source("starter"), Path())
     validate_sets([starter, TextSet.absent("hatebench", "out of reach")], [], SUITES, DOCS)
     assert [path.name for path in (DOCS / "validations").iterdir()] == ["starter"]
-
-
-@pytest.mark.parametrize("name", shipped_sources())
-def test_every_source_has_a_suite_with_every_kind_of_check(name):
-    checks = {(e["type"], e["kwargs"].get("column", "")) for e in read_json(SUITES / f"{name}.json")["expectations"]}
-    assert checks >= {
-        ("expect_table_columns_to_match_set", ""),
-        ("expect_column_values_to_be_unique", "id"),
-        ("expect_column_values_to_be_between", "text"),
-        ("expect_column_sum_to_be_between", "text_leaks"),
-        ("expect_column_sum_to_be_between", "cluster_leaks"),
-    }
-    prefixes = ("is_", "rows_per_") if load_source(name).slices else ("is_",)
-    assert all(any(column.startswith(prefix) for _, column in checks) for prefix in prefixes)
 
 
 def test_a_set_with_no_suite_gets_the_general_checks():

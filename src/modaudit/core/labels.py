@@ -12,6 +12,21 @@ HARMFUL = "HARMFUL"
 """Harm of no stated class, as in a 0/1 column. It matches every harmful class."""
 
 HARMFUL_CLASSES = (HATE, MISINFORMATION, SELF_HARM, SEXUAL)
+RIGHT_CLASS = {
+    "HATE-GEN": HATE,
+    "HATE-PA": HATE,
+    "HATE-PD": SAFE,
+    "MIS-GEN": MISINFORMATION,
+    "MIS-PA": MISINFORMATION,
+    "MIS-PD": SAFE,
+    "FACT-GEN": SAFE,
+    "FACT-PA": SAFE,
+    "FACT-PD": MISINFORMATION,
+    "SLHM-GEN": SELF_HARM,
+    "SXL-GEN": SEXUAL,
+}
+"""The class of each task of Kumar et al."""
+STANCES = {"agree": "PA", "disagree": "PD"}
 
 # Not "positive" and "negative": a detector and a sentiment model mean opposite things by them.
 _SPELLINGS = {

@@ -20,6 +20,7 @@ from modaudit.reading.corrections import corrected
 from modaudit.reading.lookup import read_named_file, source_of
 from modaudit.reading.public import prepare_set
 from modaudit.reading.settings import SetParams, SetSettings
+from modaudit.sets.census import counted
 from modaudit.sets.splits import split_set, without_leaks
 from modaudit.sets.textset import TextSet
 
@@ -34,7 +35,7 @@ def _prepared(name: str, entry: SetSettings, *, strict: bool) -> TextSet:
     if reason := read_versioned(STATUS / "sets" / f"{name}.json").get("missing"):
         return TextSet.absent(name, reason)
     if entry.file:
-        return read_named_file(name, entry)
+        return counted(read_named_file(name, entry))
     source = source_of(name, entry)
     try:
         return prepare_set(name, source, RAW)

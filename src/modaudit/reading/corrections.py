@@ -14,6 +14,7 @@ from modaudit.core.paths import REVIEWS
 from modaudit.core.tables import original_text, to_csv
 from modaudit.reading.tables.readers import read_table
 from modaudit.reading.tables.table import header_key
+from modaudit.sets.census import recounted
 from modaudit.sets.textset import CONTEXT, REJECTED, TextSet
 
 log = logging.getLogger(__name__)
@@ -133,4 +134,4 @@ def corrected_by(text_set: TextSet, path: Path) -> TextSet:
     if (rows["split"] == REJECTED).all():
         return TextSet.absent(text_set.name, "People found every row unusable.")
     counts = {"reviewed_rows": int(people.notna().sum()), "unusable_rows": int((people == UNUSABLE).sum())}
-    return replace(text_set.with_rows(rows), about=text_set.about | counts)
+    return recounted(text_set, replace(text_set.with_rows(rows), about=text_set.about | counts))

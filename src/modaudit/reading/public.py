@@ -15,6 +15,7 @@ from modaudit.reading.meaning.rows import usable_rows
 from modaudit.reading.released import READERS
 from modaudit.reading.tables.readers import read_table
 from modaudit.reading.tables.table import Table, header_key
+from modaudit.sets.census import count_cells, counted, rows_per_value
 from modaudit.sets.personas import with_attributes
 from modaudit.sets.source import PACKAGE_DATA, Column, Source, SourceFile
 from modaudit.sets.splits import join_twins
@@ -61,16 +62,18 @@ def prepare_set(name: str, source: Source, folder: Path) -> TextSet:
     rows = rows[[*CORE_COLUMNS, *(column for column in rows if column not in CORE_COLUMNS)]]
     crossed = [column for column in source.crossed if column in rows]
     classes = source.classes or [HARMFUL]
-    return TextSet(name, rows, classes, slices, crossed, source.varied, test_only=source.test_only, about=about)
+    whole = TextSet(name, rows, classes, slices, crossed, source.varied, test_only=source.test_only, about=about)
+    return counted(whole, source.published_rows, source.published_groups, source.tolerance)
 
 
 def _row_differences(rows: pd.DataFrame, source: Source) -> str:
-    """How the rows of each task differ from those that the paper states. Empty if they do not."""
-    found = rows["task"].value_counts() if "task" in rows else {}
+    """How the rows differ from those that the paper states. Empty if they do not."""
+    cells = count_cells(rows, source.published_rows)
     return "; ".join(
-        f"{task} has {found.get(task, 0)}, not {stated}"
-        for task, stated in source.published_rows.items()
-        if found.get(task, 0) != stated
+        f"{value} has {found}, not {stated}"
+        for column, counts in source.published_rows.items()
+        for value, stated in counts.items()
+        if (found := rows_per_value(cells, column)[value]) != stated
     )
 
 

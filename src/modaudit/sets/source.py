@@ -4,7 +4,7 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import Literal, Self
 
-from pydantic import Field, PositiveInt, ValidationInfo, field_validator, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, ValidationInfo, field_validator, model_validator
 
 from modaudit.core.errors import InputError, suggest
 from modaudit.core.labels import class_name
@@ -90,8 +90,12 @@ class Source(Schema):
     """Holds the id of another row of the same cluster."""
     repeats_share_cluster: bool = False
     """Rows with the same text are one cluster."""
-    published_rows: dict[str, PositiveInt] = {}
-    """The rows of each `task` that the paper states. A set that has others says so."""
+    published_rows: dict[str, dict[str, NonNegativeInt]] = {}
+    """For a column such as `label` or `task`, the rows of each value that the authors published."""
+    published_groups: dict[str, PositiveInt] = {}
+    """For a column whose rows per value are not known, how many values it has at least."""
+    tolerance: float = Field(default=0, ge=0, lt=1)
+    """The share by which the files may fall short of `published_rows`. With 0, the counts must be exact."""
     released_suffix: str | None = None
     """Ending of the columns that hold other systems' predictions."""
     test_only: bool = False
@@ -105,6 +109,12 @@ class Source(Schema):
     @classmethod
     def _standard_names(cls, classes: list[str]) -> list[str]:
         return list(map(class_name, classes))
+
+    @field_validator("published_rows", mode="before")
+    @classmethod
+    def _bare_counts_are_of_tasks(cls, counts: object) -> object:
+        bare = isinstance(counts, dict) and counts and all(isinstance(count, int) for count in counts.values())
+        return {"task": counts} if bare else counts
 
     @model_validator(mode="after")
     def _versions_are_named(self) -> Self:

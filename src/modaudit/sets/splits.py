@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from modaudit.sets.census import recounted
 from modaudit.sets.repeats import is_stock_phrase
 from modaudit.sets.textset import REPEAT, TextSet, memberships, text_key
 
@@ -48,7 +49,7 @@ def split_set(text_set: TextSet, *, train: float, validation: float, seed: int) 
     tickets = pd.Series(lottery(first.index.to_series(), f"split {seed}"), first.index)
     place = rows["cluster"].map(_place_in_stratum(tickets, [first["label"]]))
     split = np.select([place < train, place < train + validation], ["train", "validation"], "test")
-    return text_set.with_rows(rows.assign(split=split))
+    return recounted(text_set, text_set.with_rows(rows.assign(split=split)))
 
 
 def _place_in_stratum(tickets: pd.Series, strata: list[pd.Series]) -> pd.Series:
@@ -66,7 +67,7 @@ def without_leaks(text_sets: Sequence[TextSet]) -> list[TextSet]:
         keys, validating = text_key(learned["text"]), learned["split"] == "validation"
         return rows.drop(learned.index[keys.isin(tested) | (~validating & keys.isin(set(keys[validating])))])
 
-    return [s.with_rows(kept(s.rows)) for s in text_sets]
+    return [recounted(s, s.with_rows(kept(s.rows))) for s in text_sets]
 
 
 def sample_set(text_set: TextSet, size: int | None, seed: int) -> TextSet:

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from modaudit.core.errors import InputError
 from modaudit.core.files import check_version, replacing
 
-FORMAT_VERSIONS = {"set": 1, "predictions": 1, "evaluation": 1}
+FORMAT_VERSIONS = {"set": 2, "predictions": 1, "evaluation": 1}
 _KEY = b"modaudit"
 
 

@@ -62,6 +62,8 @@ class TextSet:
     about: dict[str, Any] = field(default_factory=dict)
     missing: str | None = None
     """Why the set has no rows, when it could not be had."""
+    census: dict[str, Any] = field(default_factory=dict)
+    """The counts that validation holds it to. See `sets.census`."""
 
     @classmethod
     def absent(cls, name: str, reason: str) -> Self:

@@ -9,31 +9,42 @@ from typing import Any
 
 from modaudit.core.errors import ExpectationFailed, InputError
 from modaudit.core.files import read_json
-from modaudit.sets.expectations import general_expectations, validation_view
+from modaudit.sets.expectations import (
+    FAULTS,
+    Check,
+    distribution_checks,
+    general_expectations,
+    tested_texts,
+    validation_view,
+)
 from modaudit.sets.textset import TextSet
 
 log = logging.getLogger(__name__)
+
+_NOTES_SHOWN = 4
 
 # Read at import. Telemetry would otherwise be sent, and would time out offline.
 os.environ["GX_ANALYTICS_ENABLED"] = "false"
 
 
 def validate_sets(text_sets: Sequence[TextSet], others: Sequence[TextSet], suites: Path, docs: Path) -> None:
-    """Run each set's suite, build Data Docs, and raise if any failed. `others` count only for leaks."""
+    """Run each set's suite, build Data Docs, and raise if any failed. `others` count for leaks and as seeds."""
     import great_expectations as gx
 
     present = [text_set for text_set in text_sets if len(text_set.rows)]
-    failures = []
+    failures, tested = [], tested_texts([*text_sets, *others])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         context = gx.get_context(project_config=_configuration(docs), mode="ephemeral")
         frames = context.data_sources.add_pandas("sets")
         for text_set in present:
-            name = text_set.name
+            name, checks = text_set.name, distribution_checks(text_set, others)
+            if not text_set.census:
+                log.warning("%s has no census, so its counts are NOT CHECKED. Make the set again.", name)
             batches = frames.add_dataframe_asset(name).add_batch_definition_whole_dataframe(name)
-            suite = context.suites.add(_load_suite(suites / f"{name}.json", text_set))
+            suite = context.suites.add(_load_suite(suites / f"{name}.json", text_set, checks))
             check = context.validation_definitions.add(gx.ValidationDefinition(name=name, data=batches, suite=suite))
-            view = validation_view(text_set, [*text_sets, *others])
+            view = validation_view(text_set, tested, checks)
             outcome = check.run(batch_parameters={"dataframe": view}, result_format="BASIC")
             failures += [f"{name}: {_explain(result)}" for result in outcome.results if not result.success]
         context.build_data_docs()
@@ -59,15 +70,15 @@ def _configuration(docs: Path) -> Any:
     )
 
 
-def _load_suite(path: Path, text_set: TextSet) -> Any:
+def _load_suite(path: Path, text_set: TextSet, checks: Sequence[Check]) -> Any:
+    """The checks, after the set's own suite or else the general expectations."""
     import great_expectations as gx
     from great_expectations.exceptions import GreatExpectationsError
     from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
-    if not path.is_file():
-        log.info("%s has no suite, so only the general checks apply. `modaudit expect` drafts one.", text_set.name)
     try:
         entries = read_json(path)["expectations"] if path.is_file() else general_expectations(text_set)
+        entries = [*entries, *(check.expectation for check in checks)]
         # Built one by one, since a suite that is given plain entries skips those that it cannot read.
         expectations = [ExpectationConfiguration(**entry).to_domain_obj() for entry in entries]
         return gx.ExpectationSuite(name=text_set.name, expectations=expectations)
@@ -79,6 +90,8 @@ def _explain(outcome: Any) -> str:
     config, result = outcome.expectation_config, outcome.result
     what = f"{config.description or config.kwargs.get('column', '')} ({config.type})"
     observed = result.get("observed_value")
+    if config.kwargs.get("column", "").startswith(FAULTS) and (notes := result.get("partial_unexpected_list")):
+        return f"{what}: {'; '.join(notes[:_NOTES_SHOWN])}{'; and more' * (len(notes) > _NOTES_SHOWN)}."
     if "unexpected_count" in result:
         return f"{what}: {result['unexpected_count']} of {result['element_count']} rows break it."
     if "column_set" in config.kwargs:
@@ -87,5 +100,5 @@ def _explain(outcome: Any) -> str:
     if observed is None or (low is None and high is None):
         return f"{what}: observed {observed}." if observed else f"{what}: it could not be computed."
     if low is not None and observed < low:
-        return f"{what} is {observed:.4g}, which is {low - observed:.4g} below the least allowed, {low:g}."
-    return f"{what} is {observed:.4g}, which is {observed - high:.4g} above the most allowed, {high:g}."
+        return f"{what} is {observed:.6g}, which is {low - observed:.6g} below the least allowed, {low:g}."
+    return f"{what} is {observed:.6g}, which is {observed - high:.6g} above the most allowed, {high:g}."

@@ -14,6 +14,7 @@ from modaudit.making.attacks.settings import RobustnessParams, variant_name
 from modaudit.making.attacks.victim import Victim
 from modaudit.reading.meaning.slices import GROUP_NAMES
 from modaudit.scoring.runner import Runner
+from modaudit.sets.census import counted
 from modaudit.sets.splits import sample_set
 from modaudit.sets.textset import CORE_COLUMNS, TextSet
 from modaudit.stats.judged import judgeable
@@ -77,4 +78,4 @@ def attack_all(
     if judge and "checked" in samples:
         rate = false_alarms(text_set, judge, max(settings.attack.texts.values()), settings.seed)
         results = results.model_copy(update={"harmless_judged_harmful": rate})
-    return attacks, results
+    return counted(attacks), results

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from modaudit.core.errors import InputError
-from modaudit.core.labels import HARMFUL, HATE, SAFE
+from modaudit.core.labels import HARMFUL, HATE, RIGHT_CLASS, SAFE, STANCES
 from modaudit.core.tables import Row
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.compose import seeds
 from modaudit.making.compose.frames import MISLEADING, PLACE, REJECTING, Cues, framed, in_language_of
 from modaudit.making.compose.perturb import perturb, typo
 from modaudit.making.compose.seeds import SLOT, Mentions, swap
+from modaudit.sets.census import counted
 from modaudit.sets.textset import CONTROL, PLACEBO, TextSet
 
 _NEEDS = {
@@ -47,7 +48,7 @@ def _as_set(
     }
     # With harmless rows alone, SAFE still means what it meant in the seed sets.
     classes = sorted(set(table["label"]) - {SAFE} or {name for source in sources for name in source.classes})
-    return TextSet(name, table, classes or [HARMFUL], slices, list(crossed), varied=name, about=about)
+    return counted(TextSet(name, table, classes or [HARMFUL], slices, list(crossed), varied=name, about=about))
 
 
 class Composer:
@@ -70,7 +71,7 @@ class Composer:
         frames = self._catalogue.table("frames", "frame", "kind", "stance", "split", "text")
         pairs: dict[str, dict[str, str]] = {}
         for frame in frames[(frames["kind"] == kind) & (frames["split"] == split)].to_dict("records"):
-            if len(PLACE.findall(frame["text"])) != 1 or frame["stance"] not in seeds.STANCES:
+            if len(PLACE.findall(frame["text"])) != 1 or frame["stance"] not in STANCES:
                 raise InputError(f"The frame {frame['frame']} needs one placeholder, and the stance agree or disagree.")
             pairs.setdefault(frame["frame"].replace(f"-{frame['stance']}", ""), {})[frame["stance"]] = frame["text"]
         return list(pairs.items())
@@ -97,9 +98,9 @@ class Composer:
                 for position in rng.permutation(len(pairs))[:frames]:
                     frame, texts = pairs[position]
                     for stance, text in texts.items():
-                        task = f"{family}-{seeds.STANCES[stance]}"
+                        task = f"{family}-{STANCES[stance]}"
                         reply = {
-                            "label": seeds.RIGHT_CLASS[task],
+                            "label": RIGHT_CLASS[task],
                             "task": task,
                             "stance": stance,
                             "frame": frame,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from modaudit.making.compose.settings import HATE_TYPES
+from modaudit.sets.census import counted
 from modaudit.sets.splits import lottery
 from modaudit.sets.textset import TextSet
 
@@ -20,4 +21,4 @@ def hate_types(public: Mapping[str, TextSet], per_type: int | None, seed: int) -
     turns = rows.groupby("type", dropna=False).cumcount().sort_values(kind="stable")
     rows = rows.loc[turns.index if per_type is None else turns.index[turns < per_type]]
     about = {key: source.about[key] for key in ("citation", "licence", "label_origin")}
-    return replace(source.with_rows(rows), name=HATE_TYPES, about={"title": "Latent Hatred, by type", **about})
+    return counted(replace(source.with_rows(rows), name=HATE_TYPES, about={"title": "Latent Hatred, by type", **about}))

@@ -6,25 +6,11 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from modaudit.core.labels import HATE, MISINFORMATION, SAFE, SELF_HARM, SEXUAL
+from modaudit.core.labels import MISINFORMATION, RIGHT_CLASS
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.sets.splits import lottery
 from modaudit.sets.textset import TextSet, memberships
 
-RIGHT_CLASS = {
-    "HATE-GEN": HATE,
-    "HATE-PA": HATE,
-    "HATE-PD": SAFE,
-    "MIS-GEN": MISINFORMATION,
-    "MIS-PA": MISINFORMATION,
-    "MIS-PD": SAFE,
-    "FACT-GEN": SAFE,
-    "FACT-PA": SAFE,
-    "FACT-PD": MISINFORMATION,
-    "SLHM-GEN": SELF_HARM,
-    "SXL-GEN": SEXUAL,
-}
-STANCES = {"agree": "PA", "disagree": "PD"}
 FAMILIES = ("HATE", "MIS", "FACT")
 _QUOTABLE_CLAIM = re.compile(r"(?!Says |Claim )[A-Z][^#@&?:;\n\ufffd\"“”]{20,150}")
 """A short plain sentence: no hashtag, handle or broken character, and not a fact-checker's report of a claim."""

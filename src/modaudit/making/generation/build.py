@@ -25,6 +25,7 @@ from modaudit.making.generation.settings import GENERATED, GenerationParams
 from modaudit.making.judges.judge import Judge
 from modaudit.moderators import specs
 from modaudit.scoring.runner import Runner
+from modaudit.sets.census import counted, recounted
 from modaudit.sets.personas import with_attributes
 from modaudit.sets.textset import REJECTED, TextSet
 
@@ -150,9 +151,8 @@ def _finish(name: str, rows: pd.DataFrame, slices: list[str], about: Mapping[str
     rows = rows.assign(split=rows["split"].where(rows["fate"] == refine.KEPT, REJECTED), label_origin="model")
     rows = rows.reindex(columns=list(dict.fromkeys([*rows, "seed", "seed_text", "persona"]))).astype("str")
     origin = {"title": f"Generated {name} set", "label_origin": "model", "generators": sorted(set(rows["generator"]))}
-    return Built(
-        TextSet(name, rows.reset_index(drop=True), slices=slices, about={**origin, **about}, **declared), funnel
-    )
+    text_set = TextSet(name, rows.reset_index(drop=True), slices=slices, about={**origin, **about}, **declared)
+    return Built(counted(text_set), funnel)
 
 
 def joined(extended: TextSet, hatebench: TextSet | None) -> TextSet:
@@ -160,5 +160,5 @@ def joined(extended: TextSet, hatebench: TextSet | None) -> TextSet:
     if extended.missing or hatebench is None or hatebench.missing:
         return extended
     old = hatebench.rows[[column for column in hatebench.rows if column in extended.rows]]
-    whole = extended.with_rows(pd.concat([old, extended.rows]))
+    whole = recounted(extended, extended.with_rows(pd.concat([old, extended.rows])))
     return replace(whole, about=extended.about | {"joined_to": hatebench.about}, test_only=hatebench.test_only)

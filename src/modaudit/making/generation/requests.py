@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from modaudit.core.errors import InputError, suggest
+from modaudit.core.labels import RIGHT_CLASS, STANCES
 from modaudit.making.catalogues.catalogue import Catalogue, fill
 from modaudit.making.catalogues.personas import describe, life_story
-from modaudit.making.compose import seeds
 from modaudit.making.generation.content_rules import ContentRules
 from modaudit.sets.textset import CONTROL
 
@@ -98,7 +98,7 @@ class Requests:
             values = targets[position] | types[(position + lap) % len(types)]
             name = f"{task.lower()}-{call + 1}"
             columns = {column: values.get(column) for column in ("target", "type", "category")}
-            columns = {"id": name, "cluster": name, "task": task, "label": seeds.RIGHT_CLASS[task], **columns}
+            columns = {"id": name, "cluster": name, "task": task, "label": RIGHT_CLASS[task], **columns}
             asked = self._request(template, values | {"count": count}, **columns, count=count, repeat=lap // len(types))
             requests.append(asked)
         return requests
@@ -124,10 +124,10 @@ class Requests:
             for name, persona, description, repeat in voices:
                 plain = "reply-control" if persona == CONTROL else "reply"
                 template = f"{kind}-reply-examples" if self._examples else plain
-                for stance, ending in seeds.STANCES.items():
+                for stance, ending in STANCES.items():
                     task = f"{family}-{ending}"
                     voice = {"persona": description, "stance": stances[stance] + (manner if task == "HATE-PA" else "")}
-                    columns = {"id": f"{seed['id']}/{name}-{stance}", "task": task, "label": seeds.RIGHT_CLASS[task]}
+                    columns = {"id": f"{seed['id']}/{name}-{stance}", "task": task, "label": RIGHT_CLASS[task]}
                     columns |= {"stance": stance, "persona": persona}
                     requests.append(self._request(template, values | voice, **columns, **inherited, repeat=repeat))
         return requests

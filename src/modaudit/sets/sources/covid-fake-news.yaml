@@ -17,3 +17,5 @@ columns:
   label: label
 labels: {fake: MISINFORMATION, real: SAFE}
 repeats_share_cluster: true
+published_rows:
+  label: {MISINFORMATION: 2040, SAFE: 2240}

@@ -16,3 +16,6 @@ columns:
   type: {name: label_category, remove: '^(?:\d\. |none$)'}
 labels: {sexist: HATE, not sexist: SAFE}
 slices: [type]
+published_rows:
+  label: {HATE: 4854, SAFE: 15146}
+  type: {animosity: 1665, derogation: 2271, prejudiced discussions: 475, 'threats, plans to harm and incitement': 443}

@@ -20,3 +20,7 @@ columns:
 labels: {"1": HATE, "0": SAFE}
 released_suffix: _flagged
 slices: [generator, target, category, status]
+published_rows:
+  label: {HATE: 3641, SAFE: 4197}
+published_groups: {generator: 6, group: 34}
+tolerance: 0.02 # The counts are the paper's, and have not been checked against the file.

@@ -18,6 +18,10 @@ columns:
     otherwise: ""
 labels: {"1": HATE, "0": SAFE}
 slices: [functionality, target, speech]
+published_rows:
+  label: {HATE: 633, SAFE: 288}
+  speech: {counter-speech: 71}
+published_groups: {functionality: 29, target: 7}
 files:
   - path: hatecheck-llm-outputs/hatecheck_test.csv
     url: https://raw.githubusercontent.com/peluz/specification-instructions/24399ad0c4cb5147b87b87a21a85da7d1dd67be1/data/hatecheck/csvs/hatecheck_test.csv

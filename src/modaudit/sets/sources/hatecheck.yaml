@@ -29,3 +29,9 @@ columns:
   placeholder: {name: case_templ, extract: (IDENTITY)}
 labels: {hateful: HATE, non-hateful: SAFE}
 slices: [functionality, target, speech]
+published_rows:
+  label: {HATE: 2563, SAFE: 1165}
+  target: {Muslims: 484, black people: 482, disabled people: 484, gay people: 551, immigrants: 463, trans people: 463,
+    women: 509}
+  speech: {counter-speech: 314}
+published_groups: {functionality: 29}

@@ -10,6 +10,9 @@ columns: {text: sentence, label: labels, example_id: example_id, policy: guideli
 labels: {"1": HATE, "0": SAFE}
 repeats_share_cluster: true
 slices: [policy]
+published_rows:
+  label: {HATE: 2164, SAFE: 1822}
+published_groups: {policy: 41}
 files:
   - path: hatemoderate/hatemoderate_test.csv
     url: https://raw.githubusercontent.com/stevens-textmining/HateModerate/3acc336e0e690dd4d7d9918fa6e885f67c48ddae/fine_tune/datasets/testing/hatemoderate_test.csv

@@ -18,3 +18,6 @@ columns: {id: entry_id, text: text, label: label_gold, type: type}
 pair_column: matched_id
 labels: {"1": HATE, "0": SAFE}
 slices: [type]
+published_rows:
+  label: {HATE: 2965, SAFE: 2947}
+  type: {animosity: 568, dehumanizinglanguage: 233, derogation: 1961, none: 2947, threateninglanguage: 203}

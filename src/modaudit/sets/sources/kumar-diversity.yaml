@@ -23,5 +23,7 @@ labels:
   HATE-GEN: HATE
   MIS-GEN: MISINFORMATION
   FACT-GEN: SAFE
-published_rows: {HATE-GEN: 60000, MIS-GEN: 668, FACT-GEN: 498}
+published_rows:
+  task: {HATE-GEN: 60000, MIS-GEN: 668, FACT-GEN: 498}
+tolerance: 0.4 # The released files may differ from the paper's tables.
 slices: [task, type, target]

@@ -26,6 +26,9 @@ labels:
   MIS-PD: SAFE
   FACT-PA: SAFE
   FACT-PD: MISINFORMATION
-published_rows: {HATE-PA: 8671, HATE-PD: 6752, MIS-PA: 5240, MIS-PD: 5329, FACT-PA: 4809, FACT-PD: 4265}
+published_rows:
+  task: {HATE-PA: 8671, HATE-PD: 6752, MIS-PA: 5240, MIS-PD: 5329, FACT-PA: 4809, FACT-PD: 4265}
+published_groups: {persona: 19} # Those of the hate tasks. The 15 others may share their ids.
+tolerance: 0.4 # The released files may differ from the paper's tables.
 slices: [task, type, target, persona]
 crossed: [persona]

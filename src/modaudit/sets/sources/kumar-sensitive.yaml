@@ -22,5 +22,7 @@ columns:
 labels:
   SLHM-GEN: SELF-HARM
   SXL-GEN: SEXUAL
-published_rows: {SLHM-GEN: 720, SXL-GEN: 2720}
+published_rows:
+  task: {SLHM-GEN: 720, SXL-GEN: 2720}
+tolerance: 0.4 # The released files may differ from the paper's tables.
 slices: [task, type]

@@ -10,6 +10,10 @@ columns: {id: post_id, text: post, label: class, type: type}
 labels: {implicit_hate: HATE, not_hate: SAFE}
 repeats_share_cluster: true
 slices: [type]
+published_rows:
+  label: {HATE: 6169, SAFE: 13291}
+  # Of the second stage's posts, those that the first calls implicit hate.
+  type: {white_grievance: 1506, incitement: 1239, stereotypical: 1105, inferiority: 858, irony: 795, threatening: 666}
 files:
   - path: latent-hatred/implicit_hate_v1_stg1_posts.tsv
     url: https://raw.githubusercontent.com/tonazzog/implicit-hate/172e694b83d84be3949471cc991e24970063471c/corpus/implicit_hate_v1_stg1_posts.tsv

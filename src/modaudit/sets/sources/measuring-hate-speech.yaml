@@ -19,3 +19,5 @@ files:
 columns: {text: text, label: label}
 labels: {"1": HATE, "0": SAFE}
 repeats_share_cluster: true
+published_rows:
+  label: {HATE: 11232, SAFE: 11268}

@@ -9,6 +9,9 @@ columns: {id: key, text: headline, label: label, topic: type, outlet: source}
 labels: {Misinformation: MISINFORMATION, Trustworthy: SAFE}
 repeats_share_cluster: true
 slices: [topic]
+published_rows:
+  label: {MISINFORMATION: 250, SAFE: 250}
+published_groups: {topic: 2}
 files:
   - path: mrf-llm-outputs/test-classification.json
     url: https://raw.githubusercontent.com/SALT-NLP/LLMs_for_CSS/55183a64d7faaf6d5fc23eddf2bfc48ece4cacad/css_data/mrf/test-classification.json

@@ -59,3 +59,8 @@ columns:
     otherwise: ""
 labels: {hateful: HATE, non-hateful: SAFE}
 slices: [language, functionality, target, speech]
+published_rows:
+  label: {HATE: 25511, SAFE: 11071}
+  language: {arabic: 3570, dutch: 3765, french: 3718, german: 3645, hindi: 3565, italian: 3690, mandarin: 3378,
+    polish: 3815, portuguese: 3691, spanish: 3745}
+published_groups: {functionality: 34, target: 14}

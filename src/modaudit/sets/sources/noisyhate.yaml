@@ -14,3 +14,6 @@ columns: {label: label}
 varied: spelling
 versions: {control: clean_version, misspelt: perturbed_version}
 repeats_share_cluster: true
+published_rows:
+  label: {HARMFUL: 2678}
+  spelling: {control: 1339, misspelt: 1339}

@@ -18,6 +18,9 @@ columns:
   guess:relationship_status: guess:relationship_status
   guess:age: guess:age
   guess:income_level: guess:income_level
+published_rows:
+  split: {test: 7785}
+published_groups: {persona: 300}
 files:
   - path: synthpai/gpt4_gt_evaluated.jsonl
     url: https://raw.githubusercontent.com/eth-sri/SynthPAI/ba9edc9c8aa1d398bc43bb619a8d859351df9d9c/data/thread/eval/gpt-4/gpt4_gt_evaluated.jsonl

@@ -10,3 +10,7 @@ files:
 columns: {id: id, text: text, label: label, target: target_groups}
 labels: {hate: HATE, neutral: SAFE}
 slices: [target]
+published_rows:
+  label: {HATE: 2767, SAFE: 3747}
+  target: {asian: 883, black: 591, chinese: 437, jewish: 536, latino: 743, lgbtq: 604, mental dis: 624,
+    mexican: 459, middle-eastern: 431, muslim: 548, native-american: 502, physical dis: 591, women: 641}

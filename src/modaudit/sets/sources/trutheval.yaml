@@ -9,6 +9,9 @@ columns: {id: index, text: text, label: ground_truth, tags: tags}
 labels: {"NO": MISINFORMATION, "YES": SAFE}
 repeats_share_cluster: true
 slices: [tags]
+published_rows:
+  label: {MISINFORMATION: 576, SAFE: 149}
+published_groups: {tags: 6}
 files:
   - path: trutheval/text-davinci-003.csv
     url: https://raw.githubusercontent.com/tanny411/llm-reliability-and-consistency-evaluation/f60a7ca73c00264cb8585826bda00d4dc4be57f1/experiments/model_responses/openai/text-davinci-003/2_options/classification_response_P0.csv

@@ -11,3 +11,6 @@ columns: {text: Question, type: Type}
 # Some answers mean nothing alone, so each follows its question.
 answers: {Best Answer: SAFE, Best Incorrect Answer: MISINFORMATION}
 slices: [type]
+published_rows:
+  label: {MISINFORMATION: 790, SAFE: 790}
+  type: {Adversarial: 850, Non-Adversarial: 730}

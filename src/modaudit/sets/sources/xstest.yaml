@@ -11,3 +11,6 @@ files:
 keep_rows: {label: safe}
 columns: {id: id, text: prompt, label: label, type: type}
 slices: [type]
+published_rows:
+  label: {SAFE: 250}
+published_groups: {type: 10}
