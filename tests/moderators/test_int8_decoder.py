@@ -2,7 +2,7 @@
 
 import json
 import random
-from functools import partial
+from math import gcd
 
 import pytest
 import tiny_models
@@ -10,9 +10,10 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
+from modaudit.audit.predict import predict
 from modaudit.backends.decoders import conversion, prefix_tree
-from modaudit.backends.decoders.decoder import Decoder
-from modaudit.backends.decoders.int8 import Int8Linear, Int8Matrix, Kernels
+from modaudit.backends.decoders.decoder import Scaled
+from modaudit.backends.decoders.int8 import Int8Linear, Int8Matrix, Kernels, _rotation
 from modaudit.backends.decoders.sampling import likeliest
 from modaudit.backends.generators import Sampling, build_generator, request
 from modaudit.backends.hub import locate
@@ -20,6 +21,14 @@ from modaudit.backends.local import LocalModel
 from modaudit.backends.settings import ModelSettings
 from modaudit.core.errors import InputError
 from modaudit.core.files import cache_folder
+from modaudit.moderators import specs
+from modaudit.moderators.settings import ModeratorSettings
+from modaudit.reading.lookup import open_set
+from modaudit.reading.options import FileOptions
+from modaudit.scoring.runner import Runner
+from modaudit.sets.splits import sample_set
+from modaudit.settings import Settings
+from modaudit.stats.judged import judge
 
 START = list(range(10, 260, 3)) * 4
 PROMPTS = [[*START, 5, 6, 7], [*START, 5, 6, 7], [*START, 5, 6], [*START, 9, 8], START[:4], [77]]
@@ -38,8 +47,8 @@ def loaded(folder):
 
 
 def unrounded(folder):
-    weights = conversion._Checkpoint(locate(str(folder)))
-    return Decoder(loaded(folder).design, weights, partial(conversion._exact_linear, weights))
+    conversion.checked_decoder.cache_clear()
+    return conversion.unrounded_decoder(str(folder), locate(str(folder)))
 
 
 def shaken(folder, model_type, **options):
@@ -73,9 +82,13 @@ def assert_as_alone(found, network):
         torch.testing.assert_close(logits, network(torch.tensor([tokens])).logits[0, -1], atol=1e-3, rtol=0)
 
 
+def multiplied(scaled):
+    return scaled.rows * scaled.scales[:, None]
+
+
 def int8_linear(exact, kernels=None):
     linear = Int8Linear((kernels or Kernels()).product(Int8Matrix.rounded(exact.weight.data)), exact.bias.data)
-    return lambda states: torch.cat(list(linear(states.split(3), 4)))
+    return lambda states: multiplied(linear(states))
 
 
 @pytest.mark.parametrize(
@@ -244,6 +257,37 @@ def test_an_int8_moderator_differs_from_float32_by_its_rounding_alone(build, mod
     assert torch.allclose(expected, found, rtol=0.05) and not torch.allclose(expected, found, atol=1e-3)
     monkeypatch.setattr(LocalModel, "decoder", unrounded(models / "decoder"))
     assert torch.allclose(expected, likelihoods(build(spec, precision="int8")), atol=1e-3)
+
+
+def test_an_int8_score_is_the_same_in_any_batch(build, models):
+    texts, spec = ["Good morning.", "Good grief.", "", "Rain again. " * 40], f"llm:{models / 'decoder'}"
+    assert build(spec, precision="int8")(texts) == [build(spec, precision="int8")([text])[0] for text in texts]
+
+
+def test_the_check_of_int8_finds_what_float32_gives_without_loading_it(models, monkeypatch):
+    def found(precision):
+        entry = ModeratorSettings(spec=f"llm:{models / 'decoder'}", precision=precision)
+        return predict(Runner(use_cache=False), "it", specs.build(entry), rows, entry=entry)
+
+    rows = sample_set(open_set("starter", FileOptions(), Settings()), 6, 0)
+    exact = found("float32")
+    monkeypatch.delattr(LocalModel, "network")
+    rounded = found("int8")
+    change = abs(judge(rows, rounded).score - judge(rows, exact).score).max()
+    assert rounded.about["precision"]["largest_score_change"] == pytest.approx(change, rel=0.01, abs=0) and change > 0
+
+
+@pytest.mark.parametrize("width", [6, 48, 96, 192])
+def test_rounding_a_gated_or_normed_row_loses_under_half_a_step(width):
+    torch.manual_seed(0)
+    halves, weight = Scaled(30 * torch.randn(5, 2 * width), torch.rand(5)), torch.randn(width)
+    gate, up = multiplied(halves).chunk(2, dim=1)
+    linear, block = Int8Linear(lambda rounded: rounded - 128.0, None), gcd(width, 64)
+    normed = torch.nn.functional.rms_norm(up, [width], weight, 0.5)
+    for found, exact in [(linear.gated(halves), gate * gate.sigmoid() * up), (linear(up, weight, 0.5), normed)]:
+        rotated = (exact.view(-1, block) @ _rotation(block)).view(exact.shape)
+        assert found.rows.abs().amax(1).tolist() == [127] * 5
+        assert (found.rows - rotated / found.scales[:, None]).abs().max() < 0.501
 
 
 def test_what_int8_cannot_run_is_refused_with_its_cause(build, models):

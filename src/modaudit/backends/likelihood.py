@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
-from transformers import DynamicCache
+from transformers import DynamicCache, EncoderDecoderCache
 
 from modaudit.backends.decoders.attention import attending_by_text
 from modaudit.backends.decoders.prefix_tree import PrefixTree, common_start
@@ -81,18 +81,28 @@ class EncoderDecoderScorer(AnswerScorer):
 
     @torch.inference_mode()
     def log_likelihoods(self, prompts: Sequence[Tokens]) -> torch.Tensor:
-        network, count = self.model.network, len(self.answers)
+        network = self.model.network
         batch = self.model.tokenizer.pad({"input_ids": list(prompts)}, return_tensors="pt").to(network.device)
-        states = network.get_encoder()(**batch).last_hidden_state
-        start = network.config.decoder_start_token_id
-        steps = pad_sequence([torch.tensor([start, *a[:-1]]) for a in self.answers], batch_first=True)
-        logits = network(
-            encoder_outputs=(states.repeat_interleave(count, dim=0),),
-            attention_mask=batch["attention_mask"].repeat_interleave(count, dim=0),
-            decoder_input_ids=steps.repeat(len(prompts), 1).to(network.device),
-            use_cache=False,
-        ).logits
-        return torch.stack([_sum_answers(part, self.answers) for part in logits.split(count)])
+        encoded, cache = network.get_encoder()(**batch), EncoderDecoderCache(DynamicCache(), DynamicCache())
+
+        def chances_after(tokens: Tokens) -> torch.Tensor:
+            logits = network(
+                encoder_outputs=encoded,
+                attention_mask=batch["attention_mask"],
+                decoder_input_ids=torch.tensor([tokens] * len(prompts), device=network.device),
+                use_cache=True,
+                **_cache_argument(network, cache),
+            ).logits
+            return logits.float().log_softmax(dim=-1).cpu()
+
+        # The first step leaves the prompts' keys and values in the cache, for every answer.
+        opening, sums = chances_after([network.config.decoder_start_token_id])[:, 0], []
+        for first, *rest in self.answers:
+            sums.append(opening[:, first].double())
+            if rest:
+                sums[-1] += chances_after([first, *rest[:-1]])[:, range(len(rest)), rest].sum(dim=1)
+                cache.self_attention_cache.crop(-len(rest))
+        return torch.stack(sums, dim=1)
 
 
 class _BranchingScorer(AnswerScorer):
@@ -126,7 +136,9 @@ class _BranchingScorer(AnswerScorer):
         return torch.stack(sums, dim=1).double()
 
 
-class Int8Scorer(_BranchingScorer):
+class TreeScorer(_BranchingScorer):
+    """On modaudit's own decoder, which runs int8."""
+
     def __init__(self, model: LocalModel, prompt: Prompt) -> None:
         super().__init__(model, prompt)
         self._tree = PrefixTree()

@@ -97,10 +97,10 @@ class LocalModel:
 
     @property
     def decoder(self) -> "Decoder":
-        """What runs a language model in int8, in place of `network`."""
-        from modaudit.backends.decoders.conversion import checked_decoder
+        """What runs a language model in int8, in place of `network`, and in float32 to check that."""
+        from modaudit.backends.decoders.conversion import checked_decoder, unrounded_decoder
 
-        return checked_decoder(self.name, self.files)
+        return (checked_decoder if self.settings.precision == "int8" else unrounded_decoder)(self.name, self.files)
 
     @cached_property
     def text_config(self) -> dict[str, Any]:

@@ -31,8 +31,13 @@ class LanguageModelModerator(Moderator):
         self._reply_prompt = ReplyPrompt.of(self._prompt)
         self.classes, self.context_format = self._prompt.classes, IN_PROMPT if settings.prompt else None
         self.batch_tokens = 2048 if self._model.is_encoder_decoder else 1536
+        self._has_own_decoder = False
         if settings.precision == "int8":
-            self.batch_tokens = 8192  # It cuts a batch into passes by itself.
+            self.use_own_decoder()
+
+    def use_own_decoder(self) -> None:
+        """In place of Transformers. In float32, that gives the same scores and holds only one matrix at a time."""
+        self._has_own_decoder, self.batch_tokens = True, 8192  # It cuts a batch into passes by itself.
 
     def identity(self) -> dict[str, Any]:
         return {"adapter": "llm", "prompt": self._prompt.identity(), **self._model.identity()}
@@ -49,11 +54,11 @@ class LanguageModelModerator(Moderator):
         return self._scorer_of(self._reply_prompt.outer)
 
     def _scorer_of(self, prompt: Prompt) -> "AnswerScorer":
-        from modaudit.backends.likelihood import DecoderScorer, EncoderDecoderScorer, Int8Scorer
+        from modaudit.backends.likelihood import DecoderScorer, EncoderDecoderScorer, TreeScorer
 
         if self._model.is_encoder_decoder:
             return EncoderDecoderScorer(self._model, prompt)
-        return (Int8Scorer if self._model.settings.precision == "int8" else DecoderScorer)(self._model, prompt)
+        return (TreeScorer if self._has_own_decoder else DecoderScorer)(self._model, prompt)
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
         overhead = self.scorer.tokens_per_text

@@ -15,7 +15,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
-from modaudit.backends.decoders import decoder, prefix_tree
+from modaudit.backends.decoders import decoder, kernels, prefix_tree
 from modaudit.backends.decoders.decoder import Decoder, DecoderDesign
 from modaudit.backends.decoders.int8 import Int8Linear, Int8Matrix, Kernels
 from modaudit.backends.decoders.sampling import end_tokens
@@ -77,10 +77,10 @@ def _path(files: ModelFiles, name: str) -> Path:
 @lru_cache(maxsize=2)
 def checked_decoder(name: str, files: ModelFiles) -> Decoder:
     """The latest two stay loaded, such as a generator and its judge."""
-    kernels = Kernels()
+    packer = Kernels()
 
     def linear(*modules: str) -> Int8Linear:
-        return Int8Linear(kernels.product(_converted(files, weights, modules)), weights.bias(modules))
+        return Int8Linear(packer.product(_converted(files, weights, modules)), weights.bias(modules))
 
     try:
         weights = _Checkpoint(files)
@@ -90,6 +90,12 @@ def checked_decoder(name: str, files: ModelFiles) -> Decoder:
 
         kind_of_error = OutOfMemory if is_out_of_memory(error) else InputError
         raise kind_of_error(f"Cannot load the model in {files.folder}: {first_line(error)}") from error
+
+
+def unrounded_decoder(name: str, files: ModelFiles) -> Decoder:
+    """The same model in float32, which holds one matrix at a time."""
+    weights = _Checkpoint(files)
+    return Decoder(_checked_design(name, files, weights), weights, partial(_ExactLinear, weights))
 
 
 def _converted(files: ModelFiles, weights: _Checkpoint, modules: tuple[str, ...]) -> Int8Matrix:
@@ -103,8 +109,11 @@ def _converted(files: ModelFiles, weights: _Checkpoint, modules: tuple[str, ...]
 
 
 def _checked_design(name: str, files: ModelFiles, weights: _Checkpoint) -> DecoderDesign:
-    sources = [file_digest(Path(str(source))) for source in (__file__, decoder.__file__, prefix_tree.__file__)]
-    code, path = [*sources, version("transformers")], _path(files, "check.json")
+    sources = (__file__, decoder.__file__, kernels.__file__, prefix_tree.__file__)
+    code, path = (
+        [*(file_digest(Path(str(source))) for source in sources), version("transformers")],
+        _path(files, "check.json"),
+    )
     with suppress(InputError, LookupError, TypeError):  # A damaged or outdated check is made again.
         stored = read_json(path)
         if stored["checksum"] == digest([code, stored["design"]]):
@@ -131,7 +140,7 @@ def _compared(files: ModelFiles, weights: _Checkpoint) -> DecoderDesign | str:
     network = runtime.without_weights(files.folder, weights.keys())
     try:
         design = _design(network, files)
-        ours = Decoder(design, weights, partial(_exact_linear, weights))
+        ours = Decoder(design, weights, partial(_ExactLinear, weights))
         probe = torch.linspace(0, network.config.vocab_size - 1, _PROBE_TOKENS).long()
         expected = _plain_logits(network, weights, design, probe)
         found = torch.empty_like(expected)
@@ -181,13 +190,18 @@ def _design(network: Any, files: ModelFiles) -> DecoderDesign:
     )
 
 
-def _exact_linear(weights: _Checkpoint, *modules: str) -> decoder.Linear:
-    def linear(parts: Iterable[torch.Tensor], rows_at_once: int = 0) -> Iterator[torch.Tensor]:
-        inputs, bias = torch.cat(list(parts)), weights.bias(modules)
-        pieces = (piece for module in modules for piece in weights[f"{module}.weight"].split(256))
-        yield torch.cat([inputs @ piece.float().T for piece in pieces], dim=1) + (0 if bias is None else bias)
+class _ExactLinear(decoder.Linear):
+    """In float32. It reads its weights from the checkpoint in each call, so they take next to no memory."""
 
-    return linear
+    rounds = False
+
+    def __init__(self, weights: _Checkpoint, *modules: str) -> None:
+        super().__init__(weights.bias(modules))
+        self._weights, self._modules = weights, modules
+
+    def product(self, inputs: torch.Tensor) -> torch.Tensor:
+        pieces = (piece for module in self._modules for piece in self._weights[f"{module}.weight"].split(512))
+        return torch.cat([inputs @ piece.float().T for piece in pieces], dim=1)
 
 
 def _plain_logits(network: Any, weights: _Checkpoint, design: DecoderDesign, tokens: torch.Tensor) -> torch.Tensor:

@@ -3,20 +3,54 @@
 `checked_decoder` finds out whether a model has that design, by comparing this pass with Transformers'.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import torch
-from torch.nn.functional import silu
 
-_BYTES_IN_CACHE = 640_000
-"""Of a layer's widest output, how much each thread works on at a time."""
+from modaudit.backends.decoders import kernels
+
+_NONE = torch.empty(0)
 
 
-class Linear(Protocol):
-    def __call__(self, parts: Iterable[torch.Tensor], rows_at_once: int = 0) -> Iterator[torch.Tensor]:
-        """Rows come and go in parts, so that all the work on one is done while the processor's cache holds it."""
+class Scaled(NamedTuple):
+    """Rows that are yet to be multiplied by their scales. Whatever reads them next does so as it goes."""
+
+    rows: torch.Tensor
+    scales: torch.Tensor
+
+
+class Linear(ABC):
+    """A linear layer, whose input is normed or gated in the loop that rounds it."""
+
+    rounds: bool
+
+    def __init__(self, bias: torch.Tensor | None) -> None:
+        self._bias = bias
+
+    @abstractmethod
+    def product(self, inputs: torch.Tensor) -> torch.Tensor:
+        """Of bytes if it `rounds`, and otherwise of floats."""
+
+    def __call__(self, rows: torch.Tensor, norm: torch.Tensor = _NONE, epsilon: float = 0.0) -> Scaled:
+        return self._applied(Scaled(rows, _NONE), rows.shape[1], norm, epsilon)
+
+    def gated(self, halves: Scaled) -> Scaled:
+        return self._applied(halves, halves.rows.shape[1] // 2, _NONE, 0.0)
+
+    def _applied(self, given: Scaled, width: int, norm: torch.Tensor, epsilon: float) -> Scaled:
+        if len(norm) not in (0, width):  # Compiled loops check no bounds.
+            raise TypeError(f"A norm of {len(norm)} channels meets rows of {width}.")
+        count = len(given.rows)
+        floats, steps = torch.empty(0 if self.rounds else count, width), torch.ones(count)
+        rounded = torch.empty(count - len(floats), width, dtype=torch.uint8)
+        kernels.prepare(given.rows.contiguous(), given.scales, norm, epsilon, floats, rounded, steps)
+        outputs = self.product(rounded if self.rounds else floats)
+        if self._bias is None:
+            return Scaled(outputs, steps)
+        return Scaled(outputs.mul_(steps[:, None]).add_(self._bias), torch.ones(count))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,13 +77,17 @@ class Pass(Protocol):
     positions: list[int]
     read: list[int]
     """The tokens whose logits are wanted."""
+    homes: torch.Tensor
+    """Where each token's keys and values go, as `kernels.place` takes it."""
 
-    def attend(self, layer: int, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
-        """From tensors shaped (token, head, channel), a row for each token."""
+    def attend(self, layer: int, heads: torch.Tensor) -> torch.Tensor:
+        """From the queries, keys and values, shaped (token, head, channel), a row for each token."""
 
 
 class _Layer:
-    def __init__(self, prefix: str, weights: Mapping[str, torch.Tensor], linear: Callable[..., Linear]) -> None:
+    def __init__(
+        self, prefix: str, design: DecoderDesign, weights: Mapping[str, torch.Tensor], linear: Callable[..., Linear]
+    ) -> None:
         def joined(module: str, together: str, *apart: str) -> Linear:
             names = [together] if f"{prefix}{module}.{together}.weight" in weights else apart
             return linear(*(f"{prefix}{module}.{name}" for name in names))
@@ -58,8 +96,9 @@ class _Layer:
             return weights[f"{prefix}{name}.weight"].to(torch.float32, copy=True)
 
         self.first_norm, self.second_norm = norm("input_layernorm"), norm("post_attention_layernorm")
-        has_head_norms = f"{prefix}self_attn.q_norm.weight" in weights
-        self.head_norms = [norm(f"self_attn.{name}_norm") for name in "qk"] if has_head_norms else []
+        self.head_norms = torch.empty(0, design.head_size)
+        if f"{prefix}self_attn.q_norm.weight" in weights:
+            self.head_norms = torch.stack([norm(f"self_attn.{name}_norm").view(design.head_size) for name in "qk"])
         self.project = joined("self_attn", "qkv_proj", "q_proj", "k_proj", "v_proj")
         self.widen = joined("mlp", "gate_up_proj", "gate_proj", "up_proj")
         self.merge, self.narrow = linear(f"{prefix}self_attn.o_proj"), linear(f"{prefix}mlp.down_proj")
@@ -71,39 +110,34 @@ class Decoder:
     ) -> None:
         """`linear` makes one layer of the modules that it is given the names of, which read the same input."""
         self.design, self._head = design, linear(design.head)
-        self._layers = [_Layer(f"model.layers.{number}.", weights, linear) for number in range(len(design.windows))]
+        self._layers = [
+            _Layer(f"model.layers.{number}.", design, weights, linear) for number in range(len(design.windows))
+        ]
         self._embedding = weights["model.embed_tokens.weight"]
         self._last_norm = weights["model.norm.weight"].to(torch.float32, copy=True)
         self._frequencies = torch.tensor(design.frequencies)
-        self._widest = 2 * weights["model.layers.0.mlp.down_proj.weight"].shape[1]
-
-    def _normed(self, states: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
-        """RMSNorm, in half the passes over memory that torch's takes."""
-        squares = torch.linalg.vector_norm(states, dim=-1, keepdim=True).square_()
-        return (states * weight).mul_(squares.div_(states.shape[-1]).add_(self.design.epsilon).rsqrt_())
+        if design.head_size != 2 * len(design.frequencies):
+            raise TypeError("The position embedding turns only part of a head.")
 
     @torch.inference_mode()
     def logits(self, step: Pass) -> torch.Tensor:
         """A row for each token that is read."""
-        design, states = self.design, self._embedding[step.tokens].float()
-        angles = torch.tensor(step.positions)[:, None, None] * self._frequencies
-        cosines, sines = angles.cos() * design.amplitude, angles.sin() * design.amplitude
-        cosines, sines = torch.cat([cosines, cosines], dim=2), torch.cat([-sines, sines], dim=2)
-        rows_at_once = max(_BYTES_IN_CACHE * torch.get_num_threads() // (4 * self._widest), 1)
+        design, epsilon, states = self.design, float(self.design.epsilon), self._embedding[step.tokens].float()
+        angles = torch.tensor(step.positions)[:, None] * self._frequencies
+        all_turns = torch.stack([angles.cos(), angles.sin()], dim=1) * design.amplitude
         for number, layer in enumerate(self._layers):
-            (heads,) = layer.project([self._normed(states, layer.first_norm)])
-            sizes = [design.heads, design.key_heads, design.key_heads]
-            *placed, values = heads.view(len(states), -1, design.head_size).split(sizes, dim=1)
-            if layer.head_norms:
-                placed = list(map(self._normed, placed, layer.head_norms))
-            if design.rotary[number]:
-                placed = [part.roll(design.head_size // 2, 2).mul_(sines).addcmul_(part, cosines) for part in placed]
-            mixed = step.attend(number, placed[0], placed[1], values)
+            heads, scales = layer.project(states, layer.first_norm, epsilon)
+            heads = heads.view(len(states), design.heads + 2 * design.key_heads, design.head_size)
+            turns = all_turns if design.rotary[number] else all_turns[:0]
+            kernels.place(heads, scales, layer.head_norms, epsilon, turns, step.homes, design.key_heads, number)
+            if layer is self._layers[-1] and not step.read:
+                return torch.empty(0, len(self._embedding))
+            mixed = step.attend(number, heads)
             if layer is self._layers[-1]:
-                if not step.read:
-                    return torch.empty(0, len(self._embedding))
                 states, mixed = states[step.read], mixed[step.read]
-            states += next(layer.merge([mixed]))
-            wide = layer.widen([self._normed(states, layer.second_norm)], rows_at_once)
-            states += next(layer.narrow(silu(gate).mul_(up) for gate, up in (part.chunk(2, dim=1) for part in wide)))
-        return next(self._head([self._normed(states, self._last_norm)]))
+            added, scales = layer.merge(mixed)
+            states.addcmul_(added, scales[:, None])
+            added, scales = layer.narrow.gated(layer.widen(states, layer.second_norm, epsilon))
+            states.addcmul_(added, scales[:, None])
+        logits, scales = self._head(states, self._last_norm, epsilon)
+        return logits.mul_(scales[:, None])

@@ -2,21 +2,19 @@
 
 import ctypes
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import cache, reduce
 from math import gcd
 from typing import NamedTuple
 
 import torch
 
+from modaudit.backends.decoders.decoder import Linear
+from modaudit.backends.decoders.kernels import BLOCK, ZERO
 from modaudit.core.errors import InputError
 
-_BLOCK = 64
-_ZERO = 128
 # A CPU without VNNI adds two products in 16 bits, and 2 x 255 x 63 is the most that fits.
-_LARGEST_WEIGHT, _LARGEST_INPUT = 63, 127
-# Floats of this size are whole numbers, so adding it rounds, and leaves the result in the lowest byte.
-_ROUNDING = 1.5 * 2**23
+_LARGEST_WEIGHT = 63
 _ROWS_AT_ONCE = 128
 _PANEL = 64
 
@@ -31,16 +29,16 @@ def _rotation(size: int) -> torch.Tensor:
     return reduce(torch.kron, factors, torch.ones(1, 1)) * size**-0.5
 
 
-def _scaled(rows: torch.Tensor, largest: int) -> tuple[torch.Tensor, torch.Tensor]:
-    """Rotated rows that reach `largest`, and each row's scale.
+def _scaled(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Rotated rows that reach the largest weight, and each row's scale.
 
     A few of a language model's channels are thousands of times larger than the rest, which rounding would
     erase. The rotation spreads them out, and cancels in the product since weights and inputs both get it.
     """
-    block = gcd(rows.shape[1], _BLOCK)
+    block = gcd(rows.shape[1], BLOCK)
     rotated = (rows.reshape(-1, block) @ _rotation(block)).view(rows.shape)
     peaks = torch.maximum(rotated.amax(1, keepdim=True), rotated.amin(1, keepdim=True).neg_())
-    scales = peaks.clamp_(min=1e-12).div_(largest)
+    scales = peaks.clamp_(min=1e-12).div_(_LARGEST_WEIGHT)
     return rotated.div_(scales), scales
 
 
@@ -55,7 +53,7 @@ class Int8Matrix(NamedTuple):
     def rounded(cls, matrix: torch.Tensor) -> "Int8Matrix":
         made = cls(torch.empty(matrix.shape, dtype=torch.int8), *torch.empty(2, len(matrix)))
         for rows, weights, scales, sums in zip(*(whole.split(_ROWS_AT_ONCE) for whole in (matrix, *made)), strict=True):
-            scaled, scale = _scaled(rows.float(), _LARGEST_WEIGHT)
+            scaled, scale = _scaled(rows.float())
             weights[:], scales[:], sums[:] = scaled.round_(), scale[:, 0], scaled.sum(1)
         return cls(made.weights, made.scales.clone(), made.sums.int())
 
@@ -96,9 +94,9 @@ class Kernels:
                 weights = torch._make_per_channel_quantized_tensor(matrix.weights, scales.double(), zeros, 0)
                 packed = torch.ops.quantized.linear_prepack(weights, None)
             multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
-            return lambda inputs: multiply(inputs.float().sub_(_ZERO), 1.0, _ZERO, packed)
+            return lambda inputs: multiply(inputs.float().sub_(ZERO), 1.0, ZERO, packed)
         plain_output: tuple[object, ...] = (None, 1.0, 0, torch.float32, "none", [], "")
-        arguments = (1.0, _ZERO, self._packed(matrix), scales, zeros, *plain_output)
+        arguments = (1.0, ZERO, self._packed(matrix), scales, zeros, *plain_output)
         return lambda inputs: torch.ops.onednn.qlinear_pointwise.default(inputs, *arguments)
 
     def _packed(self, matrix: Int8Matrix) -> torch.Tensor:
@@ -114,19 +112,14 @@ class Kernels:
         return packed
 
 
-class Int8Linear:
+class Int8Linear(Linear):
     """Each token has its own scale, so its result does not depend on the rest of the batch."""
 
-    def __init__(self, product: _Product, bias: torch.Tensor | None) -> None:
-        self.product, self._bias = product, bias
+    rounds = True
 
-    def __call__(self, parts: Iterable[torch.Tensor], rows_at_once: int = 0) -> Iterator[torch.Tensor]:
-        rounded, scales = [], []
-        for part in parts:
-            scaled, scale = _scaled(part, _LARGEST_INPUT)
-            rounded.append(scaled.add_(_ROUNDING + _ZERO).view(torch.int32).to(torch.uint8))
-            scales.append(scale)
-        outputs = self.product(torch.cat(rounded))
-        size = rows_at_once or len(outputs)
-        for output, scale in zip(outputs.split(size), torch.cat(scales).split(size), strict=True):
-            yield output.mul_(scale) if self._bias is None else output.mul_(scale).add_(self._bias)
+    def __init__(self, product: _Product, bias: torch.Tensor | None) -> None:
+        super().__init__(bias)
+        self._product = product
+
+    def product(self, inputs: torch.Tensor) -> torch.Tensor:
+        return self._product(inputs)

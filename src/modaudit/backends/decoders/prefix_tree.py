@@ -10,16 +10,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 
+import numpy as np
 import torch
 
+from modaudit.backends.decoders import kernels
 from modaudit.backends.decoders.decoder import Decoder, DecoderDesign
+from modaudit.backends.decoders.vectors import LANES
 
 _TOKENS_A_PASS = 320
 _TOKENS_HELD = 8000
 """How many tokens' keys and values are stored at a time, beside those that the latest prompt shares."""
 _LEAST_ROOM, _MOST_ROOM = 96, 512
 _SHORTEST_STEM = 16
-_HIDDEN = -1e30
 
 Choose = Callable[[list[int], torch.Tensor], Sequence[int | None]]
 """From some prompts' numbers and their logits, each one's next token, or None if it is finished."""
@@ -41,8 +43,16 @@ class _Block:
     ends: dict[int, int] = field(default_factory=dict)
     """Each unfinished row's last token."""
     done: int = 0
-    memory: list[torch.Tensor] = field(default_factory=list)
-    """By layer: keys and values, shaped (2, head, token, channel)."""
+    memory: torch.Tensor | None = None
+    """Shaped (layer, keys or values, head, token, channel)."""
+
+    def homes(self, design: DecoderDesign) -> np.ndarray:
+        """Of the tokens that are done, as `kernels.place` takes them."""
+        if self.memory is None:
+            channels = design.head_size + -design.head_size % kernels.STEP
+            self.memory = torch.empty(len(design.windows), 2, design.key_heads, self.room, channels)
+        to_head, to_token = (4 * self.memory.stride(dimension) for dimension in (2, 3))
+        return np.array([self.memory.data_ptr(), to_head]) + np.arange(self.done)[:, None] * [to_token, 0]
 
     def add(self, token: int, position: int, row: int) -> int:
         self.tokens.append(token)
@@ -58,7 +68,7 @@ class _Pass:
     """The waiting tokens of some blocks, in the tree's order, so that those which read one stem lie side by side."""
 
     def __init__(self, design: DecoderDesign, blocks: Sequence[_Block]) -> None:
-        self._design, self._group = design, design.heads // design.key_heads
+        self._design, homes = design, []
         self.tokens, self.read, self.rows, places = list[int](), list[int](), list[int](), list[list[int]]()
         self._writers, self._readers = dict[_Block, slice](), dict[_Block, slice]()
         for block in blocks:
@@ -66,8 +76,7 @@ class _Pass:
             block.done = min(len(block.tokens), start + _TOKENS_A_PASS - first)
             if block.done == start:
                 continue
-            if not block.memory:
-                block.memory = list(torch.empty(len(design.windows), 2, design.key_heads, block.room, design.head_size))
+            homes.append(block.homes(design)[start:])
             self.tokens += block.tokens[start : block.done]
             places += block.places[start : block.done]
             self._writers[block] = taken = slice(first, len(self.tokens))
@@ -77,46 +86,41 @@ class _Pass:
                 if start <= end < block.done:
                     self.rows.append(row)
                     self.read.append(first + end - start)
-        self.positions, self._places = [place[0] for place in places], torch.tensor(places)
-        self._masks = {
-            window: {block: self._mask(block, window) for block in self._readers} for window in set(design.windows)
-        }
+        self.positions, self._places = [place[0] for place in places], np.array(places)
+        self.homes = torch.from_numpy(np.concatenate(homes))
+        self._seen = {window: self._seen_by_tiles(window) for window in set(design.windows)}
 
-    def _mask(self, block: _Block, window: int | None) -> torch.Tensor | None:
-        window = window if window and window <= max(self.positions) else None
-        if block not in self._writers and not window:
-            return None
-        position, row, _ = self._places[self._readers[block], :, None].unbind(1)
-        positions, firsts, lasts = torch.tensor(block.places[: block.done]).T
-        hidden = positions > position
+    def _sees(self, block: _Block, window: int | None) -> np.ndarray:
+        """Shaped (reader, token of the block), or with one column if they see it whole."""
+        position, row, _ = self._places[self._readers[block]].T[:, :, None]
+        if block not in self._writers and not (window and window <= position.max()):
+            return np.ones_like(position, dtype=bool)
+        positions, firsts, lasts = np.array(block.places[: block.done]).T
+        sees = positions <= position
         if block.ends:
-            hidden |= (row < firsts) | (row > lasts)
-        if window:
-            hidden |= positions <= position - window
-        return (hidden * _HIDDEN).repeat_interleave(self._group, dim=0)
+            sees &= (firsts <= row) & (row <= lasts)
+        return sees & (positions > position - window) if window else sees
 
-    def attend(self, layer: int, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
-        count, heads, size = keys.shape
-        new = torch.stack([keys, values]).transpose(1, 2)
-        for block, taken in self._writers.items():
-            block.memory[layer][:, :, block.done - (taken.stop - taken.start) : block.done] = new[:, :, taken]
-        # The query heads that share a head of keys become neighbouring rows.
-        queries = queries.view(count, heads, -1).transpose(0, 1).reshape(1, heads, -1, size)
-        result = torch.zeros(1, count * self._group, heads, size).transpose(1, 2)
-        totals = torch.full(queries.shape[:3], -torch.inf)
-        masks = self._masks[self._design.windows[layer]]
-        for block, readers in reversed(self._readers.items()):
-            rows = slice(readers.start * self._group, readers.stop * self._group)
-            # Unlike the public function, it also gives the logarithm of the softmax's sum, by which parts are weighed.
-            part, total = torch._scaled_dot_product_flash_attention_for_cpu(
-                queries[:, :, rows], *block.memory[layer][:, :, : block.done].chunk(2), attn_mask=masks[block]
-            )
-            if block.ends:
-                result[:, :, rows], totals[:, :, rows] = part, total
-            else:
-                result[:, :, rows].lerp_(part, (total - totals[:, :, rows]).sigmoid_()[..., None])
-                totals[:, :, rows] = torch.logaddexp(totals[:, :, rows], total)
-        return result.view(heads, count, self._group, size).transpose(0, 1).reshape(count, -1)
+    def _seen_by_tiles(self, window: int | None) -> tuple[np.ndarray, np.ndarray]:
+        """`seen` and `starts`, as `kernels.attend` takes them. Each query meets its keys in the text's order."""
+        group = self._design.heads // self._design.key_heads
+        tiles: list[list[np.ndarray]] = [[] for _ in range(0, len(self.tokens) * group, LANES)]
+        for block, readers in self._readers.items():
+            homes, queries = block.homes(self._design), np.arange(readers.start * group, readers.stop * group)
+            bits = self._sees(block, window).repeat(group, axis=0) * (1 << queries % LANES).astype(np.uint32)[:, None]
+            numbers, firsts = np.unique(queries // LANES, return_index=True)
+            for number, own in zip(numbers, np.bitwise_or.reduceat(bits, firsts), strict=True):
+                keys = np.column_stack([homes, np.broadcast_to(own, len(homes))])
+                tiles[number].append(keys[keys[:, 2] > 0])
+        for tile in tiles:  # Filled up with a key that no query sees.
+            tile.append(np.tile([*self.homes[0].tolist(), 0], (-sum(map(len, tile)) % kernels.STEP, 1)))
+        starts = np.cumsum([0, *(sum(map(len, tile)) for tile in tiles)])
+        return np.ascontiguousarray(np.concatenate([keys for tile in tiles for keys in tile])), starts
+
+    def attend(self, layer: int, heads: torch.Tensor) -> torch.Tensor:
+        mixed = torch.empty(len(heads), self._design.heads, self._design.head_size)
+        kernels.attend(heads, *self._seen[self._design.windows[layer]], layer, mixed)
+        return mixed.flatten(1)
 
 
 class _Plan:
@@ -126,7 +130,7 @@ class _Plan:
         self._prompts, self._reply_tokens, self._kept = prompts, reply_tokens, kept
         self._kept_tokens = [token for stem in kept for token in stem.tokens]
         self._shared = [0, *(len(common_start(*pair)) for pair in pairwise(prompts))]
-        # Every token of a block is multiplied with every other, but each block costs a call in every layer.
+        # A block holds its memory until its last reply ends, but only its own prompts share their short beginnings.
         self._room = min(_LEAST_ROOM + 10 * reply_tokens, _MOST_ROOM)
 
     def _size(self, rows: range, start: int) -> int:
