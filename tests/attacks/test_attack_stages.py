@@ -7,12 +7,14 @@ import pandas as pd
 import pytest
 import tiny_models
 from audits import make_set
+from corruptions import corrupted, failures
 
 from modaudit.core.errors import InputError
 from modaudit.core.files import write_versioned
 from modaudit.core.paths import SETS, STATUS, TRAINING, VALIDATION
 from modaudit.making.attacks.settings import RobustnessParams
 from modaudit.pipeline import attack, surrogate
+from modaudit.sets.textset import TextSet
 
 MODERATORS = """
 def victim(texts):
@@ -63,6 +65,8 @@ def test_the_judge_checks_each_success(settings):
     still = ~digits["text"].str.contains("awful") & digits["text"].str.contains("bores")
     assert table.loc[("digits", "restricted"), "checked_rate"] == pytest.approx(still.mean(), abs=1e-4)
     assert "cooks" not in Path("metrics/attacks.csv").read_text()
+    samples = TextSet.load(Path("data/attacks/attacks.parquet"))
+    assert failures(samples) == [] and all(map(failures, corrupted(samples).values()))
 
 
 @pytest.mark.slow

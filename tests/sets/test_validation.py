@@ -6,6 +6,7 @@ from audits import make_set
 from modaudit.core.errors import ExpectationFailed, InputError
 from modaudit.core.files import read_json, write_json
 from modaudit.reading.public import prepare_set
+from modaudit.sets.census import counted
 from modaudit.sets.expectations import draft_suite
 from modaudit.sets.source import load_source
 from modaudit.sets.textset import TextSet
@@ -81,6 +82,19 @@ def test_a_set_with_no_suite_gets_the_general_checks():
     with pytest.raises(ExpectationFailed, match="twins: Ids are unique") as caught:
         validate_sets([sound(), sound("twins", id=[TEXTS[1], *TEXTS[1:]])], [], Path(), DOCS)
     assert "mine" not in str(caught.value)
+
+
+def test_a_set_that_lost_every_row_is_not_taken_for_an_absent_one():
+    with pytest.raises(ExpectationFailed, match="mine: It has lost all of its rows"):
+        validate_sets([counted(sound()).with_rows(sound().rows[:0])], [], Path(), DOCS)
+
+
+def test_a_suite_of_ones_own_is_checked_beside_the_census():
+    write_json(Path("mine.json"), draft_suite(sound()))
+    grown = counted(sound(labels=[1] * 32 + [0] * 8, target=["<i>a</i>"] * 20 + ["b"] * 20))
+    with pytest.raises(ExpectationFailed, match=r"(?s)most allowed, 0.55.*<i>a</i> has 19 HATE rows, not 20"):
+        validate_sets([grown.with_rows(grown.rows[1:])], [], Path(), DOCS)
+    assert not any("<i>a</i>" in page.read_text() for page in DOCS.rglob("*.html"))
 
 
 def test_a_mistyped_suite_is_bad_input():

@@ -3,6 +3,7 @@
 That table holds no text, so neither do validation results or Data Docs.
 """
 
+import html
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -130,7 +131,8 @@ def _as_counted(text_set: TextSet) -> Iterator[Check]:
 
     def faults(name: str, description: str, notes: list[str]) -> Check:
         expectation = _expect("column_values_to_be_null", description, column=FAULTS + name)
-        return Check(expectation, pd.Series(notes, dtype=object).reindex(rows.index))
+        # Data Docs would take a value's markup for their own.
+        return Check(expectation, pd.Series(map(html.escape, notes), dtype=object).reindex(rows.index))
 
     for column in (column for column in census["columns"] if column != "label"):
         found = count_cells(rows, [column])

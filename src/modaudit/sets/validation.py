@@ -1,5 +1,6 @@
 """Run the suites, build Data Docs, and say what failed by how much."""
 
+import html
 import logging
 import os
 import warnings
@@ -32,7 +33,9 @@ def validate_sets(text_sets: Sequence[TextSet], others: Sequence[TextSet], suite
     import great_expectations as gx
 
     present = [text_set for text_set in text_sets if len(text_set.rows)]
-    failures, tested = [], tested_texts([*text_sets, *others])
+    emptied = [text_set for text_set in text_sets if text_set.rows.empty and text_set.census.get("cells")]
+    failures = [f"{text_set.name}: It has lost all of its rows." for text_set in emptied]
+    tested = tested_texts([*text_sets, *others])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         context = gx.get_context(project_config=_configuration(docs), mode="ephemeral")
@@ -91,7 +94,7 @@ def _explain(outcome: Any) -> str:
     what = f"{config.description or config.kwargs.get('column', '')} ({config.type})"
     observed = result.get("observed_value")
     if config.kwargs.get("column", "").startswith(FAULTS) and (notes := result.get("partial_unexpected_list")):
-        return f"{what}: {'; '.join(notes[:_NOTES_SHOWN])}{'; and more' * (len(notes) > _NOTES_SHOWN)}."
+        return f"{what}: {html.unescape('; '.join(notes[:_NOTES_SHOWN]))}{'; and more' * (len(notes) > _NOTES_SHOWN)}."
     if "unexpected_count" in result:
         return f"{what}: {result['unexpected_count']} of {result['element_count']} rows break it."
     if "column_set" in config.kwargs:
