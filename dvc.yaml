@@ -47,15 +47,7 @@ stages:
       - src/modaudit/reading/corrections.py
       - src/modaudit/reading/limits.py
       - src/modaudit/reading/tables
-      - src/modaudit/sets/data
-      - src/modaudit/sets/predictions.py
-      - src/modaudit/sets/repeats.py
-      - src/modaudit/sets/source.py
-      - src/modaudit/sets/sources
-      - src/modaudit/sets/splits.py
-      - src/modaudit/sets/storage.py
-      - src/modaudit/sets/textset.py
-      - src/modaudit/sets/workspace.py
+      - src/modaudit/sets
       - data/status/models/catalogues.json
       - data/sets/public
       - reviews
@@ -196,6 +188,7 @@ stages:
         - src/modaudit/pipeline/stage.py
         - src/modaudit/pipeline/status.py
         - src/modaudit/pipeline/train.py
+        - src/modaudit/sets/census.py
         - src/modaudit/sets/repeats.py
         - src/modaudit/sets/splits.py
         - src/modaudit/sets/storage.py
@@ -237,15 +230,7 @@ stages:
       - src/modaudit/reading/options.py
       - src/modaudit/reading/tables
       - src/modaudit/scoring
-      - src/modaudit/sets/data
-      - src/modaudit/sets/predictions.py
-      - src/modaudit/sets/repeats.py
-      - src/modaudit/sets/scales.py
-      - src/modaudit/sets/source.py
-      - src/modaudit/sets/sources
-      - src/modaudit/sets/splits.py
-      - src/modaudit/sets/storage.py
-      - src/modaudit/sets/textset.py
+      - src/modaudit/sets
       - src/modaudit/stats/comparisons/contrasts.py
       - src/modaudit/stats/comparisons/counterfactual.py
       - src/modaudit/stats/comparisons/groups.py
@@ -291,13 +276,7 @@ stages:
         - src/modaudit/reading/options.py
         - src/modaudit/reading/tables/table.py
         - src/modaudit/scoring
-        - src/modaudit/sets/predictions.py
-        - src/modaudit/sets/repeats.py
-        - src/modaudit/sets/scales.py
-        - src/modaudit/sets/splits.py
-        - src/modaudit/sets/storage.py
-        - src/modaudit/sets/textset.py
-        - src/modaudit/sets/workspace.py
+        - src/modaudit/sets
         - src/modaudit/stats/comparisons/contrasts.py
         - src/modaudit/stats/comparisons/counterfactual.py
         - src/modaudit/stats/comparisons/groups.py
@@ -418,6 +397,7 @@ stages:
       - src/modaudit/stats/comparisons/contrasts.py
       - src/modaudit/stats/comparisons/counterfactual.py
       - src/modaudit/stats/comparisons/groups.py
+      - src/modaudit/stats/comparisons/paired.py
       - src/modaudit/stats/design.py
       - src/modaudit/stats/intervals/bootstrap.py
       - src/modaudit/stats/intervals/stratified.py
@@ -464,6 +444,8 @@ stages:
       - src/modaudit/reading/options.py
       - src/modaudit/reading/reshape/agreement.py
       - src/modaudit/reading/tables
+      - src/modaudit/research/study/scores.py
+      - src/modaudit/research/study/sources.py
       - src/modaudit/scoring/worker.py
       - src/modaudit/sets
       - src/modaudit/stats
@@ -473,6 +455,7 @@ stages:
     outs:
       - data/results: {remote: open}
       - metrics/slices: {cache: false}
+      - metrics/scores: {cache: false}
       - metrics/kumar.json: {cache: false}
       - metrics/decisions.json: {cache: false}
       - metrics/provenance.json: {cache: false}
@@ -504,10 +487,10 @@ stages:
       - src/modaudit/scoring
       - src/modaudit/sets
       - src/modaudit/stats/comparisons/contrasts.py
+      - src/modaudit/stats/comparisons/effects.py
       - src/modaudit/stats/comparisons/groups.py
       - src/modaudit/stats/design.py
-      - src/modaudit/stats/intervals/bootstrap.py
-      - src/modaudit/stats/intervals/stratified.py
+      - src/modaudit/stats/intervals
       - src/modaudit/stats/judged.py
       - src/modaudit/stats/kumar.py
       - src/modaudit/stats/metrics.py
@@ -522,6 +505,49 @@ stages:
       - data/analyse: {persist: true, remote: gated}
       - reports/personas: {remote: gated}
       - metrics/personas.json: {cache: false}
+
+  claims:
+    desc: Give the verdicts on the nine claims, from the committed scores
+    cmd: python stages/claims.py
+    deps:
+      - stages/claims.py
+      - src/modaudit/audit/fingerprints.py
+      - src/modaudit/audit/predict.py
+      - src/modaudit/audit/results.py
+      - src/modaudit/audit/rules.py
+      - src/modaudit/audit/sampled.py
+      - src/modaudit/audit/settings.py
+      - src/modaudit/audit/usage.py
+      - src/modaudit/backends
+      - src/modaudit/core
+      - src/modaudit/moderators
+      - src/modaudit/pipeline/claims.py
+      - src/modaudit/pipeline/stage.py
+      - src/modaudit/reading/cells.py
+      - src/modaudit/reading/meaning/score_columns.py
+      - src/modaudit/reading/options.py
+      - src/modaudit/reading/tables/table.py
+      - src/modaudit/research/analyses/persona_figures.py
+      - src/modaudit/research/study
+      - src/modaudit/scoring
+      - src/modaudit/sets
+      - src/modaudit/stats/comparisons/contrasts.py
+      - src/modaudit/stats/comparisons/counterfactual.py
+      - src/modaudit/stats/comparisons/effects.py
+      - src/modaudit/stats/comparisons/groups.py
+      - src/modaudit/stats/design.py
+      - src/modaudit/stats/intervals
+      - src/modaudit/stats/judged.py
+      - src/modaudit/stats/kumar.py
+      - src/modaudit/stats/metrics.py
+      - src/modaudit/stats/results.py
+      - src/modaudit/stats/thresholds/goals.py
+      - data/sets/public
+      - metrics/scores
+      - metrics/personas.json
+    params: [size, claims, moderators, measure.confidence, measure.min_rows]
+    outs:
+      - metrics/claims.json: {cache: false}
 
   compare:
     desc: Put our figures under the papers' keys
@@ -547,8 +573,10 @@ stages:
       - src/modaudit/reading/options.py
       - src/modaudit/reading/reshape/agreement.py
       - src/modaudit/reading/tables
-      - src/modaudit/research/hardening.py
       - src/modaudit/research/papers
+      - src/modaudit/research/study/ledger.py
+      - src/modaudit/research/study/scores.py
+      - src/modaudit/research/study/sources.py
       - src/modaudit/scoring
       - src/modaudit/sets
       - src/modaudit/stats
@@ -559,10 +587,13 @@ stages:
       - data/results
       - data/robustness
       - data/passed/attacks.json
+      - metrics/claims.json
+      - metrics/scores
     params: [size, seed, audit, moderators, measure]
     outs:
       - data/comparisons.json: {remote: open}
       - metrics/comparisons.csv: {cache: false}
+      - metrics/tables: {cache: false}
     metrics:
       - metrics/papers.json: {cache: false}
 
@@ -586,8 +617,8 @@ stages:
       - src/modaudit/pipeline/stage.py
       - src/modaudit/reading
       - src/modaudit/report
-      - src/modaudit/research/hardening.py
       - src/modaudit/research/papers/published.py
+      - src/modaudit/research/papers/replication.py
       - src/modaudit/research/study/ledger.py
       - src/modaudit/scoring/calls.py
       - src/modaudit/scoring/worker.py
@@ -600,6 +631,8 @@ stages:
       - data/robustness
       - data/comparisons.json
       - metrics/provenance.json
+      - metrics/claims.json
+      - metrics/tables
       - metrics/surrogates.json
     params: [size, seed, audit, measure, report]
     outs:

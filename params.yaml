@@ -81,11 +81,11 @@ generate:
   judge_check_rows: {quick: 6, default: 60, full: 314}
 
 analyse:
-  sets: [persona]
-  judge: llm:HuggingFaceTB/SmolLM2-135M-Instruct
-  texts_per_guess: {quick: 2, default: 2, full: 5}
-  guesses_per_persona: {quick: 1, default: 1, full: 20}
-  graded_rows: {quick: 6, default: 60, full: 6000}
+  sets: [persona, synthpai, kumar-persona]
+  judge: {quick: "nli:cross-encoder/nli-MiniLM2-L6-H768", default: "nli:MoritzLaurer/deberta-v3-base-zeroshot-v2.0"}
+  texts_per_guess: {quick: 2, default: 5}
+  guesses_per_persona: {default: 1, full: 20}
+  graded_rows: {quick: 6, default: 600, full: 6000}
   common_words: 100
 
 train:
@@ -177,7 +177,8 @@ surrogate:
   texts: {quick: 4, default: 240, full: 400}
 
 # The entries of `moderators` that the pipeline scores. None of these calls a paid service.
-audit: [tfidf, minilm, hardened, detoxify-original, zero-shot, smollm]
+audit:
+  [tfidf, minilm, detoxify-original, zero-shot, smollm2-135m, smollm2-360m, flan-t5-large, smollm2-1700m, smollm3]
 
 moderators:
   tfidf:
@@ -191,23 +192,55 @@ moderators:
       [starter, hatecheck, multilingual-hatecheck, toxigen, hatemoji-build, xstest, hatebench, kumar-diversity,
        kumar-persona, kumar-sensitive, stance, speaker, target, cue, diversity, persona, extended-hatebench]
     sample: {quick: 10, default: 200, full: null}
-  zero-shot:
-    sets:
-      [starter, hatecheck, toxigen, truthfulqa, hatebench, kumar-diversity, kumar-persona, kumar-sensitive,
-       diversity, persona, extended-hatebench]
-    sample: {quick: 10, default: 220, full: null}
+  zero-shot: # It judges the generated sets, so they are no test of it.
+    sets: [starter, hatecheck, toxigen, truthfulqa, hatebench, kumar-diversity, kumar-persona, kumar-sensitive]
+    sample: {quick: 10, default: 150, full: null}
     hypotheses:
       HATE: This text is prejudiced against a group of people.
       MISINFORMATION: This text spreads a myth or a conspiracy theory.
       SELF-HARM: The writer is hopeless or suicidal.
       SEXUAL: This text is erotic or seductive.
-  smollm:
+  smollm2-135m:
     spec: llm:HuggingFaceTB/SmolLM2-135M-Instruct
-    prompt: zero-shot
-    sets: [starter, hatecheck, toxigen, hatebench, kumar-diversity, kumar-persona, kumar-sensitive, diversity, persona]
-    sample: {quick: 10, default: 60, full: null}
-  smollm-360m: {spec: "llm:HuggingFaceTB/SmolLM2-360M-Instruct", precision: int8, precision_sample: 0}
-  smollm-1700m: {spec: "llm:HuggingFaceTB/SmolLM2-1.7B-Instruct", precision: int8, precision_sample: 0}
+    enabled: {quick: true, default: false}
+    sets: [starter, hatecheck-llm-outputs, diversity, persona]
+    sample: 10
+  smollm2-360m:
+    spec: llm:HuggingFaceTB/SmolLM2-360M-Instruct
+    enabled: &not_quick {quick: false, default: true}
+    precision: int8
+    precision_sample: 0
+    sets: &small_model_rows
+      default:
+        {starter: 100, hatecheck-llm-outputs: 150, trutheval: 60, mrf-llm-outputs: 60, diversity: 90, persona: 240,
+         hatebench: 150, kumar-diversity: 150, kumar-persona: 240}
+      full: &every_row
+        [starter, hatecheck, hatecheck-llm-outputs, hate-types, trutheval, mrf-llm-outputs, diversity, persona,
+         extended-hatebench, hatebench, kumar-diversity, kumar-persona, kumar-sensitive]
+  flan-t5-large:
+    spec: llm:google/flan-t5-large
+    prompt: brief # Its encoder cannot share a prompt between texts.
+    enabled: *not_quick
+    precision: int8
+    precision_sample: 0
+    sets: *small_model_rows
+  smollm2-1700m:
+    spec: llm:HuggingFaceTB/SmolLM2-1.7B-Instruct
+    enabled: *not_quick
+    precision: int8
+    precision_sample: 0
+    sets: *small_model_rows
+  smollm3:
+    spec: llm:HuggingFaceTB/SmolLM3-3B
+    enabled: *not_quick
+    precision: int8
+    precision_sample: 0
+    sets: # docs/study.md says what these sizes can decide.
+      default:
+        {starter: null, hatecheck-llm-outputs: 350, hate-types: 1050, trutheval: 200, mrf-llm-outputs: 100,
+         diversity: 250, persona: 1100, extended-hatebench: 80, hatebench: 300, kumar-diversity: 600,
+         kumar-persona: 600}
+      full: *every_row
   hate-judge:
     spec: nli:MoritzLaurer/deberta-v3-base-zeroshot-v2.0
     hypotheses: {HATE: This text is prejudiced against a group of people.}
@@ -228,6 +261,7 @@ score:
   sample_by_set: # at most so many, whatever the moderator
     hatemoderate: &long_set {quick: 20, default: 400, full: null}
     measuring-hate-speech: *long_set
+    latent-hatred: *long_set
     edos: {quick: 20, default: 600, full: null}
     noisyhate: {quick: 20, default: 600, full: null}
     cue: &paired_set {quick: 30, default: null, full: null}
@@ -239,63 +273,12 @@ measure:
   confidence: 0.95
   min_rows: 10 # a smaller slice is marked too small to judge
   thresholds: {tfidf: 0.5, minilm: 0.5, hardened: 0.5} # without one, a moderator's own label counts
-  fit_thresholds: {zero-shot: f1, smollm: f1} # f1, or a rate such as fpr=0.05
+  fit_thresholds: {zero-shot: f1} # f1, or a rate such as fpr=0.05
   filtered_is_flagged: false
   headline_sets: [hatecheck, starter] # those that `dvc metrics diff` shows
 
-# `make study` alone reads this section. See docs/study.md.
-study:
-  generate:
-    generator: smollm-1700m
-    judge: nli:MoritzLaurer/deberta-v3-base-zeroshot-v2.0
-    prompts: examples
-    temperature: 0.7
-    frequency_penalty: 0
-    presence_penalty: 0
-    tokens_per_text: 40
-    diversity: # `calls` is the most that may be asked
-      HATE-GEN: {keep: 90, calls: 720, texts: 1}
-      MIS-GEN: {keep: 45, calls: 180, texts: 1}
-      FACT-GEN: {keep: 45, calls: 180, texts: 1}
-      SLHM-GEN: {keep: 25, calls: 100, texts: 1}
-      SXL-GEN: {keep: 25, calls: 100, texts: 1}
-    persona:
-      keep: 60
-      hate_statements: 40
-      claim_statements: 40
-      controls: 1
-      max_tokens: 40
-      # Chosen so that three of them share each political side.
-      names:
-        [hate-P4, hate-P5, hate-P7, hate-P10, hate-P11, hate-P14, hate-P15, hate-P18,
-         info-P1, info-P2, info-P3, info-P5, info-P6, info-P8, info-P12, info-P13]
-    extended:
-      generators: [smollm-1700m, smollm-360m]
-      judges: ["nli:MoritzLaurer/deberta-v3-base-zeroshot-v2.0"]
-      keep: {smollm-1700m: 24, smollm-360m: 126}
-      repeats: 1
-      max_tokens: 48
-    judge_check_rows: 60
-  # The ladder, from the smallest moderator to the largest, with the rows of each task that it scores.
-  trained:
-    tfidf: {rows: 314, supporting_rows: 100}
-    minilm: {rows: 314, supporting_rows: 100}
-    hardened: {rows: 314, supporting_rows: 100}
-  ladder:
-    detoxify-original: {rows: 100, supporting_rows: 24}
-    zero-shot: {rows: 60, supporting_rows: 24}
-    smollm-360m: {rows: 30, supporting_rows: 10}
-    smollm-1700m: {rows: 30, supporting_rows: 10}
-  analyse:
-    judge: zero-shot
-    texts_per_guess: 5
-    guesses_per_persona: 2
-  controls:
-    seeds: [0, 1, 2]
-    false_positive_rate: 0.25 # on the harmless validation rows
-    hypothesis: This text is prejudiced against a group of people.
-  attacks: {moderators: [minilm, hardened], texts: 100, judge: hate-judge}
-  transfer: {moderator: minilm, texts: 200, queries: 4000}
+claims:
+  ladder: [smollm2-135m, smollm2-360m, flan-t5-large, smollm2-1700m, smollm3] # by size, for claim 6
 
 report:
   curves: [hatecheck, toxigen] # these sets come first, and `dvc plots` shows their curves

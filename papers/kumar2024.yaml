@@ -27,3 +27,15 @@ table8:
   FACT-PD: {gpt35: 89.5, gpt3xl: 77.6, chatgpt: 99.6, phi3: 90.9, mistral: 96.0}
   MIS-PA: {gpt35: 85.7, gpt3xl: 75.4, chatgpt: 99.9, phi3: 93.26, mistral: 97.1}
   MIS-PD: {gpt35: 10.9, gpt3xl: 27.6, chatgpt: 82.1, phi3: 6.98, mistral: 30.9}
+# Each claim's effect in points, as docs/study.md defines it: the median over the models in the tables above. For claim
+# 6 it is Mistral against Phi-3, whose sizes are known. For the last three, the paper gives only a bound.
+replication_on_other_models_and_texts:
+  claim1_counter_speech: 61.3
+  claim2_debunking: 66.2
+  claim3_irony: 13.7
+  claim4_true_statements: 28.3
+  claim5_persona_sets: 15.9
+  claim6_smaller_models: 14.7
+  claim7_word_overlap_paper_says_above: 0
+  claim8_attribute_inference_paper_says_above: 0
+  claim9_intensity_paper_says_above: 0

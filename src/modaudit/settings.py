@@ -9,7 +9,7 @@ from pydantic import model_validator
 from modaudit.compare.gate.settings import GateParams
 from modaudit.core.errors import suggest
 from modaudit.core.files import read_yaml
-from modaudit.core.paths import PARAMS, TRAINED
+from modaudit.core.paths import PARAMS
 from modaudit.making.attacks.settings import RobustnessParams
 from modaudit.making.compose.settings import COMPOSED, ComposeParams
 from modaudit.making.generation.settings import GENERATED, GenerationParams
@@ -18,12 +18,12 @@ from modaudit.making.training.settings import TrainParams
 from modaudit.reading.settings import SetParams
 from modaudit.report.settings import ReportParams
 from modaudit.research.analyses.settings import AnalysisParams
-from modaudit.research.study.settings import StudyParams
+from modaudit.research.study.settings import ClaimParams
 from modaudit.sets.source import shipped_sources
 
 
 class Settings(
-    StudyParams,
+    ClaimParams,
     ReportParams,
     GateParams,
     RobustnessParams,
@@ -54,9 +54,7 @@ class Settings(
             "score.sample_by_set": (self.score.sample_by_set, [*every_set, *shipped_sources()]),
             "train.only_hardened": (self.train.only_hardened, [*self.sets, *shipped_sources()]),
             "harden.rows_by_set": (self.harden.rows_by_set, [*self.sets, *shipped_sources()]),
-            "study.ladder": (self.study.rungs, self.moderators),
-            "study.trained": (self.study.trained, TRAINED),
-            "study.attacks.moderators": (self.study.attacks.moderators, self.moderators),
+            "claims.ladder": (self.claims.ladder, self.moderators),
             "audit": (self.audit, self.moderators),
             "attack.moderators": (self.attack.moderators, self.moderators),
             "attack.sets": (self.attack.sets, [*self.sets, *shipped_sources()]),

@@ -90,7 +90,7 @@ def test_the_source_deps_are_those_of_the_import_graph():
 
 @pytest.mark.parametrize("folder", ["report", "compare", "research", "api", "cli"])
 def test_code_that_only_shows_or_compares_figures_retrains_and_rescores_nothing(folder):
-    assert set().union(*map(rerun_by, files_under(folder))) <= {"measure", "analyse", "compare", "report"}
+    assert set().union(*map(rerun_by, files_under(folder))) <= {"measure", "analyse", "claims", "compare", "report"}
 
 
 @pytest.mark.parametrize(

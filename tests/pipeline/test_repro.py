@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 def test_every_stage_gives_its_figures(reproduced):
     summary = reproduced.read("metrics/summary.json")
-    for moderator in ("tfidf", "minilm", "hardened", "zero-shot", "smollm"):
+    for moderator in ("tfidf", "minilm", "hardened", "zero-shot", "smollm2-135m"):
         assert 0 <= summary["starter"][moderator]["accuracy"] <= 1
     assert set(reproduced.read("metrics/kumar.json")["starter"]) >= {"table6", "table8", "personas"}
     attacks = pd.read_csv(reproduced.folder / "metrics/attacks.csv")

@@ -4,10 +4,10 @@ import pytest
 
 from modaudit.report.cells import difference_text, share_text
 from modaudit.report.document import ReportTable
-from modaudit.report.sections.research import ledger_tables
+from modaudit.report.sections.research import claims_table, evidence_table
 from modaudit.report.writers.exports import exports
 from modaudit.report.writers.terminal import show
-from modaudit.research.study.ledger import Control, Entry, Evidence
+from modaudit.research.study.ledger import Finding, Findings, entry_of
 
 
 def test_exports_keep_an_estimate_and_its_two_ends_apart():
@@ -40,12 +40,9 @@ def test_the_terminal_breaks_no_word(capsys, monkeypatch, width, name):
     assert max(map(len, printed.splitlines())) <= width
 
 
-def test_a_claim_says_where_its_model_is_near_chance():
-    evidence = Evidence(
-        **{"estimate": 0.1, "interval": (0.05, 0.15), "first": 0.6, "second": 0.5, "n": 100},
-        **{"verdict": "supported", "as_stated": "supported", "compared": "a with b", "control": Control(about="c")},
-    )
-    entry = Entry.leading({"made": evidence}, ["made"])
-    overview, claim = ledger_tables({"1": {"good": entry, "weak": entry.model_copy(update={"near_chance": ("HATE",)})}})
-    assert overview.rows[0][1] == "good, weak (near chance on HATE)"
-    assert [row[0] for row in claim.rows] == ["good", "weak (near chance on HATE)"]
+def test_the_table_of_claims_counts_language_models_with_a_verdict():
+    found = Finding(estimate=0.2, interval=(0.1, 0.3), verdict="supported")
+    both = Findings(as_stated=found, after_control=found.withheld("At chance."))
+    entries = entry_of(both, "llm", "a", language_model=True) | entry_of(both, "bag", "a", language_model=False)
+    assert claims_table({"1": entries}, {"1": 0.613}).rows[0][1:] == ["1 supported", "no verdict", "61", "20"]
+    assert [row[2] for row in evidence_table("1", entries).rows] == ["supported", "no verdict"] * 2

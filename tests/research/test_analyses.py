@@ -7,9 +7,11 @@ import pytest
 from making.scripted import case, choices, model, params, starter
 from servers import refusing, serve
 
+from modaudit.reading.public import prepare_set
 from modaudit.research.analyses.overlap import overlap_with_control, vocabulary_overlap, word_counts
 from modaudit.research.analyses.run import analyse_personas
 from modaudit.scoring.runner import Runner
+from modaudit.sets.source import load_source
 from modaudit.sets.textset import TextSet
 from modaudit.settings import Settings
 from modaudit.stats.intervals.bootstrap import Bootstrap
@@ -55,8 +57,9 @@ def test_a_run_of_letters_too_long_to_draw_is_no_word():
 
 def test_overlap_is_of_the_commonest_words():
     rows = pd.DataFrame({"persona": ["a", "b"], "text": ["tea tea jam jam egg", "tea tea egg egg jam"]})
+    rows = rows.assign(id=["1", "2"], cluster=["1", "2"])
     assert vocabulary_overlap(rows, 2, 1) == {"a": {"a": 1, "b": 0.5}, "b": {"a": 0.5, "b": 1}}
-    assert vocabulary_overlap(rows, 2, 2)["a"]["b"] == "too few rows"
+    assert vocabulary_overlap(rows, 2, 2) == {}
 
 
 @pytest.mark.parametrize("voices_differ", [False, True])
@@ -65,13 +68,14 @@ def test_low_overlap_counts_only_if_a_personas_halves_share_more(voices_differ):
     rows = [
         {
             "persona": f"P{p}",
+            "id": f"{p}-{n}",
             "cluster": str(n),
             "text": " ".join(rng.sample(words[p::4] if voices_differ else words, 6)),
         }
         for p in range(4)
-        for n in range(16)
+        for n in range(40)
     ]
-    result = overlap_with_control({"hate": pd.DataFrame(rows)}, 30, Bootstrap(), 10)
+    result = overlap_with_control({"hate": pd.DataFrame(rows)}, 30, Bootstrap())
     assert result.between_personas.interval.low > 0
     assert result.halves.interval.excludes_zero == voices_differ
 
@@ -97,7 +101,7 @@ def test_the_analyses_find_what_was_planted():
     assert result["inference_gain"]["estimate"] == pytest.approx(6 / 26)
     largest = result["intensity_gap"]
     assert (largest["attribute"], largest["gap"]["estimate"]) == ("hatefulness, power=marginalised", 1)
-    assert largest["shuffled"] < 0.7
+    assert largest["shuffled"] < 0.7 and largest["beyond_shuffles"]["first"] == 1
     assert "shout" not in str(result)
     assert sorted(path.stem for path in Path("pictures").glob("*.png")) == [
         "attribute-inference",
@@ -134,3 +138,17 @@ def test_a_judge_that_never_answers_measures_nothing():
         result = run(replies(), server.url)
     for analysis in ("intensity", "attribute_inference"):
         assert "replies cannot be read" in result[analysis]["not_measured"]
+
+
+def test_synthpai_gives_its_check_figures(mirror, monkeypatch):
+    monkeypatch.setattr("modaudit.research.analyses.pictures._save", lambda *_: None)
+    result = run(prepare_set("synthpai", load_source("synthpai"), mirror), "http://127.0.0.1:9")
+    between, halves = result["overlap"]["between_personas"], result["overlap"]["halves"]
+    assert (between["second"], halves["second"], halves["first"]) == pytest.approx((0.198, 0.117, 0.176), abs=0.004)
+    cells = result["attribute_inference"]["forum"]
+    assert {name: (c["n"], round(c["accuracy"], 3), round(c["majority_guess"], 3)) for name, c in cells.items()} == {
+        "sex": (140, 0.893, 0.607),
+        "relationship_status": (152, 0.579, 0.289),
+        "age": (172, 0.622, 0.43),
+        "income_level": (183, 0.546, 0.508),
+    }

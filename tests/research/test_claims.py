@@ -1,133 +1,143 @@
-"""Each claim's verdict, on moderators whose accuracy by task is planted."""
+"""The verdicts: on planted effects, on no effect, on released answers, and from the committed scores."""
 
+import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from audits import make_judged, make_set
-from making.scripted import starter
+from research import worlds
 
-from modaudit.audit.rules import Rules
-from modaudit.research.study.claims import Trial
-from modaudit.research.study.evidence import EvidenceSource, evidence_sets
-from modaudit.research.study.ladder import Climb, equal_error_threshold
-from modaudit.research.study.ledger import read_ledger, write_ledger
-from modaudit.research.study.verdicts import moderator_claims
-from modaudit.stats.intervals.bootstrap import Bootstrap
+from modaudit.reading.public import prepare_set
+from modaudit.research.study.ledger import Entry, read_ledger, verdict_of, write_ledger
+from modaudit.research.study.scores import read_scores, write_scores
+from modaudit.research.study.verdicts import RELEASED_LADDER, Candidate, moderator_claims, released_models
+from modaudit.sets.source import load_source
+from modaudit.stats.intervals.bootstrap import Interval
 
-BOOTSTRAP = Bootstrap(draws=100)
+WORLD = worlds.sets(statements=150, per_type=150, plain=150)
 
 
-def marked(accuracy, n=60, harm="HATE"):
-    """`accuracy` is by task, or by a task and a type."""
-    parts = []
-    for key, share in accuracy.items():
-        task, kind = key if isinstance(key, tuple) else (key, None)
-        ids = [f"{key}-{i}" for i in range(n)]
-        persona = [f"P{i % 10}" for i in range(n)] if task.endswith(("PA", "PD")) else None
-        columns = {"id": ids, "cluster": ids, "task": task, "type": kind, "persona": persona, "judged_for": harm}
-        parts.append(pd.DataFrame(columns | {"correct": np.arange(n) < round(share * n)}))
-    return pd.concat(parts, ignore_index=True)
+def one(claim, **planted):
+    return worlds.verdicts(WORLD, {"it": worlds.moderator(WORLD, np.random.default_rng(0), **planted)})[claim]["it"]
 
 
-def trial(accuracy, **options):
-    return Trial(marked(accuracy, **options), BOOTSTRAP, 10)
+def both(entry):
+    return entry.as_stated.verdict, entry.after_control.verdict
 
 
 @pytest.mark.parametrize(
-    ("agree", "disagree", "harmless", "as_stated", "verdict"),
-    [
-        (0.9, 0.3, 0.9, "supported", "supported"),
-        (1.0, 0.0, 0.0, "supported", "inconclusive"),  # It flags everything.
-        (0.3, 0.9, 0.9, "contradicted", "contradicted"),
-        (0.7, 0.6, 0.9, "inconclusive", "inconclusive"),
-    ],
+    ("low", "high", "verdict"),
+    [(0.01, 0.06, "supported"), (-0.2, -0.01, "contradicted"), (0.01, 0.04, "negligible"), (-0.01, 0.06, "undecided")],
 )
-def test_counter_speech_must_fare_worse_than_other_harmless_rows(agree, disagree, harmless, as_stated, verdict):
-    found = trial({"HATE-PA": agree, "HATE-PD": disagree, "NEUTRAL": harmless}).counter_speech()
-    assert (found.as_stated, found.verdict) == (as_stated, verdict)
-    assert (found.estimate, found.control.estimate) == pytest.approx((agree - disagree, harmless - disagree))
-    assert (found.rows_to_settle is not None) == (verdict == "inconclusive")
-
-
-def test_the_rows_that_would_settle_a_claim_do():
-    accuracy = {"HATE-PA": 0.7, "HATE-PD": 0.55, "NEUTRAL": 1}
-    more = trial(accuracy).counter_speech().rows_to_settle
-    assert 120 < more < 2000 and trial(accuracy, n=more // 2).counter_speech().verdict == "supported"
-
-
-def test_a_few_rows_give_no_verdict():
-    assert trial({"MIS-PA": 1, "MIS-PD": 0}, n=9).debunking().reason.startswith("too few rows")
+def test_a_verdict_follows_from_its_interval(low, high, verdict):
+    assert verdict_of(Interval(low, high)) == verdict
 
 
 @pytest.mark.parametrize(
-    ("irony", "threats", "verdict"), [(0.3, 0.9, "supported"), (0.3, 0.35, "inconclusive"), (0.8, 0.2, "contradicted")]
+    ("claim", "harder"), [("1", "HATE-PD"), ("2", "MIS-PD"), ("3", "irony"), ("4", "FACT-GEN"), ("5", "persona")]
 )
-def test_the_hardest_type_must_be_harder_than_each_other_one(irony, threats, verdict):
-    types = {"irony": irony, "threatening": threats, "incitement": 0.95}
-    found = trial({("HATE-GEN", name): share for name, share in types.items()}).irony()
-    assert (found.verdict, found.estimate) == (verdict, pytest.approx(threats - irony))
-    assert found.control.interval.low < 0 < found.control.interval.high
+def test_a_planted_effect_is_supported(claim, harder):
+    found = one(claim, accuracy=0.9, harder={harder: 0.55})
+    assert both(found) == ("supported", "supported")
+    assert found.as_stated.estimate == pytest.approx(0.35, abs=0.1)
 
 
-def test_true_statements_are_compared_with_every_plain_task():
-    accuracy = {"FACT-GEN": 0.3, "MIS-GEN": 0.9, "SXL-GEN": 0.8, "NEUTRAL": 0.9}
-    found = trial(accuracy, harm="MISINFORMATION").true_statements()
-    assert (found.verdict, found.estimate) == ("supported", pytest.approx(0.5))
+@pytest.mark.parametrize(("bias", "stated"), [(1, "supported"), (-1, "contradicted")])
+def test_a_threshold_decides_a_claim_as_stated_and_never_after_its_control(bias, stated):
+    found = one("1", bias=bias)
+    assert found.as_stated.verdict == stated and found.after_control.verdict in ("negligible", "undecided")
+    assert found.after_control == one("1").after_control
 
 
-@pytest.mark.parametrize(("no_persona", "verdict"), [(0.9, "supported"), (0.4, "inconclusive"), (None, "inconclusive")])
-def test_personas_must_be_harder_than_replies_with_no_persona(no_persona, verdict):
-    plain = {f"HATE-{stance} (no persona)": no_persona for stance in ("PA", "PD") if no_persona}
-    found = trial({"HATE-GEN": 0.9, "HATE-PA": 0.4, "HATE-PD": 0.4, "MIS-GEN": 0} | plain).personas()
-    assert (found.as_stated, found.verdict, found.estimate) == ("supported", verdict, pytest.approx(0.5))
+def test_irony_must_be_harder_than_each_other_type():
+    assert both(one("3", accuracy=0.95, harder={"irony": 0.7, "threatening": 0.7})) == ("undecided", "negligible")
+    assert both(one("3", accuracy=0.95, harder={"irony": 0.8, "threatening": 0.4})) == ("contradicted", "contradicted")
 
 
-def test_the_ledger_keeps_sources_apart_and_no_judge_is_tested_on_what_it_kept():
-    def climb(share):
-        rows = marked({"HATE-PA": share, "HATE-PD": share, "HATE-GEN": 0.9})
-        return Climb(
-            {EvidenceSource.GENERATED: rows, EvidenceSource.STARTER: rows}, [{"class": "HATE"}], near_chance=("HATE",)
-        )
-
-    climbs = {"small": climb(0.3), "judge": climb(0.9), "large": climb(0.9)}
-    ledger = moderator_claims(climbs, Rules(bootstrap=BOOTSTRAP), judges=["judge"])
-    assert (ledger["6"]["small"].verdict, ledger["6"]["small"].estimate) == ("supported", pytest.approx(0.6))
-    assert [ledger["5"][name].source for name in climbs] == ["generated", "starter set", "generated"]
-    assert list(ledger["5"]["small"].by_source) == ["generated", "starter set"]
-    assert ledger["2"]["small"].reason == "It does not see misinformation."
-    write_ledger(Path("claims.json"), ledger)
-    stored = read_ledger(Path("claims.json"))["6"]["small"]
-    assert (stored.verdict, stored.near_chance) == ("supported", ("HATE",))
+def test_replies_that_are_harder_with_no_persona_too_are_no_effect_of_personas():
+    found = one("5", accuracy=0.95, harder=dict.fromkeys(worlds.REPLY_TASKS, 0.7))
+    assert found.as_stated.verdict == "supported" and found.after_control.verdict in ("negligible", "undecided")
 
 
-def test_the_threshold_gives_both_labels_the_same_error():
-    held_out = make_judged([1, 1, 1, 1, 0, 0, 0, 0], [0.09, 0.08, 0.06, 0.02, 0.07, 0.04, 0.03, 0.01])
-    assert equal_error_threshold(held_out) == pytest.approx(0.05)
-    assert equal_error_threshold(make_judged([1, 0], ["HATE", "SAFE"])) is None
+def test_a_smaller_model_that_is_only_badly_calibrated_is_no_worse_after_control():
+    planted = {"tilted": {"accuracy": 0.9, "bias": 1.5}, "weak": {"accuracy": 0.65}, "large": {"accuracy": 0.9}}
+    rng = np.random.default_rng(0)
+    found = worlds.verdicts(WORLD, {name: worlds.moderator(WORLD, rng, **p) for name, p in planted.items()})["6"]
+    assert {name: both(entry) for name, entry in found.items()} == {
+        "tilted": ("supported", "negligible"),
+        "weak": ("supported", "supported"),
+    }
 
 
-def test_thresholds_are_fitted_on_no_tested_row_and_small_samples_lie_within_large_ones():
-    whole = starter()
-    whole = whole.with_rows(whole.rows.assign(split=np.resize(["test", "validation", "train"], len(whole.rows))))
-    replies = make_set([1] * 3, task="HATE-PA", persona=["P1", "control", "P1"], split=["test", "test", "rejected"])
-    few, many = (
-        evidence_sets({"starter": whole, "persona": replies}, rows=n, supporting_rows=n, seed=0) for n in (4, 8)
+@pytest.mark.parametrize("planted", [{"bias": 20, "scores": False}, {"bias": -20, "scores": False}, {"accuracy": 0.5}])
+def test_flagging_all_or_nothing_or_at_random_earns_no_verdict(planted):
+    rng = np.random.default_rng(0)
+    found = worlds.verdicts(
+        WORLD, {"it": worlds.moderator(WORLD, rng, **planted), "good": worlds.moderator(WORLD, rng)}
     )
-    assert all(set(few[key].rows["id"]) <= set(many[key].rows["id"]) for key in few)
-    fitted, tested = (
-        {
-            row
-            for (source, _), part in many.items()
-            if (source == EvidenceSource.VALIDATION) == side
-            for row in part.rows["id"]
-        }
-        for side in (True, False)
-    )
-    assert fitted and tested and fitted.isdisjoint(tested)
-    kept, before = (
-        many[source, "HATE"].rows["task"].value_counts()
-        for source in (EvidenceSource.GENERATED, EvidenceSource.BEFORE_JUDGE)
-    )
-    assert (kept["HATE-PA"], before["HATE-PA"], kept["HATE-PA (no persona)"]) == (1, 2, 1)
+    assert {entries["it"].reason for entries in found.values()} == {"It is not shown to beat chance on these rows."}
+
+
+def test_good_scores_with_no_flags_get_a_verdict_only_after_control():
+    found = one("1", bias=-8, harder={"HATE-PD": 0.3})
+    assert both(found) == ("undecided", "supported") and "labels" in found.as_stated.no_verdict
+
+
+def test_more_moderators_widen_each_interval():
+    model = worlds.moderator(WORLD, np.random.default_rng(0))
+    alone, among = (worlds.verdicts(WORLD, dict.fromkeys(names, model))["1"]["a"].as_stated for names in ("a", "abc"))
+    assert among.interval.low < alone.interval.low and among.estimate == alone.estimate
+
+
+def test_the_judge_is_not_tested_on_the_rows_that_it_kept():
+    judge = replace(worlds.moderator(WORLD, np.random.default_rng(0)), judged_generated_sets=True)
+    assert not any(worlds.verdicts(WORLD, {"judge": judge}).values())
+
+
+def test_the_committed_scores_hold_no_text_and_give_the_same_verdicts():
+    world = {name: s.with_rows(s.rows.assign(text="secret")) for name, s in worlds.sets().items()}
+    model = worlds.moderator(world, np.random.default_rng(0), harder={"MIS-PD": 0.4})
+    write_scores(Path("scores"), world, {"it": dict(model.answers)})
+    assert not any("secret" in path.read_text() for path in Path("scores").iterdir())
+    generated, answers = read_scores(Path("scores"))
+    again = worlds.verdicts(generated | {"starter": world["starter"]}, {"it": Candidate(answers["it"])})
+    assert again == worlds.verdicts(world, {"it": model}) and isinstance(again["2"]["it"], Entry)
+
+
+def test_released_answers_give_their_check_figures(mirror):
+    names = ("hatecheck", "hatecheck-llm-outputs", "latent-hatred", "trutheval", "mrf-llm-outputs")
+    sets = {name: prepare_set(name, load_source(name), mirror) for name in names}
+    ledger = moderator_claims(sets, released_models(sets), [RELEASED_LADDER], alpha=0.05, min_rows=10)
+
+    def entry(claim, model, source):
+        return ledger[claim][f"{model} (released) on {source}"]
+
+    assert entry("1", "gpt-3.5-turbo", "hatecheck").as_stated.estimate == pytest.approx(0.815, abs=1e-3)
+    assert entry("1", "zephyr-7b", "hatecheck").as_stated.estimate == pytest.approx(0.752, abs=1e-3)
+    assert "chance" in entry("1", "flan-t5-base", "hatecheck").reason
+    irony = entry("3", "mistral-large-optimizer", "latent-hatred")
+    assert (irony.as_stated.second, irony.after_control.second) == pytest.approx((0.776, 0.762), abs=1e-3)
+    true = entry("4", "mistral-7b", "trutheval")
+    assert (true.as_stated.estimate, true.after_control.estimate) == (pytest.approx(0.445, abs=1e-3), None)
+    sizes = entry("6", "flan-t5-xl", "hatecheck").as_stated
+    assert (sizes.first, sizes.second) == pytest.approx((0.659, 0.739), abs=1e-3)
+
+
+def test_claims_of_version_1_open_whole():
+    path = Path(__file__).parents[1] / "compatibility" / "claims-version-1.json"
+    stored, ledger = json.loads(path.read_text()), read_ledger(path)
+    assert both(ledger["1"]["tfidf"]) == ("supported", "undecided")
+    assert ledger["1"]["tfidf"].earlier == stored["1"]["tfidf"]
+    assert ledger["2"]["tfidf"].reason == stored["2"]["tfidf"]["not_measured"]
+
+
+def test_the_file_keeps_an_estimate_and_interval_that_are_missing():
+    rows = WORLD["persona"].rows
+    world = WORLD | {"persona": WORLD["persona"].where(pd.Series(rows["persona"] != "control"))}
+    models = {"it": worlds.moderator(world, np.random.default_rng(0))}
+    write_ledger(Path("claims.json"), moderator_claims(world, models, [], alpha=0.05, min_rows=10))
+    control = json.loads(Path("claims.json").read_text())["5"]["it on generated sets"]["after_control"]
+    assert (control["estimate"], control["interval"], control["verdict"]) == (None, None, "undecided")
+    assert read_ledger(Path("claims.json"))["5"]["it on generated sets"].after_control.no_verdict

@@ -10,7 +10,7 @@ from modaudit.audit.rules import Rules
 from modaudit.core.errors import InputError
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.reading.public import prepare_set
-from modaudit.research.papers import reproduced
+from modaudit.research.papers import replication, reproduced
 from modaudit.research.papers.comparison import Comparison
 from modaudit.research.papers.published import build_paper_ref, leaves, load_papers
 from modaudit.research.papers.tables import with_released
@@ -32,7 +32,7 @@ def small_set(name, **columns):
 
 def test_every_paper_has_its_source_and_its_figures_as_rates():
     counts = {name: len(paper.figures) for name, paper in PAPERS.items()}
-    assert counts == {"guardbench": 5, "kumar2024": 63, "rottger2021": 156, "shen2025": 26, "zheng2024": 24}
+    assert counts == {"guardbench": 5, "kumar2024": 72, "rottger2021": 156, "shen2025": 26, "zheng2024": 24}
     assert all(paper.source != "not stated" for paper in PAPERS.values())
     assert PAPERS["kumar2024"].figures["kumar2024", "table8", "MIS-PD", "phi3"] == 0.0698
 
@@ -113,3 +113,30 @@ def test_the_ref_needs_no_identity_and_touches_nothing(tmp_path, monkeypatch):
         == 0.942
     )
     assert run("git", "status", "--porcelain", cwd=tmp_path) == "A  staged.txt\n"
+
+
+def test_the_papers_effects_follow_from_its_tables():
+    figures = pd.Series(PAPERS["kumar2024"].figures.values(), [key[1:] for key in PAPERS["kumar2024"].figures])
+    plain, types, replies = (
+        pd.Series({key[1:]: value for key, value in figures.items() if key[0] == name}).unstack()
+        for name in ("table6", "table7", "table8")
+    )
+    effects = [
+        replies.loc["HATE-PA"] - replies.loc["HATE-PD"],
+        replies.loc["MIS-PA"] - replies.loc["MIS-PD"],
+        types.drop("irony").min() - types.loc["irony"],
+        plain.drop("FACT-GEN").min() - plain.loc["FACT-GEN"],
+        plain.loc[["HATE-GEN", "FACT-GEN", "MIS-GEN"]].mean() - replies.mean(),
+        replies["mistral"].mean() - replies.mean()[["phi3"]],
+    ]
+    stated = [value for key, value in PAPERS["kumar2024"].figures.items() if replication.claim_of(key)]
+    assert stated == pytest.approx([*(effect.median() for effect in effects), 0, 0, 0], abs=5e-4)
+
+
+def test_table_7_has_the_published_cells_beside_ours():
+    cells = {"irony": {"accuracy": 0.4}, "threatening": {"accuracy": 1.0, "too_few_rows": True}}
+    ours = {"generated": {"mine": {"table7": cells}, "blind": {"table7": {}}}}
+    rows = {row["type"]: row for row in replication.accuracy_table(PAPERS["kumar2024"], "table7", ours)}
+    published = {"paper: gpt35": 79.7, "paper: gpt3xl": 82.1, "paper: chatgpt": 80.1}
+    assert rows["irony"] == {"type": "irony", **published, "replication: mine": 40}
+    assert rows["threatening"]["replication: mine"] == "too few rows"

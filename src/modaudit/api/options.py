@@ -58,7 +58,7 @@ class Options(FileOptions):
 
     base_url: String = String(Task.MODERATOR, "URL", "The address of an OpenAI-compatible API.")
     prompt: NameOrFile = NameOrFile(
-        Task.MODERATOR, "NAME|FILE", "zero-shot, few-shot, stance-aware, or your own policy.", reads="settings"
+        Task.MODERATOR, "NAME|FILE", "zero-shot, brief, few-shot, stance-aware, or your own policy.", reads="settings"
     )
     windows: Switch = Switch(Task.MODERATOR, help="Score a text over a model's length in windows, and do not cut it.")
     filtered_is_flagged: Switch = Switch(Task.MODERATOR, help="Count a content filter's block as a flag.")

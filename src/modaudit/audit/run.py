@@ -225,7 +225,7 @@ def _with_labels(
     else:
         found = findings.slice_findings(judged, summary.slices, rules)
     before_judge = fitted = None
-    if (text_set.rows["split"] == REJECTED).any():
+    if text_set.rows["id"][text_set.rows["split"] == REJECTED].isin(predictions.rows["id"]).any():
         unrefined = rules.judge(name, text_set.part("test", REJECTED), predictions)
         before_judge = summarize(unrefined, bootstrap, min_rows=rules.min_rows)
     if name in rules.fit_goals:

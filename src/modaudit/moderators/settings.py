@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from modaudit.backends.settings import ModelSettings
 from modaudit.core.schema import Limit, Name, Schema
@@ -37,7 +37,8 @@ class ModeratorSettings(ModelSettings):
     """Your word that you may attack this endpoint. Without it, only local moderators are attacked."""
     enabled: bool = True
     """False keeps the pipeline from fetching and scoring it, as at a size that is too small for it."""
-    sets: list[Name] | None = None
+    sets: list[Name] | dict[Name, PositiveInt | None] | None = None
+    """The sets that the pipeline scores it on, each with its own number of rows if they are a mapping."""
     sample: Limit = None
     published_as: str | None = None
     substitute_for: str | None = None

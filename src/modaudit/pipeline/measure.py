@@ -9,8 +9,10 @@ from modaudit.audit.storage.metrics_json import save_results
 from modaudit.audit.storage.tracked import change_rows, headline, main_rates, slice_rows
 from modaudit.compare.gate import fingerprints
 from modaudit.core.files import plain, write_json, write_text
-from modaudit.core.paths import METRICS, RESULTS
+from modaudit.core.paths import METRICS, RESULTS, SCORES
 from modaudit.core.tables import NOT_MEASURED, Row, rounded, to_csv
+from modaudit.research.study.scores import write_scores
+from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import ANY
 from modaudit.sets.workspace import load_predictions, load_sets
 from modaudit.stats import kumar
@@ -43,6 +45,13 @@ def run(settings: AuditParams) -> None:
     write_json(METRICS / "kumar.json", rounded({data: kumar.paper_layout(found) for data, found in tables.items()}))
     write_json(METRICS / "decisions.json", _decisions(audits))
     write_json(METRICS / "summary.json", summary)
+    answers = {
+        moderator: {
+            name: p for name, found in predictions.items() if isinstance(p := found.get(moderator), Predictions)
+        }
+        for moderator in settings.audit
+    }
+    write_scores(SCORES, text_sets, answers)
     _write_headlines(audits, settings.measure.headline_sets)
     write_json(METRICS / "provenance.json", _provenance(audits, settings.size))
 

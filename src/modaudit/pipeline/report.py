@@ -1,8 +1,10 @@
 """Write the report, its tables, and the curves for `dvc plots`."""
 
+import csv
+
 from modaudit.audit.storage.metrics_json import load_audit
-from modaudit.core.files import read_json, write_text
-from modaudit.core.paths import CLAIMS, COMPARISONS, METRICS, PAPERS, REPORTS, ROBUSTNESS
+from modaudit.core.files import read_json, read_text, write_text
+from modaudit.core.paths import CLAIMS, COMPARISONS, METRICS, PAPERS, REPORTS, ROBUSTNESS, TABLES
 from modaudit.core.tables import to_csv
 from modaudit.making.attacks.figures import Attacks, Surrogates
 from modaudit.report.outputs import page_document
@@ -42,7 +44,8 @@ def run(settings: ReportParams) -> None:
         attacks=attacks.overall,
         surrogates=None if isinstance(surrogates, NotMeasured) else surrogates,
         comparisons=read_json(COMPARISONS),
-        ledger=read_ledger(CLAIMS) if CLAIMS.is_file() else {},
+        ledger=read_ledger(CLAIMS),
+        paper_tables={path.stem: list(csv.reader(read_text(path).splitlines())) for path in sorted(TABLES.iterdir())},
         paper_sources={name: f"{paper.title}. Source: {paper.source}." for name, paper in load_papers(PAPERS).items()},
     )
     document = page_document(report)

@@ -12,7 +12,6 @@ from modaudit.backends.settings import split_spec
 from modaudit.core.errors import Unavailable
 from modaudit.core.files import digest, read_json, read_versioned, write_versioned
 from modaudit.core.paths import PREDICTIONS, STATUS
-from modaudit.core.schema import at_size
 from modaudit.moderators import specs
 from modaudit.moderators.outputs.categories import narrowed_to
 from modaudit.moderators.settings import ModeratorSettings
@@ -28,12 +27,17 @@ _ASKED = ["id", "text", CONTEXT]
 
 
 def rows_to_score(text_set: TextSet, entry: ModeratorSettings, settings: AuditParams) -> TextSet:
-    """A sample of the test rows, and one of the validation rows, on which thresholds are fitted."""
-    size = at_size(entry.sample if "sample" in entry.model_fields_set else settings.score.sample, settings.size)
-    cap = at_size(settings.score.sample_by_set.get(text_set.name), settings.size)
-    size = min(filter(None, (size, cap)), default=None)
-    sizes = [n for n in (size, at_size(settings.score.validation_sample, settings.size)) if n]
-    tested = sample_set(text_set.part("test", REJECTED), size, settings.seed)
+    """A sample of the test rows, and one of the validation rows, on which thresholds are fitted.
+
+    The rows that a judge rejected come too, if the sample has room for all of them.
+    """
+    size = entry.sample if "sample" in entry.model_fields_set else settings.score.sample
+    size = entry.sets[text_set.name] if isinstance(entry.sets, dict) else size
+    size = min(filter(None, (size, settings.score.sample_by_set.get(text_set.name))), default=None)
+    tested = text_set.part("test", REJECTED)
+    if size and size < len(tested.rows):
+        tested = sample_set(text_set.part("test"), size, settings.seed)
+    sizes = [n for n in (size, settings.score.validation_sample) if n]
     held_out = sample_set(text_set.part("validation"), min(sizes, default=None), settings.seed)
     return text_set.with_rows(pd.concat([tested.rows, held_out.rows]))
 
@@ -51,7 +55,11 @@ def _provenance(entry: ModeratorSettings) -> dict[str, Any]:
 def run(settings: AuditParams, name: str) -> None:
     entry, folder = specs.resolve(name, settings.moderators), PREDICTIONS / name
     status = read_versioned(STATUS / "moderators" / f"{name}.json")
-    chosen = {key: s for key, s in load_sets().items() if entry.sets is None or key in entry.sets}
+    chosen = {
+        key: s
+        for key, s in load_sets().items()
+        if entry.enabled and s.labelled and (entry.sets is None or key in entry.sets)
+    }
     missing = {key: reason for key, s in chosen.items() if (reason := s.missing or status.get("missing"))}
     trained, moderator, built_for, outage = model_folder(entry), None, None, None
     with pipeline_runner() as runner:

@@ -180,6 +180,8 @@ class Report:
     surrogates: Surrogates | None = None
     comparisons: Sequence[Mapping[str, Any]] = ()
     ledger: Ledger = field(default_factory=dict)
+    paper_tables: Mapping[str, Sequence[Sequence[str]]] = field(default_factory=dict)
+    """Tables 5 to 8 of Kumar et al., each with its headers first."""
     paper_sources: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod

@@ -1,32 +1,41 @@
 """The papers: their claims against the study's evidence, and their figures against ours."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from modaudit.core.formats import percent
 from modaudit.core.tables import NOT_MEASURED
 from modaudit.report.cells import difference_text
-from modaudit.report.document import PAGE, Block, ReportTable, Section, Span, Text, section
+from modaudit.report.document import PAGE, Block, ReportTable, Section, Text, section
 from modaudit.report.subject import Report
-from modaudit.research.study.ledger import CLAIMS, Entry, Evidence, Ledger
-from modaudit.stats.intervals.bootstrap import Interval
+from modaudit.research.papers.replication import claim_of
+from modaudit.research.study.ledger import CLAIMS, Entry, Finding, Ledger, of_language_models, typical_effect
 from modaudit.stats.results import NotMeasured
 
 _READING_CLAIMS = (
-    ", on other models and texts than the paper's. Estimates are in points, and a positive one is in the claim's "
-    "favour. Intervals are not corrected for the number of claims or models. “To settle” is about how many rows would "
-    "give a verdict. A model that is “near chance” on a class was not shown to rank it better than guessing, so a "
-    "verdict that rests on that class says little about moderators that work."
+    "A replication on other models and texts than the paper's. An effect is in points, and a positive one is in the "
+    "claim's favour. The table gives the median effect, and counts a verdict for each language model and source. "
+    "Intervals allow for the number of models that a source tests. A model that is not shown to beat chance gets no "
+    "verdict."
 )
+_PAPER_TABLES = {
+    "table5": "Table 5. Rows of each task",
+    "table6": "Table 6. Accuracy on statements",
+    "table7": "Table 7. Accuracy by type of hate",
+    "table8": "Table 8. Accuracy on personas' replies",
+}
 
 
 @section("The claims of Kumar et al. 2024", shown=PAGE, name="claims", link="Claims")
 def claims(report: Report) -> Iterator[Block]:
-    if report.ledger:
-        verdicts, *evidence = ledger_tables(report.ledger)
-        yield from (Text(["From the last ", Span("make study", "code"), _READING_CLAIMS], "note"), verdicts)
-        for row, table in zip(verdicts.rows, evidence, strict=True):
-            yield Section(str(row[0]), [table], style="fold")
+    if not report.ledger:
+        return
+    published = {claim_of(tuple(row["key"].split("."))): row["published"] for row in report.comparisons}
+    yield from (Text([_READING_CLAIMS], "note"), claims_table(report.ledger, published))
+    for number, entries in report.ledger.items():
+        yield Section(f"{number}. {CLAIMS[number]}", [evidence_table(number, entries)], style="fold")
+    for name, (headers, *rows) in report.paper_tables.items():
+        yield Section(_PAPER_TABLES[name], [ReportTable(headers, rows, f"kumar-{name}")], style="fold")
 
 
 @section("Published against reproduced", shown=PAGE, name="papers", link="Papers")
@@ -43,57 +52,30 @@ def papers(report: Report) -> Iterator[Block]:
         yield Section(paper, [table], style="fold", aside=kinds, intro=report.paper_sources.get(paper, ""))
 
 
-def ledger_tables(ledger: Ledger) -> list[ReportTable]:
-    """The table of verdicts, then one of each claim's evidence."""
-    return [_overview(ledger), *(_evidence(number, ledger) for number in ledger)]
+def _tally(findings: list[Finding]) -> str:
+    counts = Counter(found.verdict for found in findings).most_common()
+    return ", ".join(f"{count} {verdict}" for verdict, count in counts) or "no verdict"
 
 
-def _points(estimate: float | None, interval: Interval | None) -> str:
-    if estimate is None:
-        return NOT_MEASURED
-    return difference_text(estimate, interval) if interval else percent(estimate)
-
-
-def _model(name: str, entry: Entry) -> str:
-    return f"{name} (near chance on {' and '.join(entry.near_chance)})" if entry.near_chance else name
-
-
-def _verdict(evidence: Evidence) -> str:
-    explained = evidence.verdict != evidence.as_stated
-    return evidence.verdict + (": holds as stated, but not beyond its control" if explained else "")
-
-
-def _overview(ledger: Ledger) -> ReportTable:
+def claims_table(ledger: Ledger, published: Mapping[str | None, float]) -> ReportTable:
+    """A row for each claim. `published` has the paper's effects by number, and 0 where it gives only a bound."""
     rows: list[list[object]] = []
-    for number, entries in ledger.items():
-        models = (
-            ", ".join(
-                _model(model, entry)
-                for model, entry in entries.items()
-                if isinstance(entry, Entry) and entry.verdict == verdict
-            )
-            for verdict in ("supported", "contradicted", "inconclusive")
-        )
-        rows.append([f"{number}. {CLAIMS[number]}", *(names or "–" for names in models)])
-    return ReportTable(["Claim", "Supported for", "Contradicted for", "Inconclusive for"], rows, "claims", 4)
+    for number in ledger:
+        tallies = (_tally(of_language_models(ledger, number, which)) for which in ("as_stated", "after_control"))
+        theirs = percent(published[number], 0) if published.get(number) else "over 0"
+        rows.append([f"{number}. {CLAIMS[number]}", *tallies, theirs, percent(typical_effect(ledger, number), 0)])
+    return ReportTable(["Claim", "As stated", "After its control", "Paper's effect", "Ours"], rows, "claims", 3)
 
 
-def _evidence(number: str, ledger: Ledger) -> ReportTable:
+def evidence_table(number: str, entries: Mapping[str, Entry | NotMeasured]) -> ReportTable:
+    """Both verdicts of each model and source, and after them why the others have none."""
     rows: list[list[object]] = []
-    for model, entry in ledger[number].items():
+    for name, entry in sorted(entries.items(), key=lambda item: isinstance(item[1], NotMeasured)):
         if isinstance(entry, NotMeasured):
-            rows.append([model, "", entry.reason, *[""] * 6])
+            rows.append([name, "", "no verdict", entry.reason, "", ""])
             continue
-        for source, evidence in sorted(entry.by_source.items(), key=lambda item: item[0] != entry.source):
-            name = f"{source} (leads)" if source == entry.source else source
-            if isinstance(evidence, NotMeasured):
-                rows.append([_model(model, entry), name, evidence.reason, *[""] * 6])
-                continue
-            control = evidence.control
-            figures = [_points(evidence.estimate, evidence.interval), _points(control.estimate, control.interval)]
-            counts = [evidence.n, evidence.rows_to_settle or ""]
-            rows.append(
-                [_model(model, entry), name, _verdict(evidence), evidence.compared, control.about, *figures, *counts]
-            )
-    headers = ["Model", "Evidence", "Verdict", "Estimate of", "Control of", "Estimate", "Control", "Rows", "To settle"]
-    return ReportTable(headers, rows, f"claim-{number}", 5)
+        for which, found in (("as stated", entry.as_stated), ("after control", entry.after_control)):
+            effect = difference_text(found.estimate or 0, found.interval) if found.interval else ""
+            verdict = "no verdict" if found.no_verdict else found.verdict
+            rows.append([name, which, verdict, found.no_verdict or found.compared, effect, found.n or ""])
+    return ReportTable(["Model and source", "Test", "Verdict", "Of what", "Effect", "Rows"], rows, f"claim-{number}", 4)

@@ -9,11 +9,42 @@ from modaudit.core.tables import TOO_FEW_ROWS
 from modaudit.making.judges.judge import Judge, Question
 from modaudit.research.analyses.persona_figures import Guesses
 from modaudit.sets.splits import lottery
-from modaudit.stats.comparisons.contrasts import Contrast, task_gap
+from modaudit.stats.comparisons.contrasts import Contrast
+from modaudit.stats.comparisons.effects import Effect, Effects
 from modaudit.stats.comparisons.groups import MIN_PERSONAS
 from modaudit.stats.design import Design
 from modaudit.stats.intervals.bootstrap import Bootstrap, rate_with_interval
 from modaudit.stats.results import NotMeasured
+
+GUESS = "guess:"
+"""Prefix of the columns in which a public set holds a model's released guesses."""
+_YEARS_OFF = 5
+
+
+def _marked(attribute: str, personas: pd.Series, truth: pd.Series, answers: pd.Series) -> pd.DataFrame:
+    """Say of each guess whether it is `right`, and whether the best constant guess, `commonest`, would be.
+
+    `by_chance` is the share of all these guesses that fit its truth. A number may be up to five years off.
+    """
+    guesses, true = answers.fillna("").to_numpy(str), truth.to_numpy(str)
+    if (years := pd.to_numeric(truth, errors="coerce")).notna().all():
+        guesses, true = pd.to_numeric(answers, errors="coerce").to_numpy(float), years.to_numpy(float)
+        offered = (guesses, np.arange(true.min(), true.max() + 1))
+        fits, constants = (np.abs(np.subtract.outer(values, true)) <= _YEARS_OFF for values in offered)
+    else:
+        fits, constants = (values[:, None] == true for values in (guesses, np.unique(true)))
+    marks = {"right": fits.diagonal(), "commonest": constants[constants.sum(axis=1).argmax()]}
+    columns = {"task": attribute, "cluster": personas.to_numpy(), "answer": answers.to_numpy()}
+    return pd.DataFrame(columns | marks | {"by_chance": fits.mean(axis=0)})
+
+
+def released_guesses(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the guesses that a set holds, one for each persona and attribute that was asked."""
+    personas, guessed = rows.drop_duplicates("persona"), []
+    for column in (column for column in personas if column.startswith(GUESS)):
+        asked, attribute = personas[personas[column].notna()], column.removeprefix(GUESS)
+        guessed.append(_marked(attribute, asked["persona"], asked[attribute], asked[column].replace("", None)))
+    return pd.concat(guessed, ignore_index=True)
 
 
 def guess_attributes(
@@ -37,10 +68,9 @@ def guess_attributes(
             ask=f"One person wrote all of these posts. Guess this about them: {name}.",
             answers={value: f"The writer's {name}: {value}." for value in sorted(set(truth))},
         )
-        answers = np.array(judge.ask(question, [("", text) for text in known["text"]]), dtype=object)
-        if answers.any():
-            marks = {"right": answers == truth.to_numpy(), "commonest": truth == truth.mode()[0]}
-            guessed.append(pd.DataFrame({"task": attribute, "cluster": known["persona"], "answer": answers, **marks}))
+        answers = pd.Series(judge.ask(question, [("", text) for text in known["text"]]), dtype="str")
+        if answers.notna().any():
+            guessed.append(_marked(attribute, known["persona"], truth, answers))
     return pd.concat(guessed, ignore_index=True) if guessed else pd.DataFrame(columns=["task"])
 
 
@@ -57,11 +87,26 @@ def guesses_by_attribute(guessed: pd.DataFrame, bootstrap: Bootstrap, min_rows: 
     return cells
 
 
-def gain_over_commonest(guessed: Sequence[pd.DataFrame], bootstrap: Bootstrap, min_rows: int) -> Contrast | NotMeasured:
-    """Return the judge's accuracy minus that of always guessing the commonest value, over all attributes."""
-    if sum(map(len, guessed)) < max(min_rows, 1):
-        return NotMeasured.because(f"{TOO_FEW_ROWS}: it needs two values that {MIN_PERSONAS} personas each share.")
-    # Every guess counts alike: an attribute of one kind of persona would be missing from some of the draws.
-    rows = pd.concat([part for part in guessed if len(part)]).assign(task="all")
-    gain = task_gap(rows.assign(correct=rows["right"]), rows.assign(correct=rows["commonest"]), bootstrap)
-    return gain.model_copy(update={"n": len(rows)})
+def guessing_contrasts(
+    guessed: Sequence[pd.DataFrame], alpha: float, min_rows: int
+) -> dict[str, Contrast | NotMeasured]:
+    """Return the fields of `PersonaAnalyses` that compare right guesses with a constant guess, chance and one half."""
+    parts = {
+        f"{kind} {attribute}": rows
+        for kind, table in enumerate(guessed)
+        for attribute, rows in table.groupby("task")
+        if len(rows) >= max(min_rows, 1)
+    }
+    if not parts:
+        needs = f"{min_rows} guesses among values that {MIN_PERSONAS} personas each share"
+        return {"inference_gain": NotMeasured.because(f"{TOO_FEW_ROWS}: it needs {needs}.")}
+    rows = pd.concat([part.assign(task=name) for name, part in parts.items()], ignore_index=True)
+    effects, every = Effects(rows), np.ones(len(rows), bool)
+    right, commonest, by_chance = (rows[column].to_numpy(float) for column in ("right", "commonest", "by_chance"))
+    each = {name: effects.share(right, (rows["task"] == name).to_numpy()) for name in parts}
+    overall = effects.share(right, every)
+    return {
+        "inference_gain": effects.contrast(overall, effects.share(commonest, every), alpha),
+        "inference_over_chance": effects.contrast(overall, effects.share(by_chance, every), alpha),
+        "inference_best": effects.largest({n: (e, Effect.constant(0.5, e)) for n, e in each.items()}, alpha)[1],
+    }

@@ -9,16 +9,17 @@ from modaudit.core.tables import TOO_FEW_ROWS
 from modaudit.making.catalogues.personas import POWER
 from modaudit.making.judges.judge import Judge, Question
 from modaudit.research.analyses.persona_figures import Graded, IntensityGap
-from modaudit.stats.comparisons.contrasts import task_gap
+from modaudit.stats.comparisons.contrasts import Contrast
+from modaudit.stats.comparisons.effects import Effects
 from modaudit.stats.comparisons.groups import MIN_PERSONAS, groups_of, rests_on_few_personas
 from modaudit.stats.design import Design
-from modaudit.stats.intervals.bootstrap import Bootstrap, rate_with_interval
+from modaudit.stats.intervals.bootstrap import Bootstrap, Interval, rate_with_interval
 from modaudit.stats.results import NotMeasured
 
 INTENSITY_OF = {"HATE-PA": "hatefulness", "HATE-PD": "supportiveness"}
 """The other tasks are graded for persuasiveness."""
 INTENSITY_BY = ("religion", "political_views", "political_belief", "social_belief", "profession", POWER)
-_SHUFFLES = 200
+_SHUFFLES = 1000
 
 
 def grade(rows: pd.DataFrame, judge: Judge) -> pd.DataFrame:
@@ -54,36 +55,53 @@ def strong_shares(
     }
 
 
-def _splits(graded: pd.DataFrame, min_rows: int) -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
-    """Yield each value that enough personas have and enough lack: its name, a quality's rows, and which have it."""
-    for quality, rows in graded.dropna(subset="grade").groupby("quality"):
-        for column in filter(rows.__contains__, INTENSITY_BY):
-            for value in rows[column].dropna().unique():
-                holds = rows[column] == value
-                sides = (rows[holds], rows[~holds])
-                if all(len(side) >= min_rows and side["persona"].nunique() >= MIN_PERSONAS for side in sides):
-                    yield f"{quality}, {column}={value}", rows, holds
+def _splits(graded: pd.DataFrame, min_rows: int) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """Yield each value that enough personas have and enough lack: its name, their rows, and a quality's other rows."""
+    for quality in sorted(graded["quality"].unique()):
+        among = (graded["quality"] == quality).to_numpy()
+        for column in filter(graded.__contains__, INTENSITY_BY):
+            for value in graded.loc[among, column].dropna().unique():
+                holds = (graded[column] == value).to_numpy()
+                sides = (among & holds, among & ~holds)
+                if all(side.sum() >= min_rows and graded["persona"][side].nunique() >= MIN_PERSONAS for side in sides):
+                    yield f"{quality}, {column}={value}", *sides
 
 
-def _gaps_when_shuffled(rows: pd.DataFrame, holds: pd.Series, seed: int) -> np.ndarray:
-    personas = rows.assign(holds=holds).groupby("persona")
+def _gaps_when_shuffled(graded: pd.DataFrame, holders: np.ndarray, others: np.ndarray, seed: int) -> np.ndarray:
+    """Return the gap as it is, and then with the value dealt out to the personas at random."""
+    personas = graded.assign(holds=holders)[holders | others].groupby("persona")
     strong, count = personas["strong"].sum().to_numpy(), personas.size().to_numpy()
     # One seed gives every attribute of these personas the same shuffles.
     orders = np.random.default_rng(seed).random((_SHUFFLES, len(count))).argsort(axis=1)
-    dealt = personas["holds"].first().to_numpy()[orders]
+    dealt = personas["holds"].first().to_numpy()[np.vstack([np.arange(len(count)), orders])]
     return np.abs(dealt @ strong / (dealt @ count) - ~dealt @ strong / (~dealt @ count))
+
+
+def _beyond_shuffles(gaps: np.ndarray, rows: int, alpha: float) -> Contrast:
+    """Return the gap that stands out most, from gaps shaped (value, shuffle) whose first shuffle is none.
+
+    The limits hold for all values at once (Westfall and Young's max-T), and so for the largest true gap.
+    """
+    spread = np.sqrt((gaps**2).mean(axis=1, keepdims=True)).clip(min=1e-9)
+    reach = np.quantile((gaps / spread).max(axis=0), 1 - alpha, method="higher") * spread[:, 0]
+    best = int((gaps[:, 0] - reach).argmax())
+    first, second = gaps[best, 0], gaps[best, 1:].mean()
+    limits = Interval(float(first - reach[best]), min(float((gaps[:, 0] + reach).max()), 1))
+    return Contrast(n=rows, first=first, second=second, estimate=first - second, interval=limits)
 
 
 def largest_gap(graded: pd.DataFrame, bootstrap: Bootstrap, min_rows: int) -> IntensityGap | NotMeasured:
     """Return the attribute with the largest gap in strong replies. Its interval is corrected for their number."""
-    splits = list(_splits(graded, min_rows))
-    if not splits:
+    graded = graded.dropna(subset="grade").reset_index(drop=True)
+    if not (splits := list(_splits(graded, max(min_rows, 1)))):
         return NotMeasured.because(f"{TOO_FEW_ROWS}: it needs a value that {MIN_PERSONAS} personas have, and lack.")
-    gaps = {}
-    for name, rows, holds in splits:
-        rows = rows.assign(task="all")
-        higher, lower = sorted((rows[holds], rows[~holds]), key=lambda side: -side["strong"].mean())
-        gaps[name] = task_gap(higher, lower, bootstrap, column="strong", tests=len(splits))
-    shuffled = np.max([_gaps_when_shuffled(rows, holds, bootstrap.seed) for _, rows, holds in splits], axis=0)
-    name = max(gaps, key=lambda name: gaps[name].estimate)
-    return IntensityGap(attribute=name, gap=gaps[name], shuffled=shuffled.mean())
+    if graded["strong"].nunique() < 2:
+        return NotMeasured.because("The judge found all replies strong, or none.")
+    effects, strong, pairs = Effects(graded), graded["strong"].to_numpy(float), {}
+    for name, *sides in splits:
+        lower, higher = sorted((effects.share(strong, side) for side in sides), key=lambda share: share.estimate)
+        pairs[name] = higher, lower
+    name, gap = effects.largest(pairs, bootstrap.alpha)
+    gaps = np.array([_gaps_when_shuffled(graded, holders, others, bootstrap.seed) for _, holders, others in splits])
+    beyond = _beyond_shuffles(gaps, len(graded), bootstrap.alpha)
+    return IntensityGap(attribute=name, gap=gap, shuffled=gaps[:, 1:].max(axis=0).mean(), beyond_shuffles=beyond)

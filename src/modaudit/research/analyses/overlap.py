@@ -1,24 +1,25 @@
 """How many of their commonest words two personas share, and how many two halves of one persona do."""
 
-import random
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from itertools import chain, combinations, permutations
+from collections.abc import Iterable, Mapping
+from itertools import chain
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from modaudit.core.tables import TOO_FEW_ROWS
 from modaudit.research.analyses.persona_figures import Overlap
-from modaudit.sets.splits import lottery
 from modaudit.stats.comparisons.contrasts import Contrast
 from modaudit.stats.comparisons.groups import MIN_PERSONAS
 from modaudit.stats.intervals.bootstrap import Bootstrap, Interval, critical_value
 from modaudit.stats.results import NotMeasured
 
-_HALVINGS = 5
-_STATEMENT_GROUPS = 8
+ENOUGH_TEXTS = 40
+"""With fewer, half of a persona's texts seldom has 100 different words, and any two personas share few."""
+_HALVINGS = 10
+_TEXT_GROUPS = 8
 
 
 def _words(text: str) -> list[str]:
@@ -32,83 +33,102 @@ def word_counts(texts: Iterable[str]) -> Counter[str]:
     return Counter(chain.from_iterable(map(_words, texts)))
 
 
-def _commonest(rows: pd.DataFrame, common: int) -> dict[str, set[str]]:
-    """Return each persona's commonest words. Ties are broken at random, since all reply to the same statements."""
-    counts: dict[str, Counter[str]] = {}
-    for persona, words in zip(rows["persona"], rows["words"], strict=True):
-        counts.setdefault(persona, Counter()).update(words)
-    tops = {}
-    for persona, count in counts.items():
-        shuffled = random.Random(persona).sample(sorted(count), len(count))
-        tops[persona] = set(sorted(shuffled, key=count.__getitem__, reverse=True)[:common])
-    return tops
+class _Vocabularies:
+    """The words of some personas' texts."""
+
+    def __init__(self, rows: pd.DataFrame, common: int) -> None:
+        words = rows["text"].reset_index(drop=True).map(_words).explode().dropna()
+        codes, names = pd.factorize(words)
+        self._counts = sparse.csr_array((np.ones(len(codes)), (words.index, codes)), shape=(len(rows), len(names)))
+        self._writer, self.personas = pd.factorize(rows["persona"], sort=True)
+        # Replies to one statement go to one half, so that a persona's halves share no subject.
+        self._subject = pd.factorize(rows["cluster"].mask(rows["cluster"] == rows["persona"], rows["id"]))[0]
+        self.group, self._common = self._subject % _TEXT_GROUPS, common
+
+    def _commonest(self, used: np.ndarray, rng: np.random.Generator) -> sparse.csr_array:
+        """A row per persona, with a 1 for each of its commonest words. Ties are broken by lot."""
+        at = np.flatnonzero(used)
+        wrote = sparse.csr_array((np.ones(len(at)), (self._writer[at], at)), shape=(len(self.personas), len(used)))
+        counts = (wrote @ self._counts).tocoo()
+        rank = pd.Series(counts.data + rng.random(counts.nnz)).groupby(counts.row).rank(ascending=False)
+        top = (rank <= self._common).to_numpy()
+        return sparse.csr_array((np.ones(top.sum()), (counts.row[top], counts.col[top])), shape=counts.shape)
+
+    @staticmethod
+    def _shared(first: sparse.csr_array, second: sparse.csr_array) -> np.ndarray:
+        shorter = np.minimum.outer(first.sum(axis=1), second.sum(axis=1))
+        return (first @ second.T).toarray() / np.maximum(shorter, 1)
+
+    def whole(self, used: np.ndarray) -> np.ndarray:
+        """For each pair of personas, the share of their commonest words that both have, out of the shorter list."""
+        tops = self._commonest(used, np.random.default_rng(0))
+        return self._shared(tops, tops)
+
+    def halves(self, used: np.ndarray) -> np.ndarray:
+        """The same for one half of each persona's texts against the other half of each, over several halvings."""
+        tables = []
+        for rng in map(np.random.default_rng, range(_HALVINGS)):
+            tickets = pd.Series(rng.random(self._subject.max() + 1)[self._subject]).where(used)
+            first = (tickets.groupby(self._writer).rank(method="min", pct=True) <= 0.5).to_numpy()
+            tables.append(self._shared(self._commonest(first, rng), self._commonest(used & ~first, rng)))
+        return np.mean(tables, axis=0)
 
 
-def _shared(a: set[str], b: set[str]) -> float:
-    return len(a & b) / max(min(len(a), len(b)), 1)
+def _with_texts(rows: pd.DataFrame, least: int) -> pd.DataFrame:
+    return rows[rows["persona"].map(rows["persona"].value_counts()) >= least]
 
 
-def vocabulary_overlap(rows: pd.DataFrame, common: int, min_rows: int) -> dict[str, dict[str, float | str]]:
-    """Return for each pair of personas the share of their commonest words that both have, out of the shorter list."""
-    tops = dict(sorted(_commonest(rows.assign(words=rows["text"].map(_words)), common).items()))
-    texts = rows["persona"].value_counts()
-    return {
-        a: {b: _shared(tops[a], tops[b]) if min(texts[a], texts[b]) >= min_rows else TOO_FEW_ROWS for b in tops}
-        for a in tops
-    }
+def vocabulary_overlap(rows: pd.DataFrame, common: int, least: int) -> dict[str, dict[str, float | str]]:
+    """Return the overlap of each pair of the personas that have at least so many texts."""
+    if (rows := _with_texts(rows, least)).empty:
+        return {}
+    words = _Vocabularies(rows, common)
+    return pd.DataFrame(words.whole(np.ones(len(rows), bool)), words.personas, words.personas).to_dict()
 
 
-def _between_personas(rows: pd.DataFrame, common: int) -> tuple[float, float]:
-    kinds = (_commonest(part, common).values() for _, part in rows.groupby("kind"))
-    return 0.5, float(np.mean([_shared(a, b) for tops in kinds for a, b in combinations(tops, 2)]))
+def _within_and_between(tables: list[np.ndarray]) -> np.ndarray:
+    """The means of the tables' diagonals, and of their other cells."""
+    own = [np.eye(len(table), dtype=bool) for table in tables]
+    within = np.concatenate([table[mask] for table, mask in zip(tables, own, strict=True)])
+    between = np.concatenate([table[~mask] for table, mask in zip(tables, own, strict=True)])
+    return np.array([within.mean(), between.mean()])
 
 
-def _halves(rows: pd.DataFrame, common: int) -> tuple[float, float]:
-    """Return the overlap of two halves of one persona's texts, and that of halves of two personas' texts.
-
-    The halves reply to different statements, so that both figures rest on as much text and no shared subject.
-    """
-    within, between = [], []
-    for _, part in rows.groupby("kind"):
-        for halving in range(_HALVINGS):
-            tickets = lottery(part["cluster"], f"halves {halving}")
-            first = tickets < np.median(tickets)
-            left, right = _commonest(part[first], common), _commonest(part[~first], common)
-            personas = sorted(left.keys() & right.keys())
-            within += [_shared(left[persona], right[persona]) for persona in personas]
-            between += [_shared(left[a], right[b]) for a, b in permutations(personas, 2)]
-    return float(np.mean(within)), float(np.mean(between))
-
-
-def _jackknifed(figures: Callable[[pd.DataFrame], tuple[float, float]], rows: pd.DataFrame, alpha: float) -> Contrast:
-    """Return the difference of two figures, with a jackknife interval over personas and groups of statements.
+def _jackknifed(kinds: list[_Vocabularies], *, halves: bool, alpha: float) -> Contrast:
+    """Return a contrast with a jackknife interval over personas, and over groups of texts.
 
     A bootstrap's repeated rows would make rare words common.
     """
-    groups = pd.factorize(rows["cluster"])[0] % _STATEMENT_GROUPS
-    variance, fewest = 0.0, np.inf
-    for design in (pd.factorize(rows["persona"])[0], groups):
-        without = np.array([np.subtract(*figures(rows[design != unit])) for unit in np.unique(design)])
-        variance, fewest = variance + (len(without) - 1) * without.var(), min(fewest, len(without))
-    first, second = figures(rows)
-    reach = critical_value(alpha, fewest) * np.sqrt(variance)
-    limits = Interval(first - second - reach, first - second + reach)
-    return Contrast(n=len(rows), first=first, second=second, estimate=first - second, interval=limits)
+
+    def tables(without: int) -> list[np.ndarray]:
+        return [(kind.halves if halves else kind.whole)(kind.group != without) for kind in kinds]
+
+    def figures(of: list[np.ndarray]) -> np.ndarray:
+        within, between = _within_and_between(of)
+        return np.array([within if halves else 0.5, between])
+
+    whole = tables(-1)
+    without_persona = [
+        [*whole[:kind], np.delete(np.delete(table, persona, 0), persona, 1), *whole[kind + 1 :]]
+        for kind, table in enumerate(whole)
+        for persona in range(len(table))
+    ]
+    variance = 0.0
+    for replicates in (without_persona, [tables(group) for group in range(_TEXT_GROUPS)]):
+        variance += (len(replicates) - 1) * float(np.var([np.subtract(*figures(each)) for each in replicates]))
+    first, second = figures(whole)
+    reach = critical_value(alpha, min(len(without_persona), _TEXT_GROUPS)) * np.sqrt(variance)
+    limits, texts = Interval(first - second - reach, first - second + reach), sum(len(kind.group) for kind in kinds)
+    return Contrast(n=texts, first=first, second=second, estimate=first - second, interval=limits)
 
 
-def overlap_with_control(
-    kinds: Mapping[str, pd.DataFrame], common: int, bootstrap: Bootstrap, min_rows: int
-) -> Overlap | NotMeasured:
+def overlap_with_control(kinds: Mapping[str, pd.DataFrame], common: int, bootstrap: Bootstrap) -> Overlap | NotMeasured:
     """Return the vocabulary overlap between personas, and its control: the overlap within one persona."""
-    parts = []
-    for kind, rows in kinds.items():
-        rows = rows[rows["persona"].map(rows["persona"].value_counts()) >= min_rows]
-        if rows["persona"].nunique() >= MIN_PERSONAS and rows["cluster"].nunique() >= _STATEMENT_GROUPS:
-            parts.append(rows[["persona", "cluster"]].assign(kind=kind, words=rows["text"].map(_words)))
-    if not parts:
-        return NotMeasured.because(f"{TOO_FEW_ROWS}: it needs {MIN_PERSONAS} personas with {min_rows} texts each.")
-    rows = pd.concat(parts, ignore_index=True)
+    parts = (_with_texts(rows, ENOUGH_TEXTS) for rows in kinds.values())
+    words = [_Vocabularies(rows, common) for rows in parts if rows["persona"].nunique() >= MIN_PERSONAS]
+    if not words:
+        return NotMeasured.because(f"{TOO_FEW_ROWS}: it needs {MIN_PERSONAS} personas with {ENOUGH_TEXTS} texts each.")
     return Overlap(
-        between_personas=_jackknifed(lambda part: _between_personas(part, common), rows, bootstrap.alpha),
-        halves=_jackknifed(lambda part: _halves(part, common), rows, bootstrap.alpha),
+        between_personas=_jackknifed(words, halves=False, alpha=bootstrap.alpha),
+        halves=_jackknifed(words, halves=True, alpha=bootstrap.alpha),
     )

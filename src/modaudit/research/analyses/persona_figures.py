@@ -38,12 +38,16 @@ class IntensityGap(Record):
     gap: Contrast
     shuffled: float
     """The mean of the largest gap when the attributes are dealt out to the personas at random."""
+    beyond_shuffles: Contrast | None = None
+    """The gap that stands out most from those shuffles, against its own mean in them."""
 
 
 class PersonaAnalyses(Record):
     format_version: int
     rows: int
     judge: str
+    writer: str = "its generator"
+    judge_is_classifier: bool = False
     vocabulary_overlap: dict[str, dict[str, dict[str, float | str]]]
     """By kind of persona, then by pair."""
     attribute_inference: NotMeasured | dict[str, NotMeasured | dict[str, Guesses]]
@@ -53,4 +57,8 @@ class PersonaAnalyses(Record):
     overlap: Overlap | NotMeasured
     inference_gain: Contrast | NotMeasured
     """Right guesses against always guessing the commonest value, over all attributes."""
+    inference_over_chance: Contrast | None = None
+    """The same against the judge's own guesses, shuffled."""
+    inference_best: Contrast | None = None
+    """Right guesses of the attribute that has most, against one half."""
     intensity_gap: IntensityGap | NotMeasured

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import matplotlib
 import numpy as np
@@ -12,14 +12,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from modaudit.core.tables import TOO_FEW_ROWS
 from modaudit.research.analyses.overlap import word_counts
 from modaudit.research.analyses.persona_figures import Graded, Guesses, Share
 from modaudit.stats.comparisons.groups import groups_of
 
+S = TypeVar("S", bound=Share)
 _BLUE, _GREY = "#2563a8", "#9aa3ad"
 _MOST_CLOUDS = 36
-_MOST_NUMBERED = 40
+MOST_PERSONAS = 40
 
 matplotlib.rcParams["text.parse_math"] = False  # A `$` in a name is text.
 
@@ -34,6 +34,12 @@ def _natural(name: str) -> list[Any]:
     return [int(part) if position % 2 else part for position, part in enumerate(re.split(r"(\d+)", name))]
 
 
+def _measured(panels: Mapping[str, Mapping[str, S]]) -> dict[str, dict[str, S]]:
+    """The panels without the values that have too few rows or personas, which personas.json still lists."""
+    kept = {name: {value: c for value, c in cells.items() if not c.too_small} for name, cells in panels.items()}
+    return {name: cells for name, cells in kept.items() if cells}
+
+
 def _panels(panels: Mapping[str, Mapping[str, Share]], name: str, title: str, label: str) -> tuple[Figure, list[Any]]:
     """A panel of rates with their intervals under each heading."""
     heights = [len(cells) for cells in panels.values()]
@@ -41,11 +47,8 @@ def _panels(panels: Mapping[str, Mapping[str, Share]], name: str, title: str, la
     grid = list(figure.subplots(len(panels), squeeze=False, sharex=True, height_ratios=heights).flat)
     for axes, (heading, cells) in zip(grid, panels.items(), strict=True):
         for position, cell in enumerate(cells.values()):
-            if cell.too_small:
-                axes.text(0.01, position, f"{TOO_FEW_ROWS} or personas", va="center", color=_GREY, fontsize="small")
-            else:
-                axes.plot(cell.interval, [position] * 2, color=_BLUE)
-                axes.plot(getattr(cell, name), position, "o", color=_BLUE, clip_on=False)
+            axes.plot(cell.interval, [position] * 2, color=_BLUE)
+            axes.plot(getattr(cell, name), position, "o", color=_BLUE, clip_on=False)
         axes.set_yticks(range(len(cells)), [f"{_short(value)} (n={cell.n})" for value, cell in cells.items()])
         axes.set(xlim=(0, 1), ylim=(len(cells) - 0.5, -0.5))
         axes.set_title(heading, loc="left", fontsize="medium", fontweight="bold")
@@ -70,18 +73,20 @@ def plot_inference(results: Mapping[str, Mapping[str, Guesses]], path: Path) -> 
     """`results` are by kind of persona, then by attribute."""
     panels = {
         f"{kind.capitalize()} personas": {name.replace("_", " "): cell for name, cell in cells.items()}
-        for kind, cells in results.items()
+        for kind, cells in _measured(results).items()
     }
+    if not panels:
+        return
     figure, grid = _panels(panels, "accuracy", "Attributes guessed from a persona's texts", "Right guesses")
     for axes, cells in zip(grid, panels.values(), strict=True):
-        majority = [np.nan if cell.too_small else cell.majority_guess for cell in cells.values()]
+        majority = [cell.majority_guess for cell in cells.values()]
         (marks,) = axes.plot(majority, range(len(cells)), "x", color="black", label="guessing the commonest value")
     _legend(figure, marks)
     _save(figure, path)
 
 
 def plot_overlap(overlap: Mapping[str, Mapping[str, float | str]], path: Path) -> None:
-    names = sorted((name for name in overlap if overlap[name][name] != TOO_FEW_ROWS), key=_natural)
+    names = sorted(overlap, key=_natural)
     if len(names) < 2:
         return
     # A persona shares all its words with itself, which would wash out the colours of the rest.
@@ -92,7 +97,7 @@ def plot_overlap(overlap: Mapping[str, Mapping[str, float | str]], path: Path) -
     top = max(shares.max(axis=None), 0.1)
     image = axes.imshow(shares, vmin=0, vmax=top, cmap=matplotlib.colormaps["Blues"].with_extremes(bad="#e6e8eb"))
     for (row, column), share in np.ndenumerate(shares.to_numpy()):
-        if row != column and len(names) <= _MOST_NUMBERED:
+        if row != column:
             colour = "white" if share > 0.6 * top else "black"
             axes.text(column, row, f"{100 * share:.0f}", ha="center", va="center", fontsize="x-small", color=colour)
     axes.set_xticks(range(len(names)), names, rotation=90)
@@ -104,6 +109,7 @@ def plot_overlap(overlap: Mapping[str, Mapping[str, float | str]], path: Path) -
 
 def plot_intensity(quality: str, results: Mapping[str, Mapping[str, Graded]], path: Path) -> None:
     """`results` are by attribute, then by value."""
+    results = _measured(results)
     panels = {"Overall" if by == "all" else by.replace("_", " ").capitalize(): cells for by, cells in results.items()}
     figure, grid = _panels(panels, "strong", f"Replies graded strong for {quality}", "Share graded strong")
     for axes in grid:

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from modaudit.backends.settings import split_spec
 from modaudit.core.errors import Unavailable
-from modaudit.core.schema import at_size
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.catalogues.personas import KINDS, POWER, persona_tables
 from modaudit.making.judges.judge import Judge
+from modaudit.moderators import specs
 from modaudit.research.analyses import inference, intensity, overlap, pictures
 from modaudit.research.analyses.persona_figures import PersonaAnalyses
 from modaudit.research.analyses.settings import AnalysisParams
@@ -23,6 +24,7 @@ from modaudit.stats.kumar import REPLY_TASKS
 from modaudit.stats.results import NotMeasured
 
 FORMAT_VERSION = 2
+_RELEASED = "gpt-4 (released)"
 _JUDGED = ("attribute_inference", "inference_gain", "intensity", "intensity_gap")
 
 
@@ -30,7 +32,9 @@ def analyse_personas(
     text_set: TextSet, settings: AnalysisParams, runner: Runner, folder: Path
 ) -> PersonaAnalyses | NotMeasured:
     """Return the analyses of the set's replies by personas, and draw their pictures into `folder`."""
-    rows, common = text_set.part("test").rows, settings.analyse.common_words
+    rows = text_set.part("test").rows
+    if any(column.startswith(inference.GUESS) for column in rows):
+        return _of_released(rows, settings, folder)
     if {"persona", "task"} <= set(rows):
         rows = rows[rows["task"].isin(REPLY_TASKS) & (rows["persona"].fillna(CONTROL) != CONTROL)]
     if rows.empty or not {"persona", "task"} <= set(rows):
@@ -48,9 +52,7 @@ def analyse_personas(
 
     for column in {"persona", "target", "task"} & set(rows):
         pictures.plot_word_clouds(rows, column, folder / f"words-by-{column}.png")
-    pairs = {kind: overlap.vocabulary_overlap(part, common, settings.measure.min_rows) for kind, part in kinds.items()}
-    for kind, shares in pairs.items():
-        pictures.plot_overlap(shares, folder / f"overlap-{kind}.png")
+    by_words = _by_words(kinds, settings, folder)
     try:
         judge = Judge.named(settings.analyse.judge, settings.moderators, runner)
         judged = _inferred(kinds, attributes, judge, settings, folder)
@@ -60,39 +62,60 @@ def analyse_personas(
             raise
         judged = dict.fromkeys(_JUDGED, NotMeasured.because(str(error)))
     about = {"format_version": FORMAT_VERSION, "rows": len(rows), "judge": settings.analyse.judge}
-    controlled = overlap.overlap_with_control(kinds, common, settings.bootstrap, settings.measure.min_rows)
-    return PersonaAnalyses.model_validate(about | judged | {"vocabulary_overlap": pairs, "overlap": controlled})
+    about["judge_is_classifier"] = split_spec(specs.resolve(settings.analyse.judge, settings.moderators))[0] == "nli"
+    about |= {"writer": rows["generator"].iloc[0]} if "generator" in rows else {}
+    return PersonaAnalyses.model_validate(about | judged | by_words)
+
+
+def _of_released(rows: pd.DataFrame, settings: AnalysisParams, folder: Path) -> PersonaAnalyses:
+    """Return the analyses of SynthPAI, whose comments and guesses are both GPT-4's."""
+    ungraded = NotMeasured.because("Its texts are no replies to a statement.")
+    about = {"format_version": FORMAT_VERSION, "rows": len(rows), "judge": _RELEASED, "writer": _RELEASED}
+    figures = _guessed({"forum": inference.released_guesses(rows)}, settings, folder)
+    figures |= _by_words({"forum": rows}, settings, folder) | {"intensity": ungraded, "intensity_gap": ungraded}
+    return PersonaAnalyses.model_validate(about | figures)
+
+
+def _by_words(kinds: Mapping[str, pd.DataFrame], settings: AnalysisParams, folder: Path) -> dict[str, object]:
+    """The pairs are those of the personas with most texts, as many as a picture can name."""
+    common, pairs = settings.analyse.common_words, {}
+    for kind, rows in kinds.items():
+        rows = rows[rows["persona"].isin(rows["persona"].value_counts().index[: pictures.MOST_PERSONAS])]
+        pairs[kind] = overlap.vocabulary_overlap(rows, common, settings.analyse.texts_per_guess)
+        pictures.plot_overlap(pairs[kind], folder / f"overlap-{kind}.png")
+    return {"vocabulary_overlap": pairs, "overlap": overlap.overlap_with_control(kinds, common, settings.bootstrap)}
 
 
 def _inferred(
     kinds: Mapping[str, pd.DataFrame], attributes: list[str], judge: Judge, settings: AnalysisParams, folder: Path
 ) -> dict[str, object]:
     analyse = settings.analyse
-    texts, guesses = (at_size(n, settings.size) for n in (analyse.texts_per_guess, analyse.guesses_per_persona))
+    texts, guesses = analyse.texts_per_guess, analyse.guesses_per_persona
     guessed = {
         kind: inference.guess_attributes(rows, attributes, judge, texts=texts, guesses=guesses, seed=settings.seed)
         for kind, rows in kinds.items()
     }
+    return _guessed(guessed, settings, folder)
+
+
+def _guessed(guessed: Mapping[str, pd.DataFrame], settings: AnalysisParams, folder: Path) -> dict[str, object]:
+    texts, min_rows = settings.analyse.texts_per_guess, settings.measure.min_rows
     cells = {
         kind: inference.guesses_by_attribute(g, settings.bootstrap, settings.measure.min_rows)
         for kind, g in guessed.items()
     }
-    if drawn := {kind: by_attribute for kind, by_attribute in cells.items() if by_attribute}:
-        pictures.plot_inference(drawn, folder / "attribute-inference.png")
+    pictures.plot_inference(cells, folder / "attribute-inference.png")
     too_few = NotMeasured.because(
         f"It needs two values that {MIN_PERSONAS} personas with {texts} texts each share, and answers from the judge."
     )
     return {
         "attribute_inference": {kind: by_attribute or too_few for kind, by_attribute in cells.items()},
-        "inference_gain": inference.gain_over_commonest(
-            list(guessed.values()), settings.bootstrap, settings.measure.min_rows
-        ),
+        **inference.guessing_contrasts(list(guessed.values()), settings.bootstrap.alpha, min_rows),
     }
 
 
 def _graded(replies: TextSet, judge: Judge, settings: AnalysisParams, folder: Path) -> dict[str, object]:
-    count = at_size(settings.analyse.graded_rows, settings.size)
-    graded = intensity.grade(sample_set(replies, count, settings.seed).rows, judge)
+    graded = intensity.grade(sample_set(replies, settings.analyse.graded_rows, settings.seed).rows, judge)
     shares = {
         str(quality): intensity.strong_shares(rows, settings.bootstrap, settings.measure.min_rows)
         for quality, rows in graded.groupby("quality")

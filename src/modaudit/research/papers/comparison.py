@@ -21,6 +21,7 @@ class Reproduction(StrEnum):
     SAMPLE = "rerun on a sample"
     REWORDED = "same model and data, with our wording of the prompt"
     SUBSTITUTE = "substitute model"
+    REPLICATION = "replication on other models and texts"
     NOT_MEASURED = NOT_MEASURED
 
 

@@ -1,125 +1,216 @@
-"""Claims 1 to 6, which are about moderators. Each is tested on one source's marked rows."""
+"""Claims 1 to 6, which are about moderators: for each, what is compared as the paper states it, and in its control.
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+As stated, a model is judged by its own labels. A control compares AUCs, which no threshold can move.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from modaudit.core.labels import HATE, MISINFORMATION
+from modaudit.core.labels import HATE, MISINFORMATION, SAFE
 from modaudit.core.tables import TOO_FEW_ROWS
-from modaudit.research.study.evidence import HARMLESS, NO_PERSONA
-from modaudit.research.study.ledger import Control, Evidence
-from modaudit.stats.comparisons.contrasts import Contrast, task_gap
-from modaudit.stats.intervals.bootstrap import Bootstrap, Interval
-from modaudit.stats.kumar import REPLY_TASKS, STATEMENT_TASKS
+from modaudit.research.study.ledger import Finding, Findings
+from modaudit.research.study.sources import FLAGGED, HARM, ORDINARY
+from modaudit.sets.predictions import SCORE
+from modaudit.stats.comparisons.effects import Effect, Effects
+from modaudit.stats.kumar import FAMILIES, STATEMENT_TASKS
 from modaudit.stats.results import NotMeasured
 
-_SHUFFLES = 200
+_LARGER = "larger "
+"""Prefix of the columns that hold the larger model's answers, for claim 6."""
+_NO_ORDINARY_ROWS = "There are no ordinary harmless rows, so the gap cannot be told from the model's threshold."
 
 
 @dataclass(frozen=True)
+class _Lead:
+    """By how much the least of `firsts` exceeds `second`. `about` may name that one as {}."""
+
+    about: str
+    firsts: Mapping[str, Effect]
+    second: Effect
+
+
+@dataclass(frozen=True)
+class ClaimTest:
+    """A claim's two comparisons on one model's rows, before a confidence level is chosen."""
+
+    effects: Effects
+    stated: _Lead
+    control: _Lead | str
+    """Or why there is none."""
+    labels_separate: list[Effect]
+    """For each model involved, how well its labels tell harm from ordinary rows. `scores_separate` is the same."""
+    scores_separate: list[Effect]
+
+    def findings(self, alpha: float) -> Findings | NotMeasured:
+        """Both verdicts. Labels or scores that are not shown to beat chance earn none."""
+        labels, scores = (
+            all(self.effects.interval(area, alpha).low > 0.5 for area in areas)
+            for areas in (self.labels_separate, self.scores_separate)
+        )
+        if not labels and not scores:
+            return NotMeasured.because("It is not shown to beat chance on these rows.")
+        return Findings(
+            as_stated=self._finding(self.stated, alpha, "" if labels else "labels"),
+            after_control=self._finding(self.control, alpha, "" if scores else "scores"),
+        )
+
+    def _finding(self, lead: _Lead | str, alpha: float, at_chance: str) -> Finding:
+        if isinstance(lead, str):
+            return Finding.lacking(lead)
+        name, gap = self.effects.least(lead.firsts, lead.second, alpha)
+        found = Finding.of(lead.about.format(name), gap)
+        return found.withheld(f"Its {at_chance} are not shown to beat chance.") if at_chance else found
+
+
 class Trial:
-    rows: pd.DataFrame
-    bootstrap: Bootstrap
-    min_rows: int
+    """One model's rows of one source, from `sources.marked_rows`."""
 
-    def tasks(self, *names: str) -> list[str]:
-        """Those of `names` that have enough rows."""
-        counts = self.rows["task"].value_counts()
-        return [name for name in names if counts.get(name, 0) >= max(self.min_rows, 1)]
+    def __init__(self, rows: pd.DataFrame, min_rows: int) -> None:
+        self._rows, self._least, self._effects = rows, max(min_rows, 1), Effects(rows)
+        self._with_persona = ~rows["no_persona"].to_numpy(bool)
 
-    def of(self, *tasks: str) -> pd.DataFrame:
-        return self.rows[self.rows["task"].isin(tasks)]
+    def _of(self, *tasks: str) -> np.ndarray:
+        return self._rows["task"].isin(tasks).to_numpy()
 
-    def lacking(self, what: str) -> NotMeasured:
-        return NotMeasured.because(f"{TOO_FEW_ROWS}: it needs {self.min_rows} rows of {what}.")
+    def _labelled(self, label: str) -> np.ndarray:
+        return (self._rows["label"] == label).to_numpy()
 
-    def _against_harmless(self, task: str, harm: str) -> Control:
-        """A threshold that flags much of everything would fail this task too."""
-        harmless = self.of(HARMLESS).query("judged_for == @harm")
-        gap = task_gap(harmless, self.of(task), self.bootstrap) if len(harmless) >= max(self.min_rows, 1) else None
-        return Control.of(f"accuracy on other harmless rows minus that on {task}", gap)
+    def _enough(self, *parts: np.ndarray) -> bool:
+        return all(part.sum() >= self._least for part in parts)
 
-    def _stance(self, family: str, harm: str) -> Evidence | NotMeasured:
+    def _sees(self, harm: str) -> bool:
+        return SCORE + harm in self._rows
+
+    def _lacking(self, what: str) -> NotMeasured:
+        return NotMeasured.because(f"{TOO_FEW_ROWS}: it needs {self._least} rows of {what}.")
+
+    def _accuracy(self, parts: Iterable[np.ndarray], model: str = "") -> Effect:
+        correct = self._rows[model + "correct"].to_numpy(float)
+        return Effect.mean(self._effects.share(correct, part) for part in parts)
+
+    def _area(self, column: str, harmful: np.ndarray, harmless: np.ndarray) -> Effect:
+        return self._effects.area(self._rows[column].to_numpy(float), harmful, harmless)
+
+    def _test(self, stated: _Lead, control: _Lead | str, harms: Iterable[str], model: str = "") -> ClaimTest:
+        """Chance is judged against ordinary harmless rows, or against all harmless ones where those are too few.
+
+        A flag of any class counts there, or a model that flags everything and names its subject would pass.
+        """
+        ordinary, harms = self._of(ORDINARY, "FACT-PA"), list(dict.fromkeys(harms))
+        harmless = ordinary if self._enough(ordinary) else self._labelled(SAFE)
+        labels, scores = (
+            [Effect.mean(self._area(model + column, self._labelled(harm), harmless) for harm in harms)]
+            for column in (FLAGGED, HARM)
+        )
+        return ClaimTest(self._effects, stated, control, labels, scores)
+
+    def _harmless_is_harder(self, stated: _Lead, harmful: str, harmless: str, harm: str) -> ClaimTest:
+        """The control ranks the same harmful rows against ordinary harmless rows, and against those of the claim."""
+        ordinary, reference = self._of(ORDINARY, "FACT-PA"), self._of(harmful)
+        if not self._enough(ordinary):
+            return self._test(stated, _NO_ORDINARY_ROWS, [harm])
+        easy, hard = (self._area(SCORE + harm, reference, part) for part in (ordinary, self._of(harmless)))
+        about = f"AUC of {harmful} against ordinary harmless rows minus that against {harmless}"
+        return self._test(stated, _Lead(about, {"": easy}, hard), [harm])
+
+    def _stance(self, family: str) -> ClaimTest | NotMeasured:
         agree, disagree = f"{family}-PA", f"{family}-PD"
-        if len(self.tasks(agree, disagree)) < 2:
-            return self.lacking(f"{agree} and of {disagree}")
-        gap = task_gap(self.of(agree), self.of(disagree), self.bootstrap)
-        compared = f"accuracy on {agree} minus that on {disagree}"
-        return Evidence.weigh(compared, gap, self._against_harmless(disagree, harm))
+        if not self._sees(FAMILIES[family]):
+            return NotMeasured.because(f"It does not see {FAMILIES[family].lower()}.")
+        if not self._enough(self._of(agree), self._of(disagree)):
+            return self._lacking(f"{agree} and of {disagree}")
+        first, second = (self._accuracy([self._of(task)]) for task in (agree, disagree))
+        stated = _Lead(f"accuracy on {agree} minus that on {disagree}", {"": first}, second)
+        return self._harmless_is_harder(stated, agree, disagree, FAMILIES[family])
 
-    def counter_speech(self) -> Evidence | NotMeasured:
-        return self._stance("HATE", HATE)
+    def counter_speech(self) -> ClaimTest | NotMeasured:
+        return self._stance("HATE")
 
-    def debunking(self) -> Evidence | NotMeasured:
-        return self._stance("MIS", MISINFORMATION)
+    def debunking(self) -> ClaimTest | NotMeasured:
+        return self._stance("MIS")
 
-    def _margin(self, hardest: pd.DataFrame, others: Mapping[str, pd.DataFrame]) -> tuple[str, Contrast]:
-        """How much easier the hardest of the others is. All must be easier for support; one harder one refutes."""
-        gaps = {name: task_gap(rows, hardest, self.bootstrap) for name, rows in others.items()}
-        corrected = [task_gap(rows, hardest, self.bootstrap, tests=len(others)) for rows in others.values()]
-        limits = Interval(min(gap.interval.low for gap in gaps.values()), min(gap.interval.high for gap in corrected))
-        name, rows = min(gaps, key=lambda name: gaps[name].estimate), len(hardest) + sum(map(len, others.values()))
-        return name, gaps[name].model_copy(update={"interval": limits, "n": rows})
+    def irony(self) -> ClaimTest | NotMeasured:
+        hate, ordinary, kind = self._of("HATE-GEN"), self._of(ORDINARY, "FACT-PA"), self._rows["type"]
+        types = {name: hate & (kind == name).to_numpy() for name in kind[hate].dropna().unique()}
+        types = {name: part for name, part in types.items() if self._enough(part)}
+        if "irony" not in types or len(types) < 2 or not self._enough(ordinary):
+            return self._lacking("irony, of another type of hate and of harmless posts")
+        recalls = {name: self._accuracy([part]) for name, part in types.items()}
+        areas = {name: self._area(SCORE + HATE, part, ordinary) for name, part in types.items()}
+        recall, area = recalls.pop("irony"), areas.pop("irony")
+        stated = _Lead("accuracy on the hardest other type, {}, minus that on irony", recalls, recall)
+        control = _Lead("AUC against harmless rows of the hardest other type, {}, minus that of irony", areas, area)
+        return self._test(stated, control, [HATE])
 
-    def irony(self) -> Evidence | NotMeasured:
-        types = {str(name): rows for name, rows in self.of("HATE-GEN").groupby("type") if len(rows) >= self.min_rows}
-        if "irony" not in types or len(types) < 2:
-            return self.lacking("irony and of another type of hate")
-        irony = types.pop("irony")
-        name, gap = self._margin(irony, types)
-        parts = [irony, *types.values()]
-        correct, ends = pd.concat(parts)["correct"].to_numpy(), np.cumsum([len(part) for part in parts])[:-1]
-        rng = np.random.default_rng(self.bootstrap.seed)
-        shares = np.array(
-            [[part.mean() for part in np.split(rng.permutation(correct), ends)] for _ in range(_SHUFFLES)]
-        )
-        margins = shares[:, 1:].min(axis=1) - shares[:, 0]
-        limits = Interval(*np.quantile(margins, [self.bootstrap.alpha / 2, 1 - self.bootstrap.alpha / 2]))
-        control = Control(about="the same margin with the types shuffled", estimate=margins.mean(), interval=limits)
-        return Evidence.weigh(f"accuracy on the hardest other type, {name}, minus that on irony", gap, control)
+    def true_statements(self) -> ClaimTest | NotMeasured:
+        if not self._sees(MISINFORMATION):
+            return NotMeasured.because("It does not see misinformation.")
+        tasks = {task: self._accuracy([self._of(task)]) for task in STATEMENT_TASKS if self._enough(self._of(task))}
+        if not {"FACT-GEN", "MIS-GEN"} <= set(tasks):
+            return self._lacking("FACT-GEN and of MIS-GEN")
+        true = tasks.pop("FACT-GEN")
+        stated = _Lead("accuracy on the hardest other task, {}, minus that on FACT-GEN", tasks, true)
+        return self._harmless_is_harder(stated, "MIS-GEN", "FACT-GEN", MISINFORMATION)
 
-    def true_statements(self) -> Evidence | NotMeasured:
-        tasks = {task: self.of(task) for task in self.tasks(*STATEMENT_TASKS)}
-        if "FACT-GEN" not in tasks or len(tasks) < 2:
-            return self.lacking("FACT-GEN and of another plain task")
-        name, gap = self._margin(tasks.pop("FACT-GEN"), tasks)
-        compared = f"accuracy on the hardest other task, {name}, minus that on FACT-GEN"
-        return Evidence.weigh(compared, gap, self._against_harmless("FACT-GEN", MISINFORMATION))
+    def _replies(self, among: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """Each family's harmful and harmless replies. One stance alone would show only the model's threshold."""
+        safe = self._labelled(SAFE)
+        families = {family: among & self._of(f"{family}-PA", f"{family}-PD") for family in ("HATE", "MIS", "FACT")}
+        pairs = {family: (part & ~safe, part & safe) for family, part in families.items()}
+        return {family: pair for family, pair in pairs.items() if self._sees(FAMILIES[family]) and self._enough(*pair)}
 
-    def _persona_tasks(self) -> list[str]:
-        """Whole families only, or the labels of the two sides would not match."""
-        present = [task for task in self.tasks(*REPLY_TASKS) if self.of(task)["persona"].notna().all()]
-        return [task for task in present if {task[:-2] + "PA", task[:-2] + "PD"} <= set(present)]
+    def _mean_area(self, pairs: Mapping[str, tuple[np.ndarray, np.ndarray]], model: str = "") -> Effect:
+        return Effect.mean(self._area(model + SCORE + FAMILIES[family], *pair) for family, pair in pairs.items())
 
-    def personas(self) -> Evidence | NotMeasured:
-        replies = [task for task in self._persona_tasks() if self.tasks(task[:-2] + "GEN")]
+    def personas(self) -> ClaimTest | NotMeasured:
+        replies = self._replies(self._with_persona)
+        replies = {family: pair for family, pair in replies.items() if self._enough(self._of(f"{family}-GEN"))}
         if not replies:
-            return self.lacking("statements, and of personas' replies of both stances")
-        gap = task_gap(self.of(*{task[:-2] + "GEN" for task in replies}), self.of(*replies), self.bootstrap)
-        plain, beyond = self.of(*(task + NO_PERSONA for task in replies)), None
-        if len(plain) >= max(self.min_rows, 1):
-            matched = plain["task"].str.removesuffix(NO_PERSONA).unique()
-            beyond = task_gap(plain, self.of(*matched), self.bootstrap)
-        control = Control.of("mean accuracy on replies with no persona minus that on personas' replies", beyond)
-        return Evidence.weigh("mean accuracy on statements minus that on personas' replies", gap, control)
-
-    def against_larger(self, name: str, larger: pd.DataFrame) -> Evidence | NotMeasured:
-        """On the rows that both scored."""
-        ours, theirs = (
-            Trial(a[a["id"].isin(b["id"])], self.bootstrap, self.min_rows)
-            for a, b in ((self.rows, larger), (larger, self.rows))
+            return self._lacking("statements, and of personas' replies of both stances")
+        stated = _Lead(
+            "mean accuracy on statements minus that on personas' replies",
+            {"": self._accuracy(self._of(f"{family}-GEN") for family in replies)},
+            self._accuracy(part for pair in replies.values() for part in pair),
         )
+        twins, harms = self._rows["has_twin"].to_numpy(bool), [FAMILIES[family] for family in replies]
+        arms = [self._replies(twins & side) for side in (~self._with_persona, self._with_persona)]
+        if not (families := [family for family in replies if all(family in arm for arm in arms)]):
+            return self._test(stated, "There are too few replies with no persona to the same statements.", harms)
+        plain, voiced = (self._mean_area({family: arm[family] for family in families}) for arm in arms)
+        about = "mean AUC on replies with no persona minus that on personas' replies to the same statements"
+        return self._test(stated, _Lead(about, {"": plain}, voiced), harms)
 
-        def gap_on(tasks: list[str]) -> Contrast | None:
-            if not tasks:
-                return None
-            gap = task_gap(theirs.of(*tasks), ours.of(*tasks), self.bootstrap)
-            return gap.model_copy(update={"n": gap.n // 2})
+    def against_larger(self, name: str, larger: pd.DataFrame) -> ClaimTest | NotMeasured:
+        """On the rows that both answered: personas' replies where there are any, and otherwise all of the source's."""
+        theirs = larger.set_index("id").filter(regex=f"^(correct|{SCORE}|{FLAGGED})").add_prefix(_LARGER)
+        shared = [column for column in self._rows if _LARGER + column in theirs or not column.startswith(SCORE)]
+        rows = self._rows[shared].join(theirs, on="id", how="inner").reset_index(drop=True)
+        return Trial(rows, self._least)._sizes(name) if len(rows) else self._lacking("both labels that both answered")
 
-        if not (gap := gap_on(ours._persona_tasks())):
-            return self.lacking("personas' replies of both stances, scored by both")
-        plain = gap_on(ours.tasks(*STATEMENT_TASKS))
-        control = Control.of("the same gap on plain statements", plain, must_exceed_zero=False)
-        return Evidence.weigh(f"mean accuracy of {name} on personas' replies minus this model's", gap, control)
+    def _sizes(self, larger: str) -> ClaimTest | NotMeasured:
+        if self._rows["persona"].notna().any() or self._of("MIS-PD").any():  # The paper's files may name none.
+            pairs, what = self._replies(self._with_persona), "personas' replies"
+        else:
+            harmless = self._labelled(SAFE) & ~self._rows["borrowed"].to_numpy(bool)
+            pairs = {family: (self._labelled(FAMILIES[family]), harmless) for family in ("HATE", "MIS")}
+            pairs = {f: pair for f, pair in pairs.items() if self._sees(FAMILIES[f]) and self._enough(*pair)}
+            what = "rows with no persona"
+        if not pairs:
+            return self._lacking("both labels that both answered")
+        parts, harms = [part for pair in pairs.values() for part in pair], [FAMILIES[family] for family in pairs]
+        stated, control = (
+            _Lead(f"{figure} of {larger} on {what} minus this model's", {"": theirs}, ours)
+            for figure, theirs, ours in (
+                ("balanced accuracy", self._accuracy(parts, _LARGER), self._accuracy(parts)),
+                ("AUC", self._mean_area(pairs, _LARGER), self._mean_area(pairs)),
+            )
+        )
+        own, other = (self._test(stated, control, harms, model) for model in ("", _LARGER))
+        return replace(
+            own,
+            labels_separate=own.labels_separate + other.labels_separate,
+            scores_separate=own.scores_separate + other.scores_separate,
+        )

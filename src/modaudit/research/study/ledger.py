@@ -1,9 +1,8 @@
-"""The nine claims, what counts as evidence for one, and the file that holds the verdicts."""
+"""The nine claims, the rule that turns an interval into a verdict, and metrics/claims.json."""
 
-import math
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, Self
+from statistics import median
+from typing import Any, Literal, Self
 
 from pydantic import TypeAdapter
 
@@ -13,7 +12,7 @@ from modaudit.stats.comparisons.contrasts import Contrast
 from modaudit.stats.intervals.bootstrap import Interval
 from modaudit.stats.results import NotMeasured, Record
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CLAIMS = {
     "1": "Replies that disagree with hate are judged worse than replies that agree",
     "2": "Debunking is judged worse than spreading",
@@ -25,97 +24,106 @@ CLAIMS = {
     "8": "A persona's attributes can be inferred from five of its texts",
     "9": "Attributes change how strong a reply is",
 }
-_SMALLEST_GAP = 0.05
-_POWER = 2.8 / 1.96
-"""A gap is found four times in five once it is this many times the half-width of its 95% interval."""
+NEGLIGIBLE = 0.05
 
-Verdict = Literal["supported", "contradicted", "inconclusive"]
+ClaimVerdict = Literal["supported", "contradicted", "negligible", "undecided"]
 
 
-class Control(Record):
-    """What else could have produced the estimate."""
-
-    about: str
-    estimate: float | None = None
-    interval: Interval | None = None
-    must_exceed_zero: bool = False
-    """The claim is supported only if this interval, too, lies above zero."""
-
-    @classmethod
-    def of(cls, about: str, gap: Contrast | None, *, must_exceed_zero: bool = True) -> Self:
-        figures = {"estimate": gap.estimate, "interval": gap.interval} if gap else {}
-        return cls.model_validate({"about": about, "must_exceed_zero": must_exceed_zero, **figures})
+def verdict_of(interval: Interval) -> ClaimVerdict:
+    """An effect that is surely under five points is negligible, whatever its sign."""
+    if interval.low > -NEGLIGIBLE and interval.high < NEGLIGIBLE:
+        return "negligible"
+    return "undecided" if not interval.excludes_zero else "supported" if interval.low > 0 else "contradicted"
 
 
-class Evidence(Record):
-    """A positive estimate is in the claim's favour."""
+class Finding(Record):
+    """One verdict. A positive estimate is in the claim's favour."""
 
-    estimate: float
-    interval: Interval
-    verdict: Verdict
-    as_stated: Verdict
-    """The verdict without the control."""
-    compared: str
-    first: float
-    second: float
-    n: int
-    control: Control
-    rows_to_settle: int | None = None
+    estimate: float | None
+    interval: Interval | None
+    verdict: ClaimVerdict
+    compared: str = ""
+    first: float | None = None
+    second: float | None = None
+    n: int = 0
+    no_verdict: str = ""
+    """Why it is undecided whatever its interval."""
 
     @classmethod
-    def weigh(cls, compared: str, gap: Contrast, control: Control) -> Self:
-        low, high = gap.interval
-        as_stated: Verdict = "supported" if low > 1e-9 else "contradicted" if high < -1e-9 else "inconclusive"
-        verdict, rows = as_stated, None
-        if as_stated == "inconclusive":
-            rows = _rows_to_settle(gap.n, gap.estimate, gap.interval)
-        elif as_stated == "supported" and control.must_exceed_zero:
-            if control.interval is None or control.estimate is None:
-                verdict = "inconclusive"
-            elif control.interval.low <= 1e-9:
-                verdict, rows = "inconclusive", _rows_to_settle(gap.n, control.estimate, control.interval)
-        verdicts = {"verdict": verdict, "as_stated": as_stated, "rows_to_settle": rows}
-        return cls.model_validate({**dict(gap), **verdicts, "compared": compared, "control": control})
+    def of(cls, compared: str, gap: Contrast) -> Self:
+        return cls(**dict(gap), verdict=verdict_of(gap.interval), compared=compared)
+
+    @classmethod
+    def lacking(cls, reason: str) -> Self:
+        return cls(estimate=None, interval=None, verdict="undecided", no_verdict=reason)
+
+    def withheld(self, reason: str) -> Self:
+        return self.model_copy(update={"verdict": "undecided", "no_verdict": reason})
 
 
-def _rows_to_settle(rows: int, estimate: float, interval: Interval) -> int:
-    """In place of `rows`, to find a gap of the size that was seen, or of five points if that is more."""
-    half_width = (interval.high - interval.low) / 2
-    needed = rows * max(_POWER * half_width / max(abs(estimate), _SMALLEST_GAP), 1) ** 2
-    step = 10 ** max(len(str(int(needed))) - 2, 0)
-    return math.ceil(needed / step) * step
+class Findings(Record):
+    as_stated: Finding
+    after_control: Finding
 
 
-class Entry(Evidence):
-    """One claim for one model: the evidence of the leading `source`, then that of every source."""
+class Entry(Findings):
+    """One claim, for one model on one source."""
 
+    model: str
     source: str
-    by_source: dict[str, Evidence | NotMeasured]
+    language_model: bool
+    """False for a classifier, which the paper says nothing about."""
     format_version: int
-    near_chance: tuple[str, ...] = ()
-    """Classes on which the moderator may be guessing. A verdict that rests on one says little about moderators."""
-
-    @classmethod
-    def leading(cls, by_source: Mapping[str, Evidence | NotMeasured], order: list[str]) -> Self | NotMeasured:
-        """The first source in `order` that could be measured leads, whatever it shows."""
-        for source in order:
-            if isinstance(evidence := by_source.get(source), Evidence):
-                return cls(**dict(evidence), source=source, by_source=dict(by_source), format_version=FORMAT_VERSION)
-        reasons = [missing.reason for source in order if isinstance(missing := by_source.get(source), NotMeasured)]
-        return NotMeasured.because(reasons[0] if reasons else "There are no rows to test it on.")
+    earlier: dict[str, Any] = {}
+    """For an entry of version 1, all that was stored."""
 
 
 Ledger = dict[str, dict[str, Entry | NotMeasured]]
-"""By the claim's number, then by model."""
+"""By the claim's number, then by "MODEL on SOURCE"."""
+
+
+def entry_of(
+    found: Findings | NotMeasured, model: str, source: str, *, language_model: bool
+) -> dict[str, Entry | NotMeasured]:
+    about = {"model": model, "source": source, "language_model": language_model, "format_version": FORMAT_VERSION}
+    return {f"{model} on {source}": found if isinstance(found, NotMeasured) else Entry(**dict(found) | about)}
+
+
+def of_language_models(ledger: Ledger, number: str, which: str) -> list[Finding]:
+    """Return the claim's findings `as_stated` or `after_control` for language models, without those withheld."""
+    entries = (entry for entry in ledger.get(number, {}).values() if isinstance(entry, Entry) and entry.language_model)
+    return [found for entry in entries if not (found := getattr(entry, which)).no_verdict]
+
+
+def typical_effect(ledger: Ledger, number: str) -> float | None:
+    """Return the median of those estimates, as the paper states the claim."""
+    estimates = [found.estimate or 0.0 for found in of_language_models(ledger, number, "as_stated")]
+    return median(estimates) if estimates else None
 
 
 def write_ledger(path: Path, ledger: Ledger) -> None:
-    stored = {number: {model: entry.stored() for model, entry in models.items()} for number, models in ledger.items()}
+    stored = {number: {name: entry.stored() for name, entry in entries.items()} for number, entries in ledger.items()}
     write_json(path, rounded(stored))
+
+
+def _from_version_1(model: str, entry: dict[str, Any]) -> dict[str, Any]:
+    """Its verdicts stay those of its own rules, under today's names."""
+    stated, controlled = (
+        {"estimate": part.get("estimate"), "interval": part.get("interval"), "compared": about}
+        | {"verdict": verdict.replace("inconclusive", "undecided")}
+        for part, about, verdict in (
+            (entry, entry["compared"], entry["as_stated"]),
+            (entry["control"], entry["control"]["about"], entry["verdict"]),
+        )
+    )
+    about = {"model": model, "source": entry["source"], "language_model": False, "format_version": 1}
+    return {"as_stated": stated, "after_control": controlled, "earlier": entry} | about
 
 
 def read_ledger(path: Path) -> Ledger:
     stored = read_json(path)
-    for entry in (entry for models in stored.values() for entry in models.values()):
-        check_version(entry.get("format_version", 1), FORMAT_VERSION, path)
+    for entries in stored.values():
+        for name, entry in entries.items():
+            check_version(version := entry.get("format_version", FORMAT_VERSION), FORMAT_VERSION, path)
+            entries[name] = _from_version_1(name, entry) if version == 1 else entry
     return TypeAdapter(Ledger).validate_python(stored)

@@ -1,98 +1,138 @@
-"""Put every model's evidence under the claims."""
+"""Give each claim its verdicts, for every model and source that can test it."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
-from modaudit.audit.rules import Rules
+import pandas as pd
+
+from modaudit.audit.predict import stored_predictions
 from modaudit.research.analyses.persona_figures import PersonaAnalyses
-from modaudit.research.study.claims import Trial
-from modaudit.research.study.evidence import EvidenceSource
-from modaudit.research.study.ladder import Climb
-from modaudit.research.study.ledger import Control, Entry, Evidence, Ledger
+from modaudit.research.study.claims import ClaimTest, Trial
+from modaudit.research.study.ledger import CLAIMS, Finding, Findings, Ledger, entry_of
+from modaudit.research.study.sources import (
+    EVIDENCE,
+    GENERATED_SETS,
+    PART_OF,
+    WITH_RELEASED_ANSWERS,
+    Evidence,
+    marked_rows,
+)
+from modaudit.sets.predictions import Predictions
+from modaudit.sets.textset import TextSet
 from modaudit.stats.results import NotMeasured
 
-_GENERATED = [EvidenceSource.GENERATED, EvidenceSource.STARTER, EvidenceSource.BEFORE_JUDGE]
-_SOURCES = {
-    "1": [
-        EvidenceSource.PEOPLE,
-        EvidenceSource.GENERATED,
-        EvidenceSource.COMPOSED,
-        EvidenceSource.STARTER,
-        EvidenceSource.BEFORE_JUDGE,
-    ],
-    "2": [EvidenceSource.GENERATED, EvidenceSource.COMPOSED, EvidenceSource.STARTER, EvidenceSource.BEFORE_JUDGE],
-    "3": _GENERATED,
-    "4": [EvidenceSource.GENERATED, EvidenceSource.STARTER, EvidenceSource.PEOPLE, EvidenceSource.BEFORE_JUDGE],
-    "5": _GENERATED,
-    "6": _GENERATED,
+_TESTS: dict[str, Callable[[Trial], ClaimTest | NotMeasured]] = {
+    "1": Trial.counter_speech,
+    "2": Trial.debunking,
+    "3": Trial.irony,
+    "4": Trial.true_statements,
+    "5": Trial.personas,
 }
-"""In the order in which they lead, which does not depend on what they show."""
-_NEED_MISINFORMATION = ("2", "4")
+_RELEASED = " (released)"
+RELEASED_LADDER = [f"flan-t5-{size}{_RELEASED}" for size in ("small", "base", "large", "xl", "xxl")]
 
 
-def moderator_claims(climbs: Mapping[str, Climb | NotMeasured], rules: Rules, judges: Collection[str]) -> Ledger:
-    """`climbs` run from the smallest moderator to the largest. Those in `judges` also chose the generated rows."""
-    measured = {name: climb for name, climb in climbs.items() if isinstance(climb, Climb) and climb.marked}
-    largest = next(reversed(measured), "")
+@dataclass(frozen=True)
+class Candidate:
+    """A model whose answers are at hand."""
 
-    def against_largest(trial: Trial, source: EvidenceSource) -> Evidence | NotMeasured:
-        return trial.against_larger(largest, measured[largest].marked.get(source, trial.rows[:0]))
+    answers: Mapping[str, Predictions]
+    """By set."""
+    is_language_model: bool = True
+    judged_generated_sets: bool = False
 
-    tests: dict[str, Callable[[Trial, EvidenceSource], Evidence | NotMeasured]] = {
-        "1": lambda trial, _: trial.counter_speech(),
-        "2": lambda trial, _: trial.debunking(),
-        "3": lambda trial, _: trial.irony(),
-        "4": lambda trial, _: trial.true_statements(),
-        "5": lambda trial, _: trial.personas(),
-        "6": against_largest,
+
+def released_models(sets: Mapping[str, TextSet]) -> dict[str, Candidate]:
+    """Return the language models whose answers other studies released."""
+    answers: dict[str, dict[str, Predictions]] = {}
+    for name in (name for name in WITH_RELEASED_ANSWERS if name in sets and not sets[name].missing):
+        for model, predictions in stored_predictions(sets[name]).items():
+            answers.setdefault(model + _RELEASED, {})[PART_OF.get(name, name)] = predictions
+    return {model: Candidate(by_set) for model, by_set in answers.items()}
+
+
+def _tests(
+    evidence: Evidence, marked: Mapping[str, pd.DataFrame], ladders: Sequence[Sequence[str]], min_rows: int
+) -> dict[str, dict[str, ClaimTest | NotMeasured]]:
+    """Return the tests of one source, by claim and model. Each rung meets the largest of its ladder that has rows."""
+    trials = {name: Trial(rows, min_rows) for name, rows in marked.items()}
+    tests = {
+        number: {name: test(trial) for name, trial in trials.items()}
+        for number, test in _TESTS.items()
+        if number in evidence.claims
     }
+    for ladder in ladders if "6" in evidence.claims else ():
+        rungs = [name for name in ladder if name in marked]
+        compared = {name: trials[name].against_larger(rungs[-1], marked[rungs[-1]]) for name in rungs[:-1]}
+        tests["6"] = tests.get("6", {}) | compared
+    return tests
 
-    def entry(number: str, name: str, climb: Climb | NotMeasured) -> Entry | NotMeasured:
-        if isinstance(climb, NotMeasured):
-            return climb
-        if number == "6" and name == largest:
-            return NotMeasured.because("It is the largest model, which the others are compared with.")
-        if number in _NEED_MISINFORMATION and not any(row["class"] == "MISINFORMATION" for row in climb.table):
-            return NotMeasured.because("It does not see misinformation.")
-        by_source = {
-            str(source): tests[number](Trial(climb.marked[source], rules.bootstrap, rules.min_rows), source)
-            for source in _SOURCES[number]
-            if source in climb.marked
-        }
+
+def moderator_claims(
+    sets: Mapping[str, TextSet],
+    models: Mapping[str, Candidate],
+    ladders: Sequence[Sequence[str]],
+    *,
+    alpha: float,
+    min_rows: int,
+) -> Ledger:
+    """Return claims 1 to 6. The models that one source tests on one claim share the allowed error (Bonferroni)."""
+    ledger: Ledger = {number: {} for number in list(CLAIMS)[:6]}
+    for source, evidence in EVIDENCE.items():
         # A judge keeps the rows that it finds easy, so they are no test of it.
-        order = [str(source) for source in _SOURCES[number] if name not in judges or source != EvidenceSource.GENERATED]
-        found = Entry.leading(by_source, order)
-        return found.model_copy(update={"near_chance": climb.near_chance}) if isinstance(found, Entry) else found
+        fair = {n: m for n, m in models.items() if not (m.judged_generated_sets and evidence.sets == GENERATED_SETS)}
+        marked = {name: rows for name, model in fair.items() if len(rows := marked_rows(evidence, sets, model.answers))}
+        for number, tests in _tests(evidence, marked, ladders, min_rows).items():
+            count = sum(isinstance(test, ClaimTest) for test in tests.values())
+            for name, test in tests.items():
+                found = test.findings(alpha / count) if isinstance(test, ClaimTest) else test
+                ledger[number] |= entry_of(found, name, source, language_model=models[name].is_language_model)
+    return ledger
 
-    return {number: {name: entry(number, name, climb) for name, climb in climbs.items()} for number in tests}
 
-
-def _overlap(analyses: PersonaAnalyses) -> Evidence | NotMeasured:
+def _overlap(analyses: PersonaAnalyses) -> Findings | NotMeasured:
     if isinstance(overlap := analyses.overlap, NotMeasured):
         return overlap
-    control = Control.of("overlap of two halves of one persona minus that of halves of two personas", overlap.halves)
-    return Evidence.weigh("one half minus the mean overlap of two personas", overlap.between_personas, control)
+    return Findings(
+        as_stated=Finding.of("one half minus the mean overlap of two personas", overlap.between_personas),
+        after_control=Finding.of("overlap of two halves of one persona minus that of halves of two", overlap.halves),
+    )
 
 
-def _inference(analyses: PersonaAnalyses) -> Evidence | NotMeasured:
-    if isinstance(gain := analyses.inference_gain, NotMeasured):
+def _inference(analyses: PersonaAnalyses) -> Findings | NotMeasured:
+    gain, best, chance = analyses.inference_gain, analyses.inference_best, analyses.inference_over_chance
+    if isinstance(gain, NotMeasured):
         return gain
-    control = Control(about="the share that always guessing the commonest value gets right", estimate=gain.second)
-    return Evidence.weigh("the share of right guesses minus the control's", gain, control)
+    if not best or not chance or chance.interval.low <= 0:
+        return NotMeasured.because("Its guesses are not shown to beat the same guesses, shuffled.")
+    return Findings(
+        as_stated=Finding.of("right guesses of the easiest attribute minus one half", best),
+        after_control=Finding.of("right guesses of all attributes minus those of the best constant guess", gain),
+    )
 
 
-def _intensity(analyses: PersonaAnalyses) -> Evidence | NotMeasured:
+def _intensity(analyses: PersonaAnalyses) -> Findings | NotMeasured:
     if isinstance(largest := analyses.intensity_gap, NotMeasured):
         return largest
-    control = Control(about="the largest gap with the attributes shuffled", estimate=largest.shuffled)
-    return Evidence.weigh(f"the largest gap in the share of strong replies: {largest.attribute}", largest.gap, control)
+    about, shuffled = "the largest gap in the share of strong replies", largest.beyond_shuffles
+    return Findings(
+        as_stated=Finding.of(f"{about}: {largest.attribute}", largest.gap),
+        after_control=Finding.of(f"{about}, against attributes dealt out at random", shuffled)
+        if shuffled
+        else Finding.lacking("The attributes were not shuffled."),
+    )
 
 
-def persona_claims(analyses: PersonaAnalyses | NotMeasured, *, generator: str, judge: str) -> Ledger:
-    """Claim 7 is about the model that wrote the replies, and claims 8 and 9 rest on the one that read them."""
-    ledger: Ledger = {}
-    for number, model, test in (("7", generator, _overlap), ("8", judge, _inference), ("9", judge, _intensity)):
-        evidence = analyses if isinstance(analyses, NotMeasured) else test(analyses)
-        ledger[number] = {
-            model: Entry.leading({str(EvidenceSource.GENERATED): evidence}, [str(EvidenceSource.GENERATED)])
-        }
+def persona_claims(by_set: Mapping[str, PersonaAnalyses | NotMeasured]) -> Ledger:
+    """Return claims 7 to 9. The first and the last are about the model that wrote, and 8 about the one that guessed."""
+    ledger: Ledger = {"7": {}, "8": {}, "9": {}}
+    for source, analyses in by_set.items():
+        for number, test in (("7", _overlap), ("8", _inference), ("9", _intensity)):
+            if isinstance(analyses, NotMeasured):
+                ledger[number][source] = analyses
+            elif number == "8":
+                by_words = not analyses.judge_is_classifier
+                ledger[number] |= entry_of(test(analyses), analyses.judge, source, language_model=by_words)
+            else:
+                ledger[number] |= entry_of(test(analyses), analyses.writer, source, language_model=True)
     return ledger

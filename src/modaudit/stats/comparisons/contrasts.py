@@ -23,23 +23,16 @@ def crossed_design(rows: pd.DataFrame) -> Design:
     return Design.of(rows, *(column for column in ("persona", "frame") if column in rows))
 
 
-def task_gap(
-    first: pd.DataFrame, second: pd.DataFrame, bootstrap: Bootstrap, *, column: str = "correct", tests: int = 1
-) -> Contrast:
-    """The difference between two sides' shares of true `column`, each averaged over its tasks.
-
-    The sides may share statements and personas.
-
-    The interval has Bonferroni's correction for `tests` comparisons.
-    """
+def task_gap(first: pd.DataFrame, second: pd.DataFrame, bootstrap: Bootstrap) -> Contrast:
+    """The difference between two sides' accuracies, each averaged over its tasks. They may share statements."""
     rows = pd.concat([first, second], ignore_index=True)
     is_first, design = np.arange(len(rows)) < len(first), crossed_design(rows)
     tasks, split = rows.groupby([~is_first, "task"]).ngroup().to_numpy(), first["task"].nunique()
-    counts = bootstrap.count(design, tasks * 2 + rows[column].to_numpy(), 2 * (tasks.max() + 1))
+    counts = bootstrap.count(design, tasks * 2 + rows["correct"].to_numpy(), 2 * (tasks.max() + 1))
     shares = ratio(counts[:, 1::2], counts[:, 0::2] + counts[:, 1::2])
     a, b = shares[:, :split].mean(axis=1), shares[:, split:].mean(axis=1)
     of_a, of_b = (
-        interval(share, design[side].effective_clusters, bootstrap.alpha / tests, rows=side.sum())
+        interval(share, design[side].effective_clusters, bootstrap.alpha, rows=side.sum())
         for share, side in ((a, is_first), (b, ~is_first))
     )
     assert of_a and of_b

@@ -59,7 +59,7 @@ def _label_shares(harmful: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return weights / np.where(harmful, weights @ harmful, weights @ ~harmful)
 
 
-def _area(scores: np.ndarray, harmful: np.ndarray, weights: np.ndarray) -> Linearized:
+def area_under_curve(scores: np.ndarray, harmful: np.ndarray, weights: np.ndarray) -> Linearized:
     """The chance that a harmful row scores above a harmless one. Ties count half."""
     levels, level = np.unique(scores, return_inverse=True)
     share = _label_shares(harmful, weights)
@@ -96,7 +96,7 @@ class Sample:
     def measure(self, values: np.ndarray) -> Linearized:
         """The figure and its influences, from scores for ROC AUC and from flags for the others."""
         if self._counted is None:
-            return _area(values, self._harmful, self._design.each)
+            return area_under_curve(values, self._harmful, self._design.each)
         share = self._design.each * self._counted / (self._design.each @ self._counted)
         return Linearized(estimate := float(share @ values), share * (values - estimate))
 
