@@ -1,10 +1,14 @@
 """The two remotes, against a real S3 server that enforces credentials."""
 
 import json
+import shutil
 import socket
 import subprocess
+import threading
 import time
 from contextlib import ExitStack, suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -136,3 +140,38 @@ def test_a_sized_stage_that_the_run_cache_can_restore_depends_on_the_size():
             own.get("cache", True) and not own.get("persist") for own in options
         ):
             assert "data/status/size.json" in stage["deps"], name
+
+
+class Refusing(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.paths.append(self.path)
+        self.send_error(403)
+
+    do_HEAD = do_GET
+
+
+def test_pull_open_never_contacts_the_gated_remote(tmp_path, cli):
+    """One stage writes a folder for each remote, and the gated one is a server that notes its callers."""
+    from dvc.repo import Repo
+
+    outs = [{name: {"remote": name}} for name in ("open", "gated")]
+    command = "mkdir open gated && echo 1 > open/a && echo 2 > gated/b"
+    Path("dvc.yaml").write_text(json.dumps({"stages": {"both": {"cmd": command, "outs": outs}}}))
+    with Repo.init(no_scm=True) as repo:
+        with repo.config.edit() as config:
+            config["core"]["analytics"] = False
+            config["remote"] = {name: {"url": str(tmp_path / f"{name}-remote")} for name in ("open", "gated")}
+        repo.reproduce()
+        repo.push()
+    for folder in ("open", "gated", ".dvc/cache"):
+        shutil.rmtree(folder)
+    with HTTPServer(("127.0.0.1", 0), Refusing) as server, Repo() as repo:
+        server.paths = []
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            with repo.config.edit() as config:
+                config["remote"]["gated"] = {"url": f"http://127.0.0.1:{server.server_port}/gated"}
+            cli("pull-open")
+        finally:
+            server.shutdown()
+    assert Path("open/a").read_text() == "1\n" and not Path("gated").exists() and server.paths == []

@@ -93,10 +93,15 @@ def pull_open() -> None:
     except ImportError as error:
         raise InputError("This needs DVC. In a clone: make install.") from error
     try:
-        # A bare `dvc pull` brings nothing to a reader whom one remote refuses, so the outputs are named.
+        # `dvc pull` asks the remote of every output of a stage, even with targets, so the objects are named.
         with Repo() as repo:
-            outputs = sorted(str(out) for out in repo.index.outs if out.remote == "open")
-            repo.pull(outputs, remote="open")
+            outs = [out for out in repo.index.outs if out.remote == "open" and out.hash_info]
+            repo.cloud.pull([out.hash_info for out in outs], remote="open")
+            files = {name for out in outs for names in out.get_used_objs(force=True).values() for name in names}
+            repo.cloud.pull(files, remote="open")
+            if not (outputs := sorted(map(str, outs))):
+                raise InputError("dvc.lock records no output for the open remote.")
+            repo.checkout(outputs)
     except DvcException as error:
         raise InputError(f"Cannot pull from the open remote: {error}") from error
     click.echo("Pulled " + ", ".join(outputs) + ".")
