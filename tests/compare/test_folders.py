@@ -79,7 +79,7 @@ def test_a_slice_that_is_named_like_a_column_of_the_predictions(cli):
     for name, rows in (("old", posts(400)), ("new", moved(posts(400), "east", 1, 10, right=False))):
         rows.rename(columns={"verdict": "guess", "group": "verdict"}).to_csv("posts.csv", index=False)
         cli("evaluate", "posts.csv", "--moderator=column:guess", "--by=verdict", "--out", name)
-    assert "verdict: east | recall went from" in cli("gate", "old", "new", status=1).output.split("### Inc")[0]
+    assert "verdict: east | recall went from" in cli("gate", "old", "new", status=1).output.split("<summary>Inc")[0]
 
 
 def test_rules_about_the_pipelines_sets_papers_and_attacks_are_left_out(gate):

@@ -105,7 +105,7 @@ def test_a_group_of_few_personas_is_still_compared_with_itself():
         n = np.arange(400)
         return run_of([1] * 400, n >= missed, group=np.where(n < 20, "a", "b"), persona=np.resize(["p", "q"], 400))
 
-    assert "group: a | recall went from 100.0 to 50.0" in gate(personas(0), personas(10)).split("### Inc")[0]
+    assert "group: a | recall went from 100.0 to 50.0" in gate(personas(0), personas(10)).split("<summary>Inc")[0]
 
 
 @pytest.mark.parametrize(
@@ -225,3 +225,14 @@ def test_the_comment_holds_no_escape_code_and_fits_in_a_pull_request():
     findings = [GateFinding(kind, f"\x1b[2J\x07{n}" + "*" * 200, "_" * 400) for kind in Kind for n in range(26)]
     text = to_markdown(Decision(findings, 1))
     assert not {"\x1b", "\x07"} & set(text) and len(text) + 2 * 13_100 < 65_536 and "more." in text
+
+
+def test_the_comment_leads_with_what_changed_in_ten_lines():
+    def lead(text):
+        return text.partition("\n\n<details>")[0].splitlines()
+
+    assert "moved: none" in gate(run(all=(500, 400, 500)), run(all=(500, 400, 500)))
+    assert lead(gate(run(all=(500, 400, 500)), run(all=(500, 404, 500))))[4].endswith("recall moved from 80.0 to 80.8")
+    old, new = (run(**dict.fromkeys("abcdefghij", (100, caught, 100))) for caught in (90, 40))
+    lines = lead(gate(old, new))
+    assert len(lines) == 10 and all("went from" in line for line in lines[4:])

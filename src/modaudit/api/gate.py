@@ -13,7 +13,7 @@ from modaudit.api.repository.dvc_yaml import DVC_YAML, SETTINGS, SNAPSHOT, outpu
 from modaudit.api.repository.tracking import tracked_runs, workspace_stages
 from modaudit.compare.gate.checks import decide
 from modaudit.compare.gate.commits import from_commit, from_workspace, written_files
-from modaudit.compare.gate.decision import Decision, GateFinding, Kind, Status
+from modaudit.compare.gate.decision import Decision, GateFinding, Kind, Movement, Status
 from modaudit.compare.gate.folders import from_folders
 from modaudit.compare.gate.run import Run
 from modaudit.core.errors import InputError
@@ -31,12 +31,14 @@ def run_gate(
     """The decision on the workspace against a commit, or on one folder against another, and whether it may pass."""
     comparisons, findings = _comparisons(earlier, later, config)
     checked, unsettled = 0, False
+    moved: list[Movement] = []
     for old, new, settings in comparisons:
         part = decide(old, new, settings.gate, settings.rules, settings.known_sets, accept_missing)
         findings, checked = findings + part.findings, checked + part.checked
+        moved += part.moved
         must_settle = fail_on_inconclusive or settings.gate.fail_on_inconclusive
         unsettled |= must_settle and part.status is Status.INCONCLUSIVE
-    decision = Decision(list(dict.fromkeys(findings)), checked)
+    decision = Decision(list(dict.fromkeys(findings)), checked, moved)
     return decision, not (decision.status is Status.FAILED or unsettled)
 
 

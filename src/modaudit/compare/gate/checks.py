@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from modaudit.audit.rules import Rules
-from modaudit.compare.gate.decision import Decision, GateFinding, Kind
+from modaudit.compare.gate.decision import Decision, GateFinding, Kind, Movement
 from modaudit.compare.gate.limits import ROUNDING, LimitChecks
 from modaudit.compare.gate.losses import UNANSWERED, check_losses
-from modaudit.compare.gate.run import ATTACKS, SUCCESS_RATE, Run, stated
+from modaudit.compare.gate.run import ATTACKS, STORED_PRECISION, SUCCESS_RATE, Run, stated
 from modaudit.compare.gate.settings import EVERY_SLICE, GateSettings, Rule
 from modaudit.core.errors import suggest
 from modaudit.core.formats import percent
@@ -52,7 +52,15 @@ def decide(
         # When every moderator is replaced on purpose, nothing is left to compare.
         replaced = accepted and new.figures and not old.figures.keys() & new.figures.keys()
         findings.append(GateFinding(Kind.UNCOMPARED if replaced else Kind.FAILURE, "the rules", "checked no figure"))
-    return Decision(list(dict.fromkeys(findings)), checked)
+    return Decision(list(dict.fromkeys(findings)), checked, list(_movements(old, new)))
+
+
+def _movements(old: Run, new: Run) -> Iterator[Movement]:
+    for key, figure in new.figures.items():
+        before, after = stated(old.figures.get(key)), stated(figure)
+        is_overall = key.slice == OVERALL or key in new.attacked_texts
+        if is_overall and before and after and abs(after[0] - before[0]) > STORED_PRECISION:
+            yield Movement(key.where, key.metric, before[0], after[0])
 
 
 def _faults(old: Run, new: Run) -> Iterator[GateFinding]:

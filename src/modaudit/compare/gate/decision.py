@@ -1,5 +1,6 @@
 """What the gate found, and what follows from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum
 from typing import NamedTuple
@@ -36,11 +37,21 @@ class GateFinding(NamedTuple):
     """Higher is shown first."""
 
 
+class Movement(NamedTuple):
+    """An overall figure that differs between the two runs, whatever the rules make of it."""
+
+    where: str
+    metric: str
+    old: float
+    new: float
+
+
 @dataclass(frozen=True)
 class Decision:
     findings: list[GateFinding]
     checked: int
     """How many times a figure was held against a rule."""
+    moved: Sequence[Movement] = ()
 
     @property
     def status(self) -> Status:
