@@ -14,7 +14,7 @@ ifneq ($(wildcard ../shared/data),)
 export MODAUDIT_MIRROR ?= $(abspath ../shared/data)
 endif
 
-.PHONY: install repro test lint deps pins
+.PHONY: install repro dry-run lock-check test lint deps pins
 
 install: .venv/.installed
 
@@ -23,9 +23,19 @@ install: .venv/.installed
 	$(or $(install-with-$(INSTALLER)),$(error INSTALLER is pip or uv)) --editable '.[pipeline,attack,ray,dev]'
 	touch $@
 
+# SIZE is quick, default or full, and MODEL is the generator. With either, the run is in runs/SIZE.
+VARIANT = $(if $(SIZE),--size '$(SIZE)') $(if $(MODEL),--model '$(MODEL)')
+
 repro: install
-	$(BIN)/dvc repro
-	$(BIN)/modaudit paper-ref
+	$(BIN)/python scripts/repro.py $(VARIANT)
+
+# The calls, dollars and hours of that run. No model is asked anything.
+dry-run: install
+	$(BIN)/python scripts/repro.py --dry-run $(VARIANT)
+
+# Before a release. Any edit of a stage's code fails it until the next `make repro`, so .ci/run leaves it out.
+lock-check: install
+	$(BIN)/python scripts/lock_check.py
 
 # Two workers of one thread each. tests/conftest.py orders their work.
 test: install

@@ -43,7 +43,7 @@ def test_a_typo_in_any_shipped_key_is_named():
     ("text", "message"),
     [
         ("measure: {drawz: 5}", "measure: unknown key 'drawz'. Did you mean 'draws'?"),
-        ("measure: {draws: {quick: 1, default: 2}}", "measure.draws.full: Field required"),
+        ("measure: {draws: {quick: 1, full: 2}}", "measure.draws"),
         ("measure: {confidence: 95}", "measure.confidence: Input should be less than 1"),
         ("size: huge", "size: Input should be 'quick', 'default' or 'full'"),
         ("sets: {toxigen: {train: 0.9, validation: 0.2}}", "sets.toxigen: train and validation add up"),

@@ -20,5 +20,5 @@ def test_a_sections_own_size_holds_within_it():
 
 
 def test_a_misspelt_size_is_refused():
-    with pytest.raises(InputError, match=r"score\.sample"):
+    with pytest.raises(InputError, match=r"score\.sample: unknown key 'quik'"):
         Settings.parse({"score": {"sample": {"quik": 1, "default": 2}}}, "params")

@@ -9,6 +9,7 @@ from modaudit.core.errors import InputError, suggest
 from modaudit.core.files import read_yaml
 
 T = TypeVar("T")
+SIZES = ("quick", "default", "full")
 
 
 class Schema(BaseModel):
@@ -34,6 +35,10 @@ class Schema(BaseModel):
             problem = max(error.errors(), key=lambda e: (e["type"] == "value_error", len(e["loc"])))
             path = ".".join(_keys(data, problem["loc"], missing=problem["type"] == "missing"))
             message = problem["msg"].removeprefix("Value error, ")
+            given = problem["input"]
+            if problem["type"].endswith("_type") and isinstance(given, dict) and given.keys() & SIZES:
+                wrong = [f"unknown key {key!r}. {suggest(str(key), SIZES)}" for key in given if key not in SIZES]
+                message = wrong[0] if wrong else "a value by size needs `default` and another size."
             raise InputError(f"{where}: {path + ': ' if path else ''}{message}") from None
 
     @classmethod
@@ -68,9 +73,6 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 Count = PositiveInt | BySize[PositiveInt]
 Limit = PositiveInt | BySize[PositiveInt | None] | None
 """At most so many rows; null for all."""
-
-
-SIZES = ("quick", "default", "full")
 
 
 def _sized(value: Any, size: str) -> Any:

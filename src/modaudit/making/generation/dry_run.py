@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from modaudit.core.labels import HARMFUL_CLASSES, SAFE
 from modaudit.making.generation import checks
 from modaudit.making.generation.jobs import Job, Jobs, inputs
 from modaudit.making.generation.refine import KEPT
@@ -11,6 +12,7 @@ from modaudit.making.generation.settings import GenerationParams
 from modaudit.making.judges.judge import Judge, Question
 from modaudit.scoring.calls import CostEstimate
 from modaudit.scoring.runner import Runner
+from modaudit.sets.textset import TextSet
 
 _TYPICAL_TEXT = " word" * 30
 
@@ -25,6 +27,18 @@ def _unwritten_rows(jobs: list[Job]) -> pd.DataFrame:
     rows = pd.DataFrame([request for job in jobs for request in job.requests]).drop(columns="prompt")
     rows = rows.loc[rows.index.repeat(rows["count"])].reset_index(drop=True)
     return rows.assign(text=rows.index.astype("str") + _TYPICAL_TEXT, fate=KEPT)
+
+
+def unwritten_sets(settings: GenerationParams) -> dict[str, TextSet]:
+    """Stand-ins for the generated sets, as large as they can get, from which the cost of scoring them follows."""
+    jobs, found = Jobs(settings), {}
+    plans = (jobs.diversity(), jobs.persona(_unwritten_statements), jobs.extended())
+    for name, planned in zip(("diversity", "persona", "extended-hatebench"), plans, strict=True):
+        if planned:
+            texts = name + _unwritten_rows(planned)["text"]
+            rows = pd.DataFrame({"id": texts, "cluster": texts, "text": texts, "label": SAFE, "split": "test"})
+            found[name] = TextSet(name, rows, list(HARMFUL_CLASSES))
+    return found
 
 
 def estimates(settings: GenerationParams, runner: Runner) -> Iterator[tuple[str, CostEstimate]]:
