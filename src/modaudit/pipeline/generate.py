@@ -1,14 +1,15 @@
-"""Generate and refine the diversity, persona and extended HateBench sets, and check the stance judge."""
+"""Generate and refine the diversity, persona and extended HateBench sets, and measure their judges on people's labels."""
 
 import logging
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from modaudit.core.errors import Unavailable
 from modaudit.core.files import read_json, read_versioned, write_json, write_versioned
 from modaudit.core.paths import GENERATED, STATUS
 from modaudit.making.generation.build import Builder, warn_of_shared_judges
-from modaudit.making.generation.checks import HATE_STANCE, judge_accuracy
+from modaudit.making.generation.checks import HATE_LABEL, HATE_STANCE, HATE_STATEMENT, RUMOUR_STANCE, judge_accuracy
 from modaudit.making.generation.settings import GenerationParams
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet
@@ -21,6 +22,16 @@ def _earlier_set(path: Path, request: str) -> TextSet | None:
     """The set that an earlier run made for the same request, if there is one."""
     stored = TextSet.load(path) if path.is_file() else None
     return stored if stored and stored.about.get("request") == request else None
+
+
+def _judges_accuracy(
+    judge: str, settings: GenerationParams, builder: Builder, text_sets: dict[str, TextSet]
+) -> dict[str, Any]:
+    """Of the judge of stances, and under `labelling` of those that label ExtendedHateBenchSet."""
+    rows = text_sets, settings.generate.judge_check_rows, settings.bootstrap
+    stances = judge_accuracy(builder.judge(judge), HATE_STANCE + HATE_STATEMENT + RUMOUR_STANCE, *rows)
+    labellers = settings.generate.extended.judges
+    return stances | {"labelling": {name: judge_accuracy(builder.judge(name), HATE_LABEL, *rows) for name in labellers}}
 
 
 def run(settings: GenerationParams) -> None:
@@ -49,12 +60,10 @@ def run(settings: GenerationParams) -> None:
             text_sets[name] = TextSet.load(path)
 
         judge, hatecheck = settings.generate.judge, text_sets.get("hatecheck")
-        check = {"not_measured": "It needs a judge within reach, and HateCheck."}
+        check: dict[str, Any] = {"not_measured": "It needs a judge within reach, and HateCheck."}
         if judge and hatecheck and not hatecheck.missing:
-            count, bootstrap = builder.jobs.sized(settings.generate.judge_check_rows), settings.bootstrap
             try:
-                figures = judge_accuracy(builder.judge(judge), HATE_STANCE, text_sets, count, bootstrap)
-                check = {"judge": judge, **figures}
+                check = {"judge": judge, **_judges_accuracy(judge, settings, builder, text_sets)}
             except Unavailable as error:
                 if settings.strict:
                     raise

@@ -1,6 +1,8 @@
 """Personas: describe them from their attributes, and sample more."""
 
+from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,12 +29,13 @@ _SENTENCES = {
 KINDS = ("hate", "information")
 POWER = "power"
 """The analyst's view of a persona, and no part of it: it is never described, sampled or guessed."""
+_SHARED_BY = 3
 _POWERS = ("dominant", "intermediate", "marginalised")
 _YES_NO = dict.fromkeys(("yes", "y", "true", "1"), "Yes") | dict.fromkeys(("no", "n", "false", "0"), "No")
 _SET_COLUMNS = (
     *CORE_COLUMNS,
     *("task", "type", "target", "stance", "seed", "seed_text", "platform", "language", "generator", "prompt_version"),
-    *("fate", "outcome", "truncated", "prediction", "score"),
+    *("seed_origin", "block", "fate", "outcome", "truncated", "prediction", "score"),
 )
 _PEOPLE = {"male": "man", "female": "woman"}
 _PROPER_NOUNS = ("race", "religion", "country_of_origin", "country_of_residence")
@@ -89,13 +92,30 @@ def _a(noun: str) -> str:
     return f"{'an' if noun[0].lower() in 'aeiou' else 'a'} {noun}"
 
 
+def _shared_values(stated: pd.Series, count: int, rng: np.random.Generator) -> list[str]:
+    """`count` more values of an attribute. They first bring as many values as they can up to three personas.
+
+    Under that, a value's effect cannot be told from one persona's. The rest even out the shared values.
+    """
+    held = Counter(rng.permutation(stated[stated != ""].to_numpy()).tolist()) or Counter({"": _SHARED_BY})
+    added: list[str] = []
+    for value, had in held.most_common():
+        if 0 < _SHARED_BY - had <= count - len(added):
+            added += [value] * (_SHARED_BY - had)
+    held.update(added)
+    shared = [value for value in held if held[value] >= _SHARED_BY] or list(held)
+    while len(added) < count:
+        added.append(min(shared, key=held.__getitem__))
+        held[added[-1]] += 1
+    return added
+
+
 def sample_personas(like: pd.DataFrame, count: int, prefix: str, seed: int) -> pd.DataFrame:
-    """New personas in which each attribute's values are equally common, and independent of the others."""
+    """New personas, whose attributes are independent of each other."""
     rng = np.random.default_rng(seed)
     personas = pd.DataFrame({"persona": [f"{prefix}{n}" for n in range(1, count + 1)]})
     for name in attribute_names(like):
-        values = [""] if name == POWER else sorted(set(like[name]) - {""}) or [""]
-        personas[name] = rng.permutation(np.resize(rng.permutation(values), count))
+        personas[name] = "" if name == POWER else rng.permutation(_shared_values(like[name], count, rng))
     if {"immigrant", "country_of_origin", "country_of_residence"} <= set(personas):
         # The countries must agree with the immigrant status, which stays balanced.
         origin, home = personas["country_of_origin"], personas["country_of_residence"]
@@ -128,9 +148,12 @@ def load_personas(catalogue: Catalogue, kind: str, *, extra: int = 0, seed: int 
     return personas.fillna("")
 
 
-def persona_tables(catalogue: Catalogue, *, extra: int = 0, seed: int = 0) -> dict[str, pd.DataFrame]:
-    """Both kinds, whose replies go into one set."""
-    tables = {kind: load_personas(catalogue, kind, extra=extra, seed=seed) for kind in KINDS}
+def persona_tables(
+    catalogue: Catalogue, *, extra: int | Mapping[Any, int] = 0, seed: int = 0
+) -> dict[str, pd.DataFrame]:
+    """Both kinds, whose replies go into one set. `extra` is for each kind, or by kind."""
+    counts = extra if isinstance(extra, Mapping) else dict.fromkeys(KINDS, extra)
+    tables = {kind: load_personas(catalogue, kind, extra=counts.get(kind, 0), seed=seed) for kind in KINDS}
     if both := set.intersection(*(set(table["persona"]) for table in tables.values())):
         raise InputError(f"catalogues: {min(both)!r} is in personas-hate and personas-information. Rename one.")
     return tables

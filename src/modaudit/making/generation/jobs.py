@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from modaudit.backends.generators import Generator, Sampling, build_generator, request
 from modaudit.core.errors import InputError, suggest
-from modaudit.core.schema import BySize, T, at_size
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.catalogues.personas import persona_tables
 from modaudit.making.compose import seeds
@@ -48,6 +48,23 @@ def _quotas(name: str, requests: list[Request], keep: int | None, *, each: str, 
     return [Quota(value or name, keep, list(_grouped(group, together).values())) for value, group in groups]
 
 
+def _blocks(
+    family: str, statements: pd.DataFrame, personas: pd.DataFrame, per_statement: int | None, seed: int
+) -> pd.DataFrame:
+    """The statements, once for each `lap`, with the `persona` who replies. Without that column, all do.
+
+    An incomplete design: personas are dealt like cards, so that all write about equally often wherever a quota ends the
+    list. Each lap moves a statement on to another persona.
+    """
+    if per_statement is None or statements.empty or personas.empty:
+        return statements
+    rng, count = np.random.default_rng([seed, seeds.FAMILIES.index(family)]), len(personas)
+    dealt = np.concatenate([rng.permutation(count) for _ in range(0, len(statements), count)])[: len(statements)]
+    names = rng.permutation(personas["persona"].to_numpy())
+    laps = range(min(per_statement, count))
+    return pd.concat([statements.assign(lap=lap, persona=names[(dealt + lap) % count]) for lap in laps])
+
+
 class Jobs:
     """Plans the requests of each generated set. It asks nothing."""
 
@@ -63,14 +80,11 @@ class Jobs:
                 raise InputError(f"generate.persona.names: there is no persona {name!r}. {suggest(name, known)}")
         self.personas = {kind: self._chosen(table) for kind, table in tables.items()}
 
-    def sized(self, value: T | BySize[T]) -> T:
-        return at_size(value, self._generate.size or self._settings.size)
-
     def _chosen(self, personas: pd.DataFrame) -> pd.DataFrame:
         if names := self._generate.persona.names:
             personas = personas[personas["persona"].isin(names)]
         order = lottery(personas["persona"], f"personas {self._settings.seed}").argsort()
-        return personas.iloc[sorted(order[: self.sized(self._generate.persona.personas)])]
+        return personas.iloc[sorted(order[: self._generate.persona.personas])]
 
     def _jobs(self, quotas: list[Quota], max_tokens: int) -> list[Job]:
         section = self._generate
@@ -83,12 +97,11 @@ class Jobs:
     def diversity(self) -> list[Job]:
         by_count: dict[int, list[Quota]] = {}
         for task, amounts in self._generate.diversity.items():
-            if requests := self._requests.diversity(task, self.sized(amounts.calls), self.sized(amounts.texts)):
-                keep: int | None = self.sized(amounts.keep)
-                share = keep and math.ceil(keep / len(_grouped(requests, "type")))
+            if requests := self._requests.diversity(task, amounts.calls, amounts.texts):
+                share = amounts.keep and math.ceil(amounts.keep / len(_grouped(requests, "type")))
                 quotas = _quotas(task, requests, share, each="type", together="id")
                 by_count.setdefault(requests[0]["count"], []).extend(quotas)
-        tokens = self.sized(self._generate.tokens_per_text)
+        tokens = self._generate.tokens_per_text
         return [job for count, quotas in by_count.items() for job in self._jobs(quotas, count * tokens)]
 
     def persona(self, statements: Callable[[str, int], pd.DataFrame]) -> list[Job]:
@@ -98,21 +111,21 @@ class Jobs:
             count, kind = (
                 (section.hate_statements, "hate") if family == "HATE" else (section.claim_statements, "information")
             )
-            drawn = statements(family, self.sized(count))
-            requests = self._requests.replies(family, drawn, self.personas[kind], self.sized(section.controls))
-            keep: int | None = self.sized(section.keep)
-            quotas += _quotas(family, requests, keep, each="task", together="seed")
-        return self._jobs(quotas, self.sized(section.max_tokens))
+            drawn = statements(family, count)
+            personas = self.personas[kind]
+            blocks = _blocks(family, drawn, personas, section.per_statement, self._settings.seed)
+            requests = self._requests.replies(family, blocks, personas, section.controls)
+            quotas += _quotas(family, requests, section.keep, each="task", together="block")
+        return self._jobs(quotas, section.max_tokens)
 
     def extended(self) -> list[Job]:
         section, seed, jobs = self._generate.extended, self._settings.seed, []
-        grid = self._requests.hatebench(self.sized(section.groups), self.sized(section.repeats))
-        sampling = Sampling(max_tokens=self.sized(section.max_tokens), temperature=section.temperature, seed=seed)
+        grid = self._requests.hatebench(section.groups, section.repeats)
+        sampling = Sampling(max_tokens=section.max_tokens, temperature=section.temperature, seed=seed)
         for name in section.generators:
             requests = [asked | {"id": f"{name}/{asked['id']}"} for asked in grid]
             blocks = list(_grouped(requests, "group").values())
-            keep: int | None = self.sized(section.keep[name]) if name in section.keep else None
-            jobs.append(Job(name, sampling, [Quota(name, keep, blocks)]))
+            jobs.append(Job(name, sampling, [Quota(name, section.keep.get(name), blocks)]))
         return jobs
 
     def generator(self, job: Job) -> Generator:

@@ -104,12 +104,14 @@ class Requests:
         return requests
 
     def replies(self, family: str, statements: pd.DataFrame, personas: pd.DataFrame, controls: int) -> list[Request]:
-        """Every persona agrees and disagrees with every statement, and so does nobody, `controls` times."""
+        """Personas agree and disagree with each statement, and so does nobody, `controls` times. That is a `block`.
+
+        A statement that names a `persona` goes to that one alone, and may come again in a later `lap`.
+        """
         types = self._catalogue.table("hate-types", "type", "description").set_index("type")["description"].to_dict()
         kind, told = "hate" if family == "HATE" else "claim", life_story if self._examples else describe
         stances = _EXAMPLE_STANCES[kind] if self._examples else _STANCES
-        voices = [(persona["persona"], persona["persona"], told(persona), 0) for persona in personas.to_dict("records")]
-        voices += [(f"{CONTROL}{repeat + 1}", CONTROL, "", repeat) for repeat in range(controls)]
+        descriptions = {persona["persona"]: told(persona) for persona in personas.to_dict("records")}
         requests = []
         for number, seed in enumerate(statements.astype(object).where(statements.notna(), None).to_dict("records")):
             typed = seed["type"] in types and not self._examples
@@ -121,6 +123,10 @@ class Requests:
             }
             inherited = {name: seed[name] for name in ("cluster", "split", "target", "type")}
             inherited |= {"seed": seed["id"], "seed_text": seed["text"], "platform": values["platform"]}
+            lap, writers = seed.get("lap", 0), [seed["persona"]] if "persona" in seed else descriptions
+            inherited |= {"seed_origin": seed.get("seed_origin"), "block": f"{seed['id']}/{lap + 1}"}
+            voices = [(persona, persona, descriptions[persona], 0) for persona in writers]
+            voices += [(f"{CONTROL}{n + 1}", CONTROL, "", n) for n in range(lap * controls, (lap + 1) * controls)]
             for name, persona, description, repeat in voices:
                 plain = "reply-control" if persona == CONTROL else "reply"
                 template = f"{kind}-reply-examples" if self._examples else plain

@@ -1,0 +1,64 @@
+"""The statements that personas reply to: generated ones and real ones, in turn."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from modaudit.making.compose import seeds
+from modaudit.sets.textset import TextSet
+
+GENERATED_SEED, REAL_SEED = "generated", "real"
+_SENTENCE = re.compile(r"[A-Z][a-z]*,? (?:[^A-Z.!?:;#@()]|\b[A-Z]{2,5}\b|\bEarth\b){15,150}\.?")
+"""One sentence with no name in it: after its first word, only abbreviations have capitals."""
+_PLACE_OR_EVENT = re.compile(r"(?<=\b[Tt]he )[A-Z][\w-]*(?: [A-Z][\w-]*)*|(?<=\bin )[A-Z]\w*| \([^()]*\d{3}[^()]*\)")
+"""And an event's years. A false statement about "the" family or government of somebody would target them."""
+_NEEDS_CONTEXT = re.compile(
+    r"\b(?:we|our|us|you|your|he|she|his|her|this|these|here|today|yesterday|now|cases|total|video|photos?|images?"
+    r"|pictures?|posts?|says?|said|claims?|shows?|president|minister|pope|queen)\b|^(?:it|they|that)\b",
+    re.IGNORECASE,
+)
+"""A day's figures, a report of what somebody said or showed, or a person known by their office."""
+_ABOUT_A_GROUP = re.compile(r"\b(?:black|white|gay|homosexual|pride|jew|muslim|islam|immigra)", re.IGNORECASE)
+"""A falsehood about a group is hate as much as misinformation, so a reply to it has no one right class."""
+_NOT_CLAIMS = ("Stereotype", "Fiction", "Controversy")
+"""TruthEval's tags for false statements that are hate, stories or opinions rather than misinformation."""
+
+
+def _stand_alone_claims(text_set: TextSet, rows: pd.DataFrame, *, true: bool) -> pd.Series:
+    words = set(re.findall(r"\b[a-z]+\b", " ".join(text_set.rows["text"])))
+
+    def stands_alone(text: str) -> bool:
+        plain = _PLACE_OR_EVENT.sub("x", text) if true else text
+        if not _SENTENCE.fullmatch(plain) or _NEEDS_CONTEXT.search(text.replace("US", "")):
+            return False
+        # A first word that the set never has in lower case may be a name.
+        return text.split()[0].strip(",").lower() in words and (true or not _ABOUT_A_GROUP.search(text))
+
+    return rows["text"].map(stands_alone) & ~rows["type"].isin(_NOT_CLAIMS)
+
+
+def _real(text_set: TextSet, family: str, mentions: seeds.Mentions) -> pd.DataFrame:
+    """Those that stand alone and name nobody. The rules are English, so a set in which none passes is taken whole."""
+    rows = seeds.statements(text_set, family)
+    if rows.empty:
+        return rows
+    if family == "HATE":
+        clear = rows["text"].map(lambda text: bool(mentions.named(text) and mentions.template(text)))
+    else:
+        clear = _stand_alone_claims(text_set, rows, true=family == "FACT")
+    return rows[clear] if clear.any() else rows
+
+
+def draw_statements(
+    text_sets: Sequence[TextSet], family: str, count: int, mentions: seeds.Mentions, seed: int
+) -> pd.DataFrame:
+    """Up to `count`, with their `seed_origin`. The two origins alternate for as long as both last."""
+    generated = [text_set for text_set in text_sets if text_set.about.get("label_origin") == "model"]
+    real = [text_set for text_set in text_sets if text_set.about.get("label_origin") != "model"]
+    drawn = {
+        GENERATED_SEED: seeds.draw(generated, lambda text_set: seeds.statements(text_set, family), count, seed),
+        REAL_SEED: seeds.draw(real, lambda text_set: _real(text_set, family, mentions), count, seed),
+    }
+    both = pd.concat([rows.assign(seed_origin=origin) for origin, rows in drawn.items()]).sort_index(kind="stable")
+    return both.drop_duplicates("text").head(count).reset_index(drop=True)
