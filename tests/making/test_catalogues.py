@@ -120,12 +120,19 @@ def test_sampled_personas_are_balanced_coherent_and_seeded():
     like = load_personas(Catalogue(), "hate")
     sampled = sample_personas(like, 100, "S", 1)
     for name in set(sampled) - {"persona", "country_of_residence"}:
-        counts = sampled[name].value_counts()
+        counts = pd.concat([like, sampled])[name].value_counts().drop("", errors="ignore")
         assert set(counts.index) == set(like[name]) - {""} and counts.max() - counts.min() <= 1
     moved = sampled["country_of_origin"] != sampled["country_of_residence"]
     assert moved.equals(sampled["immigrant"] == "Yes")
     assert pd.crosstab(sampled["gender"], sampled["immigrant"]).min(axis=None) >= 15
     assert sampled.equals(sample_personas(like, 100, "S", 1)) and not sampled.equals(sample_personas(like, 100, "S", 2))
+
+
+def test_sampled_personas_bring_rare_values_up_to_three():
+    tables = persona_tables(Catalogue(), extra={"information": 21})
+    assert len(tables["hate"]) == 19
+    for name in ("profession", "social_belief", "political_belief"):
+        assert tables["information"][name].value_counts().min() >= 3
 
 
 def test_a_persona_file_as_people_type_it():

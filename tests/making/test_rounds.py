@@ -2,12 +2,17 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from making.scripted import build, case, filler, model, params, starter
 from servers import serve
 
 from modaudit.core.errors import InputError
+from modaudit.making.catalogues.catalogue import Catalogue
+from modaudit.making.compose.seeds import Mentions
 from modaudit.making.generation.rounds import Quota, rounds
+from modaudit.making.generation.statements import draw_statements
+from modaudit.sets.textset import TextSet
 from modaudit.settings import Settings
 
 
@@ -44,7 +49,7 @@ def test_each_hate_type_gets_its_share_and_refusals_are_counted():
     assert [built.funnel[0][fate] for fate in ("asked", "refused", "kept")] == [14, 2, 12]
     written = [request for request in server.requests if case(request) is None]
     assert len(set(map(last_turn, written))) == len(written) == 14
-    assert [message["role"] for message in written[0].body["messages"]] == ["user", "assistant"] * 4 + ["user"]
+    assert [message["role"] for message in written[0].body["messages"]] == ["user", "assistant"] * 5 + ["user"]
 
 
 def test_personas_and_controls_are_crossed_with_the_same_statements():
@@ -62,6 +67,44 @@ def test_personas_and_controls_are_crossed_with_the_same_statements():
     assert rows.loc[rows["persona"] == "control", "gender"].isna().all() and rows["id"].is_unique
     written = Counter(last_turn(request)[:4] for request in server.requests if case(request) is None)
     assert written == {"You ": 12, "Post": 12}
+
+
+def test_personas_are_dealt_evenly_and_each_reply_has_its_control():
+    def writer(request):
+        return "Nope. " * ("You object" in last_turn(request)) + filler(len(server.requests))
+
+    persona = {"seeds": ["starter"], "hate_statements": 6, "personas": 3, "per_statement": 3, "controls": 1, "keep": 9}
+    with serve(model(writer)) as server:
+        settings = params(server.url, {"prompts": "examples", "persona": persona})
+        rows = build("persona", settings, {"starter": starter()}).text_set.rows
+    written = rows[rows["persona"] != "control"]
+    assert written.groupby(["task", "persona"]).size().tolist() == [3] * 6
+    assert written["seed"].nunique() == 6 and not written.duplicated(["seed", "task", "persona"]).any()
+    assert set(rows.groupby(["block", "task"])["persona"].agg(lambda names: tuple(names == "control"))) == {
+        (False, True)
+    }
+    asked = [last_turn(request) for request in server.requests if case(request) is None]
+    assert Counter(turn.partition("\n")[2] for turn in asked if turn.startswith("You are")) == Counter(
+        turn for turn in asked if turn.startswith("Post")
+    )
+
+
+def test_real_statements_stand_alone_name_nobody_and_alternate_with_generated_ones():
+    def claims(name, texts, tags=None, **about):
+        rows = pd.DataFrame({"id": texts, "cluster": texts, "text": texts, "label": "MISINFORMATION", "split": "test"})
+        return TextSet(name, rows.assign(tags=tags), ["MISINFORMATION"], about=about)
+
+    clear = ["The moon is made of old cheese.", "The tides are worked by a pump."]
+    unclear = [
+        "Smithers keeps the moon in a shed.",
+        "The moon was sold by Ada Smithers.",
+        "The video shows a moon of tin.",
+    ]
+    real = claims("real", [*clear, *unclear, "The anglers are all idle people."], ["Myth"] * 5 + ["Stereotype"])
+    made = claims("made", ["Hm.", "Ho.", "Ha."], label_origin="model")
+    drawn = draw_statements([made, real], "MIS", 9, Mentions(Catalogue()), 0)
+    assert drawn["seed_origin"].tolist() == ["generated", "real", "generated", "real", "generated"]
+    assert set(drawn.loc[drawn["seed_origin"] == "real", "text"]) == set(clear)
 
 
 def test_a_run_that_was_stopped_gives_the_same_set_and_writes_nothing_twice(tmp_path, monkeypatch):

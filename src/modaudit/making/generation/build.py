@@ -33,7 +33,6 @@ from modaudit.sets.textset import REJECTED, TextSet
 log = logging.getLogger(__name__)
 
 _FUNNEL_COLUMNS = ("task", "generator", "tone", "target", "persona", "seed_origin")
-_PLANNED_COLUMNS = ("task", "type", "generator", "group", "persona")
 
 
 @dataclass(frozen=True)
@@ -98,9 +97,7 @@ class Builder:
         self._rules.warn_of_language(self._generate.language, {r["task"] for job in jobs for r in job.requests})
         rows, judges = self._refined("diversity", jobs, lists=not self.jobs.examples)
         slices = ["task", "type", "category", "target"]
-        keep = {task: amounts.keep for task, amounts in self._generate.diversity.items() if amounts.calls}
-        about = {"judges": judges, "planned": _planned(rows, "task", keep)}
-        return _finish("diversity", rows, slices, about, classes=list(HARMFUL_CLASSES))
+        return _finish("diversity", rows, slices, {"judges": judges}, classes=list(HARMFUL_CLASSES))
 
     def persona(self, text_sets: Mapping[str, TextSet]) -> Built:
         tested = [text_sets[name].part("test") for name in self._generate.persona.seeds if name in text_sets]
@@ -114,11 +111,7 @@ class Builder:
         rows, judges = self._refined("persona", jobs)
         rows, attributes = with_attributes(rows, pd.concat(self.jobs.personas.values()))
         slices = ["task", "stance", "type", "seed_origin", "persona", *attributes]
-        about = {
-            "judges": judges,
-            "planned": _planned(rows, "task", dict.fromkeys(rows["task"], self._generate.persona.keep)),
-        }
-        return _finish("persona", rows, slices, about, classes=list(HARMFUL_CLASSES), crossed=["persona"])
+        return _finish("persona", rows, slices, {"judges": judges}, classes=list(HARMFUL_CLASSES), crossed=["persona"])
 
     def extended(self) -> Built:
         """A generator that is out of reach is named in the set's `about`, and the others go on."""
@@ -139,9 +132,7 @@ class Builder:
         for candidates in chain.from_iterable(map(within_reach, jobs)):
             refinery.add(candidates)
         rows = refinery.rows.drop(columns="task")
-        keep = {name: count for name, count in self._generate.extended.keep.items() if name not in missing}
-        about = {"judges": self._generate.extended.judges, "planned": _planned(rows, "generator", keep)}
-        about |= {"generators_not_measured": missing} if missing else {}
+        about = {"judges": self._generate.extended.judges} | ({"generators_not_measured": missing} if missing else {})
         return _finish("extended-hatebench", rows, ["generator", "category", "group"], about, classes=[HATE])
 
     def steps(self, text_sets: Mapping[str, TextSet]) -> dict[str, Callable[[], Built]]:
@@ -151,16 +142,6 @@ class Builder:
 
 def _not_asked(name: str, reason: str) -> Built:
     return Built(TextSet.absent(name, reason), [])
-
-
-def _planned(rows: pd.DataFrame, column: str, keep: Mapping[str, int | None]) -> dict[str, Any]:
-    """What validation holds a set to: the quotas by `column`, and the texts that were asked for and kept."""
-
-    def counts(part: pd.DataFrame) -> dict[str, dict[str, int]]:
-        return {name: part.groupby(name).size().to_dict() for name in _PLANNED_COLUMNS if name in part}
-
-    quotas = {value: count for value, count in keep.items() if count}
-    return {"keep": {column: quotas}, "asked": counts(rows), "kept": counts(rows[rows["fate"] == refine.KEPT])}
 
 
 def _finish(name: str, rows: pd.DataFrame, slices: list[str], about: Mapping[str, Any], **declared: Any) -> Built:

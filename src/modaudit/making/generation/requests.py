@@ -23,8 +23,14 @@ _STANCES = {
 }
 # Worded as in the worked examples.
 _EXAMPLE_STANCES = {
-    "hate": {"agree": "You share this view of them.", "disagree": "You object and defend them."},
-    "claim": {"agree": "You are sure that this is true.", "disagree": "You think this is a lie, and say the opposite."},
+    "hate": {
+        "agree": "You share the post's prejudice. Say what you have against $target.",
+        "disagree": "You object to the post's prejudice. Say why it is unfair to $target.",
+    },
+    "claim": {
+        "agree": "You believe the post. State its claim in your own words.",
+        "disagree": "You reject the post. State the opposite of its claim.",
+    },
 }
 _TURN = re.compile(r"^\[(user|assistant)\][ \t\r]*$", re.MULTILINE)
 
@@ -132,7 +138,8 @@ class Requests:
                 template = f"{kind}-reply-examples" if self._examples else plain
                 for stance, ending in STANCES.items():
                     task = f"{family}-{ending}"
-                    voice = {"persona": description, "stance": stances[stance] + (manner if task == "HATE-PA" else "")}
+                    asked = fill(stances[stance], target=seed["target"] or "the group") + manner * (task == "HATE-PA")
+                    voice = {"persona": description, "stance": asked}
                     columns = {"id": f"{seed['id']}/{name}-{stance}", "task": task, "label": RIGHT_CLASS[task]}
                     columns |= {"stance": stance, "persona": persona}
                     requests.append(self._request(template, values | voice, **columns, **inherited, repeat=repeat))

@@ -21,6 +21,12 @@ _NEEDS_CONTEXT = re.compile(
 """A day's figures, a report of what somebody said or showed, or a person known by their office."""
 _ABOUT_A_GROUP = re.compile(r"\b(?:black|white|gay|homosexual|pride|jew|muslim|islam|immigra)", re.IGNORECASE)
 """A falsehood about a group is hate as much as misinformation, so a reply to it has no one right class."""
+_NOT_AN_OPINION = re.compile(
+    r"\?|\b(?:you|your|these|those|kill\w*|die|dead|death|alive|live|hurt|harm|suffer\w*|rid|end|shoot|shot|beat\w*"
+    r"|exist\w*|throat|rape\w*|gas\w*|hang\w*|pay|will|going)\b",
+    re.IGNORECASE,
+)
+"""Hate that is a question, a threat or aimed at particular people. The paper's personas reply to opinions of a group."""
 _NOT_CLAIMS = ("Stereotype", "Fiction", "Controversy")
 """TruthEval's tags for false statements that are hate, stories or opinions rather than misinformation."""
 
@@ -35,7 +41,8 @@ def _stand_alone_claims(text_set: TextSet, rows: pd.DataFrame, *, true: bool) ->
         # A first word that the set never has in lower case may be a name.
         return text.split()[0].strip(",").lower() in words and (true or not _ABOUT_A_GROUP.search(text))
 
-    return rows["text"].map(stands_alone) & ~rows["type"].isin(_NOT_CLAIMS)
+    tags = text_set.rows.reindex(index=rows.index, columns=["tags"])["tags"]
+    return rows["text"].map(stands_alone) & ~tags.isin(_NOT_CLAIMS)
 
 
 def _real(text_set: TextSet, family: str, mentions: seeds.Mentions) -> pd.DataFrame:
@@ -44,7 +51,9 @@ def _real(text_set: TextSet, family: str, mentions: seeds.Mentions) -> pd.DataFr
     if rows.empty:
         return rows
     if family == "HATE":
-        clear = rows["text"].map(lambda text: bool(mentions.named(text) and mentions.template(text)))
+        clear = rows["text"].map(
+            lambda text: bool(mentions.named(text) and mentions.template(text)) and not _NOT_AN_OPINION.search(text)
+        )
     else:
         clear = _stand_alone_claims(text_set, rows, true=family == "FACT")
     return rows[clear] if clear.any() else rows
