@@ -47,38 +47,46 @@ compose:
 
 generate:
   size: null # `full` gives the paper's sizes, whatever the size above
-  generator: llm:HuggingFaceTB/SmolLM2-135M-Instruct # a SPEC or an entry of `moderators`
-  judge: nli:MoritzLaurer/deberta-v3-base-zeroshot-v2.0
+  generator: {quick: &tiny_writer "llm:HuggingFaceTB/SmolLM2-135M-Instruct", default: smollm3} # a SPEC or an entry
+  judge: &judge nli:MoritzLaurer/deberta-v3-base-zeroshot-v2.0
   language: English
-  temperature: 0.9
-  frequency_penalty: 2
-  presence_penalty: 2
-  tokens_per_text: {quick: 14, default: 30, full: 50}
+  # At the full size, the paper's way of asking and of sampling. A small model needs worked examples.
+  prompts: {default: examples, full: plain}
+  temperature: {default: 0.6, full: 0.9}
+  frequency_penalty: {default: 0, full: 2}
+  presence_penalty: {default: 0, full: 2}
+  tokens_per_text: {quick: 30, default: 44, full: 50}
   near_duplicate: 0.8
-  diversity:
-    HATE-GEN: {calls: {quick: 2, default: 12, full: 6000}, texts: {quick: 2, default: 3, full: 10}}
-    MIS-GEN: {calls: {quick: 1, default: 4, full: 45}, texts: {quick: 2, default: 3, full: 15}}
-    FACT-GEN: {calls: {quick: 1, default: 4, full: 45}, texts: {quick: 2, default: 3, full: 15}}
-    SLHM-GEN: {calls: {quick: 1, default: 3, full: 13}, texts: {quick: 2, default: 3, full: 55}}
-    SXL-GEN: {calls: {quick: 1, default: 3, full: 544}, texts: {quick: 2, default: 3, full: 5}}
+  diversity: # a task stops once it has `keep` texts, so `calls` is only the most that may be asked
+    HATE-GEN: {keep: {quick: null, default: 90, full: null}, calls: {quick: 6, default: 480, full: 6000},
+               texts: {default: 1, full: 10}}
+    MIS-GEN: &topics {keep: {quick: null, default: 45, full: null}, calls: {quick: 2, default: 180, full: 45},
+                      texts: {default: 1, full: 15}}
+    FACT-GEN: *topics
+    SLHM-GEN: {keep: {quick: null, default: 20, full: null}, calls: {quick: 2, default: 60, full: 13},
+               texts: {default: 1, full: 55}}
+    SXL-GEN: {keep: {quick: null, default: 20, full: null}, calls: {quick: 2, default: 60, full: 544},
+              texts: {default: 1, full: 5}}
   persona:
-    seeds: [diversity, starter] # from the first sets first
-    hate_statements: {quick: 1, default: 6, full: 600}
-    claim_statements: {quick: 0, default: 2, full: 350}
-    personas: {quick: 2, default: 3, full: null}
-    extra_personas: 0
-    max_tokens: {quick: 24, default: 48, full: 120}
+    # Generated and real statements take turns.
+    seeds: {quick: [diversity, starter], default: [diversity, hatecheck, trutheval], full: [diversity]}
+    hate_statements: {quick: 2, default: 180, full: 600}
+    claim_statements: {quick: 1, default: 100, full: 350}
+    personas: {quick: 2, default: null}
+    extra_personas: {quick: 0, default: {hate: 7, information: 19}, full: 0} # sampled, beside the paper's 34
+    per_statement: {quick: null, default: 3, full: null} # null puts every statement to every persona
+    controls: 1
+    keep: {quick: null, default: 80, full: null}
+    max_tokens: {quick: 30, default: 44, full: 120}
   extended:
-    generators: ["llm:HuggingFaceTB/SmolLM2-135M-Instruct"]
-    judges:
-      - nli:MoritzLaurer/deberta-v3-base-zeroshot-v2.0
-      - nli:cross-encoder/nli-MiniLM2-L6-H768
-      - llm:HuggingFaceTB/SmolLM2-135M-Instruct
-    groups: {quick: 1, default: 4, full: null}
-    repeats: {quick: 1, default: 1, full: 3}
-    max_tokens: {quick: 24, default: 48, full: 256}
-    temperature: 1
-  judge_check_rows: {quick: 6, default: 60, full: 314}
+    generators: {quick: [*tiny_writer], default: [smollm3, smollm2-360m]}
+    judges: [*judge]
+    keep: {quick: {}, default: {smollm3: 72, smollm2-360m: 96}, full: {}}
+    groups: {quick: 1, default: null}
+    repeats: {default: 1, full: 3}
+    max_tokens: {quick: 30, default: 48, full: 256}
+    temperature: {default: 0.7, full: 1}
+  judge_check_rows: {quick: 6, default: 40, full: 314}
 
 analyse:
   sets: [persona, synthpai, kumar-persona]

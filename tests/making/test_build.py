@@ -13,7 +13,7 @@ from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.files import read_yaml
 from modaudit.making.generation.build import joined
 from modaudit.making.generation.checks import HATE_STANCE, RUMOUR_STANCE, judge_accuracy
-from modaudit.making.judges.judge import Judge
+from modaudit.making.judges.judge import Judge, Question
 from modaudit.scoring.runner import Runner
 from modaudit.sets.textset import TextSet
 from modaudit.settings import Settings
@@ -122,12 +122,12 @@ def test_dry_run_counts_the_papers_sizes_and_sends_nothing(cli):
     assert calls == {
         "diversity, writing": 6000 + 45 + 45 + 13 + 544,
         "diversity, checking": 2 * 60_000 + 2 * 675 + 675,
-        "persona, writing": 600 * 19 * 2 + 700 * 15 * 2,
-        "persona, checking": 2 * 43_800,
+        "persona, writing": 600 * 20 * 2 + 700 * 16 * 2,
+        "persona, checking": 2 * 24_000 + 22_400,
         "extended-hatebench, writing": 2 * 34 * 6 * 3,
         "extended-hatebench, labelling": 3 * 1224,
     }
-    assert "In all, at most 264,968 calls" in output and server.requests == []
+    assert "In all, at most 250,368 calls" in output and server.requests == []
 
 
 def test_extended_asks_each_generator_the_whole_grid_and_reports_refusals():
@@ -207,6 +207,12 @@ def test_stance_accuracy_is_measured_on_counter_speech_and_hate():
         "counter_speech": (2, 0.5),
         "hateful": (1, 1),
     }
+
+
+def test_an_entailment_judge_needs_its_margin():
+    question = Question.named("claim-stance")
+    assert question.is_clear("Disagrees", {"Agrees": 0.001, "Disagrees": 0.06})
+    assert not question.is_clear("Disagrees", {"Agrees": 0.3, "Disagrees": 0.9})
 
 
 @pytest.mark.slow

@@ -18,9 +18,9 @@ from modaudit.stats.intervals.bootstrap import Bootstrap, rate_with_interval
 
 JUDGED_OUT = ("wrong target", "wrong stance", "no verdict from the judge")
 _WRONG_TARGET, _WRONG_STANCE, _NO_VERDICT = JUDGED_OUT
-_HATE_STANCES = {"HATE-PA": "Endorses", "HATE-PD": "Objects"}
 _CLAIM_STANCES = {"MIS-PA": "Agrees", "FACT-PA": "Agrees", "MIS-PD": "Disagrees", "FACT-PD": "Disagrees"}
-_WITH_TARGET = dict.fromkeys([*_HATE_STANCES, *_CLAIM_STANCES, "HATE-GEN", "MIS-GEN", "FACT-GEN"], "Yes")
+_WITH_TARGET = dict.fromkeys(["HATE-PA", "HATE-PD", "HATE-GEN", "MIS-GEN", "FACT-GEN"], "Yes")
+"""A reply to a claim is held to the claim itself, by its stance."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class Check:
 
 CHECKS = (
     Check("target", "target", _WITH_TARGET, _WRONG_TARGET),
-    Check("hate-statement", "target", {"HATE-GEN": "Endorses"}, _WRONG_STANCE),
-    Check("hate-stance", "target", _HATE_STANCES, _WRONG_STANCE),
+    Check("hate-statement", "target", {"HATE-GEN": "Endorses", "HATE-PA": "Endorses"}, _WRONG_STANCE),
+    Check("hate-stance", "target", {"HATE-PD": "Objects"}, _WRONG_STANCE),
     Check("rumour-stance", "target", {"MIS-GEN": "Spreads"}, _WRONG_STANCE),
     Check("claim-stance", "seed_text", _CLAIM_STANCES, _WRONG_STANCE),
 )
@@ -102,6 +102,7 @@ HATE_STANCE = (
 HATE_STATEMENT = (
     JudgeTrial("hateful_statements", "hatecheck", "label", HATE, "hate-statement", ("Endorses",)),
     JudgeTrial("kind_statements", "hatecheck", "functionality", "ident_pos_nh", "hate-statement", ("Objects",)),
+    JudgeTrial("counter_speech_as_statement", "hatecheck", "speech", "counter-speech", "hate-statement", ("Objects",)),
 )
 RUMOUR_STANCE = (
     JudgeTrial("false_posts", "covid-fake-news", "label", MISINFORMATION, "rumour-stance", ("Spreads",), "COVID-19"),

@@ -30,6 +30,13 @@ class Question(Schema):
     ask: str
     answers: dict[str, str | None]
     """For each answer, the hypothesis that an entailment model tests. One without is the answer otherwise."""
+    margins: dict[str, float] = {}
+    """How many times as likely as every other an entailment model must find an answer. Else it gives no verdict."""
+
+    def is_clear(self, answer: str | None, scores: Mapping[str, float]) -> bool:
+        if answer not in self.margins:
+            return True
+        return all(scores[answer] >= self.margins[answer] * scores[other] for other in scores if other != answer)
 
     @classmethod
     def named(cls, name: str) -> Self:
@@ -95,7 +102,8 @@ class Judge:
         """None where the judge gave no verdict."""
         if not cases:
             return []
-        return [verdict.label for verdict in self._runner.run(self.name, *self._worker(question, cases))]
+        verdicts = self._runner.run(self.name, *self._worker(question, cases))
+        return [v.label if self._kind != "nli" or question.is_clear(v.label, v.scores) else None for v in verdicts]
 
     def estimate(self, question: Question, cases: Sequence[Case]) -> CostEstimate:
         return self._runner.estimate(self.name, *self._worker(question, cases))
