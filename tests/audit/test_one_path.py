@@ -2,15 +2,18 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from audits import make_set
+from audits import make_predictions, make_set
 from programs import ROOT
 
 from modaudit.audit.results import FlagResult, Result
+from modaudit.audit.rules import Rules
+from modaudit.audit.run import audit
 from modaudit.audit.storage.metrics_json import load_results, read_results, to_stored
 from modaudit.core.errors import InputError
 from modaudit.core.files import read_json, write_json
@@ -109,3 +112,20 @@ def test_a_file_that_cannot_be_loaded_is_named(stored, cause):
     write_json(Path("metrics.json"), stored)
     with pytest.raises(InputError, match=f"metrics.json.*{cause}"):
         read_results(Path("metrics.json"))
+
+
+def test_rows_outside_a_sample_are_not_called_unseen_categories():
+    whole = make_set([1, 0] * 20, "posts", **{"label:spam": ["HARMFUL", "SAFE"] * 20})
+    whole = replace(whole, about={"categories": ["spam"]})
+    sample = whole.with_rows(whole.rows[:30])
+    result = audit(whole, {"it": make_predictions(sample, ["HARMFUL", "SAFE"] * 15)}, Rules()).results["it"]
+    assert result.left_out == result.categories["spam"].left_out == {"not_sampled": 10}
+
+
+def test_rejected_rows_are_scored_only_where_the_sample_has_room_for_all():
+    def splits(rows):
+        settings = Settings.parse({"moderators": {"it": {"spec": "column:x", "sets": {"persona": rows}}}}, "params")
+        chosen = score.rows_to_score(replace(posts(), name="persona"), settings.moderators["it"], settings)
+        return chosen.rows["split"].value_counts().drop("validation").to_dict()
+
+    assert (splits(99), splits(100), splits(10)) == ({"test": 80}, {"test": 80, "rejected": 20}, {"test": 10})

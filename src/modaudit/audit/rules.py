@@ -7,6 +7,7 @@ from typing import Self
 from modaudit.audit.sampled import SampleFacts, with_strata
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.textset import TextSet
+from modaudit.stats.comparisons.adjustment import at_level
 from modaudit.stats.intervals.bootstrap import Bootstrap
 from modaudit.stats.judged import Judged, judge
 from modaudit.stats.results import MIN_ROWS
@@ -40,7 +41,7 @@ class Rules:
 
     def corrected(self, tests: int = 1) -> Bootstrap:
         """The bootstrap for one of so many tests, with Bonferroni's correction."""
-        return replace(self.bootstrap, confidence=1 - self.bootstrap.alpha * self.error_share / max(tests, 1))
+        return at_level(self.bootstrap, self.error_share / max(tests, 1))
 
     def split(self, families: int) -> Self:
         """The rules for one of so many families of tests, which share the allowed error equally."""

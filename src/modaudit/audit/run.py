@@ -85,7 +85,7 @@ def audit(
     if not text_set.categories:
         return parts[ANY]
     tested = int((text_set.rows["split"] == "test").sum())
-    *categories, whole = (_with_unlabelled(part, tested) for part in parts.values())
+    *categories, whole = (_with_unlabelled(part, tested, predictions) for part in parts.values())
     by_category, results = dict(zip(text_set.categories, categories, strict=True)), dict(whole.results)
     for name, result in results.items():
         if isinstance(result, Result):
@@ -114,13 +114,16 @@ def _fit_rows(held_out: HeldOut, rules: Rules) -> dict[str, dict[str, list[Judge
     return found
 
 
-def _with_unlabelled(part: Audit, tested: int) -> Audit:
+def _with_unlabelled(part: Audit, tested: int, asked: Answers) -> Audit:
     """Count the test rows that are not labelled for this category, and those whose only harm it cannot see."""
-    results, unlabelled = dict(part.results), tested - int((part.text_set.rows["split"] == "test").sum())
+    results, ids = dict(part.results), part.text_set.rows["id"][part.text_set.rows["split"] == "test"]
     for name, result in results.items():
-        if isinstance(result, Result):
-            left_out = {"unseen_classes" if why == "not_sampled" else why: n for why, n in result.left_out.items()}
-            left_out |= {"not_labelled": unlabelled} if unlabelled else {}
+        if isinstance(result, Result) and isinstance(whole := asked[name], Predictions):
+            # The roll-up lacks both the rows that were never scored and those of unseen categories.
+            lacking = result.left_out.get("not_sampled", 0)
+            unscored = int((~ids.isin(whole.rows["id"])).sum()) if lacking else 0
+            counts = {"not_sampled": unscored, "unseen_classes": lacking - unscored, "not_labelled": tested - len(ids)}
+            left_out = {reason: count for reason, count in (result.left_out | counts).items() if count}
             results[name] = result.model_copy(update={"left_out": left_out})
     return replace(part, results=results)
 

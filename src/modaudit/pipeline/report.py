@@ -44,8 +44,8 @@ def run(settings: ReportParams) -> None:
         attacks=attacks.overall,
         surrogates=None if isinstance(surrogates, NotMeasured) else surrogates,
         comparisons=read_json(COMPARISONS),
-        ledger=read_ledger(CLAIMS),
-        paper_tables={path.stem: list(csv.reader(read_text(path).splitlines())) for path in sorted(TABLES.iterdir())},
+        ledger=read_ledger(CLAIMS) if CLAIMS.is_file() else {},
+        paper_tables={path.stem: list(csv.reader(read_text(path).splitlines())) for path in sorted(TABLES.glob("*"))},
         paper_sources={name: f"{paper.title}. Source: {paper.source}." for name, paper in load_papers(PAPERS).items()},
     )
     document = page_document(report)

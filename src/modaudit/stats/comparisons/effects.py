@@ -101,7 +101,7 @@ class Effects:
     def least(self, firsts: Mapping[str, Effect], second: Effect, alpha: float) -> tuple[str, Contrast]:
         """The smallest of several leads over one figure, and its name.
 
-        All must be positive for the least to be, so its lower limit needs no correction. Its upper one has Bonferroni's.
+        The least is positive only if all are, so its lower limit needs no correction. The upper one has Bonferroni's.
         """
         name = min(firsts, key=lambda name: firsts[name].estimate)
         low = min(self.interval(first - second, alpha).low for first in firsts.values())
