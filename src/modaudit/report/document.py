@@ -98,6 +98,18 @@ class EstimateText(str):
     parts: tuple[str, str, str]
 
 
+class MarkedText(str):
+    """A cell that the page sets apart, with a class such as `weak`, or as a link to the section of a `name`."""
+
+    style: str
+    section: str
+
+    def __new__(cls, text: str, *, style: str = "", section: str = "") -> "MarkedText":
+        cell = super().__new__(cls, text)
+        cell.style, cell.section = style, section
+        return cell
+
+
 @dataclass(frozen=True)
 class ReportTable(Block):
     headers: Sequence[str]

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from modaudit.core.errors import InputError
 from modaudit.core.files import cache_folder, digest, plain, write_text
-from modaudit.report.document import Block, Chart, Document, EstimateText, walk
+from modaudit.report.document import Block, Chart, Document, EstimateText, MarkedText, walk
 from modaudit.report.writers.exports import exports
 
 _ASSETS = Path(__file__).parents[1] / "assets"
@@ -30,7 +30,7 @@ def write_page(document: Document) -> str:
         interactive=True,
         data=plain(data),
         version=version("modaudit"),
-        library=Markup(vega_script()),
+        library=Markup(vega_script() if data["charts"] else ""),
         script=Markup("\n".join((_ASSETS / name).read_text(encoding="utf-8") for name in _SCRIPTS)),
         style=Markup((_ASSETS / "report.css").read_text(encoding="utf-8")),
     )
@@ -49,6 +49,7 @@ def _template(name: str) -> jinja2.Template:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.tests["estimate"] = lambda cell: isinstance(cell, EstimateText)
+    environment.tests["marked"] = lambda cell: isinstance(cell, MarkedText)
     return environment.get_template(name)
 
 
