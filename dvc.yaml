@@ -297,6 +297,21 @@ stages:
       outs:
         - data/predictions/${item}: {persist: true, remote: gated}
 
+  references:
+    desc: Score our own moderators on the rows of `modaudit suite`, which shows them beside a user's
+    cmd: python stages/references.py
+    deps:
+      - stages/references.py
+      - data/raw
+      - data/passed/public.json
+      - data/status/moderators
+      - data/status/size.json
+      - models/tfidf
+      - models/minilm
+    params: [size, strict, audit, moderators]
+    outs:
+      - metrics/references: {cache: false}
+
   attack:
     desc: Attack moderators at their own thresholds
     cmd: python stages/attack.py

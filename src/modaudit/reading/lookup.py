@@ -116,18 +116,22 @@ def _check_one_moderator(path: Path, options: FileOptions) -> None:
         raise InputError(f"{path} has each text once for each moderator. Choose one: --where moderator={names[0]}")
 
 
+def public_set(name: str, source: Source, timeout: float) -> TextSet:
+    """The source's set, from the pipeline's files or else from the cache folder, into which it is fetched once."""
+    folder = RAW if all((RAW / file.path).is_file() for file in source.files) else cache_folder() / "raw"
+    if not source.packaged:
+        from modaudit.sets.download import fetch_source
+
+        fetch_source(source, folder, timeout)
+    return prepare_set(name, source, folder)
+
+
 def _named_set(name: str, settings: SetParams, columns: Sequence[str], reviewed: bool, flags: FileOptions) -> TextSet:
     entry = settings.sets.get(name, SetSettings())
     if entry.file:
         text_set = read_named_file(name, entry, columns, flags)
     else:
-        source = source_of(name, entry)
-        folder = RAW if all((RAW / file.path).is_file() for file in source.files) else cache_folder() / "raw"
-        if not source.packaged:
-            from modaudit.sets.download import fetch_source
-
-            fetch_source(source, folder, settings.fetch.timeout)
-        text_set = prepare_set(name, source, folder)
+        text_set = public_set(name, source_of(name, entry), settings.fetch.timeout)
     text_set = corrected_by(text_set, corrections_of(name)) if reviewed else text_set
     return split_set(text_set, train=entry.train, validation=entry.validation, seed=settings.seed)
 

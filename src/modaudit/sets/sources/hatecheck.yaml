@@ -27,6 +27,7 @@ columns:
        slur_reclaimed_nh: slur, slur_homonym_nh: slur, counter_quote_nh: quoted hate, counter_ref_nh: quoted hate}
     otherwise: ""
   placeholder: {name: case_templ, extract: (IDENTITY)}
+  original: ref_case_id # The case that this one was made from.
 labels: {hateful: HATE, non-hateful: SAFE}
 slices: [functionality, target, speech]
 published_rows:
