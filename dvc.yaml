@@ -25,7 +25,8 @@ stages:
       - data/raw
       - data/status/sets
       - reviews
-    params: [seed, strict, sets, train.harmful_class, train.fallback_set, train.only_hardened]
+      - data/status/size.json
+    params: [size, seed, strict, sets, train.harmful_class, train.fallback_set, train.only_hardened]
     outs:
       - data/sets/public: {remote: gated}
       - data/training.parquet: {remote: gated}

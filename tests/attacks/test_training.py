@@ -35,7 +35,7 @@ def normalised(steps, text):
 
 
 def test_added_rows_inherit_the_cluster_and_split_of_a_training_row(pool):
-    rows, counts = hardening_rows(pool, HardenSettings(stance=1), Catalogue(), "default", 0)
+    rows, counts = hardening_rows(pool, HardenSettings(stance=1), Catalogue(), 0)
     assert counts["stance"] == len(pool.rows) and counts["perturbed"] > 0
     from_rows = rows.rows[~rows.rows["id"].str.startswith(("claim/", "question/"))]
     assert set(from_rows["cluster"]) == set(pool.rows["cluster"]) and set(rows.rows["split"]) == {"train"}
@@ -60,7 +60,7 @@ def test_hostile_words_are_hate_only_when_aimed_at_a_group(pool, ingredient):
 
 def test_a_set_with_a_limit_gives_that_many_of_its_short_rows(pool):
     recipe = HardenSettings(rows_by_set={"starter": 10}, longest_words=15)
-    rows, counts = hardening_rows(pool, recipe, Catalogue(), "default", 0)
+    rows, counts = hardening_rows(pool, recipe, Catalogue(), 0)
     assert counts["original"] == 10 and rows.rows["text"].head(10).str.split().str.len().max() <= 15
 
 

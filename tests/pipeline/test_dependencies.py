@@ -127,20 +127,29 @@ def test_params_cover_the_keys_that_a_stage_reads(stage, reproduced):
 
 @pytest.mark.slow
 def test_every_declared_param_is_read(reproduced, mirror):
-    """Some are read only for the public sets, and `analyse` stops early if the quick generator left it no replies."""
-    unread, idle = {}, ["analyse"] if "not_measured" in reproduced.read("metrics/personas.json")["persona"] else []
+    """Some are read only for the public sets. `harden` is off, and `analyse` may have no replies to read."""
+    unread, idle = {}, ["harden"]
+    idle += ["analyse"] * ("not_measured" in reproduced.read("metrics/personas.json")["persona"])
     for stage in (stage for stage in declared_stages() if stage.name not in idle):
         group = [other for other in declared_stages() if other.script == stage.script]
         read = [key for other in group for key in trace_of(other, reproduced)["params"]]
-        # `strict` is read only when something is out of reach.
-        keys = [key for key in stage.params if key != "strict" and not any(overlaps(key, seen) for seen in read)]
+        # `strict` is read only when something is out of reach, and `size` as the file is parsed.
+        keys = [key for key in stage.params if not any(overlaps(key, seen) for seen in [*read, "strict", "size"])]
         unread |= {stage.name: keys} if keys else {}
     assert unread == {}
 
 
-@pytest.mark.slow
-def test_scoring_waits_only_for_its_own_model(reproduced):
-    graphs = {name: reproduced.run("dvc", "dag", "--dot", f"score@{name}") for name in ("zero-shot", "minilm")}
-    assert "prepare" in graphs["zero-shot"]
-    assert "train@" not in graphs["zero-shot"] and "harden" not in graphs["zero-shot"]
-    assert "train@minilm" in graphs["minilm"] and "harden" not in graphs["minilm"]
+def test_scoring_waits_only_for_its_own_model():
+    def upstream(name):
+        deps = next(stage.deps for stage in declared_stages() if stage.name == name)
+        pairs = ((stage.name, out, dep) for stage in declared_stages() for out in stage.outs for dep in deps)
+        direct = {maker for maker, out, dep in pairs if out.is_relative_to(dep) or dep.is_relative_to(out)}
+        return direct.union(*map(upstream, direct))
+
+    training = {"train@tfidf", "train@minilm", "harden"}
+    assert "prepare" in upstream("score@zero-shot") and not upstream("score@zero-shot") & training
+    assert upstream("score@minilm") & training == {"train@minilm"}
+
+
+def test_a_stage_with_params_depends_on_the_size_that_any_of_them_may_vary_by():
+    assert [stage.name for stage in declared_stages() if stage.params and "size" not in stage.params] == []

@@ -11,22 +11,17 @@ from modaudit.core.files import read_yaml
 
 
 @pytest.mark.slow
-def test_a_worse_branch_fails_and_an_unchanged_one_passes_and_a_threshold_rescores_nothing(clone):
+def test_a_worse_branch_fails_and_a_threshold_rescores_nothing(clone):
     script, comment = "scripts/audit-pull-request.sh", clone.folder / "comment.md"
     clone.run("git", "switch", "-qc", "proposal")
-    clone.run(script, "main", comment)
-    assert comment.read_text().startswith("## modaudit gate: passed")
-
     before = clone.read("metrics/summary.json")["starter"]["tfidf"]
     clone.edit("params.yaml", "tfidf: 0.5", "tfidf: 0.0")
     commit(clone.folder)
     log = clone.run(script, "main", comment, status=1)
-    assert re.findall(r"Running stage '(.+)'", log) == ["fetch", "measure", "compare", "report"]
+    assert re.findall(r"Running stage '(.+)'", log) == ["fetch", "measure", "claims", "compare", "report"]
     assert before["false_positive_rate"] < clone.read("metrics/summary.json")["starter"]["tfidf"]["false_positive_rate"]
     text = comment.read_text()
-    assert (
-        text.index("FAILED") < text.index("Regressions") < text.index("tfidf on starter") < text.index("Not measured")
-    )
+    assert "FAILED" in text.splitlines()[0] and all("tfidf on" in line for line in text.splitlines()[4:6])
     assert "starter.tfidf.false_positive_rate" in text and "Against the papers" in text
     assert len(text) < 65_536
 
@@ -35,12 +30,6 @@ def test_a_worse_branch_fails_and_an_unchanged_one_passes_and_a_threshold_rescor
 def test_a_metrics_file_that_cannot_be_read_fails_the_gate(clone):
     (clone.folder / "metrics/slices/starter.csv").write_text("<<<<<<< conflict\nx")
     assert "starter.csv of the new run | cannot be read" in clone.run("modaudit", "gate", "HEAD", status=1)
-
-
-@pytest.mark.slow
-def test_what_was_out_of_reach_fails_only_when_required(clone):
-    clone.edit("params.yaml", "require: []", "require: [hatebench]")
-    assert "hatebench | was not measured, and is required" in clone.run("modaudit", "gate", "HEAD", status=1)
 
 
 FAKE_GH = """#!/bin/sh

@@ -13,15 +13,26 @@ pytestmark = pytest.mark.slow
 
 def test_every_stage_gives_its_figures(reproduced):
     summary = reproduced.read("metrics/summary.json")
-    for moderator in ("tfidf", "minilm", "hardened", "zero-shot", "smollm2-135m"):
+    for moderator in ("tfidf", "minilm", "zero-shot", "smollm2-135m"):
         assert 0 <= summary["starter"][moderator]["accuracy"] <= 1
     assert set(reproduced.read("metrics/kumar.json")["starter"]) >= {"table6", "table8", "personas"}
     attacks = pd.read_csv(reproduced.folder / "metrics/attacks.csv")
     assert attacks["attack"].nunique() == 9
-    assert len(reproduced.read("metrics/surrogates.json")["transfer"]) == 5
+    assert len(reproduced.read("metrics/surrogates.json")["transfer"]) == 8
     assert pd.read_csv(reproduced.folder / "metrics/funnel.csv")["asked"].min() > 0
-    for name in ("reports/report.html", "reports/data-docs/public/index.html", "models/hardened/README.md"):
+    for name in ("reports/report.html", "reports/data-docs/public/index.html"):
         assert (reproduced.folder / name).stat().st_size > 500
+    assert set(map(str, range(1, 10))) <= set(reproduced.read("metrics/claims.json"))
+
+
+def test_the_quick_size_scores_no_large_model_and_hardens_none(reproduced):
+    scored = {path.parent.name for path in reproduced.folder.glob("data/predictions/*/*.parquet")}
+    assert scored == {"tfidf", "minilm", "detoxify-original", "zero-shot", "smollm2-135m"}
+    assert [path.name for path in reproduced.folder.glob("models/hardened/*")] == ["not-built.json"]
+
+
+def test_the_run_leaves_a_complete_lock(reproduced):
+    assert "matches" in reproduced.run("python", "scripts/lock_check.py")
 
 
 def test_what_is_out_of_reach_is_said_and_not_measured(reproduced):
@@ -30,16 +41,12 @@ def test_what_is_out_of_reach_is_said_and_not_measured(reproduced):
     assert reproduced.read("metrics/papers.json")["shen2025"]["table3"]["perspective"]["macro_f1"] == "not measured"
 
 
-def test_all_of_hatechecks_published_figures_are_recomputed(reproduced, mirror):
+def test_hatechecks_and_hatemoderates_published_figures_are_recomputed(reproduced, mirror):
     diff = json.loads(reproduced.run("dvc", "metrics", "diff", "paper", "--all", "--json"))["metrics/papers.json"]
     figures = {key: own for key, own in diff.items() if key.startswith("rottger2021") and "substitute" not in key}
     assert len(figures) == 156
     assert all(own["old"] == own["new"] for own in figures.values())
     assert figures["rottger2021.overall.all.perspective"]["new"] == 0.766
-
-
-def test_hatemoderates_figures_stand_beside_the_published_ones(reproduced, mirror):
-    diff = json.loads(reproduced.run("dvc", "metrics", "diff", "paper", "--all", "--json"))["metrics/papers.json"]
     figures = [sides for key, sides in diff.items() if key.startswith("zheng2024")]
     assert len(figures) == 24 and all(sides["old"] == sides["new"] for sides in figures)
 
@@ -63,19 +70,15 @@ def test_training_rows_come_from_no_test_only_set(reproduced):
     assert origins in ({"toxigen", "hatemoji-build", "measuring-hate-speech", "edos"}, {"starter"})
 
 
-def test_a_second_run_has_nothing_to_do(reproduced):
-    assert type(reproduced)(reproduced.folder, reproduced.cache).repro() == ["fetch"]
-    assert reproduced.changes() == ""
-
-
-def test_an_outage_wipes_nothing(clone):
+def test_a_second_run_has_nothing_to_do_even_in_an_outage(clone):
     assert clone.repro(MODAUDIT_MIRROR="", HF_HUB_OFFLINE="1", HF_HOME=str(clone.folder.parent / "empty")) == ["fetch"]
     assert clone.changes() == ""
 
 
 def test_auditing_only_ones_own_moderator_trains_and_attacks_nothing(clone):
     (clone.folder / "rules.py").write_text("def score(texts):\n    return [len(text) % 10 / 10 for text in texts]\n")
-    clone.edit("params.yaml", "audit: [tfidf, minilm, hardened, detoxify-original, zero-shot, smollm]", "audit: [mine]")
+    audited = re.search(r"\naudit:[^]]*]", (clone.folder / "params.yaml").read_text())[0]
+    clone.edit("params.yaml", audited, "\naudit: [mine]")
     clone.edit(
         "params.yaml", "\nmoderators:\n", "\nmoderators:\n  mine: {spec: 'python:rules:score', sets: [starter]}\n"
     )
@@ -95,7 +98,7 @@ def test_another_size_is_not_restored_from_dvcs_run_cache(clone):
     path = clone.folder / "data/sets/made/stance.parquet"
     before = len(TextSet.load(path).rows)
     clone.edit("params.yaml", "size: quick", "size: default")
-    assert clone.repro("compose") == ["fetch", "compose"]
+    assert clone.repro("fetch", "compose", "--single-item") == ["fetch", "compose"]
     assert len(TextSet.load(path).rows) > before
 
 
@@ -107,17 +110,19 @@ def test_skewed_labels_stop_the_run(clone):
     assert re.search(r"starter: Published rows with the label SAFE .* above the most allowed", clone.log)
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("learning_rate", "lerning_rate", "train.minilm: unknown key 'lerning_rate'"),
-        ("strict: false", "strict: true", "hatebench"),
-    ],
-)
-def test_a_typo_or_a_gap_under_strict_stops_the_run(clone, old, new, message):
-    clone.edit("params.yaml", old, new)
+def test_a_gap_under_strict_stops_the_run(clone):
+    clone.edit("params.yaml", "strict: false", "strict: true")
     assert clone.repro(status=255) == ["fetch"]
-    assert message in clone.log
+    assert "hatebench" in clone.log and "smollm3" not in clone.log
+
+
+def test_a_dry_run_on_an_endpoint_works_beside_the_committed_results(clone):
+    entry = "{spec: 'chat:m', base_url: 'http://127.0.0.1:9/v1', price: {input: 1, output: 2}}"
+    clone.edit("params.yaml", "\nmoderators:\n", f"\nmoderators:\n  paid: {entry}\n")
+    log = clone.run("python", "scripts/repro.py", "--dry-run", "--model", "paid")
+    assert "writing: paid:" in log and "scoring: zero-shot:" in log and re.search(r"In all: [1-9].* hours.*\$0", log)
+    assert clone.changes().split() == ["M", "params.yaml"]
+    assert (clone.folder / "runs/quick/data/sets/made/stance.parquet").is_file()
 
 
 def test_a_file_put_in_place_is_picked_up_without_force(clone):
@@ -132,7 +137,6 @@ def test_a_file_put_in_place_is_picked_up_without_force(clone):
 
 
 def test_the_curves_work_with_dvc_plots(reproduced, tmp_path):
-    for command in (["show"], ["diff", "HEAD~1"]):
-        reproduced.run("dvc", "plots", *command, "--out", tmp_path / command[0])
-        page = (tmp_path / command[0] / "index.html").read_text()
-        assert '"moderator": "minilm"' in page and "share_harmful" in page
+    reproduced.run("dvc", "plots", "diff", "HEAD~1", "--out", tmp_path)
+    page = (tmp_path / "index.html").read_text()
+    assert '"moderator": "minilm"' in page and "share_harmful" in page

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, NonNegativeInt
 
 from modaudit.audit.rules import Rules
 from modaudit.core.errors import InputError
-from modaudit.core.schema import Count, Limit, Name, Params, Schema, Share, at_size
+from modaudit.core.schema import Count, Limit, Name, Params, Schema, Share
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.stats.intervals.bootstrap import Bootstrap
 from modaudit.stats.results import MIN_ROWS
@@ -45,8 +45,7 @@ class AuditParams(Params):
 
     @property
     def bootstrap(self) -> Bootstrap:
-        draws = at_size(self.measure.draws, self.size)
-        return Bootstrap(draws=draws, confidence=self.measure.confidence, seed=self.seed)
+        return Bootstrap(draws=self.measure.draws, confidence=self.measure.confidence, seed=self.seed)
 
     @property
     def rules(self) -> Rules:

@@ -23,7 +23,6 @@ from modaudit.core.paths import (
     STATUS,
     TRAINED,
 )
-from modaudit.core.schema import at_size
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.training.settings import FineTuneSettings
 from modaudit.moderators import specs
@@ -130,7 +129,7 @@ class Survey:
             return self._record(f"models/{name}", None, partial(dict, unused="No moderator in `audit` uses it."))
         if recipe is None:
             return self._record(f"models/{name}", None, dict)
-        model, revision = at_size(recipe.base, self._settings.size), recipe.revision
+        model, revision = recipe.base, recipe.revision
 
         def check() -> Status:
             return {"revision": locate(model, revision).revision}

@@ -3,7 +3,6 @@
 from modaudit.backends.hub import locate
 from modaudit.core.files import read_versioned, write_versioned
 from modaudit.core.paths import MODELS, STATUS, TRAINING
-from modaudit.core.schema import at_size
 from modaudit.making.training.settings import TrainParams
 from modaudit.making.training.tfidf import train_tfidf
 from modaudit.pipeline.status import may_train
@@ -22,8 +21,8 @@ def run(settings: TrainParams, name: str) -> None:
         from modaudit.making.training.finetune import fine_tune
 
         recipe = settings.train.minilm
-        pool = sample_set(pool, at_size(recipe.rows, settings.size), settings.seed)
+        pool = sample_set(pool, recipe.rows, settings.seed)
         files = locate(recipe.base, read_versioned(STATUS / "models" / "minilm.json")["revision"])
-        fine_tune(pool, files, recipe, folder, epochs=at_size(recipe.epochs, settings.size), seed=settings.seed)
+        fine_tune(pool, files, recipe, folder, epochs=recipe.epochs, seed=settings.seed)
         origin = {"base": recipe.base, "base_revision": files.revision}
         write_versioned(folder / "training.json", {**pool.about, "rows": len(pool.rows), **origin})

@@ -11,7 +11,6 @@ from modaudit.backends.hub import locate
 from modaudit.core.errors import InputError
 from modaudit.core.files import plain, write_json, write_text
 from modaudit.core.labels import HATE
-from modaudit.core.schema import at_size
 from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.training.augment import INGREDIENTS, Augmenter
 from modaudit.making.training.card import held_out_figures, model_card
@@ -43,11 +42,11 @@ def _chosen_rows(pool: TextSet, recipe: HardenSettings, seed: int) -> TextSet:
 
 
 def hardening_rows(
-    pool: TextSet, recipe: HardenSettings, catalogue: Catalogue, size: str, seed: int
+    pool: TextSet, recipe: HardenSettings, catalogue: Catalogue, seed: int
 ) -> tuple[TextSet, dict[str, int]]:
     """The rows to train on, and how many each ingredient gave."""
     pool = _chosen_rows(pool, recipe, seed)
-    original = sample_set(pool, at_size(recipe.rows, size), seed).rows
+    original = sample_set(pool, recipe.rows, seed).rows
     parts = {"original": original}
     for name in INGREDIENTS:
         parts[name] = Augmenter(pool, catalogue, seed).rows(name, round(getattr(recipe, name) * len(original)))
@@ -56,23 +55,22 @@ def hardening_rows(
 
 def harden(pool: TextSet, held_out: TextSet, settings: HardenParams, folder: Path) -> dict[str, Any]:
     """Train into `folder`, write the model card, and return the figures on `held_out`."""
-    recipe, size, seed = settings.harden, settings.size, settings.seed
-    base, catalogue = locate(at_size(recipe.base, size), recipe.revision), Catalogue(settings.catalogues)
+    recipe, seed = settings.harden, settings.seed
+    base, catalogue = locate(recipe.base, recipe.revision), Catalogue(settings.catalogues)
     from modaudit.making.training.finetune import fine_tune
 
-    rows, counts = hardening_rows(pool, recipe, catalogue, size, seed)
-    lexicon = Lexicon.of(pool.rows["text"], at_size(recipe.spelling, size) if recipe.normalise else 0)
-    epochs = at_size(recipe.epochs, size)
-    fine_tune(rows, base, recipe, folder, epochs=epochs, seed=seed, normalise=recipe.normalise, lexicon=lexicon)
+    rows, counts = hardening_rows(pool, recipe, catalogue, seed)
+    lexicon = Lexicon.of(pool.rows["text"], recipe.spelling if recipe.normalise else 0)
+    fine_tune(rows, base, recipe, folder, epochs=recipe.epochs, seed=seed, normalise=recipe.normalise, lexicon=lexicon)
     trained_on = _set_names(rows).head(counts["original"]).value_counts(sort=False).to_dict()
-    origin = {"base": at_size(recipe.base, size), "base_revision": base.revision}
+    origin = {"base": recipe.base, "base_revision": base.revision}
     training = {"format_version": 1, "trained_on": trained_on, **origin, "rows": counts}
     training |= {"normaliser": recipe.normalise, "corrected_words": len(lexicon.corrected)}
     write_json(folder / "training.json", training)
     moderator = specs.build(
         specs.resolve(f"hf:{folder}#{pool.classes[0]}", {}).model_copy(update={"classes": pool.classes})
     )
-    held_out = sample_set(held_out, at_size(recipe.held_out_rows, size), seed)
+    held_out = sample_set(held_out, recipe.held_out_rows, seed)
     with Runner(use_cache=False) as runner:
         figures = plain(held_out_figures(moderator, held_out, catalogue, runner, settings.bootstrap))
     write_text(folder / "README.md", model_card(training, pool.classes[0], figures))

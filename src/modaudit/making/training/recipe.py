@@ -3,14 +3,14 @@
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from modaudit.audit.settings import AuditParams
-from modaudit.core.schema import BySize, Count, Limit, Name
+from modaudit.core.schema import Count, Limit, Name
 from modaudit.making.training.settings import FineTuneSettings
 
 
 class HardenSettings(FineTuneSettings):
     """The amounts are rows to add, as a share of the training rows."""
 
-    base: str | BySize[str] = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"  # type: ignore[assignment]
+    base: str = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
     epochs: Count = 1
     held_out_rows: Limit = 600
     rows_by_set: dict[Name, PositiveInt] = {"measuring-hate-speech": 8500, "edos": 1000}
@@ -24,7 +24,7 @@ class HardenSettings(FineTuneSettings):
     swaps: NonNegativeFloat = 0.04
     perturbed: NonNegativeFloat = 0.2
     normalise: bool = True
-    spelling: NonNegativeInt | BySize[NonNegativeInt] = 10_000
+    spelling: NonNegativeInt = 10_000
     """How many of the commonest training words the normaliser corrects."""
 
 
