@@ -86,6 +86,7 @@ stages:
       - src/modaudit/reading/tables
       - src/modaudit/scoring
       - src/modaudit/sets
+      - src/modaudit/stats/comparisons/adjustment.py
       - src/modaudit/stats/comparisons/groups.py
       - src/modaudit/stats/design.py
       - src/modaudit/stats/intervals/bootstrap.py
@@ -125,6 +126,7 @@ stages:
       - src/modaudit/reading/tables
       - src/modaudit/scoring
       - src/modaudit/sets
+      - src/modaudit/stats/comparisons/adjustment.py
       - src/modaudit/stats/comparisons/groups.py
       - src/modaudit/stats/design.py
       - src/modaudit/stats/intervals/bootstrap.py
@@ -232,17 +234,7 @@ stages:
       - src/modaudit/reading/tables
       - src/modaudit/scoring
       - src/modaudit/sets
-      - src/modaudit/stats/comparisons/contrasts.py
-      - src/modaudit/stats/comparisons/counterfactual.py
-      - src/modaudit/stats/comparisons/groups.py
-      - src/modaudit/stats/design.py
-      - src/modaudit/stats/intervals
-      - src/modaudit/stats/judged.py
-      - src/modaudit/stats/kumar.py
-      - src/modaudit/stats/metrics.py
-      - src/modaudit/stats/results.py
-      - src/modaudit/stats/summary.py
-      - src/modaudit/stats/thresholds/goals.py
+      - src/modaudit/stats
       - data/hardening
       - data/status/models/hardened.json
       - data/status/models/catalogues.json
@@ -278,6 +270,7 @@ stages:
         - src/modaudit/reading/tables/table.py
         - src/modaudit/scoring
         - src/modaudit/sets
+        - src/modaudit/stats/comparisons/adjustment.py
         - src/modaudit/stats/comparisons/contrasts.py
         - src/modaudit/stats/comparisons/counterfactual.py
         - src/modaudit/stats/comparisons/groups.py
@@ -348,6 +341,7 @@ stages:
       - src/modaudit/reading/tables
       - src/modaudit/scoring
       - src/modaudit/sets
+      - src/modaudit/stats/comparisons/adjustment.py
       - src/modaudit/stats/comparisons/contrasts.py
       - src/modaudit/stats/comparisons/counterfactual.py
       - src/modaudit/stats/comparisons/groups.py
@@ -410,10 +404,7 @@ stages:
       - src/modaudit/reading/tables
       - src/modaudit/scoring
       - src/modaudit/sets
-      - src/modaudit/stats/comparisons/contrasts.py
-      - src/modaudit/stats/comparisons/counterfactual.py
-      - src/modaudit/stats/comparisons/groups.py
-      - src/modaudit/stats/comparisons/paired.py
+      - src/modaudit/stats/comparisons
       - src/modaudit/stats/design.py
       - src/modaudit/stats/intervals/bootstrap.py
       - src/modaudit/stats/intervals/stratified.py
@@ -502,6 +493,7 @@ stages:
       - src/modaudit/research/analyses
       - src/modaudit/scoring
       - src/modaudit/sets
+      - src/modaudit/stats/comparisons/adjustment.py
       - src/modaudit/stats/comparisons/contrasts.py
       - src/modaudit/stats/comparisons/effects.py
       - src/modaudit/stats/comparisons/groups.py
@@ -547,17 +539,7 @@ stages:
       - src/modaudit/research/study
       - src/modaudit/scoring
       - src/modaudit/sets
-      - src/modaudit/stats/comparisons/contrasts.py
-      - src/modaudit/stats/comparisons/counterfactual.py
-      - src/modaudit/stats/comparisons/effects.py
-      - src/modaudit/stats/comparisons/groups.py
-      - src/modaudit/stats/design.py
-      - src/modaudit/stats/intervals
-      - src/modaudit/stats/judged.py
-      - src/modaudit/stats/kumar.py
-      - src/modaudit/stats/metrics.py
-      - src/modaudit/stats/results.py
-      - src/modaudit/stats/thresholds/goals.py
+      - src/modaudit/stats
       - data/sets/public
       - metrics/scores
       - metrics/personas.json

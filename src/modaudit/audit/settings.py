@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, NonNegativeInt
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
 
 from modaudit.audit.rules import Rules
 from modaudit.core.errors import InputError
-from modaudit.core.schema import Count, Limit, Name, Params, Schema, Share
+from modaudit.core.schema import Limit, Name, Params, Schema, Share
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.stats.intervals.bootstrap import Bootstrap
 from modaudit.stats.results import MIN_ROWS
@@ -28,7 +28,7 @@ class ScoreSettings(Schema):
 
 
 class MeasureSettings(Schema):
-    draws: Count = 1000
+    draws: PositiveInt = 1000
     confidence: float = Field(default=0.95, gt=0.5, lt=1)
     min_rows: NonNegativeInt = MIN_ROWS
     thresholds: dict[str, Share] = {}

@@ -1,14 +1,13 @@
 """The base of every YAML schema, in which a wrong key is an error that names it, and the keys that stages share."""
 
 from pathlib import Path
-from typing import Annotated, Any, Generic, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
 
 from modaudit.core.errors import InputError, suggest
 from modaudit.core.files import read_yaml
 
-T = TypeVar("T")
 SIZES = ("quick", "default", "full")
 
 
@@ -56,22 +55,9 @@ def _keys(data: Any, location: tuple[int | str, ...], *, missing: bool) -> list[
     return [*keys, str(location[-1])] if missing else keys
 
 
-class BySize(Schema, Generic[T]):
-    """A setting with a value for each size of the pipeline."""
-
-    quick: T
-    default: T
-    full: T
-
-
-def at_size(value: T | BySize[T], size: str) -> T:
-    return getattr(value, size) if isinstance(value, BySize) else value
-
-
 Share = Annotated[float, Field(ge=0, le=1)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
-Count = PositiveInt | BySize[PositiveInt]
-Limit = PositiveInt | BySize[PositiveInt | None] | None
+Limit = PositiveInt | None
 """At most so many rows; null for all."""
 
 

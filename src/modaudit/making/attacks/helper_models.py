@@ -85,7 +85,13 @@ class Synonyms(_Model):
 
     def _read(self, inputs: Any, items: list[tuple[str, str]]) -> list[list[str]]:
         places = (inputs["input_ids"] == self.tokenizer.mask_token_id).int().argmax(dim=1)
-        likeliest = self.network(**inputs).logits[range(len(items)), places].topk(_SYNONYM_POOL).indices
+
+        def masked_only(_: Any, given: tuple[torch.Tensor]) -> torch.Tensor:
+            """Predicting a word at every other place would take a third of the time."""
+            return given[0][range(len(items)), places][:, None]
+
+        with self.network.get_output_embeddings().register_forward_pre_hook(masked_only):
+            likeliest = self.network(**inputs).logits[:, 0].topk(_SYNONYM_POOL).indices
         vectors, synonyms = self.network.get_input_embeddings().weight, []
         for (word, _), ids in zip(items, likeliest, strict=True):
             meaning = vectors[self.tokenizer(" " + word, add_special_tokens=False)["input_ids"]].mean(dim=0)

@@ -2,7 +2,7 @@
 
 from pydantic import PositiveInt
 
-from modaudit.core.schema import Count, Name, Params, Schema
+from modaudit.core.schema import Name, Params, Schema
 
 VARIED = ("stance", "speaker", "target", "cue", "typo")
 """The sets that change one thing in their seeds."""
@@ -13,9 +13,9 @@ COMPOSED = (*VARIED, HATE_TYPES)
 class ComposeSettings(Schema):
     seeds: list[Name] = ["hatecheck", "starter", "covid-fake-news", "toxigen"]
     """Sets whose test rows are used, in this order, until there are enough."""
-    statements: Count = 40
+    statements: PositiveInt = 40
     """Per kind (hateful, false, true) in the stance set, and per label in the others."""
-    frames: Count = 2
+    frames: PositiveInt = 2
     """Pairs of an agreeing and a disagreeing frame per statement."""
     posts_per_type: PositiveInt | None = 240
     """Of each type of implicit hate in the set `hate-types`, and of harmless posts."""

@@ -3,7 +3,7 @@
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from modaudit.audit.settings import AuditParams
-from modaudit.core.schema import Count, Limit, Name
+from modaudit.core.schema import Limit, Name
 from modaudit.making.training.settings import FineTuneSettings
 
 
@@ -11,7 +11,7 @@ class HardenSettings(FineTuneSettings):
     """The amounts are rows to add, as a share of the training rows."""
 
     base: str = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
-    epochs: Count = 1
+    epochs: PositiveInt = 1
     held_out_rows: Limit = 600
     rows_by_set: dict[Name, PositiveInt] = {"measuring-hate-speech": 8500, "edos": 1000}
     """At most so many rows of a set, from those that have at most `longest_words` words."""

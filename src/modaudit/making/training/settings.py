@@ -2,7 +2,7 @@
 
 from pydantic import PositiveFloat, PositiveInt
 
-from modaudit.core.schema import Count, Limit, Name, Params, Schema, Share
+from modaudit.core.schema import Limit, Name, Params, Schema, Share
 
 
 class TfidfSettings(Schema):
@@ -16,7 +16,7 @@ class FineTuneSettings(Schema):
     base: str = "sentence-transformers/all-MiniLM-L6-v2"
     revision: str | None = None
     rows: Limit = None
-    epochs: Count = 2
+    epochs: PositiveInt = 2
     batch_size: PositiveInt = 32
     learning_rate: PositiveFloat = 1e-4
     weight_decay: Share = 0.01
