@@ -179,10 +179,10 @@ surrogate:
     batch_size: 16
     mixed_precision: true
     learning_rate: 1.0e-4
-  queries: {quick: [48], default: [4000], full: [250, 1000, 4000, 10000]}
+  queries: {quick: [48], default: [2000], full: [250, 1000, 4000, 10000]}
   held_out_rows: {quick: 30, default: 300, full: 1000}
   attack: deepwordbug
-  texts: {quick: 4, default: 240, full: 400}
+  texts: *attacked
 
 # The entries of `moderators` that the pipeline scores. None of these calls a paid service.
 audit:
