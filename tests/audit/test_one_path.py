@@ -116,7 +116,7 @@ def test_a_file_that_cannot_be_loaded_is_named(stored, cause):
 
 def test_rows_outside_a_sample_are_not_called_unseen_categories():
     whole = make_set([1, 0] * 20, "posts", **{"label:spam": ["HARMFUL", "SAFE"] * 20})
-    whole = replace(whole, about={"categories": ["spam"]})
+    whole = replace(whole, slices=[], about={"categories": ["spam"]})
     sample = whole.with_rows(whole.rows[:30])
     result = audit(whole, {"it": make_predictions(sample, ["HARMFUL", "SAFE"] * 15)}, Rules()).results["it"]
     assert result.left_out == result.categories["spam"].left_out == {"not_sampled": 10}
