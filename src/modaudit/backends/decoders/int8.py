@@ -84,8 +84,8 @@ class Kernels:
         self._uses_fbgemm = is_avx2 and torch.backends.quantized.engine in ("x86", "fbgemm")
         if not (self._uses_fbgemm or torch.backends.mkldnn.is_available()):
             raise InputError("This build of torch has no oneDNN, which int8 language models need. Use bfloat16.")
-        self._examples: dict[torch.Size, torch.Tensor] = {}
-        self._can_refill: dict[torch.Size, bool] = {}
+        self._unchecked: dict[torch.Size, tuple[torch.Tensor, Int8Matrix]] = {}
+        self._examples: dict[torch.Size, torch.Tensor | None] = {}
 
     def product(self, matrix: Int8Matrix) -> _Product:
         scales, zeros = matrix.scales.clone(), torch.zeros(len(matrix.scales), dtype=torch.long)
@@ -102,13 +102,16 @@ class Kernels:
     def _packed(self, matrix: Int8Matrix) -> torch.Tensor:
         """oneDNN packs a byte at a time. `_refilled` takes over for a shape once it has given the same bytes."""
         shape = matrix.weights.shape
-        if self._can_refill.get(shape):
+        if first := self._unchecked.pop(shape, None):
+            example, ours = first[0], _refilled(*first)
+            self._examples[shape] = (
+                example if ours is not None and torch.equal(_memory(ours), _memory(example)) else None
+            )
+        if self._examples.get(shape) is not None:
             return _refilled(self._examples[shape], matrix)
         packed = torch.ops.onednn.qlinear_prepack(matrix.weights, None)
-        if shape in self._examples and shape not in self._can_refill:
-            ours = _refilled(self._examples[shape], matrix)
-            self._can_refill[shape] = ours is not None and torch.equal(_memory(ours), _memory(packed))
-        self._examples[shape] = packed
+        if shape not in self._examples:
+            self._unchecked[shape] = packed, matrix
         return packed
 
 
