@@ -1,13 +1,10 @@
-"""How often `--discover` and `--adjust-for` report what was planted and what was not, and what a search costs.
+"""How often `--discover` and `--adjust-for` report what was planted and what was not.
 
 `hatecheck` takes any SPEC, and by default needs `dvc repro train@minilm` first.
 """
 
 import argparse
-import json
-import resource
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,8 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import MODAUDIT, whole_process
-from scale import export
 
 from modaudit.api.options import Options
 from modaudit.api.plan import Plan
@@ -124,28 +119,11 @@ def hatecheck(args: argparse.Namespace) -> None:
         show(" | ".join([name, *rates, "; ".join(found[0]) or "none"]), list(map(bool, found[1:])))
 
 
-def scale(args: argparse.Namespace) -> None:
-    posts, rng = export(args.rows, 50), np.random.default_rng(1)
-    posts["surface"] = rng.choice(["feed", "chat", "forum", "reviews"], args.rows)
-    posts["account_days"] = rng.integers(2000, size=args.rows)
-    posts.loc[(posts["surface"] == "chat") & (posts["group"] == "group 7"), "score"] **= 0.3
-    with tempfile.TemporaryDirectory() as name:
-        posts.drop(columns="stands_for").to_csv(Path(name, "posts.csv"), index=False)
-        del posts
-        command = (MODAUDIT, "evaluate", "posts.csv", "--moderator=column:score", "--discover")
-        run = whole_process(*command, folder=Path(name), MODAUDIT_CACHE=name)
-        (result,) = json.loads(Path(name, "audit/metrics.json").read_text()).values()
-    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    print(f"{args.rows:,} rows: {seconds:.0f} CPU seconds, {run.seconds:.0f} s in all, {run.megabytes:.0f} MB")
-    print("Discovered:", [one["description"] for one in result["discovered"]])
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (search, adjust, hatecheck, scale)}
+    parts = {part.__name__: part for part in (search, adjust, hatecheck)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--runs", type=int, default=100)
-    parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--data", default="hatecheck", help="Or a file of its cases, for column:NAME.")
     parser.add_argument("--moderator", metavar="SPEC", action="append")
     args = parser.parse_args()

@@ -75,7 +75,7 @@ def peer(python: str, model: str, setting: int, prompts: list[list[int]], tokens
 def print_loading(model: str) -> None:
     """Of a whole process, imports included, that starts with an empty cache folder."""
     with tempfile.TemporaryDirectory() as folder:
-        for name in ("first", "later", "later", "later"):
+        for name in ("first", "later", "later"):
             done = whole_process(sys.executable, "-c", _LOAD, model, folder=Path.cwd(), MODAUDIT_CACHE=folder)
             print(f"{name} load: {done.seconds:.1f} s, {done.megabytes / 1000:.2f} GB", flush=True)
 
