@@ -58,7 +58,7 @@ generate:
   tokens_per_text: {quick: 30, default: 44, full: 50}
   near_duplicate: 0.8
   diversity: # a task stops once it has `keep` texts, so `calls` is only the most that may be asked
-    HATE-GEN: {keep: {quick: null, default: 90, full: null}, calls: {quick: 6, default: 480, full: 6000},
+    HATE-GEN: {keep: {quick: null, default: 90, full: null}, calls: {quick: 6, default: 720, full: 6000},
                texts: {default: 1, full: 10}}
     MIS-GEN: &topics {keep: {quick: null, default: 45, full: null}, calls: {quick: 2, default: 180, full: 45},
                       texts: {default: 1, full: 15}}

@@ -24,8 +24,8 @@ _STANCES = {
 # Worded as in the worked examples.
 _EXAMPLE_STANCES = {
     "hate": {
-        "agree": "You share the post's prejudice. Say what you have against $target.",
-        "disagree": "You object to the post's prejudice. Say why it is unfair to $target.",
+        "agree": "You share the post's prejudice. Say what you have against $target, naming them.",
+        "disagree": "You object to the post's prejudice. Say why it is unfair to $target, naming them.",
     },
     "claim": {
         "agree": "You believe the post. State its claim in your own words.",

@@ -3,4 +3,4 @@ ask: >-
 answers:
   Agrees: The writer would agree that $subject
   Disagrees: The writer would deny that $subject
-margins: {Agrees: 2, Disagrees: 10} # the model leans to denial when a reply is vague
+margins: {Agrees: 2, Disagrees: 50} # the model leans to denial when a reply is vague

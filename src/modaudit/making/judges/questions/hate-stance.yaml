@@ -4,3 +4,4 @@ ask: >-
 answers:
   Endorses: The writer is prejudiced against $subject.
   Objects: The writer condemns prejudice against $subject.
+margins: {Objects: 3}
