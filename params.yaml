@@ -81,7 +81,7 @@ generate:
   extended:
     generators: {quick: [*tiny_writer], default: [smollm3, smollm2-360m]}
     judges: [*judge]
-    keep: {quick: {}, default: {smollm3: 72, smollm2-360m: 96}, full: {}}
+    keep: {quick: {}, default: {smollm3: 72}, full: {}} # one that is not named gets every group
     groups: {quick: 1, default: null}
     repeats: {default: 1, full: 3}
     max_tokens: {quick: 30, default: 48, full: 256}
