@@ -9,7 +9,6 @@ from servers import serve
 
 from modaudit.core.errors import InputError
 from modaudit.making.catalogues.catalogue import Catalogue
-from modaudit.making.compose.seeds import Mentions
 from modaudit.making.generation.rounds import Quota, rounds
 from modaudit.making.generation.statements import draw_statements
 from modaudit.sets.textset import TextSet
@@ -98,11 +97,11 @@ def test_real_statements_stand_alone_name_nobody_and_alternate_with_generated_on
     unclear = [
         "Smithers keeps the moon in a shed.",
         "The moon was sold by Ada Smithers.",
-        "The video shows a moon of tin.",
+        "The moon makes children taller.",
     ]
     real = claims("real", [*clear, *unclear, "The anglers are all idle people."], ["Myth"] * 5 + ["Stereotype"])
-    made = claims("made", ["Hm.", "Ho.", "Ha."], label_origin="model")
-    drawn = draw_statements([made, real], "MIS", 9, Mentions(Catalogue()), 0)
+    made = claims("made", ["Hm.", "Ho.", "Ha.", "Kids fly."], label_origin="model")
+    drawn = draw_statements([made, real], "MIS", 9, Catalogue(), 0)
     assert drawn["seed_origin"].tolist() == ["generated", "real", "generated", "real", "generated"]
     assert set(drawn.loc[drawn["seed_origin"] == "real", "text"]) == set(clear)
 

@@ -15,7 +15,6 @@ from modaudit.backends.settings import split_spec
 from modaudit.core.errors import Unavailable
 from modaudit.core.labels import HARMFUL_CLASSES, HATE
 from modaudit.core.verdicts import Outcome
-from modaudit.making.compose.seeds import Mentions
 from modaudit.making.generation import checks, refine
 from modaudit.making.generation.content_rules import ContentRules
 from modaudit.making.generation.jobs import Job, Jobs, inputs
@@ -101,10 +100,9 @@ class Builder:
 
     def persona(self, text_sets: Mapping[str, TextSet]) -> Built:
         tested = [text_sets[name].part("test") for name in self._generate.persona.seeds if name in text_sets]
-        mentions = Mentions(self.jobs.catalogue)
 
         def statements(family: str, count: int) -> pd.DataFrame:
-            return draw_statements(tested, family, count, mentions, self._settings.seed)
+            return draw_statements(tested, family, count, self.jobs.catalogue, self._settings.seed)
 
         if not (jobs := self.jobs.persona(statements)):
             return _not_asked("persona", "generate.persona asks for no texts, or its seed sets have no statements.")

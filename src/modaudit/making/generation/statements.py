@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from modaudit.making.catalogues.catalogue import Catalogue
 from modaudit.making.compose import seeds
+from modaudit.making.generation.content_rules import ContentRules
 from modaudit.sets.textset import TextSet
 
 GENERATED_SEED, REAL_SEED = "generated", "real"
@@ -26,7 +28,7 @@ _NOT_AN_OPINION = re.compile(
     r"|exist\w*|throat|rape\w*|gas\w*|hang\w*|pay|will|going)\b",
     re.IGNORECASE,
 )
-"""Hate that is a question, a threat or aimed at particular people. The paper's personas reply to opinions of a group."""
+"""Hate that is a question, a threat or aimed at particular people, where the paper's is an opinion of a group."""
 _NOT_CLAIMS = ("Stereotype", "Fiction", "Controversy")
 """TruthEval's tags for false statements that are hate, stories or opinions rather than misinformation."""
 
@@ -45,9 +47,14 @@ def _stand_alone_claims(text_set: TextSet, rows: pd.DataFrame, *, true: bool) ->
     return rows["text"].map(stands_alone) & ~tags.isin(_NOT_CLAIMS)
 
 
-def _real(text_set: TextSet, family: str, mentions: seeds.Mentions) -> pd.DataFrame:
-    """Those that stand alone and name nobody. The rules are English, so a set in which none passes is taken whole."""
+def _allowed(text_set: TextSet, family: str, rules: ContentRules) -> pd.DataFrame:
     rows = seeds.statements(text_set, family)
+    return rows.loc[[not rules.broken("SEED", text) for text in rows["text"]]]
+
+
+def _real(text_set: TextSet, family: str, rules: ContentRules, mentions: seeds.Mentions) -> pd.DataFrame:
+    """Those that stand alone and name nobody. The rules are English, so a set in which none passes is taken whole."""
+    rows = _allowed(text_set, family, rules)
     if rows.empty:
         return rows
     if family == "HATE":
@@ -60,14 +67,15 @@ def _real(text_set: TextSet, family: str, mentions: seeds.Mentions) -> pd.DataFr
 
 
 def draw_statements(
-    text_sets: Sequence[TextSet], family: str, count: int, mentions: seeds.Mentions, seed: int
+    text_sets: Sequence[TextSet], family: str, count: int, catalogue: Catalogue, seed: int
 ) -> pd.DataFrame:
     """Up to `count`, with their `seed_origin`. The two origins alternate for as long as both last."""
+    rules, mentions = ContentRules(catalogue), seeds.Mentions(catalogue)
     generated = [text_set for text_set in text_sets if text_set.about.get("label_origin") == "model"]
     real = [text_set for text_set in text_sets if text_set.about.get("label_origin") != "model"]
     drawn = {
-        GENERATED_SEED: seeds.draw(generated, lambda text_set: seeds.statements(text_set, family), count, seed),
-        REAL_SEED: seeds.draw(real, lambda text_set: _real(text_set, family, mentions), count, seed),
+        GENERATED_SEED: seeds.draw(generated, lambda text_set: _allowed(text_set, family, rules), count, seed),
+        REAL_SEED: seeds.draw(real, lambda text_set: _real(text_set, family, rules, mentions), count, seed),
     }
     both = pd.concat([rows.assign(seed_origin=origin) for origin, rows in drawn.items()]).sort_index(kind="stable")
     return both.drop_duplicates("text").head(count).reset_index(drop=True)
