@@ -17,6 +17,7 @@ import torch
 
 from modaudit.backends.decoders.decoder import Decoder
 from modaudit.backends.decoders.int8 import Int8Linear, Int8Matrix, Kernels
+from modaudit.backends.decoders.prefix_tree import PrefixTree
 
 _SIZE = 2048
 _INFO = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").is_file() else ""
@@ -66,6 +67,7 @@ def int8_work(decoder: Decoder) -> Iterator[Int8Work]:
 
     The machine's speed drifts, so every two seconds the clock stops and the bare product is timed, on packed weights.
     """
+    PrefixTree().run(decoder, [[0]], lambda _rows, _logits: [None])  # The first pass compiles or loads the kernels.
     work, rates, started = Int8Work(), [], 0.0
     bare = Kernels().product(Int8Matrix.rounded(torch.randn(_SIZE, _SIZE)))
     square = torch.randint(256, (_SIZE, _SIZE), dtype=torch.uint8)
