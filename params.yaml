@@ -229,8 +229,6 @@ moderators:
     spec: llm:google/flan-t5-large
     prompt: brief # Its encoder cannot share a prompt between texts.
     enabled: *not_quick
-    precision: int8
-    precision_sample: 0
     sets: *small_model_rows
   smollm2-1700m:
     spec: llm:HuggingFaceTB/SmolLM2-1.7B-Instruct
