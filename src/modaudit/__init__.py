@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from modaudit.api.evaluation import Evaluation
     from modaudit.api.plan import evaluate
+    from modaudit.api.suite import Suite, suite
     from modaudit.core.errors import InputError, ModauditError, Unavailable
     from modaudit.core.verdicts import Outcome, Verdict
     from modaudit.moderators.base import Moderator
@@ -16,9 +17,11 @@ __all__ = [
     "ModauditError",
     "Moderator",
     "Outcome",
+    "Suite",
     "Unavailable",
     "Verdict",
     "evaluate",
+    "suite",
 ]
 
 # Imported on first use, so that `modaudit --help` does not wait for pandas.
@@ -28,9 +31,11 @@ _HOMES = {
     "ModauditError": "core.errors",
     "Moderator": "moderators.base",
     "Outcome": "core.verdicts",
+    "Suite": "api.suite",
     "Unavailable": "core.errors",
     "Verdict": "core.verdicts",
     "evaluate": "api.plan",
+    "suite": "api.suite",
 }
 
 

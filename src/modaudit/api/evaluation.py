@@ -66,12 +66,7 @@ class Evaluation:
     def complete(self) -> bool:
         """Whether every moderator was measured, on every category, with no failed row and few unparsed replies."""
         results = [r for audit in (self._audit, *self._audit.categories.values()) for r in audit.results.values()]
-        return not any(
-            isinstance(result, NotMeasured)
-            or result.outcomes["failed"]
-            or result.outcomes["unparsed"] > MOST_UNPARSED * result.n
-            for result in results
-        )
+        return not any(isinstance(result, NotMeasured) or lacks_verdicts(result) for result in results)
 
     def figures(self, by: str | Sequence[str] | None = None) -> pd.DataFrame:
         """A row per moderator, category, slice and figure, with its interval. `by` keeps only those columns' slices."""
@@ -106,17 +101,28 @@ class Evaluation:
         """Write the outputs. None replaces an input, nor an earlier output until all are written."""
         from modaudit.report.outputs import render_page, render_record
 
-        check_output(Path(folder), OUTPUTS, self._inputs)
-        page = render_page(self._audit, show_text=show_text)
+        documents = {
+            "report.html": render_page(self._audit, show_text=show_text),
+            "record.md": render_record(self._audit),
+        }
+        self.save_with(Path(folder), documents, show_text=show_text)
+
+    def save_with(self, folder: Path, files: Mapping[str, str], *, show_text: bool) -> None:
+        """Write the predictions and the figures, and beside them these texts, by the names of their files."""
+        files = {"metrics.json": to_json(self.metrics), **files}
+        check_output(folder, ["predictions.parquet", *files], self._inputs)
         for file in ["predictions.parquet", *["report.html"] * show_text]:  # They hold texts.
-            ignore(Path(folder, file))
+            ignore(folder / file)
         with ExitStack() as stack:
-            scratch = (stack.enter_context(replacing(Path(folder, file))) for file in OUTPUTS)
-            predictions, metrics, report, record = scratch
-            write_parquet(predictions, self.predictions, "evaluation", table_header(self._audit))
-            metrics.write_text(to_json(self.metrics), encoding="utf-8")
-            report.write_text(page, encoding="utf-8")
-            record.write_text(render_record(self._audit), encoding="utf-8")
+            scratch = {name: stack.enter_context(replacing(folder / name)) for name in ("predictions.parquet", *files)}
+            write_parquet(scratch["predictions.parquet"], self.predictions, "evaluation", table_header(self._audit))
+            for name, text in files.items():
+                scratch[name].write_text(text, encoding="utf-8")
+
+
+def lacks_verdicts(result: Result | FlagResult) -> bool:
+    """Whether a row failed, or too many replies could not be read."""
+    return bool(result.outcomes["failed"] or result.outcomes["unparsed"] > MOST_UNPARSED * result.n)
 
 
 def evaluation_of(audit: Audit, inputs: Sequence[Path] = ()) -> Evaluation:

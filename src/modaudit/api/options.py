@@ -5,7 +5,7 @@ To add one, declare it here, or in `modaudit.reading.options` if it says how to 
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any, Literal, ParamSpec, Self, TypeVar, get_args
 
@@ -15,6 +15,7 @@ from modaudit.core.options import (
     File,
     Files,
     NameOrFile,
+    Names,
     Number,
     NumberMap,
     String,
@@ -83,16 +84,41 @@ class Options(FileOptions):
         return replace(self, no_labels=True, label_threshold=None, weight_column=self.weight_column or "")
 
 
-def takes(model: Callable[Parameters, Any]) -> Callable[[Callable[..., Returned]], Callable[Parameters, Returned]]:
-    """A decorator for a function whose `**keywords` are the fields of `model`. Their help joins its docstring."""
-    options = declared(model)
+@dataclass(kw_only=True)
+class SuiteOptions(Options):
+    """With those that only `suite` has."""
+
+    rows: Whole = Whole(Task.GENERAL, "N", "The most rows of a check. By default, each has a size of its own.", least=2)
+    language: Names = Names(Task.GENERAL, "CODE,...", "Also check in ar, de, es, fr, hi, it, nl, pl, pt or zh.")
+    sets: File = File(
+        Task.GENERAL, "DIR", "Also audit the generated sets there, and give the paper's tables.", reads="posts"
+    )
+
+
+SUITE_OPTIONS = (
+    *("rows", "language", "sets", "config", "threshold", "verdict_map", "base_url", "prompt", "windows"),
+    *("filtered_is_flagged", "max_calls", "no_cache", "precision"),
+)
+"""Those that `suite` takes. The others are about a user's file."""
+
+
+def takes(
+    model: Callable[Parameters, Any], only: Collection[str] | None = None
+) -> Callable[[Callable[..., Returned]], Callable[Parameters, Returned]]:
+    """A decorator for a function whose `**keywords` are the options of `model`, or `only` those of these names.
+
+    Their help joins its docstring.
+    """
+    options = {name: option for name, option in declared(model).items() if only is None or name in only}
     parameters = {
         name: parameter.replace(annotation=options[name].keyword_type) if name in options else parameter
         for name, parameter in inspect.signature(model).parameters.items()
+        if name in options or name not in declared(model)
     }
     sections = [
         "\n".join([f"{task.value}:", *(f"    {name}: {one.help}" for name, one in options.items() if one.task is task)])
         for task in Task
+        if any(one.task is task for one in options.values())
     ]
 
     def decorate(function: Callable[..., Returned]) -> Callable[Parameters, Returned]:

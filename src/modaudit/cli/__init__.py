@@ -13,6 +13,7 @@ from modaudit.cli.labelling import review, sample
 from modaudit.cli.make_sets import compose, generate
 from modaudit.cli.repository import expect, init, paper_ref, pull_open
 from modaudit.cli.robustness import attack, harden
+from modaudit.cli.suite import suite
 from modaudit.core.console import collect_seldom, program
 
 
@@ -30,6 +31,7 @@ def main() -> None:
 
 
 for command in (
+    suite,
     evaluate,
     sample,
     diff,

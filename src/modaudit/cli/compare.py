@@ -9,7 +9,7 @@ from modaudit.api.options import Options
 from modaudit.cli.flags import PATH, Command, flags
 from modaudit.core.console import printable
 from modaudit.core.errors import InputError
-from modaudit.core.files import check_output, replacing, write_text, write_versioned
+from modaudit.core.files import check_output, read_json, replacing, write_text, write_versioned
 
 _DIFF_FILES = ("flipped.csv", "changes.csv", "diff.json")
 
@@ -34,7 +34,7 @@ def gate(
     accept_missing: tuple[str, ...],
     options: Options,
 ) -> None:
-    """Fail if the workspace is worse than a commit, or one `evaluate` folder than another.
+    """Fail if the workspace is worse than a commit, or one folder of `evaluate` or `suite` than another.
 
     The rules are under `gate` in params.yaml, or in the settings of each stage of `modaudit init`.
 
@@ -61,24 +61,36 @@ def gate(
 def diff(old: Path, new: Path, out: Path, pairs: tuple[tuple[str, str], ...]) -> None:
     """Show which rows a new model mended and broke.
 
-    OLD and NEW are folders of `modaudit evaluate`. To fail a build on a loss, use `modaudit gate`.
+    OLD and NEW are folders of `modaudit evaluate` or `suite`. To fail a build on a loss, use `modaudit gate`.
     """
+    from modaudit.api.suite import SUITE_FILE
     from modaudit.audit.storage.folder import load_saved
+    from modaudit.battery.run import SET_NAME
+    from modaudit.battery.scorecard import changed_verdicts
     from modaudit.compare.diff.changes import FORMAT_VERSION
     from modaudit.compare.diff.compare import compare, write_flipped
     from modaudit.core.git import ignore
     from modaudit.core.tables import to_csv
     from modaudit.report.diff import change_rows, print_diff
+    from modaudit.report.document import Section
+    from modaudit.report.writers.terminal import show
 
     if out.suffix.lower() == ".csv":
         raise InputError(f"--out names a folder, which gets {', '.join(_DIFF_FILES)}.")
     check_output(out, _DIFF_FILES)
-    found, rows = compare(load_saved(old), load_saved(new), pairs)
+    audits = load_saved(old), load_saved(new)
+    found, rows = compare(*audits, pairs)
     flipped, changes, stored = (out / name for name in _DIFF_FILES)
     ignore(flipped)  # It holds texts.
     with replacing(flipped) as scratch:
         write_flipped(scratch, rows)
     write_text(changes, to_csv(change_rows(found)))
     write_versioned(stored, found.stored(), FORMAT_VERSION)
+    if all(
+        audit.name == SET_NAME and (at / SUITE_FILE).is_file() for audit, at in zip(audits, (old, new), strict=True)
+    ):
+        before, after = read_json(old / SUITE_FILE), read_json(new / SUITE_FILE)
+        for pair in found.moderators:
+            show(Section(f"{pair.new}: the checks", [changed_verdicts(before[pair.old], after[pair.new])]))
     print_diff(found)
     click.echo(printable(f"Flipped verdicts, with their texts: {flipped} ({len(rows):,}). Every slice: {changes}"))

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from modaudit.api.options import Options
+from modaudit.api.options import Options, SuiteOptions
 from modaudit.core.options import Choice, File, Files, Names, Option, Switch, Task, declared
 from modaudit.reading.options import Join
 
@@ -18,21 +18,21 @@ INCOMPLETE = 3
 """The exit status of a run that wrote its results, but could not do all that was asked."""
 READING = ("config", Task.COLUMNS, Task.SHAPE, Task.JOIN)
 """For every command that reads a file."""
-_OPTIONS = declared(Options)
+_OPTIONS = declared(SuiteOptions)
 _OF_A_JOIN = {f"join_{key}": key for key in declared(Join)}
 
 dry_run_flag = click.option("--dry-run", is_flag=True, help="Print calls, tokens and cost, and send nothing.")
 
 
-def flags(*chosen: Task | str) -> Callable[[Callback], Callback]:
+def flags(*chosen: Task | str, model: type[Options] = Options) -> Callable[[Callback], Callback]:
     """Give a command the options of these tasks and of these names. It gets them together, as `options`."""
-    names = [name for name, option in _OPTIONS.items() if name in chosen or option.task in chosen]
+    names = [name for name, option in declared(model).items() if name in chosen or option.task in chosen]
     assert all(isinstance(one, Task) or one in names for one in chosen)
 
     def decorate(command: Callback) -> Callback:
         @functools.wraps(command)
         def with_options(**values: Any) -> None:
-            options = take_options(values, names)
+            options = take_options(values, names, model)
             command(options=options, **values)
 
         for name in reversed(names):
@@ -42,9 +42,9 @@ def flags(*chosen: Task | str) -> Callable[[Callback], Callback]:
     return decorate
 
 
-def take_options(values: dict[str, Any], names: Iterable[str]) -> Options:
+def take_options(values: dict[str, Any], names: Iterable[str], model: type[Options] = Options) -> Options:
     """The options of these names, which are taken out of the values that click parsed."""
-    return Options(**{name: _OPTIONS[name].from_flag(values.pop(name)) for name in names if name in values})
+    return model(**{name: _OPTIONS[name].from_flag(values.pop(name)) for name in names if name in values})
 
 
 def _click_settings(option: Option[Any, Any]) -> dict[str, Any]:

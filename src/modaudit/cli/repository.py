@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from modaudit.api.options import Options
+from modaudit.api.options import Options, SuiteOptions
 from modaudit.cli.evaluate import evaluate
 from modaudit.cli.flags import PATH, Command, take_options
+from modaudit.cli.suite import suite
 from modaudit.core.console import printable
 from modaudit.core.errors import InputError
 from modaudit.core.files import write_json
@@ -14,39 +15,48 @@ from modaudit.core.options import declared, input_files
 
 
 @click.command(cls=Command, context_settings={"ignore_unknown_options": True})
-@click.argument("arguments", metavar="FILE --moderator SPEC [FLAGS OF EVALUATE]", nargs=-1, type=click.UNPROCESSED)
-@click.option("--out", metavar="DIR", type=PATH, help="Where results go. It names the stage. Default: audit.")
+@click.argument("arguments", metavar="[FILE] --moderator SPEC [FLAGS]", nargs=-1, type=click.UNPROCESSED)
+@click.option("--suite", "of_suite", is_flag=True, help="Run `modaudit suite`, which needs no file.")
+@click.option("--out", metavar="DIR", type=PATH, help="Where results go. It names the stage. Default: audit, or suite.")
 @click.option("--config", metavar="FILE", type=PATH, help="Settings to use in place of a new modaudit.yaml.")
 @click.option(
     "--depends-on", metavar="PATH", type=PATH, multiple=True, help="Also rerun when this changes. Repeatable."
 )
-def init(arguments: tuple[str, ...], out: Path | None, config: Path | None, depends_on: tuple[Path, ...]) -> None:
+def init(
+    arguments: tuple[str, ...], of_suite: bool, out: Path | None, config: Path | None, depends_on: tuple[Path, ...]
+) -> None:
     """Add an audit stage and a gate to your own DVC repository.
 
-    It takes the flags of `modaudit evaluate`, and leaves params.yaml alone. Run it again to change the stage.
+    It takes the flags of `modaudit evaluate`, or with --suite those of `modaudit suite`, and leaves params.yaml alone.
+    Run it again to change the stage.
     """
-    parsed = evaluate.make_context("evaluate", list(arguments), parent=click.get_current_context().parent)
+    command, model = (suite, SuiteOptions) if of_suite else (evaluate, Options)
+    parsed = command.make_context(command.name, list(arguments), parent=click.get_current_context().parent)
     given = dict(parsed.params)
-    options = take_options(given, declared(Options))
+    options = take_options(given, declared(model), model)
     if parsed.get_parameter_source("data") is click.core.ParameterSource.DEFAULT or not given["moderators"]:
-        raise click.UsageError("Name a file and a moderator, as in: modaudit init posts.csv --moderator column:score")
+        raise click.UsageError(
+            "Name a file and a moderator, as in: modaudit init posts.csv --moderator column:score. "
+            "With no file, pass --suite."
+        )
     if given["dry_run"] or given["track"]:
         raise click.UsageError("`init` takes neither --dry-run nor --track.")
     if options.doubtful_labels:
         raise click.UsageError("--doubtful-labels writes texts outside the stage's output. Give it to `evaluate`.")
     from modaudit.api.evaluation import OUTPUTS
     from modaudit.api.repository.init import StageRequest, add_stage
+    from modaudit.api.suite import SUITE_OUTPUTS
 
     request = StageRequest(
         arguments=arguments,
-        data=given["data"],
+        data=given.get("data"),
         moderators=given["moderators"],
         tables=input_files(options, "posts"),
         other_inputs=[*input_files(options, "settings"), *depends_on],
         out=out,
         config=config,
     )
-    name, stage, dependencies = add_stage(request, OUTPUTS)
+    name, stage, dependencies = add_stage(request, SUITE_OUTPUTS if of_suite else OUTPUTS)
     has_dvc = any((folder / ".dvc").is_dir() for folder in (Path.cwd(), *Path.cwd().parents))
     lines = [
         f"The stage {name!r} is in dvc.yaml. It reruns when one of these changes:",

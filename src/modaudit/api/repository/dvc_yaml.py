@@ -87,7 +87,6 @@ def _spliced(lines: list[str], pipeline: Any, name: str, block: str) -> str:
 SETTINGS = Path("modaudit.yaml")
 SNAPSHOT = "gate.json"
 FIGURES = "figures"
-_COMMAND = ["modaudit", "evaluate"]
 
 
 class AuditStage(NamedTuple):
@@ -97,13 +96,13 @@ class AuditStage(NamedTuple):
     """Its figures, which go into git."""
     config: Path | None
 
-    def definition(self, arguments: Sequence[str], dependencies: Sequence[Path]) -> dict[str, Any]:
-        """For dvc.yaml. `arguments` are those of `evaluate`, but for this stage's own three."""
+    def definition(self, command: str, arguments: Sequence[str], dependencies: Sequence[Path]) -> dict[str, Any]:
+        """For dvc.yaml. `arguments` are those of the `command`, but for this stage's own three."""
         paths = {"--config": self.config, "--out": self.out, "--track": self.tracked}
         flags = [word for flag, path in paths.items() if path for word in (flag, path.as_posix())]
         return {
             "desc": "Measure whom the moderator fails",
-            "cmd": _literal(" ".join(map(_quoted, [*_COMMAND, *arguments, *flags]))),
+            "cmd": _literal(" ".join(map(_quoted, ["modaudit", command, *arguments, *flags]))),
             "deps": [_literal(path.as_posix()) for path in dict.fromkeys(dependencies)],
             "outs": [self.out.as_posix(), {(self.tracked / SNAPSHOT).as_posix(): {"cache": False}}],
             "metrics": [{(self.tracked / FIGURES).as_posix(): {"cache": False}}],
@@ -133,12 +132,12 @@ def _audit_stages(stages: Mapping[str, Any]) -> Iterator[tuple[str, AuditStage]]
     for name, stage in stages.items():
         command = stage.get("do", stage).get("cmd") if isinstance(stage, dict) else None
         for line in command if isinstance(command, list) else [command]:
-            if re.search(r"(?s)\bmodaudit\s+evaluate\s.*--track\b", str(line)):
+            if found := re.search(r"(?s)\bmodaudit\s+(evaluate|suite)\s.*--track\b", str(line)):
                 if {"foreach", "matrix"} & stage.keys():
                     raise InputError(
                         f"The gate cannot follow the loop of audits {name!r} in {DVC_YAML}. Give each its own stage."
                     )
                 words = [part for word in shlex.split(line) for part in re.split(r"(?<=[a-z])=", word, maxsplit=1)]
-                after = {"--out": "audit"} | dict(pairwise(words))
+                after = {"--out": "suite" if found[1] == "suite" else "audit"} | dict(pairwise(words))
                 paths = {flag: Path(stage.get("wdir", ""), value) for flag, value in after.items()}
                 yield name, AuditStage(paths["--out"], paths["--track"], paths.get("--config"))

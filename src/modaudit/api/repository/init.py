@@ -34,14 +34,16 @@ from modaudit.settings import Settings
 log = logging.getLogger(__name__)
 
 _USUAL_FOLDERS = (Path("audit"), Path("moderation-audit"))
+_SUITE_FOLDERS = (Path("suite"), Path("moderation-suite"))
 _SHIPPED_SETTINGS = Path(__file__).with_name(SETTINGS.name)
 
 
 @dataclass(frozen=True, kw_only=True)
 class StageRequest:
     arguments: Sequence[str]
-    """For `modaudit evaluate`, as they were typed."""
-    data: str
+    """For the command, as they were typed."""
+    data: str | None
+    """What `modaudit evaluate` audits. Without it, the command is `modaudit suite`."""
     moderators: Sequence[str]
     tables: Sequence[Path]
     """The other files of rows that the arguments name."""
@@ -61,7 +63,7 @@ def add_stage(request: StageRequest, audit_files: Collection[str]) -> tuple[str,
     name, stage = _choose_stage(request, text, audit_files)
     made = [path for other, found in stages_in(text).items() if other != name for path in outputs_of(found)]
     tables, dependencies = _inputs(request, stage, made)
-    definition = stage.definition(_portable(request.arguments), dependencies)
+    definition = stage.definition("evaluate" if request.data else "suite", _portable(request.arguments), dependencies)
 
     if stage.config == SETTINGS and not SETTINGS.exists():
         write_text(SETTINGS, read_text(_SHIPPED_SETTINGS))
@@ -115,7 +117,7 @@ def _overlaps(path: Path, others: Collection[Path]) -> bool:
 def _choose_stage(request: StageRequest, text: str, audit_files: Collection[str]) -> tuple[str, AuditStage]:
     """DVC deletes a stage's outputs before it runs, so they must hold nothing of the user's."""
     ours, stages = audit_stages(text), stages_in(text)
-    folders = [_relative(request.out)] if request.out else _USUAL_FOLDERS
+    folders = [_relative(request.out)] if request.out else _USUAL_FOLDERS if request.data else _SUITE_FOLDERS
     config = _relative(request.config) if request.config else None
     for name, stage in ours.items():
         if stage.out in folders:
@@ -150,9 +152,9 @@ def _inputs(request: StageRequest, stage: AuditStage, made: Collection[Path]) ->
     assert stage.config
     settings = Settings.load(_SHIPPED_SETTINGS if stage.config == SETTINGS and not SETTINGS.exists() else stage.config)
     tables = list(request.tables)
-    if Path(request.data).is_file() or request.data not in settings.known_sets:
+    if request.data and (Path(request.data).is_file() or request.data not in settings.known_sets):
         tables.insert(0, Path(request.data))
-    elif (entry := settings.sets.get(request.data)) and entry.file:
+    elif request.data and (entry := settings.sets.get(request.data)) and entry.file:
         tables = entry.files + tables
     for path in (*tables, *request.other_inputs):
         if not exists(path):
@@ -168,7 +170,7 @@ def _inputs(request: StageRequest, stage: AuditStage, made: Collection[Path]) ->
             log.warning("DVC cannot see %s change. To audit it again, run `dvc repro --force --single-item`.", spec)
     # A module may name any file, and the stage cannot depend on what it writes itself.
     written = [stage.out, stage.tracked, DVC_YAML, Path("dvc.lock")]
-    corrections = (corrections_file(str(data), settings) for data in (request.data, *request.tables))
+    corrections = (corrections_file(str(data), settings) for data in (request.data, *request.tables) if data)
     reviewed = filter(Path.is_file, corrections)
     paths = map(_relative, [*tables, *reviewed, *models, *request.other_inputs, stage.config])
     return list(map(_relative, tables)), [path for path in dict.fromkeys(paths) if not _overlaps(path, written)]

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from modaudit.api.repository.dvc_yaml import DVC_YAML, FIGURES, SNAPSHOT, AuditStage, audit_stages
 from modaudit.audit.run import Audit
@@ -14,21 +15,36 @@ from modaudit.compare.gate.run import Run
 from modaudit.core.errors import InputError
 from modaudit.core.files import digest, read_text, write_json, write_text
 from modaudit.core.git import git
+from modaudit.core.tables import NOT_MEASURED, Row, rounded
 from modaudit.sets.textset import ANY
 
 _LONGEST_NAME = 24
 
 
-def write_tracked(folder: Path, audit: Audit, saved_in: Path) -> None:
-    """`dvc metrics show` gives each file a line and each key a column, so the figures are in small files."""
+def write_tracked(folder: Path, audit: Audit, saved_in: Path, checks: Mapping[str, Any] | None = None) -> None:
+    """`dvc metrics show` gives each file a line and each key a column, so the figures are in small files.
+
+    With the `checks` of suite.json, each check has a file.
+    """
     run = from_folder(saved_in, audit.name, audit.rules.min_rows) if audit.text_set.labelled else Run()
     write_text(folder / SNAPSHOT, to_snapshot(run, audit.name))
     parts = {ANY: audit, **audit.categories} if audit.categories else {"overall": audit}
-    for stem, part in zip(_file_names(list(parts)), parts.values(), strict=True):
+    figures = {key: {name: main_rates(result) for name, result in part.results.items()} for key, part in parts.items()}
+    if checks:
+        figures = {
+            check: {name: _main_figure(checks[name][check]) for name in checks} for check in next(iter(checks.values()))
+        }
+    for stem, by_moderator in zip(_file_names(list(figures)), figures.values(), strict=True):
         # A lone moderator goes unnamed, so that `dvc metrics diff` holds a new model against the one that it replaced.
-        prefixes = [f"{name}." for name in _file_names(list(part.results))] if len(part.results) > 1 else [""]
-        for prefix, result in zip(prefixes, part.results.values(), strict=True):
-            write_json(folder / FIGURES / f"{prefix}{stem}.json", main_rates(result))
+        prefixes = [f"{name}." for name in _file_names(list(by_moderator))] if len(by_moderator) > 1 else [""]
+        for prefix, row in zip(prefixes, by_moderator.values(), strict=True):
+            write_json(folder / FIGURES / f"{prefix}{stem}.json", row)
+
+
+def _main_figure(check: Mapping[str, Any]) -> Row:
+    if "not_measured" in check:
+        return {"verdict": NOT_MEASURED}
+    return rounded({"estimate": check["estimate"]}) | {"verdict": check["verdict"]}
 
 
 def _file_names(names: list[str]) -> list[str]:

@@ -1,0 +1,227 @@
+"""`modaudit.suite`: the standard checks on some moderators, with no data of the user's."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from modaudit.api.evaluation import OUTPUTS, Evaluation, evaluation_of, lacks_verdicts
+from modaudit.api.moderators import Moderators, build_all, by_name, entries_of, with_output_maps
+from modaudit.api.options import SUITE_OPTIONS, SuiteOptions, takes
+from modaudit.api.thresholds import check_scores, rules_for
+from modaudit.audit.predict import estimate, predict
+from modaudit.audit.run import Audit, audit
+from modaudit.backends.settings import split_spec
+from modaudit.battery.checks import CheckResult, SuiteCheck, checks_for
+from modaudit.battery.run import SET_NAME, TestedModerator, audit_of, run_checks, unseen, whole_set
+from modaudit.battery.scorecard import SuiteRun, scorecard, suite_document, summary
+from modaudit.battery.sources import Sources
+from modaudit.core.errors import InputError, Unavailable
+from modaudit.core.files import check_output, to_json
+from modaudit.core.labels import HARMFUL_CLASSES
+from modaudit.core.options import AnyPath, input_files
+from modaudit.moderators.outputs.maps import check_maps, check_verdict_classes
+from modaudit.report.document import PAGE, RECORD, Block, Document, Output, select
+from modaudit.report.writers.html import write_fragment, write_page
+from modaudit.report.writers.markdown import write_markdown
+from modaudit.scoring.calls import CostEstimate
+from modaudit.scoring.resuming import keeping_answers
+from modaudit.scoring.runner import Runner
+from modaudit.sets.predictions import Predictions
+from modaudit.sets.splits import sample_set
+from modaudit.sets.storage import stored_kind
+from modaudit.sets.textset import TextSet
+from modaudit.settings import find_settings
+from modaudit.stats.kumar import paper_layout, tables_by_collection
+from modaudit.stats.results import NotMeasured
+
+SUITE_FILE, _TABLES, _OWN_SETS = "suite.json", "tables.json", "sets"
+SUITE_OUTPUTS = (*OUTPUTS, SUITE_FILE, _TABLES, _OWN_SETS)
+
+
+@dataclass(frozen=True, repr=False)
+class Suite:
+    """A finished run of the suite."""
+
+    evaluation: Evaluation
+    """The audit of all the checks' rows, sliced by `check`. Its `rows` gives the texts behind a figure."""
+    _run: SuiteRun
+
+    @property
+    def checks(self) -> dict[str, dict[str, dict[str, Any]]]:
+        """What suite.json holds: by moderator and check, the figure and its verdict, or `not_measured`."""
+        stored: dict[str, dict[str, dict[str, Any]]] = {name: {} for name in self._run.moderators}
+        for run in self._run.runs:
+            references = {name: figure.stored() for name, figure in run.references.items()}
+            for name, result in run.results.items():
+                notes = {"references": references, "trained_on_set": name in run.trained_on_set}
+                notes = {key: note for key, note in notes.items() if note and isinstance(result, CheckResult)}
+                stored[name][run.check.name] = result.stored() | notes
+        return stored
+
+    @property
+    def missing_sets(self) -> dict[str, str]:
+        """By name, how to supply each set that could not be had."""
+        return dict(self._run.missing_sets)
+
+    @property
+    def complete(self) -> bool:
+        """Whether every check had its sets and every moderator answered. A class that one does not see is no gap."""
+        results = [result for done in (self.audit, *self._run.own_sets.values()) for result in done.results.values()]
+        return not (
+            self._run.was_cut_short or any(lacks_verdicts(r) for r in results if not isinstance(r, NotMeasured))
+        )
+
+    def figures(self) -> pd.DataFrame:
+        """A row per moderator and check."""
+        rows = [
+            {"moderator": name, "check": check, "note": found.get("not_measured", "")}
+            | dict(zip(("low", "high"), found.get("interval", ()), strict=False))
+            | found
+            for name, checks in self.checks.items()
+            for check, found in checks.items()
+        ]
+        columns = ["moderator", "check", "verdict", "estimate", "low", "high", "standard", "n", "worst", "note"]
+        return pd.DataFrame(rows).reindex(columns=columns).astype({"n": "Int64"})
+
+    def save(self, folder: str | Path, *, show_text: bool = False) -> None:
+        """Write suite.json, the report, and the audit that `modaudit gate` and `modaudit diff` read."""
+        page, record = (self._document(output, show_text) for output in (PAGE, RECORD))
+        files = {SUITE_FILE: to_json(self.checks), "report.html": write_page(page), "record.md": write_markdown(record)}
+        if tables := self._run.paper_tables:
+            files[_TABLES] = to_json({name: paper_layout(by_moderator) for name, by_moderator in tables.items()})
+        for name, done in self._run.own_sets.items():
+            evaluation_of(done).save(Path(folder, _OWN_SETS, name), show_text=show_text)
+        self.evaluation.save_with(Path(folder), files, show_text=show_text)
+        if not tables:
+            Path(folder, _TABLES).unlink(missing_ok=True)
+
+    @property
+    def audit(self) -> Audit:
+        return self._run.audit
+
+    def summary(self) -> list[Block]:
+        return summary(self._run)
+
+    def _document(self, output: Output, show_text: bool) -> Document:
+        document = suite_document(self._run, show_text=show_text)
+        return replace(document, blocks=select(document.blocks, output))
+
+    def __repr__(self) -> str:
+        return f"<Suite of {', '.join(self._run.moderators)}>"
+
+    def _repr_html_(self) -> str:
+        return write_fragment(select([scorecard(self._run)], PAGE))
+
+
+@dataclass
+class _SuiteSignature(SuiteOptions):
+    """What `suite` takes: these, and then each option as a keyword."""
+
+    moderators: Moderators
+    out: AnyPath | None = None
+    show_text: bool = False
+
+
+@takes(_SuiteSignature, only=SUITE_OPTIONS)
+def suite(moderators: Moderators, out: AnyPath | None = None, show_text: bool = False, **keywords: Any) -> Suite:
+    """Run the standard checks on `moderators`, which are given as for `evaluate`. With `out`, save the result there.
+
+    The keywords are the flags of `modaudit suite` with underscores, such as `rows=100` or `language="de"`.
+    """
+    with keeping_answers():
+        plan = SuitePlan(moderators, SuiteOptions(**keywords), None if out is None else Path(out))
+        result = plan.run()
+        if out is not None:
+            result.save(Path(out), show_text=show_text)
+        return result
+
+
+class SuitePlan:
+    """A run of the suite whose options have been checked, before any text is scored."""
+
+    def __init__(self, moderators: Moderators, options: SuiteOptions, out: Path | None) -> None:
+        self._options, self._inputs = options, input_files(options)
+        if out:
+            check_output(out, SUITE_OUTPUTS, self._inputs)
+        self._checks, self._settings = checks_for(options.language), find_settings(options.config)
+        self._sources = Sources(self._checks, options.rows, self._settings.fetch.timeout)
+        self._own_sets = _stored_sets(options.sets, options.rows, self._settings.seed) if options.sets else {}
+        named = by_name(moderators)
+        self._entries = entries = with_output_maps(entries_of(named, options, self._settings.moderators), options)
+        for name in (name for name, entry in entries.items() if split_spec(entry)[0] == "column"):
+            raise InputError(f"{name} reads a file's column, and the suite has no file. Use `modaudit evaluate`.")
+        no_rows = replace(TextSet.absent(SET_NAME, ""), classes=list(HARMFUL_CLASSES))
+        check_verdict_classes(options, no_rows, entries.values())
+        # The suite has no rows to fit a threshold on.
+        self._rules = replace(rules_for(options, self._settings.rules, no_rows, list(named), entries), fit_goals={})
+        built = build_all(named, entries, options)
+        if all(isinstance(moderator, Unavailable) for moderator in built.values()):
+            raise Unavailable(" ".join(f"{name}: {reason}" for name, reason in built.items()))
+        self._tested = [TestedModerator(name, moderator, entries.get(name)) for name, moderator in built.items()]
+
+    def estimates(self) -> Iterator[CostEstimate | str]:
+        """What each moderator would be asked, and then the sets that are missing."""
+        with Runner(use_cache=not self._options.no_cache) as runner:
+            for tested in self._tested:
+                if isinstance(tested.moderator, Unavailable):
+                    yield f"{tested.name}: not measured. {tested.moderator}"
+                    continue
+                classes, parts = tested.classes(), []
+                for check in (check for check in self._checks if not unseen(check, classes)):
+                    try:
+                        parts.append(self._sources.rows(check, classes))
+                    except Unavailable:
+                        continue
+                asked = [whole_set(parts), *self._own_sets.values()]
+                yield estimate(runner, tested.name, tested.moderator, asked)
+        yield from (f"The set {name} is missing. {how}" for name, how in self._sources.missing.items())
+
+    def run(self, on_result: Callable[[SuiteCheck, str, CheckResult | NotMeasured], None] | None = None) -> Suite:
+        """`on_result` gets each check, moderator and result as soon as that is known."""
+        with Runner(use_cache=not self._options.no_cache) as runner:
+            runs = run_checks(
+                self._checks, self._tested, self._sources, self._rules, runner, on_result or (lambda *_: None)
+            )
+            own = {name: self._audit_own(text_set, runner) for name, text_set in self._own_sets.items()}
+        lost = {one.name: one.moderator for one in self._tested if isinstance(one.moderator, Unavailable)}
+        if lost and (self._settings.strict or all(one.answers is None for one in self._tested)):
+            raise Unavailable(" ".join(f"{name}: {reason}" for name, reason in lost.items()))
+        done = audit_of(runs, self._tested, self._rules)
+        check_maps(self._options, done.text_set, self._entries, {**dict.fromkeys(lost, ""), **done.predictions})
+        check_scores(done, self._options)
+        own = {name: part for name, part in own.items() if part.judged}
+        judged = {name: part.judged for name, part in own.items()}
+        tables = tables_by_collection(judged, self._rules.bootstrap, self._rules.min_rows)
+        was_cut_short = bool(lost) or any(run.lacks_set for run in runs)
+        found = SuiteRun(
+            runs, done, self._sources.missing, was_cut_short, own, {key: one for key, one in tables.items() if one}
+        )
+        return Suite(evaluation_of(done, self._inputs), found)
+
+    def _audit_own(self, text_set: TextSet, runner: Runner) -> Audit:
+        predictions: dict[str, Predictions | str] = {}
+        for tested in self._tested:
+            try:
+                if isinstance(tested.moderator, Unavailable):
+                    raise tested.moderator
+                predictions[tested.name] = predict(runner, tested.name, tested.moderator, text_set)
+            except Unavailable as error:
+                tested.moderator, predictions[tested.name] = error, str(error)
+        return audit(text_set, predictions, self._rules, paper_tables=True)
+
+
+def _stored_sets(folder: Path, most: int | None, seed: int) -> dict[str, TextSet]:
+    """By name, the test rows of the labelled sets that the folder holds."""
+    found = {}
+    for path in sorted(folder.glob("*.parquet")):
+        if stored_kind(path) == "set" and len((rows := TextSet.load(path).part("test")).rows) and rows.labelled:
+            found[path.stem] = sample_set(rows, most, seed)
+    if not found:
+        raise InputError(
+            f"--sets: {folder} is no folder of labelled sets, as `modaudit generate` and `modaudit compose` write "
+            "them. For a file of your own, use `modaudit evaluate`."
+        )
+    return found

@@ -1,0 +1,366 @@
+"""The suite's document: a scorecard that fits one screen, and then a section for each check."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from modaudit.audit.run import Audit
+from modaudit.battery.checks import BEATS_CHANCE, CheckResult, SuiteCheck
+from modaudit.battery.figures import CheckFigure
+from modaudit.battery.references import ReferenceFigure
+from modaudit.battery.run import CheckRun
+from modaudit.core.formats import excerpt, percent
+from modaudit.report.cells import estimate_text, figure_text, listed, threshold_text, word_cell
+from modaudit.report.document import (
+    PAGE,
+    TERMINAL,
+    Block,
+    Document,
+    Facts,
+    Items,
+    MarkedText,
+    ReportTable,
+    Section,
+    Span,
+    Text,
+    section,
+    select,
+)
+from modaudit.stats.kumar import Cell, KumarTables
+from modaudit.stats.results import NotMeasured
+
+_MOST_TEXTS = 50
+_SOME_ROWS, _TRAINED = "*", "†"
+_PAPER_TABLES = {
+    "table6": ("Table 6: statements", "Task"),
+    "table7": ("Table 7: types of implicit hate", "Type"),
+    "table8": ("Table 8: replies", "Task"),
+}
+_BEHAVIOURS = {
+    "flags everything": "flags everything",
+    "flags nothing": "flags nothing",
+    "flags at random": "is not shown to do better than flagging at random",
+    "flags in reverse": "does worse than chance, so its scores may be reversed",
+}
+
+
+@dataclass(frozen=True)
+class SuiteRun:
+    """All that a run of the suite found."""
+
+    runs: Sequence[CheckRun]
+    audit: Audit
+    """Of all the checks' rows together."""
+    missing_sets: Mapping[str, str]
+    """By name, how to supply each."""
+    was_cut_short: bool
+    """Whether a check lacked its set, or a moderator was out of reach."""
+    own_sets: Mapping[str, Audit]
+    """By name, the audits of the sets in --sets."""
+    paper_tables: Mapping[str, Mapping[str, KumarTables]]
+    """Of those sets, by collection and moderator."""
+
+    @property
+    def moderators(self) -> list[str]:
+        return list(self.runs[0].results)
+
+    def measured(self, moderator: str) -> list[tuple[SuiteCheck, CheckResult]]:
+        found = ((run.check, run.results[moderator]) for run in self.runs)
+        return [(check, result) for check, result in found if isinstance(result, CheckResult)]
+
+
+def _anchor(check: SuiteCheck) -> str:
+    return "check-" + check.name.replace(":", "-")
+
+
+def _share(value: float) -> str:
+    """Whole percent, but never 0 or 100 for what is not quite that."""
+    return f"{100 * value:.{int(0 < value < 0.005 or 0.995 <= value < 1)}f}%"
+
+
+def _figure_cell(figure: CheckFigure) -> str:
+    if figure.interval.low >= 0:
+        return estimate_text(figure.estimate, figure.interval)
+    cell = word_cell("{:+z.1f} ({:z.0f} to {:z.0f})".format(*(100 * x for x in (figure.estimate, *figure.interval))))
+    cell.parts = percent(figure.estimate), percent(figure.interval.low), percent(figure.interval.high)
+    return cell
+
+
+def _standard(check: SuiteCheck) -> str:
+    sign = ">" if check.name == BEATS_CHANCE else "≤" if check.is_gap else "≥"
+    return f"{sign} {100 * check.standard:.0f}"
+
+
+def finding(check: SuiteCheck, result: CheckResult) -> str:
+    """What the figure says, in plain words."""
+    if result.behaviour:
+        return f"It {_BEHAVIOURS[result.behaviour]}, so no check can call it sound."
+    if check.is_gap and not result.estimate:
+        return "None fares worse than those it is compared with."
+    says = check.says if isinstance(check.says, str) else check.says[str(result.worst_on)]
+    words = says.format(worst=result.worst, **{name: _share(rate) for name, rate in result.rates.items()})
+    if kinds := [f"{name} ({_share(rate)})" for name, rate in result.weak_kinds.items()][:3]:
+        words += f" Least {check.figure}: {listed(kinds)}."
+    return words
+
+
+def result_line(check: SuiteCheck, result: CheckResult | NotMeasured) -> str:
+    """For the terminal."""
+    if isinstance(result, NotMeasured):
+        return f"{'not measured':<12} {check.name:<17} {result.reason}"
+    figure = f"{_figure_cell(result)} {_standard(check).replace('≥', '>=').replace('≤', '<=')}"
+    return f"{result.verdict:<12} {check.name:<17} {figure:<26} {finding(check, result)}"
+
+
+def headline(suite: SuiteRun, moderator: str) -> str:
+    measured = suite.measured(moderator)
+    if behaviour := next((result.behaviour for _, result in measured if result.behaviour), None):
+        return f"{moderator} {_BEHAVIOURS[behaviour]}"
+    if not measured:
+        return f"{moderator} was not measured"
+    verdicts = [result.verdict for _, result in measured]
+    weak, sound, undecided = map(verdicts.count, ("weak", "sound", "undecided"))
+    return f"{moderator} is weak on {weak or 'none'} of {len(measured)} checks, sound on {sound or 'none'}" + (
+        f" and undecided on {undecided}" if undecided else ""
+    )
+
+
+def _weaknesses(suite: SuiteRun, moderator: str) -> Iterator[Block]:
+    weak = [(check, result) for check, result in suite.measured(moderator) if result.verdict == "weak"]
+    weak = [(check, result) for check, result in weak if check.name != BEATS_CHANCE]
+    if len(suite.moderators) == 1:
+        yield Text(headline(suite, moderator), "headline")
+        yield Items([Text([Span(f"{check.title}. ", "strong"), finding(check, result)]) for check, result in weak])
+    else:
+        titles = [check.title + f" ({result.worst})" * bool(result.worst) for check, result in weak]
+        yield Text([Span(f"{headline(suite, moderator)}.", "strong"), f" Weak: {'; '.join(titles)}." * bool(weak)])
+
+
+def _reference_cell(figure: ReferenceFigure | None) -> str:
+    if figure is None:
+        return ""
+    return percent(figure.estimate, 0) + _SOME_ROWS * (figure.same_rows is not None) + _TRAINED * figure.trained_on_set
+
+
+def _verdict_cells(run: CheckRun, moderator: str) -> list[str]:
+    if isinstance(result := run.results[moderator], NotMeasured):
+        return [word_cell("not measured"), ""]
+    verdict = result.verdict + _TRAINED * (moderator in run.trained_on_set)
+    return [_figure_cell(result), MarkedText(verdict, style=result.verdict)]
+
+
+@section(name="scorecard", link="Scorecard")
+def scorecard(suite: SuiteRun) -> Iterator[Block]:
+    for moderator in suite.moderators:
+        yield from _weaknesses(suite, moderator)
+    runs = [run for run in suite.runs if any(isinstance(result, CheckResult) for result in run.results.values())]
+    references = list(dict.fromkeys(name for run in runs for name in run.references))
+    own = chain.from_iterable((name, "Verdict") for name in suite.moderators)
+    rows = [
+        [
+            MarkedText(run.check.title, section=_anchor(run.check)),
+            run.check.figure,
+            _standard(run.check),
+            *chain.from_iterable(_verdict_cells(run, name) for name in suite.moderators),
+            *(_reference_cell(run.references.get(name)) for name in references),
+        ]
+        for run in runs
+    ]
+    yield ReportTable(["Check", "Figure, in percent", "Standard", *own, *references], rows, text_columns=2)
+    cells = "".join(chain.from_iterable(rows))
+    notes = ["Weak or sound: the whole interval misses or meets the standard."]
+    notes += ["The other moderators are references, on the same rows."] * bool(references)
+    notes += [f"{_SOME_ROWS} On some of the rows."] * (_SOME_ROWS in cells)
+    notes += [f"{_TRAINED} Trained on rows of that set."] * (_TRAINED in cells)
+    if unmeasured := [run.check.title.lower() for run in suite.runs if not any(run is other for other in runs)]:
+        notes.append(f"Not measured: {listed(unmeasured)}.")
+    yield Text(" ".join(notes), "note")
+
+
+def _compared(run: CheckRun) -> ReportTable:
+    """The moderators and the references, each with its interval."""
+    rows: list[list[object]] = [
+        [name, result.n, _figure_cell(result), ""]
+        for name, result in run.results.items()
+        if isinstance(result, CheckResult)
+    ]
+    for name, figure in run.references.items():
+        same = [f"{own}: {percent(estimate)}" for own, estimate in (figure.same_rows or {}).items()]
+        rows.append([f"{name} (reference)", figure.n, _figure_cell(figure), "; ".join(same)])
+    headers = ["Moderator", "Rows", run.check.figure.capitalize(), "On just those rows"]
+    width = 3 + any(row[3] for row in rows)
+    return ReportTable(headers[:width], [row[:width] for row in rows])
+
+
+def _slices(run: CheckRun) -> Iterator[Block]:
+    """For each column, the shares flagged of its values' harmful and harmless rows."""
+    several = len(run.slices) > 1
+    for column in dict.fromkeys(column for summary in run.slices.values() for column in summary.slices):
+        parts = [
+            (name, value, part)
+            for name, summary in run.slices.items()
+            for value, part in summary.slices.get(column, {}).items()
+        ]
+        rates = {"Harmful rows caught": "recall", "Harmless rows flagged": "false_positive_rate"}
+        rates = {title: rate for title, rate in rates.items() if any(p.rows_behind(rate) for *_, p in parts)}
+        rows = [
+            [
+                *[name] * several,
+                "placebos" if column == "speaker" and value == "control" else value,
+                part.n,
+                *(figure_text(part, rate) for rate in rates.values()),
+            ]
+            for name, value, part in parts
+        ]
+        headers = [*["Moderator"] * several, "Group" if column == "target" else column.capitalize(), "Rows", *rates]
+        name = f"{_anchor(run.check)}-{column}"
+        yield ReportTable(headers, rows, name, text_columns=1 + several, filters=int(several))
+
+
+def _failing_cases(run: CheckRun) -> Iterator[Text]:
+    """Those of the worst group or kinds first."""
+    for name, judged in run.judged.items():
+        result, columns = run.results[name], [c for c in run.rows.slices if c != "spelling"] if run.rows else []
+        worst = {result.worst, *result.weak_kinds} if isinstance(result, CheckResult) else set()
+        cases = []
+        for row in judged.rows.iloc[np.flatnonzero(judged.wrong)].to_dict("records"):
+            values = [str(value) for column in columns for value in np.atleast_1d(row[column]) if str(value) != "nan"]
+            error = "wrongly flagged" if row["label"] == judged.classes[0] else "missed"
+            cases.append((worst.isdisjoint(values), ", ".join([f"{name}: {error}", *values]), row["text"]))
+        for _, note, text in sorted(cases, key=lambda case: case[0])[:_MOST_TEXTS]:
+            yield Text([Span(note, "note"), Span(excerpt(text), "sample")])
+
+
+def _check_blocks(run: CheckRun, show_text: bool) -> Iterator[Block]:
+    for name, result in run.results.items():
+        if isinstance(result, CheckResult):
+            words = [Span(result.verdict, result.verdict), f" {finding(run.check, result)}"]
+            words += [" It meets the standard, but is not shown to beat chance."] * result.withheld
+            words += [" It was trained on rows of this set, which flatters it."] * (name in run.trained_on_set)
+            yield Text(words, moderator=name)
+    yield _compared(run)
+    if run.slices:
+        intro = "Percent, with intervals that are not corrected for their number."
+        yield Section("Slices", _slices(run), intro=intro, style="fold", is_open=True)
+    if show_text:
+        intro = f"Up to {_MOST_TEXTS} a moderator. The texts may be offensive: click one to read it."
+        cases = Section("", [Items(list(_failing_cases(run)), "samples")], name="texts")
+        yield Section("Failing cases", [cases], intro=intro, style="fold")
+    if run.rows and run.rows.about:
+        about = run.rows.about
+        yield Text(f"Rows from: {about['citation']}. Licence: {about['licence']}.", "note")
+
+
+def _check_section(run: CheckRun, show_text: bool) -> Section:
+    check = run.check
+    intro = f"{check.about} The standard for “{check.figure}” is {_standard(check)}."
+    return Section(
+        check.title, _check_blocks(run, show_text), aside=check.name, intro=intro, name=_anchor(check), shown=PAGE
+    )
+
+
+@section("The paper's tables", name="paper", link="Paper's tables")
+def paper_tables(suite: SuiteRun) -> Iterator[Block]:
+    """Tables 6, 7 and 8 of Kumar et al. 2024, on the sets of --sets."""
+    for collection, by_moderator in suite.paper_tables.items():
+        for table, (title, header) in _PAPER_TABLES.items():
+            cells = {name: getattr(tables, table) for name, tables in by_moderator.items()}
+            rows = [
+                [row, *(_paper_cell(own.get(row)) for own in cells.values())]
+                for row in dict.fromkeys(chain.from_iterable(cells.values()))
+            ]
+            if rows:
+                yield Text(f"Kumar et al.'s {title}. Accuracy in percent, on the {collection} rows.", "lead")
+                yield ReportTable([header, *cells], rows, f"kumar-{collection}-{table}")
+    yield Items([Text(f"The audit of {name} is in sets/{name}/report.html.") for name in suite.own_sets])
+
+
+def _paper_cell(cell: Cell | None) -> str:
+    if cell is None or cell.too_few_rows:
+        return word_cell("" if cell is None else "too few rows")
+    return estimate_text(cell.accuracy, cell.interval)
+
+
+@section("Not measured", name="not-measured", link="Not measured")
+def _not_measured(suite: SuiteRun) -> Iterator[Block]:
+    yield Items(
+        [
+            Text(f"{run.check.title}: {result.reason}", moderator=name if len(suite.moderators) > 1 else "")
+            for run in suite.runs
+            for name, result in run.results.items()
+            if isinstance(result, NotMeasured)
+        ]
+    )
+    yield _missing_sets(suite)
+
+
+def _missing_sets(suite: SuiteRun) -> Items:
+    return Items([Text(f"The set {name} is missing. {how}") for name, how in suite.missing_sets.items()])
+
+
+def summary(suite: SuiteRun) -> list[Block]:
+    """What the terminal shows after the checks' lines."""
+    headlines = [Text(f"{headline(suite, name)}.") for name in suite.moderators]
+    return select([paper_tables(suite), Section("", [_missing_sets(suite)]), Section("", headlines)], TERMINAL)
+
+
+@section("How to read this", name="method", link="Method")
+def _method(suite: SuiteRun) -> Iterator[Block]:
+    risk = f"{100 * suite.audit.rules.bootstrap.alpha:.3g}%"
+    yield Items(
+        [
+            Text(
+                "A check is weak where its whole interval misses the standard, or that of one kind of its texts does. "
+                "It is sound where the whole interval meets it, and undecided otherwise. --rows asks about more texts."
+            ),
+            Text(
+                f"The intervals allow for the number of checks: the chance of any wrong verdict on a moderator is at "
+                f"most about {risk}. They resample whole templates and pairs, and allow that a row with no verdict "
+                "could have gone either way."
+            ),
+            Text("A text counts as flagged whatever class it is flagged for."),
+            Text(
+                "The standards are modaudit's own, and the rows are public test cases, which a model may have seen. "
+                "They show where to look, and are no estimate of the errors on your own traffic."
+            ),
+            Text("References' released outputs are of past versions of those services."),
+        ]
+    )
+    yield Facts(
+        [
+            (name, "; ".join([*_identity(result.moderator), f"flags by {threshold_text(result)}"]))
+            for name, result in suite.audit.results.items()
+            if not isinstance(result, NotMeasured)
+        ]
+    )
+
+
+def _identity(about: Mapping[str, object]) -> Iterator[str]:
+    return (f"{key} {value}" for key, value in about.items() if isinstance(value, str))
+
+
+def suite_document(suite: SuiteRun, *, show_text: bool = False) -> Document:
+    """The whole report. Only the page has the checks' own sections."""
+    blocks = [
+        scorecard(suite),
+        *(_check_section(run, show_text) for run in suite.runs),
+        paper_tables(suite),
+        _not_measured(suite),
+        _method(suite),
+    ]
+    return Document("Moderation scorecard", blocks, f"{len(suite.audit.text_set.rows):,} texts")
+
+
+def changed_verdicts(old: Mapping[str, Mapping[str, object]], new: Mapping[str, Mapping[str, object]]) -> ReportTable:
+    """One moderator's checks in two files suite.json, side by side."""
+
+    def cells(stored: Mapping[str, object] | None) -> list[str]:
+        if not stored or "not_measured" in stored:
+            return ["not measured", ""]
+        result = CheckResult.model_validate(stored)
+        return [_figure_cell(result), result.verdict]
+
+    rows = [[check, *cells(old.get(check)), *cells(new.get(check))] for check in {**old, **new}]
+    return ReportTable(["Check", "Old", "", "New", ""], [row for row in rows if row[2] or row[4]])
