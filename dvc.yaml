@@ -296,6 +296,48 @@ stages:
     cmd: python stages/references.py
     deps:
       - stages/references.py
+      - src/modaudit/audit/fingerprints.py
+      - src/modaudit/audit/predict.py
+      - src/modaudit/audit/results.py
+      - src/modaudit/audit/rules.py
+      - src/modaudit/audit/sampled.py
+      - src/modaudit/audit/settings.py
+      - src/modaudit/audit/usage.py
+      - src/modaudit/backends
+      - src/modaudit/battery/rows.py
+      - src/modaudit/battery/shipped.py
+      - src/modaudit/core
+      - src/modaudit/making/catalogues/catalogue.py
+      - src/modaudit/making/catalogues/prompts
+      - src/modaudit/making/catalogues/tables
+      - src/modaudit/making/compose
+      - src/modaudit/moderators
+      - src/modaudit/pipeline/moderators.py
+      - src/modaudit/pipeline/references.py
+      - src/modaudit/pipeline/stage.py
+      - src/modaudit/reading/cells.py
+      - src/modaudit/reading/labels.py
+      - src/modaudit/reading/limits.py
+      - src/modaudit/reading/meaning/rows.py
+      - src/modaudit/reading/meaning/score_columns.py
+      - src/modaudit/reading/options.py
+      - src/modaudit/reading/public.py
+      - src/modaudit/reading/released.py
+      - src/modaudit/reading/tables
+      - src/modaudit/scoring
+      - src/modaudit/sets
+      - src/modaudit/stats/comparisons/adjustment.py
+      - src/modaudit/stats/comparisons/contrasts.py
+      - src/modaudit/stats/comparisons/counterfactual.py
+      - src/modaudit/stats/comparisons/groups.py
+      - src/modaudit/stats/design.py
+      - src/modaudit/stats/intervals/bootstrap.py
+      - src/modaudit/stats/intervals/stratified.py
+      - src/modaudit/stats/judged.py
+      - src/modaudit/stats/kumar.py
+      - src/modaudit/stats/metrics.py
+      - src/modaudit/stats/results.py
+      - src/modaudit/stats/thresholds/goals.py
       - data/raw
       - data/passed/public.json
       - data/status/moderators
