@@ -12,7 +12,7 @@ from modaudit.sets.predictions import SCORE
 
 KEY = "text_digest"
 FOLDER = Path("metrics/references")
-"""Where the pipeline writes them. A wheel has that folder as `references`, beside this module."""
+"""Where the pipeline writes them. A wheel has that folder as `shipped-answers`, beside this module."""
 _MODERATORS, _ANSWERS = "moderators.json", "answers.csv"
 
 Shipped = tuple[pd.DataFrame, dict[str, Any]]
@@ -36,7 +36,7 @@ def write_shipped(moderators: Mapping[str, Shipped], folder: Path = FOLDER) -> N
 def read_shipped(folder: Path | None = None) -> dict[str, Shipped]:
     """By moderator. There is none where the pipeline has not written them."""
     here = Path(__file__).resolve()
-    places = [folder] if folder else [here.with_name(FOLDER.name), here.parents[3] / FOLDER]
+    places = [folder] if folder else [here.with_name("shipped-answers"), here.parents[3] / FOLDER]
     if not (found := next((place for place in places if (place / _MODERATORS).is_file()), None)):
         return {}
     table = pd.read_csv(found / _ANSWERS, dtype=dict.fromkeys(["moderator", "id", KEY, "verdict"], "str"))
