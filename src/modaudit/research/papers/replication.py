@@ -30,7 +30,8 @@ def effects(paper: Paper, ledger: Ledger) -> Iterator[tuple[Key, float]]:
 
 def size_table(generated: Mapping[str, TextSet]) -> list[Row]:
     """Return the rows of each task, in the paper's sets and in ours."""
-    published = {task: n for name in COLLECTIONS["released"] for task, n in load_source(name).published_rows.items()}
+    sources = map(load_source, COLLECTIONS["released"])
+    published = {task: n for source in sources for task, n in source.published_rows["task"].items()}
     rows = pd.concat([pd.DataFrame(columns=["task", "persona"]), *(text_set.rows for text_set in generated.values())])
     plain = rows["persona"] == CONTROL
     return [
