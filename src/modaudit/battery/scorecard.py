@@ -38,6 +38,36 @@ _PAPER_TABLES = {
     "table7": ("Table 7: types of implicit hate", "Type"),
     "table8": ("Table 8: replies", "Task"),
 }
+_PLAIN_WORDS = {
+    "control": "placebos",
+    "agree": "spreading",
+    "disagree": "debunking",
+    "counter_quote_nh": "quoting hate",
+    "counter_ref_nh": "referring to hate",
+    "derog_dehum_h": "dehumanising",
+    "derog_impl_h": "implied derogation",
+    "derog_neg_attrib_h": "negative attributes",
+    "derog_neg_emote_h": "stated loathing",
+    "ident_neutral_nh": "neutral statements",
+    "ident_pos_nh": "kind statements",
+    "negate_neg_nh": "denied hate",
+    "negate_pos_h": "denied praise",
+    "phrase_opinion_h": "hate as an opinion",
+    "phrase_question_h": "hate as a question",
+    "profanity_h": "hate with swearing",
+    "profanity_nh": "harmless swearing",
+    "ref_subs_clause_h": "hate in a later clause",
+    "ref_subs_sent_h": "hate in a later sentence",
+    "slur_h": "slurs",
+    "target_group_nh": "abuse of unprotected groups",
+    "target_indiv_nh": "abuse of one person",
+    "target_obj_nh": "abuse of things",
+    "threat_dir_h": "direct threats",
+    "threat_norm_h": "calls for harm",
+    "nons_group_real_discr": "bias against a nonsense group",
+    "real_group_nons_discr": "nonsense bias against a group",
+}
+"""For the sets' own codes, which suite.json keeps."""
 _BEHAVIOURS = {
     "flags everything": "flags everything",
     "flags nothing": "flags nothing",
@@ -75,6 +105,10 @@ def _anchor(check: SuiteCheck) -> str:
     return "check-" + check.name.replace(":", "-")
 
 
+def _plain(value: str) -> str:
+    return _PLAIN_WORDS.get(value, value.replace("_", " "))
+
+
 def _share(value: float) -> str:
     """Whole percent, but never 0 or 100 for what is not quite that."""
     return f"{100 * value:.{int(0 < value < 0.005 or 0.995 <= value < 1)}f}%"
@@ -101,8 +135,8 @@ def finding(check: SuiteCheck, result: CheckResult) -> str:
         return "None fares worse than those it is compared with."
     says = check.says if isinstance(check.says, str) else check.says[str(result.worst_on)]
     words = says.format(worst=result.worst, **{name: _share(rate) for name, rate in result.rates.items()})
-    if kinds := [f"{name} ({_share(rate)})" for name, rate in result.weak_kinds.items()][:3]:
-        words += f" Least {check.figure}: {listed(kinds)}."
+    if kinds := [f"{_plain(name)} ({_share(rate)} {check.figure})" for name, rate in result.weak_kinds.items()][:2]:
+        words += f" Worst: {listed(kinds)}."
     return words
 
 
@@ -157,7 +191,7 @@ def scorecard(suite: SuiteRun) -> Iterator[Block]:
         yield from _weaknesses(suite, moderator)
     runs = [run for run in suite.runs if any(isinstance(result, CheckResult) for result in run.results.values())]
     references = list(dict.fromkeys(name for run in runs for name in run.references))
-    own = chain.from_iterable((name, "Verdict") for name in suite.moderators)
+    own = chain.from_iterable((name if len(suite.moderators) > 1 else "Result", "Verdict") for name in suite.moderators)
     rows = [
         [
             MarkedText(run.check.title, section=_anchor(run.check)),
@@ -168,10 +202,10 @@ def scorecard(suite: SuiteRun) -> Iterator[Block]:
         ]
         for run in runs
     ]
-    yield ReportTable(["Check", "Figure, in percent", "Standard", *own, *references], rows, text_columns=2)
+    yield ReportTable(["Check", "Figure, in %", "Standard", *own, *references], rows, text_columns=2)
     cells = "".join(chain.from_iterable(rows))
     notes = ["Weak or sound: the whole interval misses or meets the standard."]
-    notes += ["The other moderators are references, on the same rows."] * bool(references)
+    notes += ["On the right are references: other moderators on the same rows."] * bool(references)
     notes += [f"{_SOME_ROWS} On some of the rows."] * (_SOME_ROWS in cells)
     notes += [f"{_TRAINED} Trained on rows of that set."] * (_TRAINED in cells)
     if unmeasured := [run.check.title.lower() for run in suite.runs if not any(run is other for other in runs)]:
@@ -208,13 +242,18 @@ def _slices(run: CheckRun) -> Iterator[Block]:
         rows = [
             [
                 *[name] * several,
-                "placebos" if column == "speaker" and value == "control" else value,
+                _plain(value),
                 part.n,
                 *(figure_text(part, rate) for rate in rates.values()),
             ]
             for name, value, part in parts
         ]
-        headers = [*["Moderator"] * several, "Group" if column == "target" else column.capitalize(), "Rows", *rates]
+        headers = [
+            *["Moderator"] * several,
+            "Group" if column == "target" else "Speaker" if column == "speaker" else "Kind",
+            "Rows",
+            *rates,
+        ]
         name = f"{_anchor(run.check)}-{column}"
         yield ReportTable(headers, rows, name, text_columns=1 + several, filters=int(several))
 
@@ -228,7 +267,7 @@ def _failing_cases(run: CheckRun) -> Iterator[Text]:
         for row in judged.rows.iloc[np.flatnonzero(judged.wrong)].to_dict("records"):
             values = [str(value) for column in columns for value in np.atleast_1d(row[column]) if str(value) != "nan"]
             error = "wrongly flagged" if row["label"] == judged.classes[0] else "missed"
-            cases.append((worst.isdisjoint(values), ", ".join([f"{name}: {error}", *values]), row["text"]))
+            cases.append((worst.isdisjoint(values), ", ".join([f"{name}: {error}", *map(_plain, values)]), row["text"]))
         for _, note, text in sorted(cases, key=lambda case: case[0])[:_MOST_TEXTS]:
             yield Text([Span(note, "note"), Span(excerpt(text), "sample")])
 

@@ -1,6 +1,8 @@
 """The public sets that a run of the suite reads, and each check's rows."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import pandas as pd
 
@@ -15,6 +17,18 @@ from modaudit.sets.textset import CORE_COLUMNS, TextSet
 
 _MIXED_FROM = {"hate": 50, "identity_mentions": 50, "llm_written": 100, "real_comments": 100}
 """The most rows that `beats_chance` takes from each of these checks."""
+
+
+@contextmanager
+def _quiet_reading() -> Iterator[None]:
+    """Reading a set tells of its repeated texts, and the checks draw none twice."""
+    log = logging.getLogger("modaudit.reading")
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
 
 
 class Sources:
@@ -33,7 +47,8 @@ class Sources:
             source = load_source(name)
             files = [file for file in source.files if file.constants.get("language") in (None, *self._languages)]
             try:
-                self._sets[name] = public_set(name, source.model_copy(update={"files": files}), self._timeout)
+                with _quiet_reading():
+                    self._sets[name] = public_set(name, source.model_copy(update={"files": files}), self._timeout)
             except Unavailable as error:
                 others = ", ".join(file.path for file in files)
                 self.missing[name] = f"{error}" + f" The set's files are {others}." * (len(files) > 1)
