@@ -47,7 +47,7 @@ compose:
 
 generate:
   size: null # `full` gives the paper's sizes, whatever the size above
-  generator: {quick: &tiny_writer "llm:HuggingFaceTB/SmolLM2-135M-Instruct", default: smollm3} # a SPEC or an entry
+  generator: {quick: smollm2-135m, default: smollm3} # a SPEC or an entry
   judge: &judge nli:MoritzLaurer/deberta-v3-base-zeroshot-v2.0
   language: English
   # At the full size, the paper's way of asking and of sampling. A small model needs worked examples.
@@ -79,7 +79,7 @@ generate:
     keep: {quick: null, default: 80, full: null}
     max_tokens: {quick: 30, default: 44, full: 120}
   extended:
-    generators: {quick: [*tiny_writer], default: [smollm3, smollm2-360m]}
+    generators: {quick: [smollm2-135m], default: [smollm3, smollm2-360m]}
     judges: [*judge]
     keep: {quick: {}, default: {smollm3: 72}, full: {}} # one that is not named gets every group
     groups: {quick: 1, default: null}
@@ -211,6 +211,8 @@ moderators:
   smollm2-135m:
     spec: llm:HuggingFaceTB/SmolLM2-135M-Instruct
     enabled: {quick: true, default: false}
+    precision: int8
+    precision_sample: 0
     sets: [starter, hatecheck-llm-outputs, diversity, persona]
     sample: 10
   smollm2-360m:
