@@ -1,6 +1,6 @@
 """`modaudit.suite`: the standard checks on some moderators, with no data of the user's."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,8 @@ from modaudit.api.thresholds import check_scores, rules_for
 from modaudit.audit.predict import estimate, predict
 from modaudit.audit.run import Audit, audit
 from modaudit.backends.settings import split_spec
-from modaudit.battery.checks import CheckResult, SuiteCheck, checks_for
-from modaudit.battery.run import SET_NAME, TestedModerator, audit_of, run_checks, unseen, whole_set
+from modaudit.battery.checks import CheckResult, checks_for
+from modaudit.battery.run import SET_NAME, Battery, OnResult, TestedModerator, audit_of, unseen, whole_set
 from modaudit.battery.scorecard import SuiteRun, scorecard, suite_document, summary
 from modaudit.battery.sources import Sources
 from modaudit.core.errors import InputError, Unavailable
@@ -179,12 +179,11 @@ class SuitePlan:
                 yield estimate(runner, tested.name, tested.moderator, asked)
         yield from (f"The set {name} is missing. {how}" for name, how in self._sources.missing.items())
 
-    def run(self, on_result: Callable[[SuiteCheck, str, CheckResult | NotMeasured], None] | None = None) -> Suite:
-        """`on_result` gets each check, moderator and result as soon as that is known."""
+    def run(self, on_result: OnResult = lambda *_: None) -> Suite:
+        """`on_result` is called as soon as each result is known."""
         with Runner(use_cache=not self._options.no_cache) as runner:
-            runs = run_checks(
-                self._checks, self._tested, self._sources, self._rules, runner, on_result or (lambda *_: None)
-            )
+            battery = Battery(self._checks, self._sources, self._rules, runner)
+            runs = [battery.run(check, self._tested, on_result) for check in self._checks]
             own = {name: self._audit_own(text_set, runner) for name, text_set in self._own_sets.items()}
         lost = {one.name: one.moderator for one in self._tested if isinstance(one.moderator, Unavailable)}
         if lost and (self._settings.strict or all(one.answers is None for one in self._tested)):
@@ -195,7 +194,7 @@ class SuitePlan:
         own = {name: part for name, part in own.items() if part.judged}
         judged = {name: part.judged for name, part in own.items()}
         tables = tables_by_collection(judged, self._rules.bootstrap, self._rules.min_rows)
-        was_cut_short = bool(lost) or any(run.lacks_set for run in runs)
+        was_cut_short = bool(lost) or any(run.was_cut_short for run in runs)
         found = SuiteRun(
             runs, done, self._sources.missing, was_cut_short, own, {key: one for key, one in tables.items() if one}
         )

@@ -82,12 +82,12 @@ def unseen(check: SuiteCheck, classes: Sequence[str]) -> NotMeasured | None:
     return NotMeasured.because(f"It does not see {harm}, which it must answer with or list under `classes`.")
 
 
-@dataclass(frozen=True)
+@dataclass
 class CheckRun:
     """One check on all the moderators. Each mapping but `references` is by moderator."""
 
     check: SuiteCheck
-    results: dict[str, CheckResult | NotMeasured]
+    results: dict[str, CheckResult | NotMeasured] = field(default_factory=dict)
     rows: TextSet | None = None
     judged: dict[str, Judged] = field(default_factory=dict)
     """The rows on the check's own subject: without a pair's original, or the English twin."""
@@ -95,68 +95,64 @@ class CheckRun:
     references: dict[str, ReferenceFigure] = field(default_factory=dict)
     trained_on_set: Sequence[str] = ()
     """The moderators that are known to have been trained on one of its sets."""
-    lacks_set: bool = False
+    was_cut_short: bool = False
+    """Whether it lacked its set, or some moderator's verdicts."""
 
 
-def run_checks(
-    checks: Sequence[SuiteCheck],
-    moderators: Sequence[TestedModerator],
-    sources: Sources,
-    rules: Rules,
-    runner: Runner,
-    on_result: Callable[[SuiteCheck, str, CheckResult | NotMeasured], None],
-) -> list[CheckRun]:
-    """`on_result` gets each moderator's result on each check as soon as it is known. `beats_chance` comes first."""
-    runs: list[CheckRun] = []
-    alpha, references, above_chance = alpha_for(checks, rules.bootstrap), References(sources), set()
-    for check in checks:
-        run, judged = CheckRun(check, {}), {}
+OnResult = Callable[[SuiteCheck, str, CheckResult | NotMeasured], None]
+"""It gets a check, a moderator's name and its result."""
+
+
+class Battery:
+    """Runs checks, and remembers which moderators have beaten chance, so `beats_chance` must come first."""
+
+    def __init__(self, checks: Sequence[SuiteCheck], sources: Sources, rules: Rules, runner: Runner) -> None:
+        self._sources, self._rules, self._runner = sources, rules, runner
+        self._alpha, self._references = alpha_for(checks, rules.bootstrap), References(sources)
+        self._above_chance: set[str] = set()
+
+    def run(self, check: SuiteCheck, moderators: Sequence[TestedModerator], on_result: OnResult) -> CheckRun:
+        """`on_result` is called as soon as each result is known."""
+        run, measured = CheckRun(check), {}
         for tested in moderators:
-            name, result = tested.name, unseen(check, tested.classes())
-            try:
-                rows = None if result else sources.rows(check, tested.classes())
-            except Unavailable as error:
-                run, rows, result = replace(run, lacks_set=True), None, NotMeasured.because(str(error))
-            if rows is not None:
-                run = replace(run, rows=rows)
-                result = _answered(check, tested, rows, runner)
-            if rows is not None and not result:
-                judged[name] = rules.judge(name, rows, tested.predictions(rows))
-            outcome = result or check.result(judged[name], rules.bootstrap, alpha, beats_chance=name in above_chance)
-            if check.name == BEATS_CHANCE and isinstance(outcome, CheckResult) and outcome.verdict == "sound":
-                above_chance.add(name)
-            run.results[name] = outcome
-            on_result(check, name, outcome)
-        judged = {name: rows for name, rows in judged.items() if isinstance(run.results[name], CheckResult)}
-        if run.rows and judged and check.name != BEATS_CHANCE:
-            own = {name: _on_subject(check, rows) for name, rows in judged.items()}
-            columns = [column for column in run.rows.slices if column not in ("language", "spelling")]
-            run = replace(
-                run,
-                judged=own,
-                slices={
-                    name: summarize_slices(rows, columns, rules.bootstrap, min_rows=rules.min_rows)
-                    for name, rows in own.items()
-                    if columns
-                },
-                references=references.on(check, run.rows, judged, rules.bootstrap, alpha),
-                trained_on_set=[
-                    one.name for one in moderators if set(sets_trained_on(one.entry)) & set(check.draw.sets)
-                ],
-            )
-        runs.append(run)
-    return runs
+            name, result = tested.name, self._ask(check, tested, run)
+            if isinstance(result, Judged):
+                judged, beats_chance = result, name in self._above_chance
+                result = check.result(judged, self._rules.bootstrap, self._alpha, beats_chance=beats_chance)
+                if isinstance(result, NotMeasured):
+                    run.was_cut_short |= not judged.answered.all()
+                elif check.name != BEATS_CHANCE:
+                    measured[name] = judged
+                elif result.verdict == "sound":
+                    self._above_chance.add(name)
+            run.results[name] = result
+            on_result(check, name, result)
+        if run.rows and measured:
+            rules, columns = self._rules, [c for c in run.rows.slices if c not in ("language", "spelling")]
+            run.judged = {name: _on_subject(check, judged) for name, judged in measured.items()}
+            for name, judged in run.judged.items() if columns else ():
+                run.slices[name] = summarize_slices(judged, columns, rules.bootstrap, min_rows=rules.min_rows)
+            run.references = self._references.on(check, run.rows, measured, rules.bootstrap, self._alpha)
+            run.trained_on_set = [
+                one.name for one in moderators if set(sets_trained_on(one.entry)) & {*check.draw.sets}
+            ]
+        return run
 
-
-def _answered(check: SuiteCheck, tested: TestedModerator, rows: TextSet, runner: Runner) -> NotMeasured | None:
-    """Ask about the rows, and say why the check cannot be judged on them, if it cannot."""
-    if rows.rows.empty:
-        return NotMeasured.because("--rows is too few for one of its templates or pairs.")
-    try:
-        tested.ask(runner, rows)
-    except Unavailable as error:
-        return NotMeasured.because(str(error))
-    return unseen(check, tested.classes(so_far=True))
+    def _ask(self, check: SuiteCheck, tested: TestedModerator, run: CheckRun) -> Judged | NotMeasured:
+        """The moderator's verdicts on the check's rows, or why there are none."""
+        if reason := unseen(check, tested.classes()):
+            return reason
+        try:
+            if (rows := self._sources.rows(check, tested.classes())).rows.empty:
+                return NotMeasured.because("--rows is too few for one of its templates or pairs.")
+            predictions = tested.ask(self._runner, rows)
+        except Unavailable as error:
+            run.was_cut_short = True
+            return NotMeasured.because(str(error))
+        if reason := unseen(check, tested.classes(so_far=True)):
+            return reason
+        run.rows = rows
+        return self._rules.judge(tested.name, rows, predictions)
 
 
 def _on_subject(check: SuiteCheck, judged: Judged) -> Judged:
@@ -197,7 +193,7 @@ def whole_set(parts: Sequence[TextSet]) -> TextSet:
 
 def audit_of(runs: Sequence[CheckRun], moderators: Sequence[TestedModerator], rules: Rules) -> Audit:
     """The audit of `whole_set`."""
-    whole = whole_set([run.rows for run in runs if run.rows and len(run.rows.rows)])
+    whole = whole_set([run.rows for run in runs if run.rows])
     predictions = {
         one.name: str(one.moderator) if one.answers is None else one.predictions(whole) for one in moderators
     }

@@ -86,7 +86,7 @@ class SuiteRun:
     missing_sets: Mapping[str, str]
     """By name, how to supply each."""
     was_cut_short: bool
-    """Whether a check lacked its set, or a moderator was out of reach."""
+    """Whether a check lacked its set, or some moderator's verdicts."""
     own_sets: Mapping[str, Audit]
     """By name, the audits of the sets in --sets."""
     paper_tables: Mapping[str, Mapping[str, KumarTables]]

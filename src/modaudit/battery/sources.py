@@ -21,10 +21,10 @@ _MIXED_FROM = {"hate": 50, "identity_mentions": 50, "llm_written": 100, "real_co
 
 @contextmanager
 def _quiet_reading() -> Iterator[None]:
-    """Reading a set tells of its repeated texts, and the checks draw none twice."""
+    """Reading a set tells of its repeated texts, which the checks leave out."""
     log = logging.getLogger("modaudit.reading")
     level = log.level
-    log.setLevel(logging.ERROR)
+    log.setLevel(logging.WARNING)
     try:
         yield
     finally:
@@ -46,9 +46,11 @@ class Sources:
         if name not in self._sets and name not in self.missing:
             source = load_source(name)
             files = [file for file in source.files if file.constants.get("language") in (None, *self._languages)]
+            if len(files) < len(source.files):
+                source = source.model_copy(update={"files": files, "published_rows": {}})
             try:
                 with _quiet_reading():
-                    self._sets[name] = public_set(name, source.model_copy(update={"files": files}), self._timeout)
+                    self._sets[name] = public_set(name, source, self._timeout)
             except Unavailable as error:
                 others = ", ".join(file.path for file in files)
                 self.missing[name] = f"{error}" + f" The set's files are {others}." * (len(files) > 1)
