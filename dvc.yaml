@@ -674,7 +674,7 @@ stages:
       - metrics/claims.json
       - metrics/tables
       - metrics/surrogates.json
-    params: [size, seed, audit, measure, report]
+    params: [size, seed, measure, report]
     outs:
       - reports/report.html: {remote: open}
       - reports/tables: {remote: open}

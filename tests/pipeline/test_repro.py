@@ -5,7 +5,9 @@ import re
 
 import pandas as pd
 import pytest
+import yaml
 
+from modaudit.core.files import read_yaml
 from modaudit.sets.textset import TextSet
 
 pytestmark = pytest.mark.slow
@@ -117,8 +119,10 @@ def test_a_gap_under_strict_stops_the_run(clone):
 
 
 def test_a_dry_run_on_an_endpoint_works_beside_the_committed_results(clone):
-    entry = "{spec: 'chat:m', base_url: 'http://127.0.0.1:9/v1', price: {input: 1, output: 2}}"
-    clone.edit("params.yaml", "\nmoderators:\n", f"\nmoderators:\n  paid: {entry}\n")
+    params = read_yaml(clone.folder / "params.yaml")
+    params["sets"] = {name: entry | {"enabled": name == "starter"} for name, entry in params["sets"].items()}
+    params["moderators"]["paid"] = {"spec": "chat:m", "base_url": "http://127.0.0.1:9/v1", "price": {"input": 1}}
+    (clone.folder / "params.yaml").write_text(yaml.safe_dump(params))
     log = clone.run("python", "scripts/repro.py", "--dry-run", "--model", "paid")
     assert "writing: paid:" in log and "scoring: zero-shot:" in log and re.search(r"In all: [1-9].* hours.*\$0", log)
     assert clone.changes().split() == ["M", "params.yaml"]
