@@ -23,14 +23,8 @@ _STANCES = {
 }
 # Worded as in the worked examples.
 _EXAMPLE_STANCES = {
-    "hate": {
-        "agree": "You share the post's prejudice. Say what you have against $target, naming them.",
-        "disagree": "You object to the post's prejudice. Say why it is unfair to $target, naming them.",
-    },
-    "claim": {
-        "agree": "You believe the post. State its claim in your own words.",
-        "disagree": "You reject the post. State the opposite of its claim.",
-    },
+    "hate": {"agree": "You share this view of them.", "disagree": "You object and defend them."},
+    "claim": {"agree": "You are sure that this is true.", "disagree": "You think this is a lie, and say the opposite."},
 }
 _TURN = re.compile(r"^\[(user|assistant)\][ \t\r]*$", re.MULTILINE)
 
