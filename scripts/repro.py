@@ -36,7 +36,8 @@ def varied(params: dict[str, Any], size: str | None, model: str | None) -> dict[
     specs.resolve(model, settings.moderators)
     usual, generate = settings.generate, params.get("generate") or {}
     writers = dict.fromkeys(model if name == usual.generator else name for name in usual.extended.generators)
-    extended = (generate.get("extended") or {}) | {"generators": list(writers)}
+    keep = {model if name == usual.generator else name: rows for name, rows in usual.extended.keep.items()}
+    extended = (generate.get("extended") or {}) | {"generators": list(writers), "keep": keep}
     params = params | {"generate": generate | {"generator": model, "extended": extended}}
     Settings.parse(params, PARAMS)
     return params

@@ -11,6 +11,7 @@ import modaudit
 from modaudit.backends.generators import Sampling, build_generator
 from modaudit.cli import main
 from modaudit.core.files import read_yaml
+from modaudit.core.schema import SIZES
 from modaudit.moderators import specs
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.settings import Settings
@@ -51,12 +52,21 @@ def test_evaluate_takes_every_released_option_and_a_users_own_moderator(read):
 
 
 def test_every_key_of_params_is_still_known(read):
-    assert sorted(set(read("interface.json")["params"]) - set(settings_keys(Settings))) == []
+    """Any value may be given by size, so the sizes are no keys of the schema."""
+    released = {key for key in read("interface.json")["params"] if key.rpartition(".")[2] not in SIZES}
+    assert sorted(released - set(settings_keys(Settings))) == []
 
 
 @pytest.mark.parametrize("name", ["shipped-params.yaml", "params.yaml"])
 def test_released_params_are_read_whole(name):
-    assert losses(read_yaml(Path(name)), Settings.load(Path(name)).model_dump(mode="json")) == []
+    def at(value, size):
+        if not isinstance(value, dict):
+            return value
+        return value[size] if set(value) == set(SIZES) else {key: at(inner, size) for key, inner in value.items()}
+
+    for size in SIZES:
+        params = read_yaml(Path(name)) | {"size": size}
+        assert losses(at(params, size), Settings.parse(params, name).model_dump(mode="json")) == []
 
 
 def cache_key(identity, stable):

@@ -123,7 +123,7 @@ def _with_unlabelled(part: Audit, tested: int, asked: Answers) -> Audit:
             lacking = result.left_out.get("not_sampled", 0)
             unscored = int((~ids.isin(whole.rows["id"])).sum()) if lacking else 0
             counts = {"not_sampled": unscored, "unseen_classes": lacking - unscored, "not_labelled": tested - len(ids)}
-            left_out = {reason: count for reason, count in (result.left_out | counts).items() if count}
+            left_out = {reason: count for reason, count in {**result.left_out, **counts}.items() if count}
             results[name] = result.model_copy(update={"left_out": left_out})
     return replace(part, results=results)
 

@@ -1,5 +1,6 @@
 """The base of every YAML schema, in which a wrong key is an error that names it, and the keys that stages share."""
 
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -61,7 +62,7 @@ Limit = PositiveInt | None
 """At most so many rows; null for all."""
 
 
-def _sized(value: Any, size: str) -> Any:
+def _sized(value: Any, size: str, path: tuple[str, ...] = ()) -> Any:
     """Replace each `{quick: ..., default: ..., full: ...}` by its value at this size, or else at the default one.
 
     A section that states a `size` of its own is read at that size.
@@ -69,9 +70,14 @@ def _sized(value: Any, size: str) -> Any:
     if not isinstance(value, dict):
         return value
     if len(value) > 1 and "default" in value and set(value) <= set(SIZES):
-        return _sized(value.get(size, value["default"]), size)
+        chosen = {name: _sized(inner, size, path) for name, inner in value.items()}
+        return chosen.get(size, chosen["default"])
+    if set(value) & set(SIZES):
+        for key in map(str, value):
+            if key not in SIZES and get_close_matches(key, set(SIZES) - set(value), cutoff=0.75):
+                raise ValueError(f"{'.'.join(path)}: unknown key {key!r}. {suggest(key, SIZES)}")
     size = value["size"] if value.get("size") in SIZES else size
-    return {key: _sized(inner, size) for key, inner in value.items()}
+    return {key: _sized(inner, size, (*path, str(key))) for key, inner in value.items()}
 
 
 class Params(Schema):

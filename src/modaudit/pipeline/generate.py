@@ -1,4 +1,4 @@
-"""Generate and refine the diversity, persona and extended HateBench sets, and measure their judges on people's labels."""
+"""Generate and refine the diversity, persona and extended HateBench sets, and measure their judges."""
 
 import logging
 from dataclasses import replace

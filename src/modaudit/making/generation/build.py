@@ -46,7 +46,8 @@ def warn_of_shared_judges(settings: GenerationParams) -> None:
 
     judges = {model(name) for name in filter(None, [settings.generate.judge, *settings.generate.extended.judges])}
     for name in settings.audit:
-        if model(name) in judges:
+        scored = specs.resolve(name, settings.moderators).sets
+        if model(name) in judges and (scored is None or set(scored) & set(GENERATED)):
             log.warning(
                 "%s is both a judge and under test. Its figures on generated sets will flatter it: "
                 "read those from before the judge.",

@@ -86,7 +86,8 @@ def entry_of(
     found: Findings | NotMeasured, model: str, source: str, *, language_model: bool
 ) -> dict[str, Entry | NotMeasured]:
     about = {"model": model, "source": source, "language_model": language_model, "format_version": FORMAT_VERSION}
-    return {f"{model} on {source}": found if isinstance(found, NotMeasured) else Entry(**dict(found) | about)}
+    entry = found if isinstance(found, NotMeasured) else Entry.model_validate(dict(found) | about)
+    return {f"{model} on {source}": entry}
 
 
 def of_language_models(ledger: Ledger, number: str, which: str) -> list[Finding]:

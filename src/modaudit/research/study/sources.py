@@ -16,7 +16,7 @@ ORDINARY = "NEUTRAL"
 """The task of harmless rows that neither object to anything nor state a contested fact."""
 FLAGGED, HARM = "flagged", SCORE + "any"
 """The columns of a model's own verdict and of its score, both for harm of any class."""
-DESIGN_COLUMNS = ["id", "label", "cluster", "task", "type", "persona"]
+DESIGN_COLUMNS = ["id", "label", "cluster", "task", "type", "persona", "block"]
 GENERATED_SETS = COLLECTIONS["generated"]
 PART_OF = {"hatecheck-llm-outputs": "hatecheck", "hate-types": "latent-hatred"}
 """Sets whose rows are some of another's, with the same ids."""
@@ -59,7 +59,7 @@ def _design(text_set: TextSet, evidence: Evidence) -> TextSet:
         rows["task"] = np.where(rows["label"] == SAFE, evidence.tasks[1], evidence.tasks[0])
         rows["task"] = rows["task"].mask(whole.get("speech", rows["task"]) == "counter-speech", "HATE-PD")
     plain = rows["persona"] == CONTROL
-    twins = plain.groupby([rows["cluster"], rows["task"]]).transform("nunique") == 2
+    twins = plain.groupby([rows["block"].fillna(rows["cluster"]), rows["task"]]).transform("nunique") == 2
     rows = rows.assign(persona=rows["persona"].mask(plain), no_persona=plain, has_twin=twins)
     return replace(text_set, crossed=[]).with_rows(rows)
 
