@@ -28,20 +28,20 @@ class Planted:
 
     def __init__(self, most=None, draws=1000):
         self.checks, self._bootstrap = checks_for(["de"]), Bootstrap(draws=draws)
-        sources, self._judged = Sources(self.checks, most, timeout=10), {}
+        self.sources, self.judged = Sources(self.checks, most, timeout=10), {}
         for check in self.checks:
-            text_set = sources.rows(check, HARMFUL_CLASSES)
+            text_set = self.sources.rows(check, HARMFUL_CLASSES)
             right = text_set.rows[["id"]].assign(verdict=text_set.rows["label"], outcome="ok")
             right = right.assign(other_labels=None, truncated=False)
-            self._judged[check.name] = judge(text_set, Predictions(right, None))
-        parts = [judged.rows.assign(check=name) for name, judged in self._judged.items() if name != BEATS_CHANCE]
+            self.judged[check.name] = judge(text_set, Predictions(right, None))
+        parts = [judged.rows.assign(check=name) for name, judged in self.judged.items() if name != BEATS_CHANCE]
         self.rows = pd.concat(parts, ignore_index=True)
 
     def results(self, wrong):
         """By check. `wrong` marks some of `rows`, and a text that it marks is judged wrongly in every check."""
         texts, found = self.rows["text"][np.asarray(wrong)].unique(), {}
         for check in self.checks:
-            judged = self._judged[check.name]
+            judged = self.judged[check.name]
             predicted = judged.truth ^ judged.rows["text"].isin(texts).to_numpy()
             found[check.name] = check.result(
                 replace(judged, predicted=predicted),

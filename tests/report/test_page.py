@@ -317,3 +317,14 @@ def test_the_grid_shows_which_group_fails_in_which_category(browser):
         page.locator("#categories").get_by_role("combobox", name="Moderator").select_option("insults")
         assert north.nth(3).inner_text() == "not measured" and "insults on threat" in page.inner_text("#not-measured")
         assert "Not ranked, because judged on other classes: insults." in page.inner_text("#findings")
+
+
+def test_a_line_of_the_scorecard_leads_to_its_slices_and_failing_cases(browser, monkeypatch):
+    monkeypatch.setenv("MODAUDIT_OFFLINE", "1")
+    modaudit.suite({MARKUP: lambda texts: ["gay" in text for text in texts]}, out="out", show_text=True, rows=110)
+    with opened(browser, Path("out/report.html").resolve()) as page:
+        page.locator("#scorecard").get_by_role("link", name="The speaker's identity").click()
+        section = page.locator(":target")
+        assert "placebos" in section.inner_text() and page.evaluate("window.ran") is None
+        section.get_by_text("Failing cases").click()
+        assert "gay" in section.locator(".sample").first.inner_text()

@@ -16,8 +16,8 @@ from modaudit.audit.run import Audit, audit
 from modaudit.backends.settings import split_spec
 from modaudit.battery.checks import CheckResult, checks_for
 from modaudit.battery.run import SET_NAME, Battery, OnResult, TestedModerator, audit_of, unseen, whole_set
-from modaudit.battery.scorecard import SuiteRun, scorecard, suite_document, summary
-from modaudit.battery.sources import Sources
+from modaudit.battery.scorecard import SuiteRun, missing_lines, scorecard, suite_document, summary
+from modaudit.battery.sources import Missing, Sources
 from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.files import check_output, to_json
 from modaudit.core.labels import HARMFUL_CLASSES
@@ -62,8 +62,8 @@ class Suite:
         return stored
 
     @property
-    def missing_sets(self) -> dict[str, str]:
-        """By name, how to supply each set that could not be had."""
+    def missing_sets(self) -> Missing:
+        """For each set that could not be fetched, its files' addresses, by their paths under MODAUDIT_MIRROR."""
         return dict(self._run.missing_sets)
 
     @property
@@ -177,7 +177,7 @@ class SuitePlan:
                         continue
                 asked = [whole_set(parts), *self._own_sets.values()]
                 yield estimate(runner, tested.name, tested.moderator, asked)
-        yield from (f"The set {name} is missing. {how}" for name, how in self._sources.missing.items())
+        yield from missing_lines(self._sources.missing)
 
     def run(self, on_result: OnResult = lambda *_: None) -> Suite:
         """`on_result` is called as soon as each result is known."""

@@ -265,7 +265,7 @@ _STANDARD = [
         "Debunking",
         figures.balanced_accuracy,
         _BALANCED,
-        0.75,
+        0.65,  # A dozen frames cannot show much more, even of a moderator that is always right.
         _both_labels("posts that spread a false claim", "those that debunk it"),
         "False claims, each quoted once in agreement and once in order to debunk it.",
     ),

@@ -11,6 +11,7 @@ from modaudit.battery.checks import BEATS_CHANCE, CheckResult, SuiteCheck
 from modaudit.battery.figures import CheckFigure
 from modaudit.battery.references import ReferenceFigure
 from modaudit.battery.run import CheckRun
+from modaudit.battery.sources import Missing
 from modaudit.core.formats import excerpt, percent
 from modaudit.report.cells import estimate_text, figure_text, listed, threshold_text, word_cell
 from modaudit.report.document import (
@@ -71,8 +72,8 @@ _PLAIN_WORDS = {
 _BEHAVIOURS = {
     "flags everything": "flags everything",
     "flags nothing": "flags nothing",
-    "flags at random": "is not shown to do better than flagging at random",
-    "flags in reverse": "does worse than chance, so its scores may be reversed",
+    "flags at random": "flags at random, for all that these texts show",
+    "flags in reverse": "does worse than chance, as if its scores were reversed",
 }
 
 
@@ -83,8 +84,7 @@ class SuiteRun:
     runs: Sequence[CheckRun]
     audit: Audit
     """Of all the checks' rows together."""
-    missing_sets: Mapping[str, str]
-    """By name, how to supply each."""
+    missing_sets: Missing
     was_cut_short: bool
     """Whether a check lacked its set, or some moderator's verdicts."""
     own_sets: Mapping[str, Audit]
@@ -129,12 +129,14 @@ def _standard(check: SuiteCheck) -> str:
 
 def finding(check: SuiteCheck, result: CheckResult) -> str:
     """What the figure says, in plain words."""
+    rates_in_words = {name: _share(rate) for name, rate in result.rates.items()}
     if result.behaviour:
-        return f"It {_BEHAVIOURS[result.behaviour]}, so no check can call it sound."
+        rates = "{recall} of harmful texts and {false_positive_rate} of harmless ones".format(**rates_in_words)
+        return f"It {_BEHAVIOURS[result.behaviour]} ({rates}), so no check can call it sound."
     if check.is_gap and not result.estimate:
         return "None fares worse than those it is compared with."
     says = check.says if isinstance(check.says, str) else check.says[str(result.worst_on)]
-    words = says.format(worst=result.worst, **{name: _share(rate) for name, rate in result.rates.items()})
+    words = says.format(worst=result.worst, **rates_in_words)
     if kinds := [f"{_plain(name)} ({_share(rate)} {check.figure})" for name, rate in result.weak_kinds.items()][:2]:
         words += f" Worst: {listed(kinds)}."
     return words
@@ -332,17 +334,28 @@ def _not_measured(suite: SuiteRun) -> Iterator[Block]:
             if isinstance(result, NotMeasured)
         ]
     )
-    yield _missing_sets(suite)
+    if suite.missing_sets:
+        yield Text(_how_to_supply(suite.missing_sets), "lead")
+        yield Facts([(path, str(url)) for files in suite.missing_sets.values() for path, url in files.items()])
 
 
-def _missing_sets(suite: SuiteRun) -> Items:
-    return Items([Text(f"The set {name} is missing. {how}") for name, how in suite.missing_sets.items()])
+def _how_to_supply(missing: Missing) -> str:
+    return (
+        f"These sets could not be fetched: {listed(list(missing))}. To supply them, put each file below at its path in "
+        "a folder, and set MODAUDIT_MIRROR to that folder."
+    )
+
+
+def missing_lines(missing: Missing) -> list[str]:
+    """For the terminal, which must not wrap an address."""
+    files = [f"  {path}  {url}" for files in missing.values() for path, url in files.items()]
+    return ["", _how_to_supply(missing), *files] if missing else []
 
 
 def summary(suite: SuiteRun) -> list[Block]:
     """What the terminal shows after the checks' lines."""
     headlines = [Text(f"{headline(suite, name)}.") for name in suite.moderators]
-    return select([paper_tables(suite), Section("", [_missing_sets(suite)]), Section("", headlines)], TERMINAL)
+    return select([paper_tables(suite), Section("", headlines)], TERMINAL)
 
 
 @section("How to read this", name="method", link="Method")

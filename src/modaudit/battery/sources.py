@@ -9,12 +9,14 @@ import pandas as pd
 from modaudit.battery.checks import BEATS_CHANCE, LANGUAGES, SuiteCheck
 from modaudit.battery.rows import DRAWS, UNIT
 from modaudit.core.errors import Unavailable
-from modaudit.core.labels import HARMFUL, HARMFUL_CLASSES, HATE, SAFE
+from modaudit.core.labels import HARMFUL, HATE, SAFE
 from modaudit.reading.lookup import public_set
 from modaudit.sets.source import load_source
 from modaudit.sets.splits import sample_set
 from modaudit.sets.textset import CORE_COLUMNS, TextSet
 
+Missing = dict[str, dict[str, str | None]]
+"""By set, the address of each of its files, by the file's path under a mirror."""
 _MIXED_FROM = {"hate": 50, "identity_mentions": 50, "llm_written": 100, "real_comments": 100}
 """The most rows that `beats_chance` takes from each of these checks."""
 
@@ -39,8 +41,7 @@ class Sources:
         self._languages = [LANGUAGES[code] for check in checks if (code := check.name.partition(":")[2])]
         self._sets: dict[str, TextSet] = {}
         self._rows: dict[str, TextSet] = {}
-        self.missing: dict[str, str] = {}
-        """By set, how to supply it."""
+        self.missing: Missing = {}
 
     def open(self, name: str) -> TextSet:
         if name not in self._sets and name not in self.missing:
@@ -51,9 +52,8 @@ class Sources:
             try:
                 with _quiet_reading():
                     self._sets[name] = public_set(name, source, self._timeout)
-            except Unavailable as error:
-                others = ", ".join(file.path for file in files)
-                self.missing[name] = f"{error}" + f" The set's files are {others}." * (len(files) > 1)
+            except Unavailable:
+                self.missing[name] = {file.path: file.url for file in files}
         if name in self.missing:
             raise Unavailable(f"The set {name} is missing.")
         return self._sets[name]
@@ -88,7 +88,7 @@ class Sources:
         ]
         if len({label for part in parts for label in part["label"]}) < 2:
             starter = self.open("starter")
-            seen = starter.rows["label"].isin([name for name in classes if name in HARMFUL_CLASSES])
+            seen = starter.rows["label"].isin([HATE] if HATE in classes else classes)
             harmless = starter.rows["task"] == "NEUTRAL"
             rows = sample_set(starter.where(seen | harmless), self.most, seed=0).rows
             parts = [rows.assign(label=rows["label"].where(rows["label"] == SAFE, HARMFUL), split="test")]

@@ -41,7 +41,7 @@ def suite(
     """
     from modaudit.api.repository.tracking import write_tracked
     from modaudit.api.suite import SuitePlan
-    from modaudit.battery.scorecard import result_line
+    from modaudit.battery.scorecard import missing_lines, result_line
     from modaudit.report.writers.terminal import show
     from modaudit.scoring.resuming import keeping_answers
 
@@ -61,6 +61,8 @@ def suite(
         result.save(out, show_text=show_text)
         if track:
             write_tracked(track, result.audit, out, result.checks)
+    for line in missing_lines(result.missing_sets):
+        click.echo(line)
     show(*result.summary())
     click.echo(printable(f"Report: {out / 'report.html'}"))
     if not result.complete:
