@@ -35,6 +35,8 @@ class Schema(BaseModel):
             problem = max(error.errors(), key=lambda e: (e["type"] == "value_error", len(e["loc"])))
             path = ".".join(_keys(data, problem["loc"], missing=problem["type"] == "missing"))
             message = problem["msg"].removeprefix("Value error, ")
+            if problem["loc"][-1:] == ("[key]",):
+                message = f"the key {problem['input']!r} is not allowed. {message}"
             given = problem["input"]
             if problem["type"].endswith("_type") and isinstance(given, dict) and given.keys() & SIZES:
                 wrong = [f"unknown key {key!r}. {suggest(str(key), SIZES)}" for key in given if key not in SIZES]
