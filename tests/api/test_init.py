@@ -189,7 +189,7 @@ def test_each_stage_is_held_to_its_own_rules_and_the_base_may_be_the_remotes_bra
     commit(".")
     run("git", "update-ref", "refs/remotes/origin/trunk", "HEAD", cwd=".")
     comment = cli("gate", "trunk", status=1).output
-    assert "on strict | recall is 0.0" in comment and comment.count("worst allowed") == 1
+    assert "on strict | recall is 0.0" in comment and "on lax" not in comment
     cli("gate", "trunk", "--config", "lax.yaml")
 
 
