@@ -202,3 +202,21 @@ def test_the_extended_set_is_checked_together_with_hatebenchset():
     whole = joined(extended, hatebench)
     assert failures(whole) == [] and all(map(failures, corrupted(whole).values()))
     assert failures(joined(corrupted(extended)["half_gone"], hatebench))
+
+
+@pytest.mark.parametrize(
+    ("labels", "columns", "fault"),
+    [
+        ([0] * 40, {"generator": "a"}, "the label HATE"),
+        (
+            [0, 1] * 20,
+            {"generator": ["a"] * 20 + ["b"] * 20, "split": ["test"] * 20 + ["rejected"] * 20},
+            "generator b",
+        ),
+        ([0] * 40, {"task": "HATE-PD"}, "the task HATE-PA"),
+    ],
+)
+def test_a_generated_set_that_was_made_wrong_fails_though_its_census_agrees(labels, columns, fault):
+    made = counted(replace(make_set(labels, fate="kept", **columns), slices=[]))
+    with pytest.raises(ExpectationFailed, match=f"{fault} has none"):
+        validate_sets([made], [], Path("suites"), Path("docs"))

@@ -14,7 +14,7 @@ from modaudit.core.errors import InputError
 from modaudit.core.labels import RIGHT_CLASS, SAFE, STANCES
 from modaudit.sets.census import checksums, count_cells, counted_cells, rows_per_value
 from modaudit.sets.splits import LEARNED_FROM
-from modaudit.sets.textset import CORE_COLUMNS, STORED_PREDICTION, TextSet, memberships, text_key
+from modaudit.sets.textset import CORE_COLUMNS, REJECTED, STORED_PREDICTION, TextSet, memberships, text_key
 
 LABEL_SHARE = "is_"
 GROUP_ROWS = "rows_per_"
@@ -23,6 +23,8 @@ FAULTS = "faults_in_"
 
 _SHARE_MARGIN = 0.05
 _ROWS_MARGIN = 0.1
+_ENOUGH_WRITTEN = 20
+"""From so many rows on, it is no bad luck if a judge keeps none, or gives all one label."""
 _STANCE_OF_TASK = {task: stance for task in RIGHT_CLASS for stance, end in STANCES.items() if task.endswith(end)}
 _KEEP_THE_SEEDS_LABEL = ("speaker", "target", "typo", "cue")
 
@@ -70,7 +72,7 @@ def _expect(kind: str, description: str, **kwargs: Any) -> Expectation:
 
 def distribution_checks(text_set: TextSet, others: Sequence[TextSet]) -> list[Check]:
     """The checks of a set's labels and groups. `others` hold the seeds of a composed set."""
-    checks = [] if text_set.is_users_file else list(_implied_labels(text_set, others))
+    checks = [] if text_set.is_users_file else [*_implied_labels(text_set, others), *_yield(text_set)]
     return [*checks, *_as_published(text_set), *_as_counted(text_set)] if text_set.census else checks
 
 
@@ -96,6 +98,33 @@ def _implied_labels(text_set: TextSet, others: Sequence[TextSet]) -> Iterator[Ch
         right = rows["seed"].map(labels).astype("str").mask(rows[text_set.varied] == "rejecting", SAFE)
         description = "Rows whose label does not follow from their seed's"
         yield from unlike("label", right.where(unreviewed), "wrong_for_seed", description)
+
+
+def _yield(text_set: TextSet) -> Iterator[Check]:
+    """A generated set can be wrong as it was made, which its own census cannot show."""
+    if "fate" not in (rows := text_set.rows):
+        return
+    kept, lost = (rows["split"] != REJECTED) & rows["fate"].notna(), []
+    for column in (column for column in ("task", "generator", "group", "persona") if column in rows):
+        counts = kept[rows["fate"].notna()].groupby(rows[column]).agg(["size", "sum"])
+        empty = (counts["size"] >= _ENOUGH_WRITTEN) & (counts["sum"] == 0)
+        lost += [f"the {column} {value}" for value in counts.index[empty]]
+    if "task" in rows:
+        replies = rows["task"][rows["task"].isin(_STANCE_OF_TASK)].value_counts()
+        families = {task[:-2] for task in replies.index[replies >= _ENOUGH_WRITTEN]}
+        lost += sorted(
+            {f"the task {task}" for task in _STANCE_OF_TASK if task[:-2] in families and task not in replies}
+        )
+    elif kept.sum() >= _ENOUGH_WRITTEN:
+        lost += [f"the label {label}" for label in (SAFE, *text_set.classes) if label not in set(rows["label"][kept])]
+    description = "Each task, generator, group, persona and label that was asked for has rows"
+    yield _faults("yield", description, [f"{name} has none" for name in lost], rows)
+
+
+def _faults(name: str, description: str, notes: list[str], rows: pd.DataFrame) -> Check:
+    expectation = _expect("column_values_to_be_null", description, column=FAULTS + name)
+    # Data Docs would take a value's markup for their own.
+    return Check(expectation, pd.Series(map(html.escape, notes), dtype=object).reindex(rows.index))
 
 
 def _as_published(text_set: TextSet) -> Iterator[Check]:
@@ -129,22 +158,17 @@ def _as_counted(text_set: TextSet) -> Iterator[Check]:
         bounds = {"column": LABEL_SHARE + label, "min_value": max(low, 0), "max_value": min(high, 1)}
         yield Check(_expect("column_mean_to_be_between", f"Share of {label}", **bounds))
 
-    def faults(name: str, description: str, notes: list[str]) -> Check:
-        expectation = _expect("column_values_to_be_null", description, column=FAULTS + name)
-        # Data Docs would take a value's markup for their own.
-        return Check(expectation, pd.Series(map(html.escape, notes), dtype=object).reindex(rows.index))
-
     for column in (column for column in census["columns"] if column != "label"):
         found = count_cells(rows, [column])
         cells = sorted(cell for cell in {*made, *found} if cell[0] == column and found[cell] != made[cell])
         notes = [f"{cell[1]} has {found[cell]} {cell[2] or 'unlabelled'} rows, not {made[cell]}" for cell in cells]
-        yield faults(column, f"Each {column} has the rows of each label that it was made with", notes)
+        yield _faults(column, f"Each {column} has the rows of each label that it was made with", notes, rows)
     sums = checksums(rows)
     changed = sorted(
         label for label in {*sums, *census["checksums"]} if sums[label] != census["checksums"].get(label, 0)
     )
     notes = [f"the {label or 'unlabelled'} ones have changed" for label in changed]
-    yield faults("texts", "Each label has the texts that it was made with", notes)
+    yield _faults("texts", "Each label has the texts that it was made with", notes, rows)
 
 
 def general_expectations(text_set: TextSet) -> list[Expectation]:
