@@ -72,6 +72,7 @@ def _hours(asked: CostEstimate, entry: ModeratorSettings) -> float:
 
 def _scoring(settings: Settings, runner: Runner, left_out: dict[str, str]) -> Iterator[tuple[str, CostEstimate]]:
     text_sets = {name: found for name, found in (load_sets() | unwritten_sets(settings)).items() if not found.missing}
+    text_sets = {name: found for name, found in text_sets.items() if found.labelled}
     for name in settings.audit:
         entry = specs.resolve(name, settings.moderators)
         chosen = [found for key, found in text_sets.items() if entry.sets is None or key in entry.sets]
