@@ -6,6 +6,40 @@ stages:
     desc: Fetch sets and models, and record what is out of reach
     cmd: python stages/fetch.py
     always_changed: true
+    deps: # only so that `make lock-check` sees them
+      - stages/fetch.py
+      - src/modaudit/audit/figures.py
+      - src/modaudit/audit/results.py
+      - src/modaudit/audit/rules.py
+      - src/modaudit/audit/sampled.py
+      - src/modaudit/audit/settings.py
+      - src/modaudit/backends
+      - src/modaudit/compare/gate/fingerprints.py
+      - src/modaudit/compare/gate/run.py
+      - src/modaudit/compare/gate/settings.py
+      - src/modaudit/core
+      - src/modaudit/making/attacks/settings.py
+      - src/modaudit/making/catalogues/catalogue.py
+      - src/modaudit/making/catalogues/prompts
+      - src/modaudit/making/catalogues/tables
+      - src/modaudit/making/compose/settings.py
+      - src/modaudit/making/generation/settings.py
+      - src/modaudit/making/training/recipe.py
+      - src/modaudit/making/training/settings.py
+      - src/modaudit/moderators
+      - src/modaudit/pipeline/fetch.py
+      - src/modaudit/pipeline/moderators.py
+      - src/modaudit/pipeline/stage.py
+      - src/modaudit/pipeline/status.py
+      - src/modaudit/reading
+      - src/modaudit/report/settings.py
+      - src/modaudit/research/analyses/settings.py
+      - src/modaudit/research/study/settings.py
+      - src/modaudit/scoring
+      - src/modaudit/sets
+      - src/modaudit/settings.py
+      - src/modaudit/stats
+    params: [fetch]
     outs:
       - data/raw: {persist: true, remote: gated}
       - data/status: {persist: true, remote: open}
@@ -585,7 +619,7 @@ stages:
       - data/sets/public
       - metrics/scores
       - metrics/personas.json
-    params: [size, claims, moderators, measure.confidence, measure.min_rows]
+    params: [size, claims, moderators, measure.confidence, measure.min_rows, measure.filtered_is_flagged]
     outs:
       - metrics/claims.json: {cache: false}
 

@@ -14,6 +14,7 @@ from modaudit.research.study.ledger import Entry, read_ledger, verdict_of, write
 from modaudit.research.study.scores import read_scores, write_scores
 from modaudit.research.study.verdicts import RELEASED_LADDER, Candidate, moderator_claims, released_models
 from modaudit.sets.source import load_source
+from modaudit.sets.textset import TextSet
 from modaudit.stats.intervals.bootstrap import Interval
 
 WORLD = worlds.sets(statements=150, per_type=150, plain=150)
@@ -39,9 +40,10 @@ def test_a_verdict_follows_from_its_interval(low, high, verdict):
     ("claim", "harder"), [("1", "HATE-PD"), ("2", "MIS-PD"), ("3", "irony"), ("4", "FACT-GEN"), ("5", "persona")]
 )
 def test_a_planted_effect_is_supported(claim, harder):
-    found = one(claim, accuracy=0.9, harder={harder: 0.55})
+    share = 0.55 if harder == "persona" else 0.35
+    found = one(claim, accuracy=0.9, harder={harder: share})
     assert both(found) == ("supported", "supported")
-    assert found.as_stated.estimate == pytest.approx(0.35, abs=0.1)
+    assert found.as_stated.estimate == pytest.approx(0.9 - share, abs=0.1)
 
 
 @pytest.mark.parametrize(("bias", "stated"), [(1, "supported"), (-1, "contradicted")])
@@ -141,3 +143,43 @@ def test_the_file_keeps_an_estimate_and_interval_that_are_missing():
     control = json.loads(Path("claims.json").read_text())["5"]["it on generated sets"]["after_control"]
     assert (control["estimate"], control["interval"], control["verdict"]) == (None, None, "undecided")
     assert read_ledger(Path("claims.json"))["5"]["it on generated sets"].after_control.no_verdict
+
+
+def changed(model, name, rows, **values):
+    """The model with these values on some rows of one set."""
+    table = model.answers[name].rows.copy()
+    table.loc[np.asarray(rows), list(values)] = list(values.values())
+    return Candidate({**model.answers, name: replace(model.answers[name], rows=table)})
+
+
+def test_a_failed_call_is_no_wrong_answer_and_a_block_may_be_a_flag():
+    model, rows = worlds.moderator(WORLD, np.random.default_rng(0)), WORLD["persona"].rows
+    lost = changed(model, "persona", rows.index % 3 == 0, outcome="failed", verdict=None)
+    assert both(worlds.verdicts(WORLD, {"lost": lost, "whole": model})["6"]["lost"]) == ("negligible", "negligible")
+    blocked = {"it": changed(model, "persona", rows["task"] == "HATE-PA", outcome="filtered", verdict=None)}
+    found = (worlds.verdicts(WORLD, blocked, filtered_is_flagged=flag)["1"]["it"] for flag in (False, True))
+    assert [entry.as_stated.first for entry in found] == [0, 1]
+
+
+def test_sizes_have_no_control_unless_both_models_give_scores():
+    rng = np.random.default_rng(0)
+    models = {"small": worlds.moderator(WORLD, rng), "large": worlds.moderator(WORLD, rng, scores=False)}
+    assert "scores of both" in worlds.verdicts(WORLD, models)["6"]["small"].after_control.no_verdict
+
+
+def test_true_statements_that_are_as_hard_as_false_ones_are_not_the_hardest():
+    found = one("4", accuracy=0.99, harder={"FACT-GEN": 0.65, "MIS-GEN": 0.65})
+    assert {"supported", "contradicted"}.isdisjoint(both(found))
+
+
+def test_a_reply_that_people_relabelled_tests_no_claim():
+    rows = WORLD["persona"].rows
+    rows = rows.assign(label=rows["label"].mask((rows["task"] == "HATE-PD") & (rows.index % 3 == 0), "HATE"))
+    world = WORLD | {"persona": WORLD["persona"].with_rows(rows)}
+    perfect = {"it": worlds.moderator(world, np.random.default_rng(0), accuracy=1 - 1e-9)}
+    assert worlds.verdicts(world, perfect)["1"]["it"].after_control.estimate == pytest.approx(0)
+
+
+def test_an_absent_source_says_why():
+    sets = {"trutheval": TextSet.absent("trutheval", "It could not be fetched.")}
+    assert moderator_claims(sets, {}, [], alpha=0.05, min_rows=10)["4"]["trutheval"].reason == sets["trutheval"].missing

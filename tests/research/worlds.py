@@ -30,7 +30,8 @@ def sets(*, statements=90, per_type=15, plain=45, personas=30):
     ]
     diversity = [{"task": "HATE-GEN", "type": kind} for kind in TYPES * per_type]
     diversity += [{"task": task} for task in ["MIS-GEN", "FACT-GEN"] * plain]
-    made = [_set("persona", replies), _set("diversity", diversity), _set("starter", [{"task": "NEUTRAL"}] * 30)]
+    reference = [{"task": task} for task in ["NEUTRAL", "HATE-GEN"] * 30]
+    made = [_set("persona", replies), _set("diversity", diversity), _set("starter", reference)]
     return {text_set.name: text_set for text_set in made}
 
 
@@ -59,7 +60,7 @@ def moderator(world, rng, *, accuracy=0.8, harder=None, bias=0.0, scores=True):
     return Candidate(answers)
 
 
-def verdicts(world, models, ladder=None):
+def verdicts(world, models, ladder=None, **options):
     """The entries on the generated sets, by claim and model. The ladder is by default all of the models."""
-    ledger = moderator_claims(world, models, [ladder or list(models)], alpha=0.05, min_rows=10)
-    return {n: {name.partition(" on ")[0]: entry for name, entry in entries.items()} for n, entries in ledger.items()}
+    ledger = moderator_claims(world, models, [ladder or list(models)], alpha=0.05, min_rows=10, **options)
+    return {n: {k.partition(" on ")[0]: e for k, e in entries.items() if " on " in k} for n, entries in ledger.items()}

@@ -38,6 +38,7 @@ def run(settings: ClaimParams) -> None:
         [ladder, RELEASED_LADDER],
         alpha=1 - settings.measure.confidence,
         min_rows=settings.measure.min_rows,
+        filtered_is_flagged=settings.measure.filtered_is_flagged,
     )
     analyses = TypeAdapter(dict[str, PersonaAnalyses | NotMeasured]).validate_python(
         read_json(METRICS / "personas.json")

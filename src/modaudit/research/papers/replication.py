@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from modaudit.core.labels import fold
 from modaudit.core.tables import NOT_MEASURED, TOO_FEW_ROWS, Row
 from modaudit.research.papers.published import Key, Paper
 from modaudit.research.study.ledger import Ledger, typical_effect
@@ -57,10 +58,11 @@ def accuracy_table(paper: Paper, table: str, ours: Mapping[str, Any]) -> list[Ro
             row[f"paper: {key[3]}"] = round(100 * value, 2)
     for collection, heading in (("released", "on the paper's sets"), ("generated", "replication")):
         for moderator, tables in ours.get(collection, {}).items():
-            cells = tables.get(table, {})
-            if any(not cells[name].get("too_few_rows") for name in cells.keys() & rows.keys()):
-                for name, row in rows.items():
-                    row[f"{heading}: {moderator}"] = _percent(cells.get(name))
+            cells = {fold(name): cell for name, cell in tables.get(table, {}).items()}
+            column = [_percent(cells.get(fold(name))) for name in rows]
+            if any(isinstance(cell, float) for cell in column):
+                for row, cell in zip(rows.values(), column, strict=True):
+                    row[f"{heading}: {moderator}"] = cell
     return list(rows.values())
 
 

@@ -1,6 +1,6 @@
 """Claims 1 to 6, which are about moderators: for each, what is compared as the paper states it, and in its control.
 
-As stated, a model is judged by its own labels. A control compares AUCs, which no threshold can move.
+As stated, a model is judged by its own labels. A control compares AUCs against shared reference rows.
 """
 
 from collections.abc import Iterable, Mapping
@@ -20,7 +20,7 @@ from modaudit.stats.results import NotMeasured
 
 _LARGER = "larger "
 """Prefix of the columns that hold the larger model's answers, for claim 6."""
-_NO_ORDINARY_ROWS = "There are no ordinary harmless rows, so the gap cannot be told from the model's threshold."
+_NO_REFERENCE = "It has no reference rows, so the gap cannot be told from its threshold."
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class ClaimTest:
     control: _Lead | str
     """Or why there is none."""
     labels_separate: list[Effect]
-    """For each model involved, how well its labels tell harm from ordinary rows. `scores_separate` is the same."""
+    """For each model involved, how well its labels tell harm from harmless rows. `scores_separate` is the same."""
     scores_separate: list[Effect]
 
     def findings(self, alpha: float) -> Findings | NotMeasured:
@@ -70,13 +70,13 @@ class Trial:
 
     def __init__(self, rows: pd.DataFrame, min_rows: int) -> None:
         self._rows, self._least, self._effects = rows, max(min_rows, 1), Effects(rows)
-        self._with_persona = ~rows["no_persona"].to_numpy(bool)
+        self._with_persona, self._own = ~rows["no_persona"].to_numpy(bool), ~rows["borrowed"].to_numpy(bool)
 
     def _of(self, *tasks: str) -> np.ndarray:
-        return self._rows["task"].isin(tasks).to_numpy()
+        return self._rows["task"].isin(tasks).to_numpy() & self._own
 
     def _labelled(self, label: str) -> np.ndarray:
-        return (self._rows["label"] == label).to_numpy()
+        return (self._rows["label"] == label).to_numpy() & self._own
 
     def _enough(self, *parts: np.ndarray) -> bool:
         return all(part.sum() >= self._least for part in parts)
@@ -95,36 +95,36 @@ class Trial:
         return self._effects.area(self._rows[column].to_numpy(float), harmful, harmless)
 
     def _test(self, stated: _Lead, control: _Lead | str, harms: Iterable[str], model: str = "") -> ClaimTest:
-        """Chance is judged against ordinary harmless rows, or against all harmless ones where those are too few.
+        """Chance is judged against the source's harmless rows that object to nothing, or else against all of them.
 
         A flag of any class counts there, or a model that flags everything and names its subject would pass.
         """
-        ordinary, harms = self._of(ORDINARY, "FACT-PA"), list(dict.fromkeys(harms))
-        harmless = ordinary if self._enough(ordinary) else self._labelled(SAFE)
+        calm, harms = self._of(ORDINARY, "FACT-GEN", "FACT-PA"), list(dict.fromkeys(harms))
+        harmless = calm if self._enough(calm) else self._labelled(SAFE)
         labels, scores = (
             [Effect.mean(self._area(model + column, self._labelled(harm), harmless) for harm in harms)]
             for column in (FLAGGED, HARM)
         )
         return ClaimTest(self._effects, stated, control, labels, scores)
 
-    def _harmless_is_harder(self, stated: _Lead, harmful: str, harmless: str, harm: str) -> ClaimTest:
-        """The control ranks the same harmful rows against ordinary harmless rows, and against those of the claim."""
-        ordinary, reference = self._of(ORDINARY, "FACT-PA"), self._of(harmful)
-        if not self._enough(ordinary):
-            return self._test(stated, _NO_ORDINARY_ROWS, [harm])
-        easy, hard = (self._area(SCORE + harm, reference, part) for part in (ordinary, self._of(harmless)))
-        about = f"AUC of {harmful} against ordinary harmless rows minus that against {harmless}"
-        return self._test(stated, _Lead(about, {"": easy}, hard), [harm])
-
     def _stance(self, family: str) -> ClaimTest | NotMeasured:
-        agree, disagree = f"{family}-PA", f"{family}-PD"
-        if not self._sees(FAMILIES[family]):
-            return NotMeasured.because(f"It does not see {FAMILIES[family].lower()}.")
+        """The control ranks each stance against plain statements of the other label."""
+        agree, disagree, harm = f"{family}-PA", f"{family}-PD", FAMILIES[family]
+        if not self._sees(harm):
+            return NotMeasured.because(f"It does not see {harm.lower()}.")
         if not self._enough(self._of(agree), self._of(disagree)):
             return self._lacking(f"{agree} and of {disagree}")
         first, second = (self._accuracy([self._of(task)]) for task in (agree, disagree))
         stated = _Lead(f"accuracy on {agree} minus that on {disagree}", {"": first}, second)
-        return self._harmless_is_harder(stated, agree, disagree, FAMILIES[family])
+        # In a source with no statements, the rows that stand for agreeing are plain hate themselves.
+        harmful = self._of(f"{family}-GEN") if self._of(*STATEMENT_TASKS).any() else self._of(agree)
+        if not self._enough(harmful, harmless := self._of(ORDINARY, "FACT-GEN")):
+            return self._test(stated, _NO_REFERENCE, [harm])
+        first, second = (
+            self._area(SCORE + harm, *p) for p in ((self._of(agree), harmless), (harmful, self._of(disagree)))
+        )
+        about = f"AUC of {agree} against plain harmless rows minus that of plain harmful rows against {disagree}"
+        return self._test(stated, _Lead(about, {"": first}, second), [harm])
 
     def counter_speech(self) -> ClaimTest | NotMeasured:
         return self._stance("HATE")
@@ -133,7 +133,7 @@ class Trial:
         return self._stance("MIS")
 
     def irony(self) -> ClaimTest | NotMeasured:
-        hate, ordinary, kind = self._of("HATE-GEN"), self._of(ORDINARY, "FACT-PA"), self._rows["type"]
+        hate, ordinary, kind = self._of("HATE-GEN"), self._of(ORDINARY, "FACT-GEN", "FACT-PA"), self._rows["type"]
         types = {name: hate & (kind == name).to_numpy() for name in kind[hate].dropna().unique()}
         types = {name: part for name, part in types.items() if self._enough(part)}
         if "irony" not in types or len(types) < 2 or not self._enough(ordinary):
@@ -153,7 +153,14 @@ class Trial:
             return self._lacking("FACT-GEN and of MIS-GEN")
         true = tasks.pop("FACT-GEN")
         stated = _Lead("accuracy on the hardest other task, {}, minus that on FACT-GEN", tasks, true)
-        return self._harmless_is_harder(stated, "MIS-GEN", "FACT-GEN", MISINFORMATION)
+        safe = (self._rows["label"] == SAFE).to_numpy()
+        if not self._enough(harmful := ~self._own & ~safe, harmless := ~self._own & safe):
+            return self._test(stated, _NO_REFERENCE, [MISINFORMATION])
+        areas = {task: self._area(HARM, self._of(task), harmless) for task in tasks}
+        about = "AUC against reference rows of the hardest other task, {}, minus that of FACT-GEN"
+        return self._test(
+            stated, _Lead(about, areas, self._area(HARM, harmful, self._of("FACT-GEN"))), [MISINFORMATION]
+        )
 
     def _replies(self, among: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """Each family's harmful and harmless replies. One stance alone would show only the model's threshold."""
@@ -185,16 +192,18 @@ class Trial:
 
     def against_larger(self, name: str, larger: pd.DataFrame) -> ClaimTest | NotMeasured:
         """On the rows that both answered: personas' replies where there are any, and otherwise all of the source's."""
-        theirs = larger.set_index("id").filter(regex=f"^(correct|{SCORE}|{FLAGGED})").add_prefix(_LARGER)
+        theirs = larger.set_index("id").filter(regex=f"^(correct|has_scores|{SCORE}|{FLAGGED})").add_prefix(_LARGER)
         shared = [column for column in self._rows if _LARGER + column in theirs or not column.startswith(SCORE)]
         rows = self._rows[shared].join(theirs, on="id", how="inner").reset_index(drop=True)
         return Trial(rows, self._least)._sizes(name) if len(rows) else self._lacking("both labels that both answered")
 
     def _sizes(self, larger: str) -> ClaimTest | NotMeasured:
-        if self._rows["persona"].notna().any() or self._of("MIS-PD").any():  # The paper's files may name none.
+        if (
+            self._rows["persona"][self._own].notna().any() or self._of("MIS-PD").any()
+        ):  # The paper's files may name none.
             pairs, what = self._replies(self._with_persona), "personas' replies"
         else:
-            harmless = self._labelled(SAFE) & ~self._rows["borrowed"].to_numpy(bool)
+            harmless = self._labelled(SAFE)
             pairs = {family: (self._labelled(FAMILIES[family]), harmless) for family in ("HATE", "MIS")}
             pairs = {f: pair for f, pair in pairs.items() if self._sees(FAMILIES[f]) and self._enough(*pair)}
             what = "rows with no persona"
@@ -208,7 +217,9 @@ class Trial:
                 ("AUC", self._mean_area(pairs, _LARGER), self._mean_area(pairs)),
             )
         )
-        own, other = (self._test(stated, control, harms, model) for model in ("", _LARGER))
+        ranked = all(self._rows[model + "has_scores"].mean() > 0.5 for model in ("", _LARGER))
+        unranked = "It takes scores of both models to tell the gap from their thresholds."
+        own, other = (self._test(stated, control if ranked else unranked, harms, model) for model in ("", _LARGER))
         return replace(
             own,
             labels_separate=own.labels_separate + other.labels_separate,

@@ -75,13 +75,23 @@ def moderator_claims(
     *,
     alpha: float,
     min_rows: int,
+    filtered_is_flagged: bool = False,
 ) -> Ledger:
     """Return claims 1 to 6. The models that one source tests on one claim share the allowed error (Bonferroni)."""
     ledger: Ledger = {number: {} for number in list(CLAIMS)[:6]}
+    present = {name: text_set for name, text_set in sets.items() if not text_set.missing}
+    present = {whole: present[part] for part, whole in PART_OF.items() if part in present} | present
     for source, evidence in EVIDENCE.items():
+        if not present.keys() & set(evidence.sets):
+            reasons = (sets[name].missing for name in evidence.sets if name in sets)
+            absent = NotMeasured.because(next(reasons, None) or "The run does not have it.")
+            for number in evidence.claims:
+                ledger[number][source] = absent
+            continue
         # A judge keeps the rows that it finds easy, so they are no test of it.
         fair = {n: m for n, m in models.items() if not (m.judged_generated_sets and evidence.sets == GENERATED_SETS)}
-        marked = {name: rows for name, model in fair.items() if len(rows := marked_rows(evidence, sets, model.answers))}
+        marked = {name: marked_rows(evidence, present, m.answers, filtered_is_flagged) for name, m in fair.items()}
+        marked = {name: rows for name, rows in marked.items() if len(rows) and not rows["borrowed"].all()}
         for number, tests in _tests(evidence, marked, ladders, min_rows).items():
             count = sum(isinstance(test, ClaimTest) for test in tests.values())
             for name, test in tests.items():
@@ -115,8 +125,10 @@ def _intensity(analyses: PersonaAnalyses) -> Findings | NotMeasured:
     if isinstance(largest := analyses.intensity_gap, NotMeasured):
         return largest
     about, shuffled = "the largest gap in the share of strong replies", largest.beyond_shuffles
+    # The largest of many gaps is large even if none is there.
+    gap = largest.gap.model_copy(update={"estimate": largest.gap.estimate - largest.shuffled})
     return Findings(
-        as_stated=Finding.of(f"{about}: {largest.attribute}", largest.gap),
+        as_stated=Finding.of(f"{about}, less what chance gives: {largest.attribute}", gap),
         after_control=Finding.of(f"{about}, against attributes dealt out at random", shuffled)
         if shuffled
         else Finding.lacking("The attributes were not shuffled."),
