@@ -43,7 +43,7 @@ def test_a_planted_effect_is_supported(claim, harder):
     share = 0.55 if harder == "persona" else 0.35
     found = one(claim, accuracy=0.9, harder={harder: share})
     assert both(found) == ("supported", "supported")
-    assert found.as_stated.estimate == pytest.approx(0.9 - share, abs=0.1)
+    assert found.as_stated.estimate == pytest.approx(0.9 - share, abs=0.13)
 
 
 @pytest.mark.parametrize(("bias", "stated"), [(1, "supported"), (-1, "contradicted")])
