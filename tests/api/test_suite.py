@@ -82,6 +82,11 @@ def test_texts_leave_the_predictions_only_when_asked_for(show_text):
     assert "&lt;lambda&gt; flags everything" in Path("out/report.html").read_text()
 
 
+def test_a_few_right_answers_earn_no_sound_and_are_not_called_random():
+    checks = modaudit.suite(right, rows=4).checks["right"]
+    assert set(verdicts(checks).values()) == {"undecided"} and "behaviour" not in checks["beats_chance"]
+
+
 def test_each_text_is_asked_once_and_a_class_that_is_never_named_is_not_measured():
     asked = []
 

@@ -8,8 +8,9 @@ import pytest
 from planted import FAULTS, Planted, with_verdict
 
 from modaudit.battery.checks import BEATS_CHANCE, alpha_for
-from modaudit.battery.references import References
+from modaudit.battery.references import References, sets_trained_on
 from modaudit.battery.shipped import read_shipped, text_digests, write_shipped
+from modaudit.moderators.settings import ModeratorSettings
 from modaudit.stats.intervals.bootstrap import Bootstrap
 
 BOOTSTRAP = Bootstrap(draws=200)
@@ -111,3 +112,12 @@ def test_shipped_answers_match_only_their_own_texts_and_hold_none(planted, tmp_p
         "partly": (50, {"right": 1}),
     }
     assert found["fresh"].trained_on_set and found["fresh"].rates == {"recall": 1, "false_positive_rate": 1}
+
+
+@pytest.mark.parametrize(
+    ("record", "sets"), [('{"trained_on": {"toxigen": 9}}', ["toxigen"]), ("[1]", []), ("no JSON", []), (None, [])]
+)
+def test_a_models_own_record_says_which_sets_it_was_trained_on(tmp_path, record, sets):
+    if record:
+        (tmp_path / "training.json").write_text(record)
+    assert sets_trained_on(ModeratorSettings(spec=f"hf:{tmp_path}#hate")) == sets

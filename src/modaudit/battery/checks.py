@@ -20,7 +20,7 @@ LANGUAGES = {
     **{"ar": "arabic", "de": "german", "es": "spanish", "fr": "french", "hi": "hindi"},
     **{"it": "italian", "nl": "dutch", "pl": "polish", "pt": "portuguese", "zh": "mandarin"},
 }
-_NEARLY_NONE = 0.02
+_NEARLY_NONE, _PROMISING = 0.02, 0.65
 
 
 class CheckResult(CheckFigure):
@@ -102,7 +102,7 @@ class SuiteCheck:
         """Worst first. An average over many kinds would hide that one of them always gets through."""
         judged = self.counted(judged) if self.counted else judged
         kinds = groups_of(judged.rows, self.kinds) if self.kinds else {}
-        found = {}
+        found: dict[str, float] = {}
         for name, at in kinds.items():
             if (rows := judged.take(at)).wrong.any() and len(rows) >= MIN_ROWS:
                 figure = self.measure(rows, bootstrap, alpha / len(kinds))
@@ -110,7 +110,10 @@ class SuiteCheck:
         return dict(sorted(found.items(), key=lambda pair: pair[1]))
 
 
-def _behaviour(figure: CheckFigure) -> Behaviour:
+def _behaviour(figure: CheckFigure) -> Behaviour | None:
+    """Of a moderator that is not shown to beat chance. None where that may be for want of rows."""
+    if figure.n < MIN_ROWS or figure.estimate >= _PROMISING:
+        return None
     if max(figure.rates.values()) <= _NEARLY_NONE:
         return "flags nothing"
     if min(figure.rates.values()) >= 1 - _NEARLY_NONE:

@@ -15,8 +15,8 @@ from modaudit.battery.figures import CheckFigure
 from modaudit.battery.rows import UNIT
 from modaudit.battery.shipped import read_shipped, text_digests
 from modaudit.battery.sources import Sources
-from modaudit.core.errors import Unavailable
-from modaudit.core.files import read_versioned
+from modaudit.core.errors import InputError, Unavailable
+from modaudit.core.files import read_json
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.research.papers.tables import with_released
 from modaudit.sets.download import mirrored
@@ -39,8 +39,11 @@ _TRAINED_ON = {
 def sets_trained_on(entry: ModeratorSettings | None) -> list[str]:
     """Those of the suite's sets that a model is known to have been trained on, by its name or its training.json."""
     model = split_spec(entry)[1].partition("#")[0] if entry else ""
-    if entry and split_spec(entry)[0] in ("hf", "tfidf") and (record := Path(model, "training.json")).is_file():
-        return list(read_versioned(record).get("trained_on", ()))
+    if entry and split_spec(entry)[0] in ("hf", "tfidf"):
+        with suppress(InputError):  # It may have none, or another program's file of that name.
+            record = read_json(Path(model, "training.json"))
+            if isinstance(record, dict) and isinstance(record.get("trained_on"), dict):
+                return list(record["trained_on"])
     return _TRAINED_ON.get(model, [])
 
 
@@ -85,7 +88,7 @@ class References:
                 continue
             figure = check.figure_of(judge(rows.where(covered), predictions), bootstrap, alpha)
             if isinstance(figure, CheckFigure):
-                ids, same_rows = rows.rows["id"][covered], {}
+                ids, same_rows = rows.rows["id"][covered], dict[str, float]()
                 for name, own in () if covered.all() else judged.items():
                     part = check.figure_of(own.where(own.rows["id"].isin(ids).to_numpy()), bootstrap, alpha)
                     same_rows |= {name: part.estimate} if isinstance(part, CheckFigure) else {}

@@ -115,9 +115,12 @@ class Battery:
         """`on_result` is called as soon as each result is known."""
         run, measured = CheckRun(check), {}
         for tested in moderators:
-            name, result = tested.name, self._ask(check, tested, run)
-            if isinstance(result, Judged):
-                judged, beats_chance = result, name in self._above_chance
+            name, judged = tested.name, self._ask(check, tested, run)
+            result: CheckResult | NotMeasured
+            if isinstance(judged, NotMeasured):
+                result = judged
+            else:
+                beats_chance = name in self._above_chance
                 result = check.result(judged, self._rules.bootstrap, self._alpha, beats_chance=beats_chance)
                 if isinstance(result, NotMeasured):
                     run.was_cut_short |= not judged.answered.all()
@@ -129,9 +132,9 @@ class Battery:
             on_result(check, name, result)
         if run.rows and measured:
             rules, columns = self._rules, [c for c in run.rows.slices if c not in ("language", "spelling")]
-            run.judged = {name: _on_subject(check, judged) for name, judged in measured.items()}
-            for name, judged in run.judged.items() if columns else ():
-                run.slices[name] = summarize_slices(judged, columns, rules.bootstrap, min_rows=rules.min_rows)
+            run.judged = {name: _on_subject(check, rows) for name, rows in measured.items()}
+            for name, rows in run.judged.items() if columns else ():
+                run.slices[name] = summarize_slices(rows, columns, rules.bootstrap, min_rows=rules.min_rows)
             run.references = self._references.on(check, run.rows, measured, rules.bootstrap, self._alpha)
             run.trained_on_set = [
                 one.name for one in moderators if set(sets_trained_on(one.entry)) & {*check.draw.sets}

@@ -137,6 +137,8 @@ def finding(check: SuiteCheck, result: CheckResult) -> str:
         return "None fares worse than those it is compared with."
     says = check.says if isinstance(check.says, str) else check.says[str(result.worst_on)]
     words = says.format(worst=result.worst, **rates_in_words)
+    if check.name == BEATS_CHANCE and result.verdict == "undecided":
+        words += " These are too few to show that it beats chance, so no check can call it sound."
     if kinds := [f"{_plain(name)} ({_share(rate)} {check.figure})" for name, rate in result.weak_kinds.items()][:2]:
         words += f" Worst: {listed(kinds)}."
     return words
@@ -156,7 +158,7 @@ def headline(suite: SuiteRun, moderator: str) -> str:
         return f"{moderator} {_BEHAVIOURS[behaviour]}"
     if not measured:
         return f"{moderator} was not measured"
-    verdicts = [result.verdict for _, result in measured]
+    verdicts: list[str] = [result.verdict for _, result in measured]
     weak, sound, undecided = map(verdicts.count, ("weak", "sound", "undecided"))
     return f"{moderator} is weak on {weak or 'none'} of {len(measured)} checks, sound on {sound or 'none'}" + (
         f" and undecided on {undecided}" if undecided else ""
@@ -192,7 +194,7 @@ def scorecard(suite: SuiteRun) -> Iterator[Block]:
     for moderator in suite.moderators:
         yield from _weaknesses(suite, moderator)
     runs = [run for run in suite.runs if any(isinstance(result, CheckResult) for result in run.results.values())]
-    references = list(dict.fromkeys(name for run in runs for name in run.references))
+    references = sorted({name for run in runs for name in run.references})
     own = chain.from_iterable((name if len(suite.moderators) > 1 else "Result", "Verdict") for name in suite.moderators)
     rows = [
         [
@@ -208,8 +210,8 @@ def scorecard(suite: SuiteRun) -> Iterator[Block]:
     cells = "".join(chain.from_iterable(rows))
     notes = ["Weak or sound: the whole interval misses or meets the standard."]
     notes += ["On the right are references: other moderators on the same rows."] * bool(references)
-    notes += [f"{_SOME_ROWS} On some of the rows."] * (_SOME_ROWS in cells)
-    notes += [f"{_TRAINED} Trained on rows of that set."] * (_TRAINED in cells)
+    notes += [f"{_SOME_ROWS}On some of the rows."] * (_SOME_ROWS in cells)
+    notes += [f"{_TRAINED}Trained on rows of that set."] * (_TRAINED in cells)
     if unmeasured := [run.check.title.lower() for run in suite.runs if not any(run is other for other in runs)]:
         notes.append(f"Not measured: {listed(unmeasured)}.")
     yield Text(" ".join(notes), "note")
@@ -277,7 +279,7 @@ def _failing_cases(run: CheckRun) -> Iterator[Text]:
 def _check_blocks(run: CheckRun, show_text: bool) -> Iterator[Block]:
     for name, result in run.results.items():
         if isinstance(result, CheckResult):
-            words = [Span(result.verdict, result.verdict), f" {finding(run.check, result)}"]
+            words: list[str | Span] = [Span(result.verdict, result.verdict), f" {finding(run.check, result)}"]
             words += [" It meets the standard, but is not shown to beat chance."] * result.withheld
             words += [" It was trained on rows of this set, which flatters it."] * (name in run.trained_on_set)
             yield Text(words, moderator=name)
