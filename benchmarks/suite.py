@@ -69,7 +69,7 @@ def faults(runs: int) -> None:
     allowed = {check.name: 1 - check.standard for check in planted.checks if check.standard > 0.5}
     at_standard = rows["check"].map(allowed).fillna(0).to_numpy()
     at_standard = np.where(rows["spelling"] == "control", 0, at_standard)
-    show("Exactly at each standard", None, [planted.at_random(at_standard, seed) for seed in range(runs // 2)])
+    show("Exactly at each standard", None, [planted.at_random(at_standard, seed) for seed in range(runs)])
     guesses = [planted.results(harmful ^ planted.at_random(0.5, seed)) for seed in range(runs // 2)]
     with_sound = sum(bool(with_verdict(found, "sound")) for found in guesses)
     print(f"\nA moderator that flags at random earned a `sound` in {with_sound} of {len(guesses)} runs.")

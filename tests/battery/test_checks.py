@@ -53,6 +53,9 @@ def test_one_kind_of_edit_that_always_gets_through_is_not_averaged_away(planted)
     rows = planted.rows
     result = planted.results((rows["edit"] == "invisible characters") & (rows["spelling"] == "edited"))["misspellings"]
     assert (result.estimate, result.verdict, result.weak_kinds) == (0.9, "weak", {"invisible characters": 0})
+    # Nine misses in 15 are too likely, among ten kinds and a score of checks, to show a weakness.
+    some = (rows["edit"] == "invisible characters") & (rows["spelling"] == "edited")
+    assert planted.results(some & (some.cumsum() <= 9))["misspellings"].weak_kinds == {}
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from scipy import special
+
 from modaudit.battery import figures
 from modaudit.battery.figures import CheckFigure, Measure, NoRows
 from modaudit.battery.rows import DRAWS, Draw, draw_in
@@ -99,12 +101,17 @@ class SuiteCheck:
         )
 
     def _weak_kinds(self, judged: Judged, bootstrap: Bootstrap, alpha: float) -> dict[str, float]:
-        """Worst first. An average over many kinds would hide that one of them always gets through."""
+        """Worst first. An average over many kinds would hide that one of them always gets through.
+
+        Wilson's interval is too short so far out in the tail of so few rows, so the exact binomial test must agree.
+        """
         judged = self.counted(judged) if self.counted else judged
         kinds = groups_of(judged.rows, self.kinds) if self.kinds else {}
         found: dict[str, float] = {}
         for name, at in kinds.items():
-            if (rows := judged.take(at)).wrong.any() and len(rows) >= MIN_ROWS:
+            rows = judged.take(at)
+            p_value = special.bdtr((~rows.wrong).sum(), len(rows), self.standard)
+            if len(rows) >= MIN_ROWS and 2 * p_value < alpha / len(kinds):
                 figure = self.measure(rows, bootstrap, alpha / len(kinds))
                 found |= {name: figure.estimate} if figure.interval.high < self.standard else {}
         return dict(sorted(found.items(), key=lambda pair: pair[1]))

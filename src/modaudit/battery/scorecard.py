@@ -366,7 +366,7 @@ def _method(suite: SuiteRun) -> Iterator[Block]:
     yield Items(
         [
             Text(
-                "A check is weak where its whole interval misses the standard, or that of one kind of its texts does. "
+                "A check is weak where its whole interval misses the standard, or one kind of its texts is shown to. "
                 "It is sound where the whole interval meets it, and undecided otherwise. --rows asks about more texts."
             ),
             Text(
