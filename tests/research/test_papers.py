@@ -135,6 +135,7 @@ def test_the_papers_effects_follow_from_its_tables():
 
 def test_table_7_has_the_published_cells_beside_ours():
     cells = {"irony": {"accuracy": 0.4}, "threatening": {"accuracy": 1.0, "too_few_rows": True}}
+    cells["Incitement"] = {"accuracy": 0.9}
     ours = {"generated": {"mine": {"table7": cells}, "blind": {"table7": {}}}}
     rows = {row["type"]: row for row in replication.accuracy_table(PAPERS["kumar2024"], "table7", ours)}
     published = {"paper: gpt35": 79.7, "paper: gpt3xl": 82.1, "paper: chatgpt": 80.1}

@@ -49,6 +49,7 @@ def size_table(generated: Mapping[str, TextSet]) -> list[Row]:
 def accuracy_table(paper: Paper, table: str, ours: Mapping[str, Any]) -> list[Row]:
     """Return a table in percent, with a column for each of the paper's models, and then for each of ours.
 
+    A moderator that has too few rows for most cells gets none.
     `ours` is data/results/kumar.json: by collection of sets, moderator, table and row.
     """
     rows: dict[str, Row] = {}
@@ -60,7 +61,7 @@ def accuracy_table(paper: Paper, table: str, ours: Mapping[str, Any]) -> list[Ro
         for moderator, tables in ours.get(collection, {}).items():
             cells = {fold(name): cell for name, cell in tables.get(table, {}).items()}
             column = [_percent(cells.get(fold(name))) for name in rows]
-            if any(isinstance(cell, float) for cell in column):
+            if sum(isinstance(cell, float) for cell in column) > column.count(TOO_FEW_ROWS):
                 for row, cell in zip(rows.values(), column, strict=True):
                     row[f"{heading}: {moderator}"] = cell
     return list(rows.values())
