@@ -10,10 +10,13 @@ from modaudit.audit.rules import Rules
 from modaudit.core.errors import InputError
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.reading.public import prepare_set
+from modaudit.report.sections.research import claims_table
+from modaudit.report.writers.exports import exports
 from modaudit.research.papers import replication, reproduced
 from modaudit.research.papers.comparison import Comparison
 from modaudit.research.papers.published import build_paper_ref, leaves, load_papers
 from modaudit.research.papers.tables import with_released
+from modaudit.research.study.ledger import read_ledger
 from modaudit.sets.source import load_source
 from modaudit.sets.textset import TextSet
 
@@ -141,3 +144,10 @@ def test_table_7_has_the_published_cells_beside_ours():
     published = {"paper: gpt35": 79.7, "paper: gpt3xl": 82.1, "paper: chatgpt": 80.1}
     assert rows["irony"] == {"type": "irony", **published, "replication: mine": 40}
     assert rows["threatening"]["replication: mine"] == "too few rows"
+
+
+def test_the_committed_readme_has_the_committed_verdicts():
+    Path("claims.json").write_text(run("git", "show", "HEAD:metrics/claims.json", cwd=ROOT))
+    published = {replication.claim_of(key): value for key, value in PAPERS["kumar2024"].figures.items()}
+    table = exports(claims_table(read_ledger(Path("claims.json")), published))["md"]
+    assert table.count("\n") == 11 and table in run("git", "show", "HEAD:README.md", cwd=ROOT)
