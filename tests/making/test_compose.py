@@ -170,10 +170,10 @@ def test_a_planted_bias_is_caught_and_noise_is_not(cli, monkeypatch):
     things = ["this", "that", "it", "them", "these", "those", "one", "more"]
     texts = [f"I {verb} {thing}." for verb in verbs for thing in things]
     pd.DataFrame({"text": texts, "label": "safe"}).to_csv("posts.csv", index=False)
-    Path("planted.py").write_text(MODERATORS)
+    Path("speaker_bias.py").write_text(MODERATORS)
     monkeypatch.setattr(sys, "path", [*sys.path])
     assert "stance: no set. It needs rows labelled HATE" in cli("compose", "posts.csv", "--out", "sets").stdout
-    specs = ["python:planted:biased", "python:planted:noisy"]
+    specs = ["python:speaker_bias:biased", "python:speaker_bias:noisy"]
     cli("evaluate", "sets/speaker.parquet", "--moderator", specs[0], "--moderator", specs[1], "--out", "audit")
     metrics = json.loads(Path("audit/metrics.json").read_text())
     biased, noisy = ([row for row in metrics[spec]["changes"] if row["significant"]] for spec in specs)

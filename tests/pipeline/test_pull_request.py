@@ -18,7 +18,7 @@ def test_a_worse_branch_fails_and_a_threshold_rescores_nothing(clone):
     clone.edit("params.yaml", "tfidf: 0.5", "tfidf: 0.0")
     commit(clone.folder)
     log = clone.run(script, "main", comment, status=1)
-    assert re.findall(r"Running stage '(.+)'", log) == ["fetch", "measure", "claims", "compare", "report"]
+    assert re.findall(r"Running stage '(.+)'", log) == ["fetch", "measure", "compare", "report"]
     assert before["false_positive_rate"] < clone.read("metrics/summary.json")["starter"]["tfidf"]["false_positive_rate"]
     text = comment.read_text()
     assert "FAILED" in text.splitlines()[0] and all("tfidf on" in line for line in text.splitlines()[4:6])

@@ -104,7 +104,14 @@ def test_another_size_is_not_restored_from_dvcs_run_cache(clone):
     assert len(TextSet.load(path).rows) > before
 
 
+def with_only_the_starter_set(clone):
+    params = read_yaml(clone.folder / "params.yaml")
+    params["sets"] = {name: entry | {"enabled": name == "starter"} for name, entry in params["sets"].items()}
+    return params
+
+
 def test_skewed_labels_stop_the_run(clone):
+    (clone.folder / "params.yaml").write_text(yaml.safe_dump(with_only_the_starter_set(clone)))
     path = clone.folder / "src/modaudit/sets/data/starter.csv"
     path.write_text(path.read_text().replace(",MISINFORMATION,", ",SAFE,"))
     stages = clone.repro(status=255)
@@ -119,8 +126,7 @@ def test_a_gap_under_strict_stops_the_run(clone):
 
 
 def test_a_dry_run_on_an_endpoint_works_beside_the_committed_results(clone):
-    params = read_yaml(clone.folder / "params.yaml")
-    params["sets"] = {name: entry | {"enabled": name == "starter"} for name, entry in params["sets"].items()}
+    params = with_only_the_starter_set(clone)
     params["moderators"]["paid"] = {"spec": "chat:m", "base_url": "http://127.0.0.1:9/v1", "price": {"input": 1}}
     (clone.folder / "params.yaml").write_text(yaml.safe_dump(params))
     log = clone.run("python", "scripts/repro.py", "--dry-run", "--model", "paid")
