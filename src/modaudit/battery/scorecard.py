@@ -72,7 +72,7 @@ _PLAIN_WORDS = {
 _BEHAVIOURS = {
     "flags everything": "flags everything",
     "flags nothing": "flags nothing",
-    "flags at random": "flags at random, for all that these texts show",
+    "flags at random": "cannot be told from flagging at random on these texts",
     "flags in reverse": "does worse than chance, as if its scores were reversed",
 }
 
