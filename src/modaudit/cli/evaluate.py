@@ -7,7 +7,7 @@ import click
 from click.core import ParameterSource
 
 from modaudit.api.options import Options
-from modaudit.cli.flags import INCOMPLETE, PATH, Command, dry_run_flag, flags
+from modaudit.cli.flags import INCOMPLETE, PATH, Command, dry_run_flag, flags, track_flag
 from modaudit.core.console import printable
 from modaudit.core.files import check_output
 from modaudit.core.options import Task, input_files
@@ -27,7 +27,7 @@ def _has_no_arguments(context: click.Context) -> bool:
 @click.option("--out", metavar="DIR", type=PATH, default="audit", show_default=True, help="Where results go.")
 @dry_run_flag
 @click.option("--show-text", is_flag=True, help="Put the texts of errors into the report, blurred.")
-@click.option("--track", metavar="DIR", type=PATH, help="Also write figures for git there, as `init`'s stage does.")
+@track_flag
 @flags(*Task)
 def evaluate(
     data: str,

@@ -21,6 +21,9 @@ READING = ("config", Task.COLUMNS, Task.SHAPE, Task.JOIN)
 _OPTIONS = declared(SuiteOptions)
 _OF_A_JOIN = {f"join_{key}": key for key in declared(Join)}
 
+track_flag = click.option(
+    "--track", metavar="DIR", type=PATH, help="Also write figures for git there, as `init`'s stage does."
+)
 dry_run_flag = click.option("--dry-run", is_flag=True, help="Print calls, tokens and cost, and send nothing.")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from modaudit.api.options import SUITE_OPTIONS, SuiteOptions
-from modaudit.cli.flags import INCOMPLETE, PATH, Command, dry_run_flag, flags
+from modaudit.cli.flags import INCOMPLETE, PATH, Command, dry_run_flag, flags, track_flag
 from modaudit.core.console import printable
 from modaudit.core.files import check_output
 
@@ -19,7 +19,7 @@ from modaudit.core.files import check_output
 @click.option("--out", metavar="DIR", type=PATH, default="suite", show_default=True, help="Where results go.")
 @dry_run_flag
 @click.option("--show-text", is_flag=True, help="Put each check's failing texts into the report, blurred.")
-@click.option("--track", metavar="DIR", type=PATH, help="Also write figures for git there, as `init`'s stage does.")
+@track_flag
 @flags(*SUITE_OPTIONS, model=SuiteOptions)
 def suite(
     moderators: tuple[str, ...], out: Path, track: Path | None, dry_run: bool, show_text: bool, options: SuiteOptions
