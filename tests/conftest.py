@@ -1,4 +1,5 @@
 import functools
+from contextlib import ExitStack
 from importlib.metadata import version
 from unittest import mock
 
@@ -72,6 +73,28 @@ def charting_library(pytestconfig):
 
     with mock.patch.object(vl_convert, "javascript_bundle", kept):
         yield
+
+
+@pytest.fixture(scope="session")
+def started_browser(tmp_path_factory):
+    """Starts an engine when it is first asked for, and keeps it for the session."""
+    from browsers import Browser
+
+    with ExitStack() as running:
+
+        @functools.cache
+        def started(engine):
+            browser = Browser(engine, tmp_path_factory.mktemp("downloads"))
+            running.callback(browser.quit)
+            return browser
+
+        yield started
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def browser(request, started_browser):
+    """A test that asks for it runs in each engine. See `Browser` in browsers.py."""
+    return started_browser(request.param)
 
 
 @pytest.fixture

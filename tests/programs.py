@@ -20,12 +20,17 @@ def find_mirror(environment, root):
 MIRROR = find_mirror(os.environ, ROOT)
 
 
+def missing(name):
+    """Skips the test that needs it, except in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+
+
 def program(*names):
-    """The first that is installed. Without one the test is skipped, except in CI."""
+    """The first that is installed."""
     for name in names:
         if path := shutil.which(name) or shutil.which(name, path=ROOT / ".tools" / "bin"):
             return path
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+    missing(names[0])
 
 
 def run(*command, cwd, env=None, status=0):
