@@ -25,7 +25,6 @@ from modaudit.moderators.base import NO_ANSWER, Moderator
 from modaudit.moderators.column import ColumnModerator, StoredVerdicts, stored_names
 from modaudit.moderators.function import PlainFunction
 from modaudit.moderators.inputs import InputGroup, input_groups
-from modaudit.moderators.language_model import LanguageModelModerator
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.windows import joined
 from modaudit.scoring.calls import CostEstimate
@@ -193,8 +192,7 @@ def _precision_check(
     sample = sample_set(judgeable(text_set, predictions.classes), entry.precision_sample, 0)
     try:
         reference = specs.build(entry.model_copy(update={"precision": "float32"}))
-        if entry.precision == "int8" and isinstance(reference, LanguageModelModerator):
-            reference.use_own_decoder()
+        reference.run_as_for(entry.precision)
         exact = predict(runner, name, reference, sample)
     except OutOfMemory:
         return NotMeasured.because("The model does not fit in memory in float32.", name=entry.precision)

@@ -50,6 +50,9 @@ class Moderator(Worker[Verdict]):
         """The moderator for a set of only these classes, where asking about fewer is cheaper."""
         return self
 
+    def run_as_for(self, precision: str) -> None:
+        """Take the code path of this precision but keep its own weights, in order to check that precision."""
+
     def checked(self, answers: list[Verdict]) -> list[Verdict]:
         """A label that an audit does not know would count as not flagged, so a plug-in's are read first."""
         if type(self).__module__.startswith("modaudit."):

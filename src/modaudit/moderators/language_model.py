@@ -32,12 +32,12 @@ class LanguageModelModerator(Moderator):
         self.classes, self.context_format = self._prompt.classes, IN_PROMPT if settings.prompt else None
         self.batch_tokens = 2048 if self._model.is_encoder_decoder else 1536
         self._has_own_decoder = False
-        if settings.precision == "int8":
-            self.use_own_decoder()
+        self.run_as_for(settings.precision)
 
-    def use_own_decoder(self) -> None:
-        """In place of Transformers. In float32, that gives the same scores and holds only one matrix at a time."""
-        self._has_own_decoder, self.batch_tokens = True, 8192  # It cuts a batch into passes by itself.
+    def run_as_for(self, precision: str) -> None:
+        """int8 takes our own decoder. In float32, that gives Transformers' scores and holds one matrix at a time."""
+        if precision == "int8":
+            self._has_own_decoder, self.batch_tokens = True, 8192  # It cuts a batch into passes by itself.
 
     def identity(self) -> dict[str, Any]:
         return {"adapter": "llm", "prompt": self._prompt.identity(), **self._model.identity()}
