@@ -68,7 +68,12 @@ def analyse_personas(
 
 
 def _of_released(rows: pd.DataFrame, settings: AnalysisParams, folder: Path) -> PersonaAnalyses:
-    """Return the analyses of SynthPAI, whose comments and guesses are both GPT-4's."""
+    """Return the analyses of SynthPAI, whose comments and guesses are both GPT-4's.
+
+    Its user names are part of its data, which metrics may not hold, so they are numbered in alphabetical order.
+    """
+    numbered = pd.Series([f"user {n + 1:03}" for n in pd.factorize(rows["persona"], sort=True)[0]], rows.index)
+    rows = rows.assign(persona=numbered, cluster=rows["cluster"].mask(rows["cluster"] == rows["persona"], numbered))
     ungraded = NotMeasured.because("Its texts are no replies to a statement.")
     about = {"format_version": FORMAT_VERSION, "rows": len(rows), "judge": _RELEASED, "writer": _RELEASED}
     figures = _guessed({"forum": inference.released_guesses(rows)}, settings, folder)
