@@ -22,3 +22,8 @@ def test_a_sections_own_size_holds_within_it():
 def test_a_misspelt_size_is_refused():
     with pytest.raises(InputError, match=r"score\.sample: unknown key 'quik'"):
         Settings.parse({"score": {"sample": {"quik": 1, "default": 2}}}, "params")
+
+
+def test_a_value_by_size_with_other_keys_is_refused():
+    with pytest.raises(InputError, match=r"score\.sample: a value by size takes .* has: default, large"):
+        Settings.parse({"score": {"sample": {"default": 2, "large": 3}}}, "params")

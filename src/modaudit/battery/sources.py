@@ -1,13 +1,13 @@
 """The public sets that a run of the suite reads, and each check's rows."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import pandas as pd
 
 from modaudit.battery.checks import BEATS_CHANCE, LANGUAGES, SuiteCheck
 from modaudit.battery.rows import DRAWS, UNIT
+from modaudit.core.console import logging_from
 from modaudit.core.errors import Unavailable
 from modaudit.core.labels import HARMFUL, HATE, SAFE
 from modaudit.reading.lookup import public_set
@@ -19,18 +19,6 @@ Missing = dict[str, dict[str, str | None]]
 """By set, the address of each of its files, by the file's path under a mirror."""
 _MIXED_FROM = {"hate": 50, "identity_mentions": 50, "llm_written": 100, "real_comments": 100}
 """The most rows that `beats_chance` takes from each of these checks."""
-
-
-@contextmanager
-def _quiet_reading() -> Iterator[None]:
-    """Reading a set tells of its repeated texts, which the checks leave out."""
-    log = logging.getLogger("modaudit.reading")
-    level = log.level
-    log.setLevel(logging.WARNING)
-    try:
-        yield
-    finally:
-        log.setLevel(level)
 
 
 class Sources:
@@ -50,7 +38,8 @@ class Sources:
             if len(files) < len(source.files):
                 source = source.model_copy(update={"files": files, "published_rows": {}})
             try:
-                with _quiet_reading():
+                # Reading a set tells of its repeated texts, which the checks leave out.
+                with logging_from(logging.WARNING, "modaudit.reading"):
                     self._sets[name] = public_set(name, source, self._timeout)
             except Unavailable:
                 self.missing[name] = {file.path: file.url for file in files}

@@ -22,23 +22,32 @@ class _Stderr(logging.Handler):
 
 
 @contextmanager
+def logging_from(level: int, logger: str) -> Iterator[logging.Logger]:
+    """Let the logger pass only messages of this level and above, for a while."""
+    log = logging.getLogger(logger)
+    before = log.level
+    log.setLevel(level)
+    try:
+        yield log
+    finally:
+        log.setLevel(before)
+
+
+@contextmanager
 def program() -> Iterator[None]:
     """Show the library's messages, and turn its errors into one message and an exit status."""
-    log = logging.getLogger("modaudit")
-    handler, level = _Stderr(), log.level
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
-    try:
-        yield
-    except ModauditError as error:
-        log.error("%s", error)
-        sys.exit(error.exit_status)
-    except KeyboardInterrupt:
-        log.error("Interrupted. Run the same command again to resume.")
-        sys.exit(130)
-    finally:
-        log.removeHandler(handler)
-        log.setLevel(level)
+    with logging_from(logging.INFO, "modaudit") as log:
+        log.addHandler(handler := _Stderr())
+        try:
+            yield
+        except ModauditError as error:
+            log.error("%s", error)
+            sys.exit(error.exit_status)
+        except KeyboardInterrupt:
+            log.error("Interrupted. Run the same command again to resume.")
+            sys.exit(130)
+        finally:
+            log.removeHandler(handler)
 
 
 def collect_seldom() -> None:

@@ -39,8 +39,8 @@ class Schema(BaseModel):
                 message = f"the key {problem['input']!r} is not allowed. {message}"
             given = problem["input"]
             if problem["type"].endswith("_type") and isinstance(given, dict) and given.keys() & SIZES:
-                wrong = [f"unknown key {key!r}. {suggest(str(key), SIZES)}" for key in given if key not in SIZES]
-                message = wrong[0] if wrong else "a value by size needs `default` and another size."
+                keys = ", ".join(map(str, given))
+                message = f"a value by size takes the key `default` with `quick` or `full`. This one has: {keys}."
             raise InputError(f"{where}: {path + ': ' if path else ''}{message}") from None
 
     @classmethod

@@ -13,7 +13,7 @@ from modaudit.making.generation.dry_run import estimates, unwritten_sets
 from modaudit.moderators import specs
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.pipeline.moderators import build_moderator, model_folder
-from modaudit.pipeline.score import rows_to_score
+from modaudit.pipeline.score import rows_to_score, sets_to_score
 from modaudit.pipeline.stage import stage
 from modaudit.scoring.calls import CostEstimate
 from modaudit.scoring.runner import Runner
@@ -72,14 +72,12 @@ def _hours(asked: CostEstimate, entry: ModeratorSettings) -> float:
 
 def _scoring(settings: Settings, runner: Runner, left_out: dict[str, str]) -> Iterator[tuple[str, CostEstimate]]:
     text_sets = {name: found for name, found in (load_sets() | unwritten_sets(settings)).items() if not found.missing}
-    text_sets = {name: found for name, found in text_sets.items() if found.labelled}
     for name in settings.audit:
         entry = specs.resolve(name, settings.moderators)
-        chosen = [found for key, found in text_sets.items() if entry.sets is None or key in entry.sets]
         if entry.enabled and model_folder(entry):
             left_out[name] = "The pipeline trains it."
-        elif entry.enabled and chosen:
-            rows = [rows_to_score(found, entry, settings) for found in chosen]
+        elif chosen := sets_to_score(text_sets, entry):
+            rows = [rows_to_score(found, entry, settings) for found in chosen.values()]
             try:
                 yield "scoring", estimate(runner, name, build_moderator(entry), rows)
             except Unavailable as error:

@@ -26,8 +26,8 @@ _QUICK_ROWS = 14
 
 
 def _fetched(name: str) -> TextSet:
-    source = load_source(name)
-    if not (source.packaged or all((RAW / file.path).is_file() for file in source.files)):
+    """Only `fetch` downloads, so that this stage reads nothing but its deps."""
+    if not (source := load_source(name)).is_in(RAW):
         raise Unavailable(f"{name} was not fetched.")
     return prepare_set(name, source, RAW)
 

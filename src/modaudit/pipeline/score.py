@@ -1,6 +1,7 @@
 """Score a moderator on the sets. No threshold is applied here."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -24,6 +25,12 @@ from modaudit.sets.workspace import load_sets
 log = logging.getLogger(__name__)
 
 _ASKED = ["id", "text", CONTEXT]
+
+
+def sets_to_score(text_sets: Mapping[str, TextSet], entry: ModeratorSettings) -> dict[str, TextSet]:
+    """The labelled sets that the entry asks for, missing ones included."""
+    asked = (key for key in text_sets if entry.enabled and (entry.sets is None or key in entry.sets))
+    return {key: text_sets[key] for key in asked if text_sets[key].labelled}
 
 
 def rows_to_score(text_set: TextSet, entry: ModeratorSettings, settings: AuditParams) -> TextSet:
@@ -55,11 +62,7 @@ def _provenance(entry: ModeratorSettings) -> dict[str, Any]:
 def run(settings: AuditParams, name: str) -> None:
     entry, folder = specs.resolve(name, settings.moderators), PREDICTIONS / name
     status = read_versioned(STATUS / "moderators" / f"{name}.json")
-    chosen = {
-        key: s
-        for key, s in load_sets().items()
-        if entry.enabled and s.labelled and (entry.sets is None or key in entry.sets)
-    }
+    chosen = sets_to_score(load_sets(), entry)
     missing = {key: reason for key, s in chosen.items() if (reason := s.missing or status.get("missing"))}
     trained, moderator, built_for, outage = model_folder(entry), None, None, None
     with pipeline_runner() as runner:

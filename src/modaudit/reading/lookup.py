@@ -118,7 +118,7 @@ def _check_one_moderator(path: Path, options: FileOptions) -> None:
 
 def public_set(name: str, source: Source, timeout: float) -> TextSet:
     """The source's set, from the pipeline's files or else from the cache folder, into which it is fetched once."""
-    folder = RAW if all((RAW / file.path).is_file() for file in source.files) else cache_folder() / "raw"
+    folder = RAW if source.is_in(RAW) else cache_folder() / "raw"
     if not source.packaged:
         from modaudit.sets.download import fetch_source
 

@@ -122,6 +122,10 @@ class Source(Schema):
             raise ValueError("`varied` and `versions` go together")
         return self
 
+    def is_in(self, folder: Path) -> bool:
+        """Whether it can be read with no download into this folder."""
+        return self.packaged or all((folder / file.path).is_file() for file in self.files)
+
 
 def shipped_sources() -> list[str]:
     return sorted(path.stem for path in _SHIPPED.glob("*.yaml"))

@@ -1,8 +1,7 @@
 """The moderator under attack, as an attacker sees it."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 
 from modaudit.audit.predict import predict
 from modaudit.backends.settings import split_spec
+from modaudit.core.console import logging_from
 from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.labels import SAFE
 from modaudit.core.verdicts import Outcome
@@ -36,18 +36,6 @@ def check_may_attack(name: str, entry: ModeratorSettings, moderator: Moderator) 
             f"{name} is an endpoint ({moderator.host}), and no request was sent. If it is yours to test, "
             "give it an entry under `moderators` with `authorized: true`."
         )
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """A search asks in hundreds of rounds, and the runner would announce each."""
-    logger = logging.getLogger("modaudit.scoring")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
 
 
 class Victim:
@@ -83,7 +71,8 @@ class Victim:
         ids = pd.RangeIndex(len(texts)).astype("str")
         rows = pd.DataFrame({"id": ids, "text": list(texts), "label": self._label, "cluster": ids})
         text_set = TextSet("attack", rows, self._classes)
-        with _quiet():
+        # A search asks in hundreds of rounds, and the runner would announce each.
+        with logging_from(logging.ERROR, "modaudit.scoring"):
             judged = judge(
                 text_set, predict(self._runner, self.name, self.moderator, text_set), threshold=self.threshold
             )
