@@ -1,4 +1,5 @@
 import random
+import re
 from itertools import product
 from pathlib import Path
 
@@ -145,6 +146,8 @@ def test_synthpai_gives_its_check_figures(mirror, monkeypatch):
     result = run(prepare_set("synthpai", load_source("synthpai"), mirror), "http://127.0.0.1:9")
     between, halves = result["overlap"]["between_personas"], result["overlap"]["halves"]
     assert (between["second"], halves["second"], halves["first"]) == pytest.approx((0.198, 0.117, 0.176), abs=0.004)
+    pairs = result["vocabulary_overlap"]["forum"]
+    assert len(pairs) == 40 and all(re.fullmatch(r"user \d{3}", name) for own in pairs.values() for name in own)
     cells = result["attribute_inference"]["forum"]
     assert {name: (c["n"], round(c["accuracy"], 3), round(c["majority_guess"], 3)) for name, c in cells.items()} == {
         "sex": (140, 0.893, 0.607),
