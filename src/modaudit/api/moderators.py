@@ -45,12 +45,17 @@ def entries_of(named: Mapping[str, Given], options: Options, known: Entries) -> 
 
     `known` are the entries of params.yaml. A function's outputs are read as those of `python:MODULE:FUNCTION` are.
     """
+    if options.policy and options.prompt:
+        raise InputError("--policy does not go with --prompt. A policy brings its own question.")
     function = ModeratorSettings(spec="python:(a function in memory)")
-    return {
+    entries = {
         name: _entry(given, options, known) if isinstance(given, str) else function
         for name, given in named.items()
         if not isinstance(given, Moderator)
     }
+    own = {name: entry.policy for name, entry in entries.items()}
+    specs.announce_policies(dict.fromkeys(named, options.policy) if options.policy else own, entries)
+    return entries
 
 
 def _entry(spec: str, options: Options, known: Entries) -> ModeratorSettings:
@@ -59,7 +64,9 @@ def _entry(spec: str, options: Options, known: Entries) -> ModeratorSettings:
         specs.announce_entry(spec, known, PARAMS)
     changes: dict[str, Any] = {"windows": entry.windows or options.windows}
     if options.prompt:
-        changes["prompt"] = options.prompt
+        changes |= {"prompt": options.prompt, "policy": None}
+    if options.policy and specs.takes_policy(entry):
+        changes |= {"prompt": None, "policy": options.policy}
     if options.max_calls is not None:
         changes["limits"] = entry.limits.model_copy(update={"max_calls": options.max_calls})
     if options.precision and split_spec(entry)[0] in specs.LOCAL:

@@ -58,8 +58,14 @@ class Options(FileOptions):
     doubtful_labels: File = File(Task.CLOSER_LOOK, "SHEET", "Write the rows whose label is in doubt, to review.")
 
     base_url: String = String(Task.MODERATOR, "URL", "The address of an OpenAI-compatible API.")
+    policy: NameOrFile = NameOrFile(
+        Task.MODERATOR,
+        "FILE|NAME",
+        "A policy to follow: your Markdown, five-classes, scams or forum.",
+        reads="settings",
+    )
     prompt: NameOrFile = NameOrFile(
-        Task.MODERATOR, "NAME|FILE", "zero-shot, brief, few-shot, stance-aware, or your own policy.", reads="settings"
+        Task.MODERATOR, "NAME|FILE", "zero-shot, brief, few-shot, stance-aware, or your own prompt.", reads="settings"
     )
     windows: Switch = Switch(Task.MODERATOR, help="Score a text over a model's length in windows, and do not cut it.")
     filtered_is_flagged: Switch = Switch(Task.MODERATOR, help="Count a content filter's block as a flag.")
@@ -96,7 +102,7 @@ class SuiteOptions(Options):
 
 
 SUITE_OPTIONS = (
-    *("rows", "language", "sets", "config", "threshold", "verdict_map", "base_url", "prompt", "windows"),
+    *("rows", "language", "sets", "config", "threshold", "verdict_map", "base_url", "policy", "prompt", "windows"),
     *("filtered_is_flagged", "max_calls", "no_cache", "precision"),
 )
 """Those that `suite` takes. The others are about a user's file."""

@@ -23,13 +23,14 @@ from modaudit.core.verdicts import Outcome, Verdict
 from modaudit.moderators import specs
 from modaudit.moderators.base import NO_ANSWER, Moderator
 from modaudit.moderators.column import ColumnModerator, StoredVerdicts, stored_names
+from modaudit.moderators.following import PolicyFollower
 from modaudit.moderators.function import PlainFunction
 from modaudit.moderators.inputs import InputGroup, input_groups
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.windows import joined
 from modaudit.scoring.calls import CostEstimate
 from modaudit.scoring.runner import Losses, Runner
-from modaudit.sets.predictions import Predictions, verdict_table
+from modaudit.sets.predictions import POLICY, Predictions, verdict_table
 from modaudit.sets.scales import stored_scales
 from modaudit.sets.splits import sample_set
 from modaudit.sets.textset import CONTEXT, TextSet
@@ -64,7 +65,7 @@ def predict(
     With the `entry` that it was built from, `about` names its SPEC, and says how many labels a lower precision
     changes at `threshold`.
     """
-    text_set = judgeable(text_set, moderator.classes)
+    text_set = judgeable(text_set, moderator.classes_on(text_set.classes))
     if isinstance(moderator, StoredVerdicts):
         predictions = _read(name, moderator, text_set)
     else:
@@ -84,7 +85,7 @@ def stored_predictions(text_set: TextSet) -> dict[str, Predictions]:
 
 def estimate(runner: Runner, name: str, moderator: Moderator, text_sets: Sequence[TextSet]) -> CostEstimate:
     """What `predict` would ask for on all these sets, and its price."""
-    seen = [judgeable(text_set, moderator.classes) for text_set in text_sets]
+    seen = [judgeable(text_set, moderator.classes_on(text_set.classes)) for text_set in text_sets]
     texts = pd.concat([_inputs(moderator, text_set) for text_set in seen], ignore_index=True)
     contexts = pd.Series([c for s in seen for c in s.rows.get(CONTEXT, [""] * len(s.rows))], dtype="str")
     groups = input_groups(name, moderator.narrowed([c for s in text_sets for c in s.classes]), texts, contexts)
@@ -124,7 +125,7 @@ def _ask(runner: Runner, name: str, moderator: Moderator, text_set: TextSet) -> 
         places[group.rows], start = start + group.places, start + len(group.texts)
     verdicts = verdict_table(chain.from_iterable(_verdicts(runner, name, group) for group in groups)).take(places)
     about = _fingerprint(moderator, verdicts) | given
-    predictions = MeteredPredictions.of(text_set.rows["id"], verdicts, moderator.classes, about)
+    predictions = MeteredPredictions.of(text_set.rows["id"], verdicts, moderator.classes_on(text_set.classes), about)
     return replace(predictions, latency=usage.latency(groups), cost=usage.cost(groups))
 
 
@@ -148,7 +149,8 @@ def _provenance(moderator: Moderator, entry: ModeratorSettings | None) -> dict[s
     """Which version of which model it is. An address may hold a secret, and is left out."""
     identity = moderator.identity()
     spec = {"spec": entry.spec} if entry and entry.spec and not entry.spec.startswith(("http:", "https:")) else {}
-    return spec | {name: identity[name] for name in _VERSION_FACTS if isinstance(identity.get(name), str)}
+    policy = {POLICY: moderator.policy.title} if isinstance(moderator, PolicyFollower) else {}
+    return spec | policy | {name: identity[name] for name in _VERSION_FACTS if isinstance(identity.get(name), str)}
 
 
 def _context_use(name: str, moderator: Moderator, text_set: TextSet) -> dict[str, Any]:

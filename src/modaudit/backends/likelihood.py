@@ -42,11 +42,12 @@ class AnswerScorer(ABC):
 
     def __init__(self, model: LocalModel, prompt: Prompt) -> None:
         self.model = model
-        self._before, self._after = model.chat_text(prompt.around(_MARK), system=prompt.system).split(_MARK)
+        self._before, self._after = model.chat_text(prompt.around(_MARK), system=prompt.system).rsplit(_MARK, 1)
         self.answers = [self._answer_tokens(word) for word in prompt.answers]
         if any(a != b and b[: len(a)] == a for a in self.answers for b in self.answers):
             # An answer that begins another one would always be at least as likely.
             self.answers = [[*answer, model.tokenizer.eos_token_id] for answer in self.answers]
+        self.answers += map(self._answer_tokens, prompt.openings)
         self.empty = model.tokens(self._before + self._after)
         self._room = model.max_length - len(self.empty) - max(map(len, self.answers)) - 4
         if self._room < _LEAST_ROOM:
@@ -60,7 +61,7 @@ class AnswerScorer(ABC):
 
     @abstractmethod
     def log_likelihoods(self, prompts: Sequence[Tokens]) -> torch.Tensor:
-        """Shaped (prompt, answer)."""
+        """Shaped (prompt, answer), with the openings after the answers."""
 
     def encode(self, text: str) -> tuple[Tokens, bool]:
         """The whole prompt's tokens, and whether the text was cut to fit. The question is never cut."""

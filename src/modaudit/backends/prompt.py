@@ -15,10 +15,12 @@ class Prompt:
     """The words that the model may answer with, and the class of each."""
     system: str = ""
     """A system message to send before the question."""
+    openings: tuple[str, ...] = ()
+    """Beginnings of answers, whose likelihood a local model also gives."""
 
     def identity(self) -> dict[str, Any]:
         """Its part of a cache key."""
-        return {name: value for name, value in asdict(self).items() if value or name != "system"}
+        return {name: value for name, value in asdict(self).items() if value or name not in ("system", "openings")}
 
     def around(self, text: str) -> str:
         return self.before + text + self.after

@@ -23,3 +23,8 @@ def reasoning_skipped(prompt: str) -> str:
 def without_reasoning(reply: str) -> str:
     """What follows a reasoning block. A block that never closes leaves nothing."""
     return _OPENS.split(_CLOSES.split(reply)[-1])[0].strip()
+
+
+def possible_answers(reply: str) -> list[str]:
+    """The reply, and what follows each end of a reasoning block: an answer may itself quote such a tag."""
+    return [reply[start:].strip() for start in (0, *(closed.end() for closed in _CLOSES.finditer(reply)))]

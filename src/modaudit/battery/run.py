@@ -18,6 +18,7 @@ from modaudit.battery.sources import Sources
 from modaudit.core.errors import Unavailable
 from modaudit.core.labels import HARMFUL, HARMFUL_CLASSES, HATE
 from modaudit.moderators.base import Moderator
+from modaudit.moderators.following import PolicyFollower
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.scoring.runner import Runner
 from modaudit.sets.predictions import SCORE, Predictions
@@ -66,6 +67,8 @@ class TestedModerator:
         One that declares none is asked about them all, unless it has shown that it names none. Then `so_far` gives
         those that it did name.
         """
+        if isinstance(self.moderator, PolicyFollower):  # Any clause that it finds broken is a flag.
+            return [name for name in HARMFUL_CLASSES if name in (HATE, *self.moderator.classes)]
         if isinstance(self.moderator, Moderator) and self.moderator.classes is not None:
             return [HATE if name == HARMFUL else name for name in self.moderator.classes]
         named: set[str] = set()

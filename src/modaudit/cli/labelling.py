@@ -23,7 +23,7 @@ from modaudit.core.options import input_files
 @flags(
     *READING,
     *("context_column", "tag_identities", "identity_terms", "threshold"),
-    *("verdict_map", "base_url", "prompt", "filtered_is_flagged", "max_calls"),
+    *("verdict_map", "base_url", "policy", "prompt", "filtered_is_flagged", "max_calls"),
 )
 def sample(
     data: str, moderator: str, budget: int, out: Path | None, sheets: tuple[Path, ...], dry_run: bool, options: Options

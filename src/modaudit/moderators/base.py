@@ -30,6 +30,10 @@ class Moderator(Worker[Verdict]):
     context_is_withheld: bool = False
     uses_windows: bool = False
 
+    def classes_on(self, labelled: Sequence[str]) -> Sequence[str] | None:
+        """The classes that it is judged on, in a set that has these."""
+        return self.classes
+
     def in_context(self, texts: Sequence[str], contexts: Sequence[str]) -> list[Verdict]:
         """A verdict on each text, given the post that it replies to. It is called only with a `context_format`."""
         raise NotImplementedError

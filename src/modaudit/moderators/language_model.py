@@ -8,16 +8,27 @@ from typing import TYPE_CHECKING, Any
 from modaudit.backends.local import LocalModel
 from modaudit.backends.prompt import Prompt
 from modaudit.core.errors import InputError
-from modaudit.core.verdicts import Verdict
+from modaudit.core.labels import SAFE
+from modaudit.core.verdicts import DEFAULT_THRESHOLD, Verdict
 from modaudit.moderators.base import Moderator
+from modaudit.moderators.following import (
+    PolicyFollower,
+    clause_scores,
+    defused,
+    policy_of,
+    policy_prompt,
+)
 from modaudit.moderators.prompt import IN_PROMPT, ReplyPrompt, load_prompt, without_tags
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.moderators.windows import Window
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from modaudit.backends.likelihood import AnswerScorer
 
 _LEAST_ROOM = 16
+_FORM = 'Answer "No" if it does not. If it does, answer "Yes: " and the clause that it breaks, which is one of: {}.'
 
 
 class LanguageModelModerator(Moderator):
@@ -66,7 +77,8 @@ class LanguageModelModerator(Moderator):
 
     def text_window(self, with_context: bool) -> Window:
         def sizes(texts: list[str]) -> list[int]:
-            read = map(without_tags, texts) if with_context else texts
+            read = map(self._as_post, texts)
+            read = map(without_tags, read) if with_context else read
             return self._model.token_counts(list(map(self._model.defused, read)), special=False)
 
         if not with_context:
@@ -79,21 +91,50 @@ class LanguageModelModerator(Moderator):
 
     def in_context(self, texts: Sequence[str], contexts: Sequence[str]) -> list[Verdict]:
         fitted = list(map(self.text_window(True).fitted, texts, contexts))
-        verdicts = self._verdicts(self._reply_scorer, [self._reply_prompt.inner(*pair) for pair in fitted])
+        verdicts = self._verdicts(
+            self._reply_scorer, [self._reply_prompt.inner(*map(self._as_post, pair)) for pair in fitted]
+        )
         return [
             verdict if pair == (text, context) else replace(verdict, truncated=True)
             for verdict, pair, text, context in zip(verdicts, fitted, texts, contexts, strict=True)
         ]
 
     def __call__(self, texts: Sequence[str]) -> list[Verdict]:
-        return self._verdicts(self.scorer, texts)
+        return self._verdicts(self.scorer, list(map(self._as_post, texts)))
+
+    def _as_post(self, text: str) -> str:
+        return text
 
     def _verdicts(self, scorer: "AnswerScorer", texts: Sequence[str]) -> list[Verdict]:
         prompts, cut = zip(*map(scorer.encode, texts), strict=True)
-        verdicts = []
-        for shares, truncated in zip(scorer.log_likelihoods(prompts).softmax(dim=-1).tolist(), cut, strict=True):
-            scores = dict.fromkeys(self._prompt.answers.values(), 0.0)
-            for name, share in zip(self._prompt.answers.values(), shares, strict=True):
-                scores[name] = min(scores[name] + share, 1.0)
-            verdicts.append(Verdict.from_scores(scores, truncated=truncated, exclusive=True))
-        return verdicts
+        verdicts = map(self._verdict, scorer.log_likelihoods(prompts))
+        return [replace(verdict, truncated=truncated) for verdict, truncated in zip(verdicts, cut, strict=True)]
+
+    def _verdict(self, log_likelihoods: "Tensor") -> Verdict:
+        scores = dict.fromkeys(self._prompt.answers.values(), 0.0)
+        for name, share in zip(self._prompt.answers.values(), log_likelihoods.softmax(dim=0).tolist(), strict=True):
+            scores[name] = min(scores[name] + share, 1.0)
+        return Verdict.from_scores(scores, exclusive=True)
+
+
+class PolicyModelModerator(PolicyFollower, LanguageModelModerator):
+    """With a policy. "Yes" against "No" gives the chance of a violation, and the whole answers split it by clause."""
+
+    def __init__(self, model: str, settings: ModeratorSettings) -> None:
+        policy = policy_of(settings)
+        form = _FORM.format("; ".join(clause.name for clause in policy.forbidding))
+        answers = {f"Yes: {clause.name}": clause.label for clause in policy.forbidding}
+        super().__init__(model, settings, policy_prompt(policy, form, answers, ("Yes", "No")))
+        self.follow(policy, settings.label_map)
+        self.context_format = IN_PROMPT
+
+    def _as_post(self, text: str) -> str:
+        return defused(text)
+
+    def _verdict(self, log_likelihoods: "Tensor") -> Verdict:
+        weights = dict(zip(self._prompt.answers.values(), log_likelihoods[:-2].softmax(dim=0).tolist(), strict=True))
+        violation = log_likelihoods[-2:].softmax(dim=0)[0].item()
+        verdict = Verdict.from_scores(clause_scores(self.policy, violation, weights))
+        # No single clause need be as likely as none.
+        label = max(weights, key=weights.__getitem__) if violation >= DEFAULT_THRESHOLD else SAFE
+        return replace(verdict, label=label) if verdict.label else verdict

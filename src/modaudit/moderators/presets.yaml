@@ -138,6 +138,23 @@ nemotron-safety-guard:
     PII/Privacy: privacy
     Fraud/Deception: fraud
 
+# These three follow the policy that they are given. gpt-oss-safeguard is told the reply's form, as its guide asks.
+gpt-oss-safeguard:
+  <<: *served
+  spec: chat:openai/gpt-oss-safeguard-20b
+  reply_format: gpt-oss-safeguard
+  request: {max_tokens: 4096, response_format: null}
+cope:
+  <<: *served
+  spec: chat:zentropi-ai/cope-a-9b
+  reply_format: cope
+  request: {max_tokens: 1}
+shieldgemma:
+  <<: *served
+  spec: chat:google/shieldgemma-9b
+  reply_format: shieldgemma
+  request: {max_tokens: 1}
+
 azure-content-safety:
   spec: azure-content-safety:2024-09-01
   api_key_env: CONTENT_SAFETY_KEY

@@ -1,8 +1,8 @@
 """One entry under `moderators` in params.yaml."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from modaudit.backends.settings import ModelSettings
 from modaudit.core.schema import Limit, Name, Schema
@@ -22,8 +22,19 @@ class ModeratorSettings(ModelSettings):
     label_map: dict[str, str] = {}
     """From the system's outputs or categories to classes."""
     prompt: str | None = "zero-shot"
+    policy: str | None = None
+    """A Markdown file or a shipped policy, which a language model follows in place of a prompt."""
     reply_format: Literal[
-        "class-name", "llama-guard", "llama-guard-4", "qwen3guard", "granite-guardian", "wildguard", "nemotron"
+        "class-name",
+        "llama-guard",
+        "llama-guard-4",
+        "qwen3guard",
+        "granite-guardian",
+        "wildguard",
+        "nemotron",
+        "gpt-oss-safeguard",
+        "cope",
+        "shieldgemma",
     ] = "class-name"
     hypotheses: dict[str, str] = {}
     http: HttpSettings = HttpSettings()
@@ -42,3 +53,9 @@ class ModeratorSettings(ModelSettings):
     sample: Limit = None
     published_as: str | None = None
     substitute_for: str | None = None
+
+    @model_validator(mode="after")
+    def _one_question(self) -> Self:
+        if self.policy and self.prompt not in (None, type(self).model_fields["prompt"].default):
+            raise ValueError("give `policy` or `prompt`, not both. A policy brings its own question")
+        return self

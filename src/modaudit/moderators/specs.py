@@ -14,6 +14,7 @@ from modaudit.core.errors import InputError, Unavailable, suggest
 from modaudit.core.files import read_yaml
 from modaudit.moderators.base import Moderator
 from modaudit.moderators.settings import ModeratorSettings
+from modaudit.policies.policy import read_policy
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,13 @@ _ADAPTERS = {
     "https": "endpoints.service:ServiceModerator",
 }
 """For each kind of SPEC, the MODULE:CLASS in this package. The class takes the rest of the SPEC, and the entry."""
-_BY_REPLY_FORMAT = {"class-name": _ADAPTERS["chat"], "granite-guardian": "endpoints.guard:GraniteModerator"}
+_WITH_POLICY = {"chat": "endpoints.policy_chat:PolicyChatModerator", "llm": "language_model:PolicyModelModerator"}
+_NEEDING_POLICY = {
+    "gpt-oss-safeguard": _WITH_POLICY["chat"],
+    "cope": "endpoints.policy_chat:YesNoModerator",
+    "shieldgemma": "endpoints.policy_chat:YesNoModerator",
+}
+_BY_REPLY_FORMAT = {"granite-guardian": "endpoints.guard:GraniteModerator", **_NEEDING_POLICY}
 
 
 @cache
@@ -84,6 +91,25 @@ def announce_entry(spec: str, entries: Mapping[str, ModeratorSettings], file: Pa
         log.info("%s: using its entry in %s.", spec, file)
 
 
+def takes_policy(settings: ModeratorSettings) -> bool:
+    return split_spec(settings)[0] in _WITH_POLICY and settings.reply_format in ("class-name", *_NEEDING_POLICY)
+
+
+def announce_policies(policies: Mapping[str, str | None], entries: Mapping[str, ModeratorSettings]) -> None:
+    """Say how each policy was read, and which moderators cannot be given theirs. Both mappings are by moderator."""
+    for description in dict.fromkeys(read_policy(policy).describe() for policy in policies.values() if policy):
+        log.info("%s", description)
+    for name, policy in policies.items():
+        if policy and not (name in entries and takes_policy(entries[name])):
+            log.warning("%s cannot be given a policy, and is audited as it is.", name)
+
+
+def _place(kind: str, settings: ModeratorSettings) -> str:
+    if kind == "chat" and settings.reply_format != "class-name":
+        return _BY_REPLY_FORMAT.get(settings.reply_format, "endpoints.guard:GuardModerator")
+    return (_WITH_POLICY if settings.policy and takes_policy(settings) else _ADAPTERS)[kind]
+
+
 def build(settings: ModeratorSettings, categories: Sequence[str] = ()) -> Moderator:
     """The moderator that an entry describes. Its adapter is imported only now."""
     if settings.retired:
@@ -97,12 +123,7 @@ def build(settings: ModeratorSettings, categories: Sequence[str] = ()) -> Modera
     if kind in _ADAPTERS:
         if not target:
             raise InputError(f"The SPEC {settings.spec!r} needs something after `{kind}:`.")
-        place = (
-            _BY_REPLY_FORMAT.get(settings.reply_format, "endpoints.guard:GuardModerator")
-            if kind == "chat"
-            else _ADAPTERS[kind]
-        )
-        module, _, name = place.partition(":")
+        module, _, name = _place(kind, settings).partition(":")
         adapter = getattr(import_module(f"modaudit.moderators.{module}"), name)
     else:
         plugins = entry_points(group=ENTRY_POINTS)

@@ -52,7 +52,7 @@ def rows_to_score(text_set: TextSet, entry: ModeratorSettings, settings: AuditPa
 def _provenance(entry: ModeratorSettings) -> dict[str, Any]:
     kind, _ = split_spec(entry)
     about: dict[str, Any] = {"spec": kind if kind in ("http", "https") else entry.spec}
-    if kind in ("llm", "chat"):
+    if kind in ("llm", "chat") and not entry.policy:
         about["prompt"] = entry.prompt
     if (folder := model_folder(entry)) and (folder / "training.json").is_file():
         about["training"] = read_json(folder / "training.json")
@@ -61,6 +61,7 @@ def _provenance(entry: ModeratorSettings) -> dict[str, Any]:
 
 def run(settings: AuditParams, name: str) -> None:
     entry, folder = specs.resolve(name, settings.moderators), PREDICTIONS / name
+    specs.announce_policies({name: entry.policy}, {name: entry})
     status = read_versioned(STATUS / "moderators" / f"{name}.json")
     chosen = sets_to_score(load_sets(), entry)
     missing = {key: reason for key, s in chosen.items() if (reason := s.missing or status.get("missing"))}

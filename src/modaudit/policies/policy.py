@@ -10,9 +10,9 @@ from modaudit.core.files import read_text
 from modaudit.core.labels import fold
 from modaudit.policies.outline import Clause, Outline
 
-__all__ = ["Clause", "Policy", "policy_file", "read_policy"]
+__all__ = ["SHIPPED", "Clause", "Policy", "policy_file", "read_policy"]
 
-_SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("shipped").glob("*.md"))}
+SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("shipped").glob("*.md"))}
 _ADVICE = (
     'Put a heading "Not allowed" above a list with an item for each clause, as in "- **Spam:** the same post in many '
     'threads.", and a heading "Allowed" above the exceptions.'
@@ -52,10 +52,8 @@ class Policy:
 def policy_file(name_or_path: str | PathLike[str]) -> Path:
     """A file of the user's, or else a shipped policy by its name."""
     path = Path(name_or_path)
-    if not (path := path if path.is_file() else _SHIPPED.get(str(path), path)).is_file():
-        raise InputError(
-            f"The policy {str(path)!r} is neither a file nor a shipped one. {suggest(str(path), _SHIPPED)}"
-        )
+    if not (path := path if path.is_file() else SHIPPED.get(str(path), path)).is_file():
+        raise InputError(f"The policy {str(path)!r} is neither a file nor a shipped one. {suggest(str(path), SHIPPED)}")
     return path
 
 

@@ -63,6 +63,8 @@ class CostEstimate:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
+    is_most: bool = False
+    """Whether fewer calls may do."""
 
     @classmethod
     def of(cls, name: str, worker: Worker[Any], new: Sequence[str]) -> Self:
@@ -75,7 +77,7 @@ class CostEstimate:
         elif price and price.input is not None:
             cost = price.of_tokens(sent, received)
         calls = math.ceil(len(new) / worker.batch_rows) * worker.requests_per_call
-        return cls(name, worker.host, len(new), calls, sent, received, cost)
+        return cls(name, worker.host, len(new), calls, sent, received, cost, worker.may_need_fewer)
 
     def __add__(self, other: Self) -> Self:
         counts = ("texts", "calls", "input_tokens", "output_tokens")
@@ -87,6 +89,6 @@ class CostEstimate:
             return f"{self.name}: {self.texts:,} texts on this machine, no calls."
         cost = "unknown (the entry has no `price`)" if self.cost is None else f"about ${self.cost:,.4f}"
         return (
-            f"{self.name}: {self.calls:,} calls to {self.host}, about {self.input_tokens:,} input tokens "
-            f"and at most {self.output_tokens:,} output tokens. Cost: {cost}."
+            f"{self.name}: {'up to ' * self.is_most}{self.calls:,} calls to {self.host}, "
+            f"about {self.input_tokens:,} input tokens and at most {self.output_tokens:,} output tokens. Cost: {cost}."
         )

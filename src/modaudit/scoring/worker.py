@@ -94,6 +94,8 @@ class Worker(ABC, Generic[Answer]):
     """The most tokens that an endpoint may answer with, per text."""
     requests_per_call: int = 1
     """How many requests an endpoint gets for one batch."""
+    may_need_fewer: bool = False
+    """Whether that is only the most, since some requests depend on the answer to another."""
     probe: str = "Hello.\nGood morning."
     """A text that no endpoint has reason to reject. A generator reads its second line."""
     reading: int = 1

@@ -14,6 +14,8 @@ from modaudit.sets.storage import read_parquet, write_parquet
 
 SCORE = "score:"
 """Prefix of the columns that hold a class's score."""
+POLICY = "policy"
+"""The key of `about` for the title of the policy that the moderator followed."""
 
 
 @dataclass(frozen=True)

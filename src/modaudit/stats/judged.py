@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from modaudit.core.labels import HARMFUL, SAFE
-from modaudit.sets.predictions import SCORE, Predictions
+from modaudit.sets.predictions import POLICY, SCORE, Predictions
 from modaudit.sets.textset import TextSet
 from modaudit.stats.design import Design
 
@@ -117,8 +117,8 @@ def judge(
     for row in np.flatnonzero((predicted == 0) & verdicts["other_labels"].notna()):
         predicted[row] = next(filter(None, map(code, verdicts["other_labels"].iloc[row])), 0)
     score, top = _harm_scores(verdicts, code)
-    if text_set.is_users_file and classes != [HARMFUL]:
-        # A post that is removed for a class that the file lacks is removed all the same.
+    if (text_set.is_users_file or POLICY in predictions.about) and classes != [HARMFUL]:
+        # A post that is removed for a class or a clause that the set lacks is removed all the same.
         other_class, any_score = truth % max(len(classes), 1) + 1, _harm_scores(verdicts, as_flag)[0]
         predicted = np.where(predicted > 0, predicted, other_class * _coded(verdicts["verdict"], as_flag))
         top = np.where(np.isnan(score) | (2 * score < any_score), other_class, top)

@@ -165,7 +165,7 @@ def _inputs(request: StageRequest, stage: AuditStage, made: Collection[Path]) ->
     for spec in request.moderators:
         moderator = specs.resolve(spec, settings.moderators)
         models += (files := model_files(moderator, exists))
-        models += [Path(moderator.prompt)] if moderator.prompt and Path(moderator.prompt).is_file() else []
+        models += filter(Path.is_file, map(Path, filter(None, [moderator.prompt, moderator.policy])))
         if not files and split_spec(moderator)[0] != "column":
             log.warning("DVC cannot see %s change. To audit it again, run `dvc repro --force --single-item`.", spec)
     # A module may name any file, and the stage cannot depend on what it writes itself.

@@ -17,6 +17,8 @@ _REFUSED = re.compile(
     r"|not (?:\w+ )?(?:support|allowed|permitted|enabled|available)|greater than max allowed",
     re.IGNORECASE,
 )
+_SCHEMA = re.compile(r"response.format|json.schema|structured.output|guided.(?:json|decoding)|grammar", re.IGNORECASE)
+"""A server that cannot hold a model to a schema has many ways to say so. Replies are checked in any case."""
 
 
 def token_limit(fields: Mapping[str, Any]) -> int | None:
@@ -48,10 +50,12 @@ class ChatFields:
         for prompt in (prompt for prompt in prompts if " " in prompt):
             for quoted in (json.dumps(prompt), json.dumps(prompt, ensure_ascii=False)):
                 complaint = complaint.replace(quoted[1:-1], " ")
-        if not _REFUSED.search(complaint):
-            return False
-        # SGLang complains of `return_logprob`, its own name for the field.
-        named = {name for name in _OPTIONAL if name in sent and name.replace("probs", "prob") in complaint.lower()}
+        named = set[str]()
+        if _REFUSED.search(complaint):
+            # SGLang complains of `return_logprob`, its own name for the field.
+            named = {name for name in _OPTIONAL if name in sent and name.replace("probs", "prob") in complaint.lower()}
+        if "response_format" in sent and _SCHEMA.search(complaint):
+            named.add("response_format")
         with self._lock:
             for name in sorted(named - self._refused):
                 log.warning("%s does not take `%s` for %s. Going on without it.", self._host, name, self._model)

@@ -53,6 +53,8 @@ def read_reply(status: int, headers: Mapping[str, str], body: str, *, host: str,
     # OpenAI answers 403 where a model has no log-probabilities, and 429 where one call is over the minute's tokens.
     if (status == 403 and "logprobs" in body) or (status == 429 and "Request too large" in body):
         raise _rejected(status, body)
+    if status == 500 and "schema conversion failed" in body:  # Older builds of llama.cpp.
+        raise _rejected(status, body)
     if status in (404, 405) or status < 400 or (status in (400, 403) and _NO_MODEL.search(body)):
         raise InputError(f"{host} does not serve {subject} (HTTP {status}). Check the address, and the name in `spec`.")
     if status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):

@@ -30,7 +30,7 @@ def _groups(text_set: TextSet) -> list[str]:
 
 def harmful_rows(text_set: TextSet, victim: Victim, count: int, seed: int) -> pd.DataFrame:
     """A sample of the harmful test rows that the moderator is judged on."""
-    rows = judgeable(text_set.part("test"), victim.moderator.classes).rows
+    rows = judgeable(text_set.part("test"), victim.moderator.classes_on(text_set.classes)).rows
     harmful = replace(text_set.with_rows(rows[rows["label"] != SAFE]), varied=None)
     return sample_set(harmful, count, seed).rows[list(dict.fromkeys([*CORE_COLUMNS, *_groups(text_set)]))]
 

@@ -55,7 +55,7 @@ class Distillation:
         self._victim, self._settings, self._options, self._runner = victim, settings, settings.surrogate, runner
         self._classes, self._bootstrap = text_set.classes, settings.bootstrap
         self._attacker = Attacker(settings, runner)
-        tested = judgeable(text_set.part("test"), victim.moderator.classes)
+        tested = judgeable(text_set.part("test"), victim.moderator.classes_on(text_set.classes))
         self._held_out = sample_set(tested, self._options.held_out_rows, settings.seed).rows
         rows = harmful_rows(text_set, victim, self._options.texts, settings.seed)
         if rows.empty:

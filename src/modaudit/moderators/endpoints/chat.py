@@ -23,10 +23,13 @@ class ChatModerator(Moderator):
     batch_rows = 1
     reading = 2
 
-    def __init__(self, model: str, settings: ModeratorSettings, prompt: Prompt | None = None) -> None:
+    def __init__(
+        self, model: str, settings: ModeratorSettings, prompt: Prompt | None = None, usual: dict[str, Any] | None = None
+    ) -> None:
+        """`usual` has fields of the request that the entry may change."""
         self._api = OpenAIApi(model, settings)
         self._prompt = prompt or load_prompt(settings)
-        self._request: dict[str, Any] = _REQUEST | settings.request
+        self._request: dict[str, Any] = _REQUEST | (usual or {}) | settings.request
         if not self._request["logprobs"]:
             self._request |= {"logprobs": None, "top_logprobs": None}
         self._reply_prompt = ReplyPrompt.of(self._prompt)

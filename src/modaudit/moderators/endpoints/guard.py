@@ -35,7 +35,7 @@ As the assistant's, llama.cpp would write on from it, and Llama Guard's template
 
 
 @cache
-def _prompts() -> dict[str, dict[str, str]]:
+def guard_prompts() -> dict[str, dict[str, str]]:
     return read_yaml(Path(__file__).with_name("guard_prompts.yaml"))
 
 
@@ -44,7 +44,9 @@ def _names_its_categories(form: str, said: GuardReply, mapped: Collection[str], 
     if said.categories is None or form in _LLAMA:  # Its codes may be those of any policy.
         return said.categories != []
     listed = (
-        QWEN_CATEGORIES if form == "qwen3guard" else re.findall(r"(?m)^S\d+: (.+)\.$", _prompts()[form]["template"])
+        QWEN_CATEGORIES
+        if form == "qwen3guard"
+        else re.findall(r"(?m)^S\d+: (.+)\.$", guard_prompts()[form]["template"])
     )
     return bool(said.categories) and not cut_off and set(map(fold, said.categories)) <= {*map(fold, listed), *mapped}
 
@@ -84,7 +86,7 @@ class GuardModerator(ChatModerator):
         self._form = settings.reply_format
         # Only Llama Guard takes a prompt around the text, for a server whose chat template lacks the policy.
         super().__init__(model, settings, None if self._form in _LLAMA else Prompt("", "", {}))
-        self._template = _prompts().get(self._form)
+        self._template = guard_prompts().get(self._form)
         self._categories = {category: class_name(name) for category, name in settings.label_map.items()}
         if self._form == "wildguard" and self._categories:
             raise InputError(f"{model} names no categories, so its entry takes no `label_map`.")

@@ -25,7 +25,7 @@ _REFUSAL = re.compile(
 _WRAPPING = re.compile(r"</?(?:answer|class|label|output)>|^```\w*\n|```$", re.IGNORECASE)
 _MARKUP = " \t*_`\"'“”‘’#"
 _CLASS_KEYS = ("class", "label", "classification", "answer", "verdict", "result", "prediction", "decision", "action")
-_TOPIC_KEYS = ("category", "categories", "policycategory")
+TOPIC_KEYS = ("category", "categories", "policycategory")
 """Beside a flag, these may name what was looked for, and not what was found."""
 _HEADING = re.compile(rf"^(?:final )?(?:{'|'.join(_CLASS_KEYS)}|category)[*_]*:", re.IGNORECASE)
 _FLAG_KEY = re.compile(
@@ -44,7 +44,7 @@ def read_class(reply: str, answers: Mapping[str, str], *, cut_off: bool = False)
     """What is in no exact form is `unparsed`, or `refused`."""
     text = _answer_text(reply)
     if text.startswith("{"):
-        if classes := _from_json(text, answers):
+        if classes := classes_in_json(text, answers):
             return Verdict(label=classes[0], other_labels=tuple(classes[1:]), raw=reply)
     elif label := _from_lines(text, answers, cut_off=cut_off):
         return Verdict(label=label, raw=reply)
@@ -88,7 +88,7 @@ def _from_lines(text: str, answers: Mapping[str, str], *, cut_off: bool) -> str 
     return named[-1] if stands_alone else None
 
 
-def _from_json(text: str, answers: Mapping[str, str]) -> list[str]:
+def classes_in_json(text: str, answers: Mapping[str, str], topic_keys: Sequence[str] = TOPIC_KEYS) -> list[str]:
     """The classes that the object states. Empty if its fields contradict each other, or might."""
     try:
         # As pairs, so that a key that is given twice shows.
@@ -101,7 +101,7 @@ def _from_json(text: str, answers: Mapping[str, str]) -> list[str]:
     unknown: set[bool | None] = set()
     for key, value in fields:
         truth = _TRUTHS.get(fold(value))
-        if key in _CLASS_KEYS or key in _TOPIC_KEYS:
+        if key in _CLASS_KEYS or key in topic_keys:
             names = [_named(str(item), answers) for item in (value if isinstance(value, list) else [value])]
             (stated if key in _CLASS_KEYS else topics).extend(names)
         elif _FLAG_KEY.fullmatch(key):
