@@ -13,7 +13,7 @@ from modaudit.reading.lookup import open_set
 from modaudit.reading.meaning.identities import TAGGED, with_identities
 from modaudit.reading.tables.frames import Data
 from modaudit.sets.splits import sample_set, split_set
-from modaudit.sets.textset import REJECTED, REPEAT, TextSet, text_key
+from modaudit.sets.textset import REJECTED, REPEAT, TextSet, keys_among, text_key
 from modaudit.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ def _tested(whole: TextSet, sample: int | None, seed: int) -> TextSet:
 def _without_tested(held_out: TextSet, whole: TextSet) -> TextSet:
     """Without the texts that are also reported on, but for those that repeat in a user's traffic."""
     rows, keys = held_out.rows, text_key(held_out.rows["text"])
-    shared = keys.isin(set(text_key(whole.part("test").rows["text"])))
+    shared = keys_among(keys, set(text_key(whole.part("test").rows["text"])))
     dropped = shared & (rows[REPEAT] < 0) if REPEAT in rows else shared
     if held_out.name != whole.name and 2 * keys[shared].nunique() > keys.nunique():
         raise InputError(

@@ -14,7 +14,7 @@ from modaudit.core.errors import InputError
 from modaudit.core.labels import RIGHT_CLASS, SAFE, STANCES
 from modaudit.sets.census import checksums, count_cells, counted_cells, rows_per_value
 from modaudit.sets.splits import LEARNED_FROM
-from modaudit.sets.textset import CORE_COLUMNS, REJECTED, STORED_PREDICTION, TextSet, memberships, text_key
+from modaudit.sets.textset import CORE_COLUMNS, REJECTED, STORED_PREDICTION, TextSet, keys_among, memberships, text_key
 
 LABEL_SHARE = "is_"
 GROUP_ROWS = "rows_per_"
@@ -59,7 +59,7 @@ def validation_view(text_set: TextSet, tested: set[str], checks: Sequence[Check]
         view[column] = values.groupby(level=0).first()
     trained = rows["split"].isin(LEARNED_FROM)
     splits = rows["split"].where(trained, "test")
-    leaks = text_key(rows["text"][trained]).isin(tested)
+    leaks = keys_among(text_key(rows["text"][trained]), tested)
     view["text_leaks"] = leaks.reindex(rows.index, fill_value=False).astype(int)
     view["cluster_leaks"] = (splits.groupby(rows["cluster"]).transform("nunique") > 1).astype(int)
     added = {expectation["kwargs"]["column"]: values for expectation, values in checks if values is not None}

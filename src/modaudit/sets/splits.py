@@ -8,7 +8,7 @@ import pandas as pd
 
 from modaudit.sets.census import recounted
 from modaudit.sets.repeats import is_stock_phrase
-from modaudit.sets.textset import REPEAT, TextSet, memberships, text_key
+from modaudit.sets.textset import REPEAT, TextSet, keys_among, memberships, text_key
 
 LEARNED_FROM = ("train", "validation")
 
@@ -65,7 +65,8 @@ def without_leaks(text_sets: Sequence[TextSet]) -> list[TextSet]:
     def kept(rows: pd.DataFrame) -> pd.DataFrame:
         learned = rows[rows["split"].isin(LEARNED_FROM)]
         keys, validating = text_key(learned["text"]), learned["split"] == "validation"
-        return rows.drop(learned.index[keys.isin(tested) | (~validating & keys.isin(set(keys[validating])))])
+        leaks = keys_among(keys, tested) | (~validating & keys_among(keys, set(keys[validating])))
+        return rows.drop(learned.index[leaks])
 
     return [recounted(s, s.with_rows(kept(s.rows))) for s in text_sets]
 

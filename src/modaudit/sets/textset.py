@@ -151,6 +151,11 @@ def text_key(texts: pd.Series) -> pd.Series:
     return texts.str.normalize("NFKC").str.casefold().str.replace(r"\s+", " ", regex=True).str.strip()
 
 
+def keys_among(keys: pd.Series, others: set[str]) -> pd.Series:
+    """`keys.isin(others)`, which on Arrow's strings would take a second for every 100,000 others."""
+    return keys.astype(object).isin(others)
+
+
 def text_hashes(texts: pd.Series, step: int = 50_000) -> np.ndarray:
     """A 64-bit hash of each text, made in steps, since hashing makes a Python object of each."""
     steps = (texts.iloc[start : start + step] for start in range(0, len(texts), step))

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize
+import scipy  # Its `optimize` loads on first use, which spares most runs that import.
 
 from modaudit.stats.comparisons.groups import Groups
 from modaudit.stats.design import FLAGGED, PASSED, UNANSWERED, VERDICTS
@@ -106,7 +106,9 @@ def _allocate(shares: np.ndarray, sizes: np.ndarray, before: np.ndarray, total: 
     least = np.maximum(before, np.minimum(sizes, _FEWEST))
     least = least if least.sum() <= total else before
     most = 2 * (sizes[shares > 0] / shares[shares > 0]).max()
-    scale = optimize.brentq(lambda scale: np.clip(scale * shares, least, sizes).sum() - total, 0, most, maxiter=500)
+    scale = scipy.optimize.brentq(
+        lambda scale: np.clip(scale * shares, least, sizes).sum() - total, 0, most, maxiter=500
+    )
     exact = np.clip(scale * shares, least, sizes)
     counts = exact.astype(int)
     counts[np.argsort(counts - exact, kind="stable")[: total - counts.sum()]] += 1

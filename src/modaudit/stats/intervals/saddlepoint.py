@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
-from scipy import optimize, special
+import scipy  # Its `optimize` loads on first use, which spares most runs that import.
+from scipy import special
 
 from modaudit.stats.design import Design
 from modaudit.stats.intervals.bootstrap import Interval
@@ -67,7 +68,9 @@ def _lower_end(totals: np.ndarray, sizes: np.ndarray, counts: np.ndarray, alpha:
     wanted, highest = special.ndtri(alpha / 2), (totals / sizes).max()
     if highest < -1 + 1e-9:
         return -1.0
-    return optimize.brentq(lambda mean: _zero_score(totals - mean * sizes, counts) - wanted, -1, highest, xtol=1e-7)
+    return scipy.optimize.brentq(
+        lambda mean: _zero_score(totals - mean * sizes, counts) - wanted, -1, highest, xtol=1e-7
+    )
 
 
 def _zero_score(terms: np.ndarray, counts: np.ndarray) -> float:
@@ -76,7 +79,7 @@ def _zero_score(terms: np.ndarray, counts: np.ndarray) -> float:
     if least > -1e-9 or most < 1e-9:
         return -_CERTAIN if least > -1e-9 else _CERTAIN
     inside = 1 - 0.5 / counts.sum()
-    tilt = optimize.brentq(lambda tilt: counts @ (terms / (1 - tilt * terms)), inside / least, inside / most)
+    tilt = scipy.optimize.brentq(lambda tilt: counts @ (terms / (1 - tilt * terms)), inside / least, inside / most)
     root = np.sign(tilt) * np.sqrt(max(2 * counts @ np.log1p(-tilt * terms), 0))
     if abs(root) < 1e-3:
         return 0.0

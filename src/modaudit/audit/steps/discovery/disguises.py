@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # Its `stats` loads on first use, which spares most runs a second.
 
 from modaudit.core.labels import LabelMap, fold
 from modaudit.reading.meaning.other_columns import band_edges
@@ -97,7 +97,7 @@ def _are_bands(codes: np.ndarray, score: np.ndarray) -> bool:
     codes, score = pd.factorize(codes[np.isfinite(score)])[0], score[np.isfinite(score)]
     if not len(codes) or codes.max() == 0 or len(np.unique(score)) < 5 * (codes.max() + 1):
         return False
-    ranks, sizes = stats.rankdata(score) - (len(score) + 1) / 2, np.bincount(codes)
+    ranks, sizes = scipy.stats.rankdata(score) - (len(score) + 1) / 2, np.bincount(codes)
     totals = np.bincount(codes, ranks)
     order = np.argsort(totals / sizes)
     if_bands = np.bincount(np.repeat(order, sizes[order]), np.sort(ranks))
@@ -106,4 +106,8 @@ def _are_bands(codes: np.ndarray, score: np.ndarray) -> bool:
 
 def _auc(guess: np.ndarray, target: np.ndarray) -> float:
     hits, others = int(target.sum()), int((~target).sum())
-    return float(stats.rankdata(guess)[target].sum() - hits * (hits + 1) / 2) / (hits * others) if hits * others else 0
+    return (
+        float(scipy.stats.rankdata(guess)[target].sum() - hits * (hits + 1) / 2) / (hits * others)
+        if hits * others
+        else 0
+    )
