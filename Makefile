@@ -37,9 +37,9 @@ dry-run: install
 lock-check: install
 	$(BIN)/python scripts/lock_check.py
 
-# Two workers of one thread each. tests/conftest.py orders their work.
+# Three workers of one thread each keep two cores busy while one waits for a server. tests/conftest.py orders their work.
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -3,20 +3,24 @@ from contextlib import ExitStack
 from importlib.metadata import version
 from unittest import mock
 
+import hypothesis
 import pytest
 from programs import MIRROR
 
 from modaudit.core.console import collect_seldom
 
 collect_seldom()
+# The workers share the cores, so a test's time says nothing.
+hypothesis.settings.register_profile("untimed", deadline=None, suppress_health_check=[hypothesis.HealthCheck.too_slow])
+hypothesis.settings.load_profile("untimed")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A file's tests go to one worker, since they share fixtures. The order lets the workers end together.
 
-    One worker starts on the pipeline's run, which takes longest, and the other on the files with slow tests. The other
-    files that need that run come last, for whichever worker is free.
+    One worker starts on the pipeline's run, which takes longest, and the others on the files with slow tests. The
+    other files that need that run come last, for whichever worker is free.
     """
     slow = {item.path for item in items if item.get_closest_marker("slow")}
 

@@ -92,7 +92,7 @@ def test_the_predictions_are_the_local_ones_also_when_a_worker_is_killed(evaluat
     moderators = ["--moderator=hf:model", "--moderator=python:mine:score", "--moderator=column:score"]
     cli("evaluate", "posts.csv", *moderators, "--no-cache", "--out=local")
     sys.modules.pop("mine")
-    assert evaluate(*moderators, "--out=ray").count("Sending 900 texts to Ray on 127.0.0.1") == 2
+    assert evaluate(*moderators, "--ray-actors=1", "--out=ray").count("Sending 900 texts to Ray on 127.0.0.1") == 2
     pd.testing.assert_frame_equal(predictions("ray"), predictions("local"), rtol=0, atol=1e-6)
     assert "Sending" not in evaluate(moderators[0])
 
