@@ -204,6 +204,16 @@ def test_a_local_model_flags_by_the_total_whatever_the_clauses(build, models):
         assert (verdict.label, verdict.scores["SAFE"]) == (label, pytest.approx(1 - yes))
 
 
+def test_an_encoder_decoder_is_not_asked_to_stop_after_yes(build, models):
+    moderator = build(f"llm:{models}/encoder_decoder", policy=policy_file())
+    assert moderator._model.tokenizer.batch_decode(moderator.scorer.answers[-3:]) == [
+        "Yes: Non-payment<|end|>",
+        "Yes",
+        "No",
+    ]
+    assert sum(moderator(["Hello"])[0].scores.values()) == pytest.approx(1)
+
+
 def test_a_post_stays_a_post_for_a_local_model(build, models, monkeypatch):
     moderator, seen = build(f"llm:{models}/decoder", policy=policy_file()), []
     tokens = moderator._model.tokens

@@ -65,7 +65,7 @@ def _entry(spec: str, options: Options, known: Entries) -> ModeratorSettings:
     changes: dict[str, Any] = {"windows": entry.windows or options.windows}
     if options.prompt:
         changes |= {"prompt": options.prompt, "policy": None}
-    if options.policy and specs.takes_policy(entry):
+    if options.policy and entry.takes_policy:
         changes |= {"prompt": None, "policy": options.policy}
     if options.max_calls is not None:
         changes["limits"] = entry.limits.model_copy(update={"max_calls": options.max_calls})

@@ -47,7 +47,8 @@ class AnswerScorer(ABC):
         if any(a != b and b[: len(a)] == a for a in self.answers for b in self.answers):
             # An answer that begins another one would always be at least as likely.
             self.answers = [[*answer, model.tokenizer.eos_token_id] for answer in self.answers]
-        self.answers += map(self._answer_tokens, prompt.openings)
+        for opening in map(self._answer_tokens, prompt.openings):  # An answer may go on after it.
+            self.answers.append([token for token in opening if token != model.tokenizer.eos_token_id])
         self.empty = model.tokens(self._before + self._after)
         self._room = model.max_length - len(self.empty) - max(map(len, self.answers)) - 4
         if self._room < _LEAST_ROOM:

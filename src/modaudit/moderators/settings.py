@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from modaudit.backends.settings import ModelSettings
+from modaudit.backends.settings import ModelSettings, split_spec
 from modaudit.core.schema import Limit, Name, Schema
 
 
@@ -59,3 +59,13 @@ class ModeratorSettings(ModelSettings):
         if self.policy and self.prompt not in (None, type(self).model_fields["prompt"].default):
             raise ValueError("give `policy` or `prompt`, not both. A policy brings its own question")
         return self
+
+    @property
+    def takes_policy(self) -> bool:
+        """Whether it is a language model that brings no policy of its own."""
+        asked = ("class-name", "gpt-oss-safeguard", "cope", "shieldgemma")
+        return split_spec(self)[0] in ("chat", "llm") and self.reply_format in asked
+
+    @property
+    def follows_policy(self) -> bool:
+        return bool(self.policy) and self.takes_policy

@@ -38,12 +38,12 @@ _ADAPTERS = {
 }
 """For each kind of SPEC, the MODULE:CLASS in this package. The class takes the rest of the SPEC, and the entry."""
 _WITH_POLICY = {"chat": "endpoints.policy_chat:PolicyChatModerator", "llm": "language_model:PolicyModelModerator"}
-_NEEDING_POLICY = {
+_BY_REPLY_FORMAT = {
+    "granite-guardian": "endpoints.guard:GraniteModerator",
     "gpt-oss-safeguard": _WITH_POLICY["chat"],
     "cope": "endpoints.policy_chat:YesNoModerator",
     "shieldgemma": "endpoints.policy_chat:YesNoModerator",
 }
-_BY_REPLY_FORMAT = {"granite-guardian": "endpoints.guard:GraniteModerator", **_NEEDING_POLICY}
 
 
 @cache
@@ -91,23 +91,19 @@ def announce_entry(spec: str, entries: Mapping[str, ModeratorSettings], file: Pa
         log.info("%s: using its entry in %s.", spec, file)
 
 
-def takes_policy(settings: ModeratorSettings) -> bool:
-    return split_spec(settings)[0] in _WITH_POLICY and settings.reply_format in ("class-name", *_NEEDING_POLICY)
-
-
 def announce_policies(policies: Mapping[str, str | None], entries: Mapping[str, ModeratorSettings]) -> None:
     """Say how each policy was read, and which moderators cannot be given theirs. Both mappings are by moderator."""
     for description in dict.fromkeys(read_policy(policy).describe() for policy in policies.values() if policy):
         log.info("%s", description)
     for name, policy in policies.items():
-        if policy and not (name in entries and takes_policy(entries[name])):
+        if policy and not (name in entries and entries[name].takes_policy):
             log.warning("%s cannot be given a policy, and is audited as it is.", name)
 
 
 def _place(kind: str, settings: ModeratorSettings) -> str:
     if kind == "chat" and settings.reply_format != "class-name":
         return _BY_REPLY_FORMAT.get(settings.reply_format, "endpoints.guard:GuardModerator")
-    return (_WITH_POLICY if settings.policy and takes_policy(settings) else _ADAPTERS)[kind]
+    return (_WITH_POLICY if settings.follows_policy else _ADAPTERS)[kind]
 
 
 def build(settings: ModeratorSettings, categories: Sequence[str] = ()) -> Moderator:

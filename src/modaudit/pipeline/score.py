@@ -52,7 +52,7 @@ def rows_to_score(text_set: TextSet, entry: ModeratorSettings, settings: AuditPa
 def _provenance(entry: ModeratorSettings) -> dict[str, Any]:
     kind, _ = split_spec(entry)
     about: dict[str, Any] = {"spec": kind if kind in ("http", "https") else entry.spec}
-    if kind in ("llm", "chat") and not entry.policy:
+    if kind in ("llm", "chat") and not entry.follows_policy:
         about["prompt"] = entry.prompt
     if (folder := model_folder(entry)) and (folder / "training.json").is_file():
         about["training"] = read_json(folder / "training.json")

@@ -10,7 +10,6 @@ from modaudit.core.verdicts import Outcome
 from modaudit.moderators.base import OTHER
 from modaudit.moderators.following import policy_of
 from modaudit.moderators.settings import ModeratorSettings
-from modaudit.moderators.specs import takes_policy
 from modaudit.reading.options import FileOptions
 from modaudit.reading.tables.table import list_names
 from modaudit.sets.predictions import SCORE, Predictions
@@ -22,10 +21,6 @@ _SHARING_LABEL_MAP = ("column", "python")
 _TAKING_VERDICT_MAP = (*_SHARING_LABEL_MAP, "http", "https", "hf")
 
 
-def _follows_policy(entry: ModeratorSettings) -> bool:
-    return bool(entry.policy) and takes_policy(entry)
-
-
 def with_maps(entry: ModeratorSettings, options: FileOptions) -> ModeratorSettings:
     """Beside a verdict map, the truth's map no longer turns a word such as 0 into its opposite in the outputs."""
     kind = split_spec(entry)[0]
@@ -34,7 +29,7 @@ def with_maps(entry: ModeratorSettings, options: FileOptions) -> ModeratorSettin
         shared = {source: target for source, target in shared.items() if not is_missing(target)}
     if options.verdict_map:
         shared = {source: target for source, target in shared.items() if not _reverses(source, target)}
-    verdicts = options.verdict_map if kind in _TAKING_VERDICT_MAP or _follows_policy(entry) else {}
+    verdicts = options.verdict_map if kind in _TAKING_VERDICT_MAP or entry.follows_policy else {}
     if kind in ("hf", "chat", "llm"):  # A model leaves no marker of errors.
         verdicts = {source: target for source, target in verdicts.items() if not is_missing(target)}
     return entry.model_copy(update={"label_map": {**shared, **entry.label_map, **verdicts}})
@@ -65,7 +60,7 @@ def check_maps(
     matched = error_markers(options.verdict_map)  # A file need not hold any error.
     for name, entry in entries.items():
         kind, predicted = split_spec(entry)[0], predictions[name]
-        if _follows_policy(entry):
+        if entry.follows_policy:
             labels = {fold(clause.label) for clause in policy_of(entry).forbidding}
             matched |= {fold(source) for source in options.verdict_map if fold(class_name(source)) in labels}
         if kind not in _TAKING_VERDICT_MAP or isinstance(predicted, str):
