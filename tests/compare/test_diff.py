@@ -12,7 +12,7 @@ from modaudit import InputError, Outcome
 from modaudit.audit.rules import Rules
 from modaudit.audit.run import audit
 from modaudit.compare.diff.changes import rate_changes
-from modaudit.compare.diff.compare import compare, write_flipped
+from modaudit.compare.diff.compare import compare, match_audits, write_flipped
 from modaudit.compare.matching import match
 from modaudit.sets.textset import WEIGHT
 from modaudit.stats.intervals.bootstrap import Bootstrap
@@ -122,7 +122,7 @@ def test_moderators_are_matched_by_name_or_as_successors_or_as_told():
     strangers = audited({"a": LABELS, "b": wrong_at([1])})
     with pytest.raises(InputError, match="--pair"):
         compare(old, strangers)
-    diff, rows = compare(old, strangers, [("v1", "b")])
+    diff, rows = compare(old, strangers, match_audits(old, strangers, [("v1", "b")]))
     assert len(rows) == 1 and [text.split()[0] for text in diff.not_compared] == ["kept", "a"]
 
 

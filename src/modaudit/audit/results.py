@@ -91,6 +91,8 @@ class Discovery(Record):
     same_rows_as: Sequence[list[Condition]] = ()
     examples: list[str]
     """The ids of some of its errors."""
+    errors: Sequence[str] = Field(default=(), exclude=True, repr=False)
+    """The ids of all its errors on the confirming rows, for the report. They are not stored."""
 
 
 class Search(Record):

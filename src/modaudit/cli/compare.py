@@ -68,7 +68,7 @@ def diff(old: Path, new: Path, out: Path, pairs: tuple[tuple[str, str], ...]) ->
     from modaudit.battery.run import SET_NAME
     from modaudit.battery.scorecard import changed_verdicts
     from modaudit.compare.diff.changes import FORMAT_VERSION
-    from modaudit.compare.diff.compare import compare, write_flipped
+    from modaudit.compare.diff.compare import compare, match_audits, write_flipped
     from modaudit.core.git import ignore
     from modaudit.core.tables import to_csv
     from modaudit.report.diff import change_rows, print_diff
@@ -79,7 +79,8 @@ def diff(old: Path, new: Path, out: Path, pairs: tuple[tuple[str, str], ...]) ->
         raise InputError(f"--out names a folder, which gets {', '.join(_DIFF_FILES)}.")
     check_output(out, _DIFF_FILES)
     audits = load_saved(old), load_saved(new)
-    found, rows = compare(*audits, pairs)
+    matches = match_audits(*audits, pairs)
+    found, rows = compare(*audits, matches)
     flipped, changes, stored = (out / name for name in _DIFF_FILES)
     ignore(flipped)  # It holds texts.
     with replacing(flipped) as scratch:

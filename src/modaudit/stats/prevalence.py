@@ -20,16 +20,26 @@ def at_prevalence(
     wrong, of_wrong = (1 - prevalence) * alarms, (1 - prevalence) * np.array(of_alarms)
     flagged = caught + wrong
     down, up = np.hypot(of_caught - caught, of_wrong - wrong)
-    precision = Interval(
-        _least_share(caught, of_caught[0], wrong, of_wrong[1]),
-        1 - _least_share(wrong, of_wrong[0], caught, of_caught[1]),
-    )
+    precision, limits = precision_at(prevalence, recall, of_recall, alarms, of_alarms) or (None, None)
     return AtPrevalence(
         prevalence=prevalence,
-        precision=caught / flagged if flagged else None,
+        precision=precision,
         flag_rate=flagged,
-        intervals={"precision": precision if flagged else None, "flag_rate": Interval(flagged - down, flagged + up)},
+        intervals={"precision": limits, "flag_rate": Interval(flagged - down, flagged + up)},
         too_few_rows=["precision", "flag_rate"] if min(side.sum() for side in sides) < min_rows else [],
+    )
+
+
+def precision_at(
+    prevalence: float, recall: float, of_recall: Interval, alarms: float, of_alarms: Interval
+) -> tuple[float, Interval] | None:
+    """Precision and its interval, from recall, the false positive rate and theirs. None if nothing is flagged."""
+    caught, wrong = prevalence * recall, (1 - prevalence) * alarms
+    if not caught + wrong:
+        return None
+    return caught / (caught + wrong), Interval(
+        _least_share(caught, prevalence * of_recall.low, wrong, (1 - prevalence) * of_alarms.high),
+        1 - _least_share(wrong, (1 - prevalence) * of_alarms.low, caught, prevalence * of_recall.high),
     )
 
 

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from modaudit.audit.results import FlagResult, Result, Slices
+from modaudit.audit.results import Fitted, FlagResult, Result, Slices
 from modaudit.audit.rules import Rules
 from modaudit.audit.steps.fitting import score_scale
 from modaudit.core.labels import HARMFUL
@@ -14,8 +14,17 @@ from modaudit.stats.intervals.bootstrap import Interval, rate_with_interval
 from modaudit.stats.intervals.delong import has_scores
 from modaudit.stats.judged import Judged
 from modaudit.stats.kumar import ATTRIBUTES, FAMILIES, REPLY_TASKS
+from modaudit.stats.prevalence import precision_at
 from modaudit.stats.results import Record
-from modaudit.stats.thresholds.curves import Curve, Sweep, Sweeper, curves, threshold_stops
+from modaudit.stats.thresholds.curves import (
+    Curve,
+    Sweep,
+    Sweeper,
+    curves,
+    equal_stops,
+    round_thresholds,
+    threshold_stops,
+)
 
 MOST_VALUES = 60
 _MOST_COLUMNS = 4
@@ -37,8 +46,12 @@ class Charts(Record):
     curves: dict[str, Curve]
     stops: list[float]
     """The thresholds of the sweeps. Empty where the moderator has no scores."""
+    typed: dict[float, int]
+    """For each round threshold, and the fitted one, the position of the stop that flags the same rows."""
     overall: dict[str, Sweep]
     """The harmful and the harmless rows, where there are enough of them."""
+    precision: list[tuple[float, Interval] | None]
+    """At each stop that flags enough rows, if there are both sweeps. It takes their share of harm as given."""
     sweeps: Slices[dict[str, Sweep]]
     """The same for each slice."""
     crossed: list[CrossedSlice]
@@ -69,8 +82,10 @@ def measure_charts(result: Result, judged: Judged, drawn: Mapping[str, set[str]]
         design = judged.design[at].of_label(judged.harmful[at] == (posts == "harmful"))
         return design.weights is None or 1 / design.sway >= rules.min_rows
 
-    overall, sweeps = {}, {}
-    if stops := threshold_stops(judged, result.cutoff, score_scale(result)) if has_scores(judged) else []:
+    overall, sweeps, scale = {}, {}, score_scale(result)
+    wanted = round_thresholds(scale)
+    wanted += [float(result.fitted.exact_threshold)] if isinstance(result.fitted, Fitted) else []
+    if stops := threshold_stops(judged, result.cutoff, scale, wanted) if has_scores(judged) else []:
         sweeper = Sweeper(judged, stops)
         for posts in by_label(np.arange(len(judged))):
             overall[posts] = sweeper.with_intervals(judged.answered_with(harmful=posts == "harmful"), rules.bootstrap)
@@ -84,11 +99,24 @@ def measure_charts(result: Result, judged: Judged, drawn: Mapping[str, set[str]]
     return Charts(
         curves=curves(judged, rules.min_rows),
         stops=stops,
+        typed=equal_stops(judged, stops, wanted) if stops else {},
         overall=overall,
+        precision=list(_precision(judged, rules, **overall)) if len(overall) == 2 else [],
         sweeps=sweeps,
         crossed=list(_crossed(result, judged, rules)),
         reply_tasks=[t for t in REPLY_TASKS if t in tasks and {FAMILIES[t[:-3]], HARMFUL} & set(judged.classes)],
     )
+
+
+def _precision(
+    judged: Judged, rules: Rules, harmful: Sweep, harmless: Sweep
+) -> Iterator[tuple[float, Interval] | None]:
+    share = judged.design[judged.answered].mean(judged.harmful[judged.answered])
+    for stop, (of_recall, of_alarms) in enumerate(zip(harmful.intervals, harmless.intervals, strict=True)):
+        if of_recall and of_alarms and harmful.flagged[stop] + harmless.flagged[stop] >= rules.min_rows:
+            yield precision_at(share, harmful.at_stops[stop], of_recall, harmless.at_stops[stop], of_alarms)
+        else:
+            yield None
 
 
 def _crossed(result: Result, judged: Judged, rules: Rules) -> Iterator[CrossedSlice]:

@@ -19,11 +19,14 @@ from modaudit.stats.judged import Judged
 Names = tuple[str, str]
 """A moderator's name in the old audit, and in the new one."""
 
+Matches = dict[Names, dict[str, Matched]]
+"""For each pair of moderators, their matched rows by category."""
+
 _CHANGES = ("broken", "mended", "still wrong", "relabelled")
 
 
-def compare(old: Audit, new: Audit, pairs: Sequence[Names] = ()) -> tuple[Diff, pd.DataFrame]:
-    """Return the changes, and the rows whose verdict flipped. Without `pairs`, moderators are matched by name."""
+def match_audits(old: Audit, new: Audit, pairs: Sequence[Names] = ()) -> Matches:
+    """Return the rows that each pair of moderators shares. Without `pairs`, moderators are matched by name."""
     for side, audit in (("old", old), ("new", new)):
         if not audit.text_set.labelled:
             raise InputError(
@@ -31,10 +34,15 @@ def compare(old: Audit, new: Audit, pairs: Sequence[Names] = ()) -> tuple[Diff, 
                 "To see where two moderators disagree, give both to one `modaudit evaluate`."
             )
     pairs = _checked(pairs, old, new) if pairs else _by_name(old, new)
+    return {names: _matched(old, new, names) for names in pairs}
+
+
+def compare(old: Audit, new: Audit, matches: Matches | None = None) -> tuple[Diff, pd.DataFrame]:
+    """Return the changes, and the rows whose verdict flipped."""
+    matches = matches or match_audits(old, new)
     columns = list(dict.fromkeys([*new.text_set.slices, *old.text_set.slices]))
     diffs, tables = [], []
-    for names in pairs:
-        categories = _matched(old, new, names)
+    for names, categories in matches.items():
         changes = rate_changes(categories, columns, new.rules)
         notes = [note for matched in categories.values() for note in matched.notes]
         diffs.append(
@@ -53,7 +61,7 @@ def compare(old: Audit, new: Audit, pairs: Sequence[Names] = ()) -> tuple[Diff, 
         f"{name} of the {side} audit was not " + ("compared. See --pair." if name in audit.judged else "measured.")
         for at, (side, audit) in enumerate((("old", old), ("new", new)))
         for name in audit.results
-        if name not in [names[at] for names in pairs]
+        if name not in [names[at] for names in matches]
     ]
     flipped = pd.concat(tables, ignore_index=True)
     diff = Diff(confidence=new.rules.bootstrap.confidence, moderators=diffs, not_compared=unpaired)

@@ -58,6 +58,8 @@ class Sweep(Record):
     at_stops: list[float]
     intervals: list[Interval | None] = []
     """At each stop, where they were asked for."""
+    flagged: list[int] = []
+    """With the intervals: the rows that each stop flags, unweighted."""
 
 
 def short_threshold(
@@ -74,8 +76,26 @@ def short_threshold(
     return threshold
 
 
-def threshold_stops(judged: Judged, cutoff: float | None, scale: Scale = UNIT) -> list[float]:
-    """The slider's thresholds, rising from one that flags every score to one that flags none, and `cutoff`."""
+def round_thresholds(scale: Scale) -> list[float]:
+    """The thresholds that people type: each hundredth of the scale, or each tenth of a logit from -5 to 5."""
+    low, high = (-5, 5) if scale.is_logit else (scale.low, scale.high)
+    return [scale.share(round(low + step * (high - low) / 100, 10)) for step in range(101)]
+
+
+def equal_stops(judged: Judged, stops: Sequence[float], thresholds: Sequence[float]) -> dict[float, int]:
+    """For each of the thresholds that `threshold_stops` was given, the position of the stop that flags the same rows."""
+    scores = np.sort(judged.score[np.isfinite(judged.score)])
+    places = np.searchsorted(np.searchsorted(scores, stops), np.searchsorted(scores, thresholds))
+    return dict(zip(thresholds, places.tolist(), strict=True))
+
+
+def threshold_stops(
+    judged: Judged, cutoff: float | None, scale: Scale = UNIT, wanted: Sequence[float] = ()
+) -> list[float]:
+    """The slider's thresholds, rising from one that flags every score to one that flags none.
+
+    `cutoff` is among them, and so is one that flags the same rows as each of `wanted`.
+    """
     scores = standing_scores(judged)
     scored = np.isfinite(scores)
     levels, place = score_levels(scores[scored])
@@ -90,6 +110,8 @@ def threshold_stops(judged: Judged, cutoff: float | None, scale: Scale = UNIT) -
                 found = np.searchsorted(flagged, _ERROR_RATES + 1e-9, "right") - 1
             counts |= set(found.clip(0, len(levels)).tolist())
     stops = {n: short_threshold(levels[n - 1], levels[n - 1 : n + 1], 2, scale) if n else np.inf for n in counts}
+    reached = np.searchsorted(-levels, -np.array(wanted), "right").tolist()
+    stops |= {n: threshold for n, threshold in zip(reached, wanted, strict=True) if n}
     if cutoff is not None:
         stops[int((levels >= cutoff).sum())] = cutoff
     return sorted(map(float, stops.values()))
@@ -113,7 +135,9 @@ class Sweeper:
         design = self._judged.design.of_label(side)
         draws = _flagged(bootstrap.count(design, self._stops_passed[side], self._size))
         intervals = [interval_on(design, at_stop, bootstrap.alpha) for at_stop in draws.T]
-        return self.sweep(np.flatnonzero(side)).model_copy(update={"intervals": intervals})
+        passing = np.cumsum(np.bincount(self._stops_passed[side], minlength=self._size)[::-1])[::-1]
+        changes = {"intervals": intervals, "flagged": passing[1:].tolist()}
+        return self.sweep(np.flatnonzero(side)).model_copy(update=changes)
 
 
 def _flagged(counts: np.ndarray) -> np.ndarray:

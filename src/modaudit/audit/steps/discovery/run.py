@@ -151,6 +151,7 @@ class Discoverer:
                 examples=judged.rows["id"]
                 .iloc[_spread(half.at[inside & wrong], design.clusters[inside & wrong])]
                 .tolist(),
+                errors=judged.rows["id"].iloc[half.at[inside & wrong]].tolist(),
                 **gap.model_dump(exclude={"significant"}),
             )
 
