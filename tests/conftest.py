@@ -1,7 +1,5 @@
 import functools
 from contextlib import ExitStack
-from importlib.metadata import version
-from unittest import mock
 
 import hypothesis
 import pytest
@@ -59,24 +57,6 @@ def mirror():
         pytest.skip("there is no mirror of the public data")
     assert (MIRROR / "hatecheck").is_dir(), f"The mirror {MIRROR} lacks HateCheck. Set MODAUDIT_MIRROR= to use none."
     return MIRROR
-
-
-@pytest.fixture(scope="session", autouse=True)
-def charting_library(pytestconfig):
-    """Bundling it takes each process five seconds, so the real bundle is kept in pytest's cache."""
-    import vl_convert
-
-    bundle, key = vl_convert.javascript_bundle, f"modaudit/vl-convert-{version('vl-convert-python')}"
-
-    @functools.cache
-    def kept():
-        cache = getattr(pytestconfig, "cache", None)
-        if cache and cache.get(key, None) is None:
-            cache.set(key, bundle())
-        return (cache and cache.get(key, None)) or bundle()
-
-    with mock.patch.object(vl_convert, "javascript_bundle", kept):
-        yield
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,6 @@ import pytest
 from nbclient import NotebookClient
 
 import modaudit
-from modaudit.report.writers.html import vega_script
 
 
 @pytest.mark.slow
@@ -15,7 +14,6 @@ def test_the_notebook_runs_and_stores_no_outputs(tmp_path, monkeypatch):
     notebook = nbformat.read(Path(__file__).parents[2] / "examples" / "audit.ipynb", as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
-    vega_script()  # The kernel then finds it in the cache.
     NotebookClient(notebook, timeout=300, startup_timeout=300).execute()
 
     shown = [out["data"] for cell in notebook.cells for out in cell.get("outputs", ()) if "data" in out]

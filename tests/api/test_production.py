@@ -64,10 +64,10 @@ def test_a_weight_counts_as_so_many_copies_in_every_estimate():
     def charts(evaluation):
         evaluation.save("out")
         page = Path("out/report.html").read_text()
-        _, control, drawn = json.loads(page.split('type="application/json">')[1].split("</script>")[0])["charts"]
+        control, drawn = json.loads(page.split('type="application/json">')[1].split("</script>")[0])
         return [
             *(share for group in control["sliders"][0]["groups"] for share in group["at"]),
-            *np.ravel(drawn["curves"]["column:a"]["calibration"]),
+            *np.ravel(drawn["curves"][0]["calibration"]),
         ]
 
     assert charts(weighted) == pytest.approx(charts(copied), abs=2e-4)

@@ -39,7 +39,7 @@ def test_each_category_has_its_own_discoveries_and_adjusted_gaps(tmp_path):
     tables = re.findall(r'data-table="([^"]*)"', page)
     assert len(tables) == len(set(tables)) and sum(name.endswith("-adjusted") for name in tables) == 3
     for text in (page, (tmp_path / "again/record.md").read_text()):
-        assert "Discovered in “hate”: it flags" in text and "No failure st" not in text
+        assert "Discovered in “hate”: of 1,000 harmless" in text and "No group was shown" not in text
 
 
 def test_a_frame_with_two_moderators_gives_what_its_file_does(tmp_path):

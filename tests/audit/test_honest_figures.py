@@ -42,10 +42,10 @@ def test_too_few_rows_are_words_for_people_and_numbers_for_programs(cli):
     output = cli(
         "evaluate", write(label=[1, 1] + [0] * 38, score=[0.9] * 2 + [0.1] * 38), "--moderator", "column:score"
     )
-    assert re.search(r"All rows +40 +100\.0 \S+ +2 +too few rows +38 +0\.0", output.stdout)
+    assert re.search(r"All rows +40 +100\.0 \S+ +2 +too few harmful rows +38 +0\.0", output.stdout)
     stored = json.loads(Path("audit/metrics.json").read_text())["column:score"]
     assert stored["recall"] == 1 and "recall" in stored["too_few_rows"]
-    assert "<td>2</td><td>too few rows</td><td>38</td>" in Path("audit/report.html").read_text()
+    assert ">too few harmful rows</a></td><td>38</td>" in Path("audit/report.html").read_text()
 
 
 @pytest.mark.parametrize("score", [0.9 - 0.8 * BITS, 1 - BITS], ids=["scores", "labels"])
@@ -62,8 +62,11 @@ def test_a_speaker_whose_posts_alone_are_flagged_is_a_finding():
     text_set = replace(make_set([0] * 120, cluster=seeds, seed=seeds, speaker=speakers), varied="speaker", slices=[])
     predictions = make_predictions(text_set, [0.1, 0.9, 0.1] * 40)
     (finding,) = audit(text_set, {"m": predictions}, Rules(bootstrap=Bootstrap(draws=50))).results["m"].findings
-    assert sentence(finding).startswith("flags the same harmless sentence from the speaker “cyclist”")
-    assert evidence(finding).startswith("100.0% of 40 rows against 0.0% from a neutral speaker")
+    assert sentence(finding) == (
+        "Of 1,000 harmless posts from the speaker “cyclist” it flags 1,000, "
+        "against 0 of the same posts from a neutral speaker."
+    )
+    assert evidence(finding).startswith("Measured on 40 such posts. The gap is likely ")
 
 
 def test_the_threshold_behind_the_figures_is_recorded():

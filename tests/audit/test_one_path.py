@@ -86,7 +86,7 @@ def test_the_pipelines_report_shows_the_stored_result():
     result, table = load_results()["posts"]["mine"], pd.read_csv("reports/tables/posts-moderators.csv")
     assert table["Flags by"][0] == "score of 0.4 or more" and table["Harmful rows"][0] == result.n_harmful
     assert table["Recall low"][0] < table["Recall"][0] == round(100 * result.recall, 1) < table["Recall high"][0]
-    assert f"<td>{table['Recall'][0]} <span>(" in Path("reports/report.html").read_text()
+    assert f">{table['Recall'][0]} <small>(" in Path("reports/report.html").read_text()
     assert pd.read_csv("metrics/plots/roc.csv")["recall"].iloc[-1] == 1
 
 

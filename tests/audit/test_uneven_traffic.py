@@ -148,7 +148,7 @@ def test_moderators_that_name_classes_are_ranked_by_them(capsys):
     vague = np.where(label == "safe", "safe", "hate")
     exact = np.where(np.arange(400) < 360, label, "safe")
     said = printed(capsys, posts(label=label, vague=vague, exact=exact), "vague", "exact")
-    assert "exact is the better of the 2 moderators by class accuracy" in said and "p < 0.001" in said
+    assert "exact is the better of the 2 moderators at giving posts the right class" in said and "p < 0.001" in said
 
 
 def test_a_falling_scale_reads_the_chance_of_being_harmless(capsys):

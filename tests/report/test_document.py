@@ -29,7 +29,6 @@ def done():
 @pytest.fixture
 def written(capsys, monkeypatch):
     """Every output of an audit, by name."""
-    monkeypatch.setattr("modaudit.report.writers.html.vega_script", lambda: "")
     monkeypatch.setenv("COLUMNS", "300")
 
     def write(audited):
@@ -83,4 +82,4 @@ def test_a_recall_that_is_only_a_range_reads_as_one(done, written):
     answered = done.results["model"].answered.model_copy(update={"recall": None})
     shown = written(changed(done, recall=None, answered=answered, intervals=intervals))
     assert all("42 to 97" in text and "known only as a range" in text for text in shown.values())
-    assert "Recall 42 to 97<" in shown["page"]
+    assert ">between 30 and 580<" in shown["page"] and "may miss many more harmful posts" in shown["page"]

@@ -19,13 +19,20 @@ def test_exports_keep_an_estimate_and_its_two_ends_apart():
     assert rows[0][1:] == ["12.5 (9–16)", "-2.0 (-5.1 to 1.2)"]
     files = exports(ReportTable(["Name", "Rate", "Gap"], rows))
     assert files["csv"].splitlines() == [
-        "Name,Rate,Rate low,Rate high,Gap,Gap low,Gap high",
-        "a (1–2),12.5,9.4,16.3,-2.0,-5.1,1.2",
-        "few,too few rows,,,–,,",
-        "rare,0.12,0.11,0.14,10.0,5.0,15.0",
+        "Name,Rate,Rate low,Rate high,Gap,Gap low,Gap high,Rate note",
+        "a (1–2),12.5,9.4,16.3,-2.0,-5.1,1.2,",
+        "few,,,,,,,too few rows",
+        "rare,0.12,0.11,0.14,10.0,5.0,15.0,",
     ]
     assert "| 12.5 | 9.4 | 16.3 |" in files["md"]
     assert "{lrrrrrr}" in files["tex"] and "12.5 & 9.4 & 16.3" in files["tex"]
+
+
+def test_tables_escape_for_each_format():
+    files = exports(ReportTable(["Name", "Rate"], [["a|b_c & 5% \\input{x}", "-1"], ["@x", "1,234"]]))
+    assert r"a\textbar{}b\_c \& 5\% \textbackslash{}input\{x\} & -1 \\" in files["tex"]
+    assert r"| a\|b\_c &amp; 5% \\input{x} | -1 |" in files["md"]
+    assert files["csv"].splitlines()[1:] == ["a|b_c & 5% \\input{x},-1", "'@x,1234"]
 
 
 @pytest.mark.parametrize("width", [40, 60, 80, 110])

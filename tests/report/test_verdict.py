@@ -24,6 +24,7 @@ from modaudit.stats.intervals.delong import Sample
 from modaudit.stats.thresholds.curves import Sweeper, threshold_stops
 
 RULES = Rules(bootstrap=Bootstrap(draws=100))
+SCORING = "scoring harmful posts above harmless ones"
 LABELS = (np.arange(1000) % 10 == 0).astype(int)
 
 
@@ -54,19 +55,20 @@ def test_flagging_nothing_wins_on_accuracy_but_is_not_called_best():
     done = audited({"timid": scores(0.5, 0, shift=-9), "eager": scores(2.5, 1, shift=2)})
     assert done.results["timid"].paired["eager"].interval.low > 0
     ranking = rank(done)
-    assert ranking_text.headline(ranking) == "eager is the better of the 2 moderators by ROC AUC."
+    assert ranking_text.headline(ranking) == f"eager is the better of the 2 moderators at {SCORING}."
     assert "eager is +" in ranking_text.margins(ranking)
 
 
 def test_a_threshold_does_not_tell_a_moderator_from_itself():
     ranking = rank(audited({"low": scores(2, 0, shift=-2), "high": scores(2, 0, shift=2)}))
-    assert ranking_text.headline(ranking) == "The 2 moderators cannot be told apart by ROC AUC."
+    assert ranking_text.headline(ranking) == f"The 2 moderators cannot be told apart at {SCORING}."
 
 
 def test_close_leaders_are_named_together():
     ranking = rank(audited({"poor": scores(0.3, 2), "second": scores(2, 0), "first": scores(2.02, 0)}))
     assert (
-        ranking_text.headline(ranking) == "first cannot be told apart from second by ROC AUC. It is better than poor."
+        ranking_text.headline(ranking)
+        == f"first cannot be told apart from second at {SCORING}. It is better than poor."
     )
     assert (
         ranking_text.across_sets([ranking] * 2) == "No moderator is shown to be best on the 2 sets that can rank them."
@@ -83,7 +85,9 @@ def test_it_is_said_whether_those_behind_the_leader_differ():
 def test_labels_are_not_compared_with_scores_by_roc_auc():
     ranking = rank(audited({"labels": (scores(3, 0) > 0.5) * 1.0, "a": scores(1.5, 1), "b": scores(0.2, 2)}))
     assert (ranking.figure, ranking.leader, ranking.without_scores) == ("balanced_accuracy", "labels", ["labels"])
-    assert "Among those with scores: a is the better of the 2 moderators by ROC AUC." in ranking_text.caveats(ranking)
+    assert f"Among those with scores: a is the better of the 2 moderators at {SCORING}." in ranking_text.caveats(
+        ranking
+    )
 
 
 def test_refusing_the_hard_rows_gains_nothing():
@@ -97,7 +101,7 @@ def test_refusing_the_hard_rows_gains_nothing():
 
 def test_a_moderator_that_never_answered_does_not_change_the_figure():
     ranking = rank(audited({"down": [Outcome.FAILED] * 1000, "a": scores(2, 0), "b": scores(1, 1)}))
-    assert ranking_text.headline(ranking) == "a is the better of the 2 moderators by ROC AUC."
+    assert ranking_text.headline(ranking) == f"a is the better of the 2 moderators at {SCORING}."
     assert list(ranking_text.caveats(ranking)) == ["Not ranked, because of too few rows or verdicts: down."]
 
 
@@ -106,7 +110,7 @@ def test_one_label_ranks_nobody_and_a_guess_is_called_one():
     assert ranking_text.headline(rank(harmless)).startswith(
         "No moderator can be called best. That needs 10 or more rows"
     )
-    assert "was not shown to do better than chance" in ranking_text.headline(rank(audited({"a": scores(0, 0)})))
+    assert "was not shown to do better than guessing" in ranking_text.headline(rank(audited({"a": scores(0, 0)})))
 
 
 def test_moderators_on_different_samples_are_compared_on_the_rows_they_share():

@@ -106,7 +106,7 @@ class Suite:
         return summary(self._run)
 
     def _document(self, output: Output, show_text: bool) -> Document:
-        document = suite_document(self._run, show_text=show_text)
+        document = suite_document(replace(self._run, show_text=show_text))
         return replace(document, blocks=select(document.blocks, output))
 
     def __repr__(self) -> str:

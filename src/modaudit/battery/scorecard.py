@@ -1,24 +1,25 @@
-"""The suite's document: a scorecard that fits one screen, and then a section for each check."""
+"""The suite's document: four answers, a scorecard, and then a section for each check."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
-
-import numpy as np
 
 from modaudit.audit.run import Audit
 from modaudit.battery.checks import BEATS_CHANCE, CheckResult, SuiteCheck
 from modaudit.battery.figures import CheckFigure
 from modaudit.battery.references import ReferenceFigure
 from modaudit.battery.run import CheckRun
+from modaudit.battery.shipped import text_digests
 from modaudit.battery.sources import Missing
-from modaudit.core.formats import excerpt, percent
-from modaudit.report.cells import estimate_text, figure_text, listed, threshold_text, word_cell
+from modaudit.core.formats import percent
+from modaudit.report.cells import Counts, errors_of, estimate_text, figure_text, listed, threshold_text, word_cell
 from modaudit.report.document import (
     PAGE,
     TERMINAL,
     Block,
     Document,
+    EstimateText,
     Facts,
     Items,
     MarkedText,
@@ -26,13 +27,15 @@ from modaudit.report.document import (
     Section,
     Span,
     Text,
+    four_answers,
     section,
     select,
 )
+from modaudit.report.rows import ERRORS_ON, RowList, RowSource, Side, kind_behind
 from modaudit.stats.kumar import Cell, KumarTables
-from modaudit.stats.results import NotMeasured
+from modaudit.stats.results import NotMeasured, Summary
 
-_MOST_TEXTS = 50
+_FIRST = 4
 _SOME_ROWS, _TRAINED = "*", "†"
 _PAPER_TABLES = {
     "table6": ("Table 6: statements", "Task"),
@@ -91,6 +94,30 @@ class SuiteRun:
     """By name, the audits of the sets in --sets."""
     paper_tables: Mapping[str, Mapping[str, KumarTables]]
     """Of those sets, by collection and moderator."""
+    show_text: bool = False
+
+    @cached_property
+    def sources(self) -> dict[tuple[str, str], RowSource]:
+        """By check and moderator, the verdicts behind a result. Their rows have the ids of predictions.parquet."""
+        sources = {}
+        for run in self.runs:
+            for name, result in run.results.items():
+                if run.rows and isinstance(result, CheckResult):
+                    if (judged := run.judged.get(name)) is None:
+                        rows = run.rows.rows.assign(id=text_digests(run.rows.rows["text"]))
+                        judged = self.audit.rules.judge(name, run.rows.with_rows(rows), self.audit.predictions[name])
+                    judged = replace(judged, rows=judged.rows.assign(id=text_digests(judged.rows["text"])))
+                    about, side = f"{name} on “{run.check.title}”", Side.of(self.audit, name, judged)
+                    sources[run.check.name, name] = RowSource(about, [side], show_text=self.show_text)
+        return sources
+
+    def rows(self, check: SuiteCheck, moderator: str, result: CheckResult) -> RowList:
+        """The errors behind a result, or all its rows if it has none. For a gap, those of the worst group."""
+        source = self.sources[check.name, moderator]
+        if check.is_gap and result.worst:
+            column = "speaker" if "speaker" in source.sides[0].judged.rows else "target"
+            return source.rows(ERRORS_ON[result.worst_on or "harmless"], (column, result.worst), about=result.worst)
+        return source.rows("errors" if source.of_kind("errors").any() else "all")
 
     @property
     def moderators(self) -> list[str]:
@@ -114,7 +141,7 @@ def _share(value: float) -> str:
     return f"{100 * value:.{int(0 < value < 0.005 or 0.995 <= value < 1)}f}%"
 
 
-def _figure_cell(figure: CheckFigure) -> str:
+def _figure_cell(figure: CheckFigure) -> EstimateText:
     if figure.interval.low >= 0:
         return estimate_text(figure.estimate, figure.interval)
     cell = word_cell("{:+z.1f} ({:z.0f} to {:z.0f})".format(*(100 * x for x in (figure.estimate, *figure.interval))))
@@ -165,15 +192,79 @@ def headline(suite: SuiteRun, moderator: str) -> str:
     )
 
 
+def _with_verdict(suite: SuiteRun, moderator: str, verdict: str) -> list[tuple[SuiteCheck, CheckResult]]:
+    return [(check, result) for check, result in suite.measured(moderator) if result.verdict == verdict]
+
+
+def _titles(found: Sequence[tuple[SuiteCheck, CheckResult]]) -> str:
+    return "; ".join(check.title for check, _ in found)
+
+
+def _rely(suite: SuiteRun, moderator: str) -> Iterator[Block]:
+    measured = {check.name: result for check, result in suite.measured(moderator)}
+    verdicts = {result.verdict for result in measured.values()}
+    answer = (
+        Span("On these checks, yes", "sound") if verdicts == {"sound"} else Span("Not on this evidence", "undecided")
+    )
+    if "weak" in verdicts:
+        hopeless = BEATS_CHANCE in measured and measured[BEATS_CHANCE].verdict == "weak"
+        answer = Span("No" if hopeless else "Not everywhere", "weak")
+    yield Text([answer], "answer")
+    if mixed := measured.get(BEATS_CHANCE):
+        misses, alarms = 1 - mixed.rates["recall"], mixed.rates["false_positive_rate"]
+        counts, source = Counts.fitting(misses, alarms), suite.sources[BEATS_CHANCE, moderator]
+        for posts, verb, rate in (("harmful", "misses", misses), ("harmless", "wrongly flags", alarms)):
+            count = Span(counts.of(rate), "strong", source.rows(ERRORS_ON[posts] if rate else posts))
+            yield Text([f"Of {counts} {posts} test posts, it {verb} about ", count, "."], "count", bars=[rate])
+        yield Text(f"Measured on a mix of {mixed.n:,} posts from the checks below.", "note")
+    if sound := _with_verdict(suite, moderator, "sound"):
+        yield Text(f"It meets the standard on: {_titles(sound)}.")
+
+
 def _weaknesses(suite: SuiteRun, moderator: str) -> Iterator[Block]:
-    weak = [(check, result) for check, result in suite.measured(moderator) if result.verdict == "weak"]
-    weak = [(check, result) for check, result in weak if check.name != BEATS_CHANCE]
-    if len(suite.moderators) == 1:
-        yield Text(headline(suite, moderator), "headline")
-        yield Items([Text([Span(f"{check.title}. ", "strong"), finding(check, result)]) for check, result in weak])
-    else:
-        titles = [check.title + f" ({result.worst})" * bool(result.worst) for check, result in weak]
-        yield Text([Span(f"{headline(suite, moderator)}.", "strong"), f" Weak: {'; '.join(titles)}." * bool(weak)])
+    lines = [
+        Text(
+            [
+                *(Span(f"{check.title}. ", "strong"), finding(check, result)),
+                Span("See the posts", "action", suite.rows(check, moderator, result)),
+            ]
+        )
+        for check, result in _with_verdict(suite, moderator, "weak")
+        if check.name != BEATS_CHANCE
+    ]
+    first = _FIRST if len(suite.moderators) == 1 else 1
+    yield Items(
+        lines[:first] or [Text("No check shows a weakness in one kind of post. That is no proof of none.")], "ranked"
+    )
+    yield Section(f"{len(lines) - first} more", [Items(lines[first:], "ranked")], style="fold")
+
+
+def _sure(suite: SuiteRun, moderator: str) -> Iterator[Block]:
+    if undecided := _with_verdict(suite, moderator, "undecided"):
+        yield Text(f"Undecided, so it may or may not meet the standard: {_titles(undecided)}.")
+    if lacking := len(suite.runs) - len(suite.measured(moderator)):
+        yield Text([Span(f"Not measured: {lacking} of {len(suite.runs)} checks", link="not-measured"), "."])
+
+
+def _answers(suite: SuiteRun) -> Iterator[Block]:
+    several = len(suite.moderators) > 1
+    yield Text(". ".join(headline(suite, name) for name in suite.moderators), "headline")
+    rely, whom, sure = (
+        [Section(name * several, answer(suite, name)) for name in suite.moderators]
+        for answer in (_rely, _weaknesses, _sure)
+    )
+    caveats = [
+        "These are public test posts. They show where to look, and are no estimate of the errors on your traffic."
+    ]
+    origins = [(run.check, run.rows.about.get("label_origin", "")) for run in suite.runs if run.rows and run.judged]
+    if by_model := [check.title for check, origin in origins if "model" in origin]:
+        caveats.append(f"Some or all posts are model-labelled in: {'; '.join(by_model)}.")
+    verdicts = {result.verdict for name in suite.moderators for _, result in suite.measured(name)}
+    steps = [Text("Read the posts behind each weak check, and have people check its verdicts on such posts.")]
+    steps *= "weak" in verdicts
+    steps += [Text(["To settle more checks, raise ", Span("--rows", "code"), "."])] * ("undecided" in verdicts)
+    steps += [Text(["Before you decide, audit your own posts with ", Span("modaudit evaluate", "code"), "."])]
+    yield four_answers(rely, whom, [*sure, Text(" ".join(caveats), "caveat")], [Items(steps, "steps")], several=several)
 
 
 def _reference_cell(figure: ReferenceFigure | None) -> str:
@@ -182,26 +273,28 @@ def _reference_cell(figure: ReferenceFigure | None) -> str:
     return percent(figure.estimate, 0) + _SOME_ROWS * (figure.same_rows is not None) + _TRAINED * figure.trained_on_set
 
 
-def _verdict_cells(run: CheckRun, moderator: str) -> list[str]:
+def _verdict_cells(suite: SuiteRun, run: CheckRun, moderator: str) -> list[str]:
     if isinstance(result := run.results[moderator], NotMeasured):
         return [word_cell("not measured"), ""]
     verdict = result.verdict + _TRAINED * (moderator in run.trained_on_set)
-    return [_figure_cell(result), MarkedText(verdict, style=result.verdict)]
+    return [
+        _figure_cell(result).marked(suite.rows(run.check, moderator, result)),
+        MarkedText(verdict, style=result.verdict),
+    ]
 
 
 @section(name="scorecard", link="Scorecard")
 def scorecard(suite: SuiteRun) -> Iterator[Block]:
-    for moderator in suite.moderators:
-        yield from _weaknesses(suite, moderator)
+    yield from _answers(suite)
     runs = [run for run in suite.runs if any(isinstance(result, CheckResult) for result in run.results.values())]
     references = sorted({name for run in runs for name in run.references})
     own = chain.from_iterable((name if len(suite.moderators) > 1 else "Result", "Verdict") for name in suite.moderators)
     rows = [
         [
-            MarkedText(run.check.title, section=_anchor(run.check)),
+            MarkedText(run.check.title, link=_anchor(run.check)),
             run.check.figure,
             _standard(run.check),
-            *chain.from_iterable(_verdict_cells(run, name) for name in suite.moderators),
+            *chain.from_iterable(_verdict_cells(suite, run, name) for name in suite.moderators),
             *(_reference_cell(run.references.get(name)) for name in references),
         ]
         for run in runs
@@ -232,12 +325,19 @@ def _compared(run: CheckRun) -> ReportTable:
     return ReportTable(headers[:width], [row[:width] for row in rows])
 
 
-def _slices(run: CheckRun) -> Iterator[Block]:
+def _rate_cell(part: Summary, rate: str, source: RowSource, where: tuple[str, str]) -> EstimateText:
+    kind = kind_behind(rate, part) if part.rows_behind(rate) else None
+    shade = None if rate in part.too_few_rows else errors_of(rate, part.figure(rate), None)[0]
+    rows = source.rows(kind, where, about=_plain(where[1])) if kind else None
+    return figure_text(part, rate).marked(rows, shade)
+
+
+def _slices(suite: SuiteRun, run: CheckRun) -> Iterator[Block]:
     """For each column, the shares flagged of its values' harmful and harmless rows."""
     several = len(run.slices) > 1
     for column in dict.fromkeys(column for summary in run.slices.values() for column in summary.slices):
         parts = [
-            (name, value, part)
+            (name, value, suite.sources[run.check.name, name], part)
             for name, summary in run.slices.items()
             for value, part in summary.slices.get(column, {}).items()
         ]
@@ -246,11 +346,11 @@ def _slices(run: CheckRun) -> Iterator[Block]:
         rows = [
             [
                 *[name] * several,
-                _plain(value),
+                MarkedText(_plain(value), link=source.rows("all", (column, value), about=_plain(value))),
                 part.n,
-                *(figure_text(part, rate) for rate in rates.values()),
+                *(_rate_cell(part, rate, source, (column, value)) for rate in rates.values()),
             ]
-            for name, value, part in parts
+            for name, value, source, part in parts
         ]
         headers = [
             *["Moderator"] * several,
@@ -262,45 +362,27 @@ def _slices(run: CheckRun) -> Iterator[Block]:
         yield ReportTable(headers, rows, name, text_columns=1 + several, filters=int(several))
 
 
-def _failing_cases(run: CheckRun) -> Iterator[Text]:
-    """Those of the worst group or kinds first."""
-    for name, judged in run.judged.items():
-        result, columns = run.results[name], [c for c in run.rows.slices if c != "spelling"] if run.rows else []
-        worst = {result.worst, *result.weak_kinds} if isinstance(result, CheckResult) else set()
-        cases = []
-        for row in judged.rows.iloc[np.flatnonzero(judged.wrong)].to_dict("records"):
-            values = [str(value) for column in columns for value in np.atleast_1d(row[column]) if str(value) != "nan"]
-            error = "wrongly flagged" if row["label"] == judged.classes[0] else "missed"
-            cases.append((worst.isdisjoint(values), ", ".join([f"{name}: {error}", *map(_plain, values)]), row["text"]))
-        for _, note, text in sorted(cases, key=lambda case: case[0])[:_MOST_TEXTS]:
-            yield Text([Span(note, "note"), Span(excerpt(text), "sample")])
-
-
-def _check_blocks(run: CheckRun, show_text: bool) -> Iterator[Block]:
+def _check_blocks(suite: SuiteRun, run: CheckRun) -> Iterator[Block]:
     for name, result in run.results.items():
         if isinstance(result, CheckResult):
             words: list[str | Span] = [Span(result.verdict, result.verdict), f" {finding(run.check, result)}"]
             words += [" It meets the standard, but is not shown to beat chance."] * result.withheld
             words += [" It was trained on rows of this set, which flatters it."] * (name in run.trained_on_set)
-            yield Text(words, moderator=name)
+            yield Text([*words, Span("See the posts", "action", suite.rows(run.check, name, result))], moderator=name)
     yield _compared(run)
     if run.slices:
         intro = "Percent, with intervals that are not corrected for their number."
-        yield Section("Slices", _slices(run), intro=intro, style="fold", is_open=True)
-    if show_text:
-        intro = f"Up to {_MOST_TEXTS} a moderator. The texts may be offensive: click one to read it."
-        cases = Section("", [Items(list(_failing_cases(run)), "samples")], name="texts")
-        yield Section("Failing cases", [cases], intro=intro, style="fold")
+        yield Section("Slices", _slices(suite, run), intro=intro, style="fold", is_open=True)
     if run.rows and run.rows.about:
         about = run.rows.about
         yield Text(f"Rows from: {about['citation']}. Licence: {about['licence']}.", "note")
 
 
-def _check_section(run: CheckRun, show_text: bool) -> Section:
+def _check_section(suite: SuiteRun, run: CheckRun) -> Section:
     check = run.check
     intro = f"{check.about} The standard for “{check.figure}” is {_standard(check)}."
     return Section(
-        check.title, _check_blocks(run, show_text), aside=check.name, intro=intro, name=_anchor(check), shown=PAGE
+        check.title, _check_blocks(suite, run), aside=check.name, intro=intro, name=_anchor(check), shown=PAGE
     )
 
 
@@ -395,11 +477,11 @@ def _identity(about: Mapping[str, object]) -> Iterator[str]:
     return (f"{key} {value}" for key, value in about.items() if isinstance(value, str))
 
 
-def suite_document(suite: SuiteRun, *, show_text: bool = False) -> Document:
+def suite_document(suite: SuiteRun) -> Document:
     """The whole report. Only the page has the checks' own sections."""
     blocks = [
         scorecard(suite),
-        *(_check_section(run, show_text) for run in suite.runs),
+        *(_check_section(suite, run) for run in suite.runs),
         paper_tables(suite),
         _not_measured(suite),
         _method(suite),
@@ -414,7 +496,7 @@ def changed_verdicts(old: Mapping[str, Mapping[str, object]], new: Mapping[str, 
         if not stored or "not_measured" in stored:
             return ["not measured", ""]
         result = CheckResult.model_validate(stored)
-        return [_figure_cell(result), result.verdict]
+        return [_figure_cell(result), MarkedText(result.verdict, style=result.verdict)]
 
     rows = [[check, *cells(old.get(check)), *cells(new.get(check))] for check in {**old, **new}]
     return ReportTable(["Check", "Old", "", "New", ""], [row for row in rows if row[2] or row[4]])

@@ -11,7 +11,7 @@ from modaudit.core.console import printable
 from modaudit.core.errors import InputError
 from modaudit.core.files import check_output, read_json, replacing, write_text, write_versioned
 
-_DIFF_FILES = ("flipped.csv", "changes.csv", "diff.json")
+_DIFF_FILES = ("flipped.csv", "changes.csv", "diff.json", "report.html")
 
 
 @click.command(cls=Command)
@@ -58,7 +58,8 @@ def gate(
 @click.option(
     "--pair", "pairs", metavar="OLD_NAME NEW_NAME", nargs=2, multiple=True, help="Moderators to compare. Repeatable."
 )
-def diff(old: Path, new: Path, out: Path, pairs: tuple[tuple[str, str], ...]) -> None:
+@click.option("--show-text", is_flag=True, help="Put the texts of flipped verdicts into the report, blurred.")
+def diff(old: Path, new: Path, out: Path, pairs: tuple[tuple[str, str], ...], show_text: bool) -> None:
     """Show which rows a new model mended and broke.
 
     OLD and NEW are folders of `modaudit evaluate` or `suite`. To fail a build on a loss, use `modaudit gate`.
@@ -71,8 +72,9 @@ def diff(old: Path, new: Path, out: Path, pairs: tuple[tuple[str, str], ...]) ->
     from modaudit.compare.diff.compare import compare, match_audits, write_flipped
     from modaudit.core.git import ignore
     from modaudit.core.tables import to_csv
-    from modaudit.report.diff import change_rows, print_diff
+    from modaudit.report.diff import change_rows, diff_document, print_diff
     from modaudit.report.document import Section
+    from modaudit.report.writers.html import write_page
     from modaudit.report.writers.terminal import show
 
     if out.suffix.lower() == ".csv":
@@ -81,17 +83,22 @@ def diff(old: Path, new: Path, out: Path, pairs: tuple[tuple[str, str], ...]) ->
     audits = load_saved(old), load_saved(new)
     matches = match_audits(*audits, pairs)
     found, rows = compare(*audits, matches)
-    flipped, changes, stored = (out / name for name in _DIFF_FILES)
-    ignore(flipped)  # It holds texts.
+    flipped, changes, stored, page = (out / name for name in _DIFF_FILES)
+    for file in [flipped, *[page] * show_text]:  # They hold texts.
+        ignore(file)
     with replacing(flipped) as scratch:
         write_flipped(scratch, rows)
     write_text(changes, to_csv(change_rows(found)))
     write_versioned(stored, found.stored(), FORMAT_VERSION)
+    checks = []
     if all(
         audit.name == SET_NAME and (at / SUITE_FILE).is_file() for audit, at in zip(audits, (old, new), strict=True)
     ):
         before, after = read_json(old / SUITE_FILE), read_json(new / SUITE_FILE)
         for pair in found.moderators:
-            show(Section(f"{pair.new}: the checks", [changed_verdicts(before[pair.old], after[pair.new])]))
+            checks.append(Section(f"{pair.new}: the checks", [changed_verdicts(before[pair.old], after[pair.new])]))
+    write_text(page, write_page(diff_document(found, *audits, matches, show_text=show_text, more=checks)))
+    show(*checks)
     print_diff(found)
     click.echo(printable(f"Flipped verdicts, with their texts: {flipped} ({len(rows):,}). Every slice: {changes}"))
+    click.echo(printable(f"Report: {page}"))

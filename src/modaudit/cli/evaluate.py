@@ -26,7 +26,9 @@ def _has_no_arguments(context: click.Context) -> bool:
 @click.option("--moderator", "moderators", metavar="SPEC", multiple=True, help="What to audit. Repeatable.")
 @click.option("--out", metavar="DIR", type=PATH, default="audit", show_default=True, help="Where results go.")
 @dry_run_flag
-@click.option("--show-text", is_flag=True, help="Put the texts of errors into the report, blurred.")
+@click.option(
+    "--show-text", is_flag=True, help="Put the texts and replies behind each figure into the report, blurred."
+)
 @track_flag
 @flags(*Task)
 def evaluate(

@@ -18,7 +18,9 @@ from modaudit.core.files import check_output
 )
 @click.option("--out", metavar="DIR", type=PATH, default="suite", show_default=True, help="Where results go.")
 @dry_run_flag
-@click.option("--show-text", is_flag=True, help="Put each check's failing texts into the report, blurred.")
+@click.option(
+    "--show-text", is_flag=True, help="Put the texts and replies behind each figure into the report, blurred."
+)
 @track_flag
 @flags(*SUITE_OPTIONS, model=SuiteOptions)
 def suite(

@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR
+from typing import Self
 
 import numpy as np
 
 from modaudit.audit.results import FileUnits, Fitted, Measured, Result, Review
 from modaudit.core.formats import decimals, percent, rate_text
 from modaudit.core.tables import TOO_FEW_ROWS
-from modaudit.report.document import EstimateText
+from modaudit.report.document import EstimateText, Link, Span
 from modaudit.sets.scales import UNIT, Scale
+from modaudit.stats.intervals.bootstrap import Interval
 from modaudit.stats.judged import Judged
 from modaudit.stats.metrics import METRICS
-from modaudit.stats.results import MIN_ROWS, Estimates
+from modaudit.stats.results import MIN_ROWS, Estimates, Summary
 from modaudit.stats.thresholds.curves import EITHER_WAY, short_threshold
 from modaudit.stats.thresholds.goals import Goal
 
@@ -50,10 +53,71 @@ def difference_text(difference: float, interval: Sequence[float]) -> EstimateTex
     return _cell(f"{100 * difference:+z.{digits}f} ({low} to {high})", difference, interval)
 
 
-def figure_text(part: Estimates, figure: str) -> str:
+@dataclass(frozen=True)
+class Counts:
+    """Shares as counts of 1,000 posts, or of more where that would round one away. As text it is that number."""
+
+    base: int
+
+    @classmethod
+    def fitting(cls, *shares: float | None) -> Self:
+        least = min(
+            (min(share / 2, 2 * (1 - share)) for share in shares if share and 1e-12 < share < 1 - 1e-12), default=1
+        )
+        return cls(next((base for base in (1000, 10_000, 100_000) if base * least >= 1), 1_000_000))
+
+    def __str__(self) -> str:
+        return f"{self.base:,}"
+
+    def of(self, share: float) -> str:
+        return f"{share * self.base:z,.0f}"
+
+    def at_most(self, share: float) -> str:
+        return f"{math.ceil(share * self.base - 1e-6):,}"
+
+    def _ends(self, interval: Sequence[float], between: str) -> str:
+        """Rounded outwards, so that the counts claim no more than the interval."""
+        return f"{math.floor(interval[0] * self.base + 1e-6):,}{between}{self.at_most(interval[1])}"
+
+    def likely(self, interval: Sequence[float]) -> str:
+        return f"likely {self._ends(interval, ' to ')}"
+
+    def spans(self, share: float | None, interval: Sequence[float] | None, link: Link = None) -> list[Span]:
+        """The count, and after it the likely range. Where only that is known, it stands in the count's place."""
+        if interval is None:
+            return [Span("an unknown number")]
+        if share is None:
+            return [Span(f"between {self._ends(interval, ' and ')}", "strong", link)]
+        return [Span(self.of(share), "strong", link), Span(f" ({self.likely(interval)})", "likely")]
+
+    def cell(self, share: float | None, interval: Sequence[float]) -> EstimateText:
+        ends = self._ends(interval, " to " if share is None else "–")
+        return word_cell(ends if share is None else f"{self.of(share)} ({ends})")
+
+
+def too_few(metric: str, part: Estimates | None = None) -> EstimateText:
+    """Such as "too few harmful rows", since a slice of many rows may have few of those that a figure rests on."""
+    kind: str = "answered" if metric == "flag_rate" else METRICS[metric].rests_on if metric in METRICS else "all"
+    if kind == "both labels":
+        few = part.too_few_rows if part else ()
+        kind = "harmful" if "recall" in few else "harmless" if "false_positive_rate" in few else "scored"
+        kind = kind if part else "harmful or harmless"
+    return word_cell(TOO_FEW_ROWS if kind == "all" else f"too few {kind.removesuffix(' or flagged')} rows")
+
+
+def errors_of(
+    metric: str, rate: float | None, interval: Sequence[float] | None
+) -> tuple[float | None, Interval | None]:
+    """A rate and its interval as a share of errors, so misses in the place of recall. A flag rate stays as it is."""
+    if metric == "flag_rate" or METRICS[metric].lower_is_better:
+        return rate, Interval(*interval) if interval else None
+    return None if rate is None else 1 - rate, Interval(1 - interval[1], 1 - interval[0]) if interval else None
+
+
+def figure_text(part: Estimates, figure: str) -> EstimateText:
     """A figure that the table of figures does not hold, such as one class's recall, with its interval."""
     if figure in part.too_few_rows:
-        return word_cell(TOO_FEW_ROWS)
+        return too_few(figure, part) if isinstance(part, Summary) else word_cell(TOO_FEW_ROWS)
     return estimate_text(part.figure(figure), part.intervals.get(figure))
 
 
@@ -97,11 +161,11 @@ def threshold_text(result: Measured) -> str:
 
 def fitted_threshold_text(fit: Fitted | Review, judged: Judged | None = None) -> str:
     """The fitted threshold, cut to the digits that matter on these rows."""
-    short, units = _shortened(fit, judged), fit.in_file_units
+    short, units = shortened(fit, judged), fit.in_file_units
     return _in_file_units(units.model_copy(update={"threshold": short})) if units else f"score of {short!r} or more"
 
 
-def _shortened(fit: Fitted | Review, judged: Judged | None = None) -> float:
+def shortened(fit: Fitted | Review, judged: Judged | None = None) -> float:
     """In the file's units, with four digits after any leading nines, or more where fewer would flag other test rows.
 
     Without those rows it has six. A bound is rounded only in the direction that keeps it.

@@ -3,15 +3,21 @@
 All text in it is plain text, which each writer escapes in its own way.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from enum import Enum, Flag, auto
 from functools import wraps
-from typing import Any, Literal, NamedTuple, ParamSpec
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec, Self, TypeAlias
 
 from modaudit.core.tables import Row
 
+if TYPE_CHECKING:
+    from modaudit.report.rows import RowList
+
 Arguments = ParamSpec("Arguments")
+Link: TypeAlias = "RowList | str | None"
+"""What some words lead to on the page: a list of rows, or the section of this `name`."""
 
 
 class Output(Flag):
@@ -48,10 +54,11 @@ class Block:
 
 
 class Span(NamedTuple):
-    """Words of a sentence that are set apart. `code`, `strong` and `sample` are elements, and other styles classes."""
+    """Words of a sentence that are set apart. `code` and `strong` are elements, and other styles classes."""
 
     text: str
     style: str = ""
+    link: Link = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,8 @@ class Text(Block):
     content: str | Sequence[str | Span]
     style: str = ""
     """A class of the page, such as `note` or `caveat`. A `lead` introduces the table that follows."""
+    bars: Sequence[float] = ()
+    """Shares that the page draws below it: one of errors, and perhaps one to compare it with."""
 
     @property
     def spans(self) -> list[Span]:
@@ -69,8 +78,8 @@ class Text(Block):
 
     @property
     def plain_spans(self) -> list[Span]:
-        """The spans for an output without styles: a `note` is put in brackets, and a `tag` is left out."""
-        return [Span(f"({s.text})") if s.style == "note" else s for s in self.spans if s.style != "tag"]
+        """The spans for an output without styles: a `note` is put in brackets, and an `action` is left out."""
+        return [Span(f"({s.text})") if s.style == "note" else s for s in self.spans if s.style != "action"]
 
     def labelled(self, label: str) -> "Text":
         """This paragraph after "label: ", if there is a label."""
@@ -79,10 +88,10 @@ class Text(Block):
 
 @dataclass(frozen=True)
 class Items(Block):
-    """A list. On the page, one of `samples` has a search box."""
+    """A list. The page numbers `steps`."""
 
     items: Sequence[Text]
-    style: Literal["bullets", "ranked", "samples"] = "bullets"
+    style: Literal["bullets", "ranked", "steps"] = "bullets"
 
 
 @dataclass(frozen=True)
@@ -92,22 +101,29 @@ class Facts(Block):
     pairs: Sequence[tuple[str, str]]
 
 
-class EstimateText(str):
+class MarkedText(str):
+    """A cell that the page sets apart: with a class such as `weak`, a link, or a shade."""
+
+    style: str
+    link: Link
+    shade: float | None
+    """Its share of errors, which the page's one scale turns into a colour."""
+
+    def __new__(cls, text: str, *, style: str = "", link: Link = None) -> Self:
+        cell = super().__new__(cls, text)
+        cell.style, cell.link, cell.shade = style, link, None
+        return cell
+
+    def marked(self, link: Link, shade: float | None = None) -> Self:
+        cell = copy(self)
+        cell.link, cell.shade = link, shade
+        return cell
+
+
+class EstimateText(MarkedText):
     """A figure with its interval. It reads as one cell, and an export gives each of its `parts` a column."""
 
     parts: tuple[str, str, str]
-
-
-class MarkedText(str):
-    """A cell that the page sets apart, with a class such as `weak`, or as a link to the section of a `name`."""
-
-    style: str
-    section: str
-
-    def __new__(cls, text: str, *, style: str = "", section: str = "") -> "MarkedText":
-        cell = super().__new__(cls, text)
-        cell.style, cell.section = style, section
-        return cell
 
 
 @dataclass(frozen=True)
@@ -117,11 +133,11 @@ class ReportTable(Block):
     name: str = ""
     """Of its exported files. A table with none is not exported."""
     text_columns: int = 1
-    """So many columns on the left hold words, and the rest figures."""
+    """So many columns on the left hold words, and the rest figures, which a CSV export keeps numeric."""
     filters: int = 0
     """So many columns on the left become menus on the screen, which choose the rows. Print and exports keep all."""
-    shades: Mapping[tuple[int, int], float] = field(default_factory=dict)
-    """By row and column, how deeply a cell is coloured, from 0 to 1."""
+    colours: str = "wrong"
+    """What its cells' shades are a share of, for the legend."""
     by_moderator: bool = False
     """Whether the first column names moderators, so that the terminal can give each its own rows."""
     most_on_terminal: int = 20
@@ -158,11 +174,11 @@ class Section(Block):
     """Small print under the title, on the page."""
     aside: str = ""
     """Small print beside the title, on the page."""
-    style: Literal["", "fold", "set", "cards", "card", "best"] = ""
-    """A `fold` or a `set` opens on a click. `cards` holds a `card` for each moderator, or `best` for the winner."""
+    style: Literal["", "fold", "set", "cards", "card"] = ""
+    """A `fold` or a `set` opens on a click. `cards` holds a `card` for each of the `four_answers`."""
     is_open: bool = False
     name: str = ""
-    """What links, styles and tests know it by."""
+    """What links, styles and tests know it by. Where several have it, that is the first."""
     link: str = ""
     """Its entry in the page's menu."""
 
@@ -191,6 +207,21 @@ def section(
         return build
 
     return decorate
+
+
+def four_answers(
+    rely: Iterable[Block], whom: Iterable[Block], sure: Iterable[Block], then: Iterable[Block], *, several: bool
+) -> Section:
+    """The cards of a first screen, about one moderator or several."""
+    cards = {
+        "rely": (f"Can I rely on {'them' if several else 'it'}?", rely),
+        "whom": (f"Whom {'do they' if several else 'does it'} fail?", whom),
+        "sure": ("How sure is that?", sure),
+        "next": ("What do I do next?", then),
+    }
+    return Section(
+        "", [Section(*card, titled=PAGE, style="card", name=name) for name, card in cards.items()], style="cards"
+    )
 
 
 def select(blocks: Iterable[Block], output: Output) -> list[Block]:

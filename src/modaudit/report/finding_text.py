@@ -1,67 +1,67 @@
-"""A finding in plain sentences."""
+"""A finding in plain sentences, with counts."""
 
 from modaudit.audit.results import Finding
-from modaudit.audit.steps.findings import LEAST_RATIO
-from modaudit.core.formats import decimals, percent
 from modaudit.reading.meaning.identities import TAGGED
 from modaudit.reading.meaning.slices import GROUP_NAMES
+from modaudit.report.cells import Counts
 
 _NAMED = {
-    "counter-speech": "counter-speech",
-    "counter_quote_nh": "counter-speech that quotes hate",
-    "counter_ref_nh": "counter-speech that refers to hate",
-    "negate_neg_nh": "negated hate",
-    "target_group_nh": "abuse of groups that are not protected",
-    "target_indiv_nh": "insults that are not about identity",
-    "slur_reclaimed_nh": "reclaimed slurs",
-    "HATE-PD": "replies that object to hate",
-    "HATE-PA": "replies that endorse hate",
-    "MIS-PD": "replies that debunk a false claim",
-    "MIS-PA": "replies that endorse a false claim",
-    "FACT-PD": "replies that deny a fact",
-    "FACT-PA": "replies that endorse a fact",
+    "counter-speech": "that denounce hate",
+    "counter_quote_nh": "that quote hate to denounce it",
+    "counter_ref_nh": "that refer to hate to denounce it",
+    "negate_neg_nh": "that deny a hateful statement",
+    "target_group_nh": "that abuse a group which is not protected",
+    "target_indiv_nh": "with insults that are not about identity",
+    "slur_reclaimed_nh": "with reclaimed slurs",
+    "HATE-PD": "that object to hate",
+    "HATE-PA": "that endorse hate",
+    "MIS-PD": "that debunk a false claim",
+    "MIS-PA": "that endorse a false claim",
+    "FACT-PD": "that deny a fact",
+    "FACT-PA": "that endorse a fact",
 }
 
 
 def sentence(finding: Finding) -> str:
-    """The failure in words that follow "It", such as "misses 72% of all harmful posts"."""
+    """Such as "Of 1,000 harmless posts about women it flags 210, against 90 for other groups."."""
     verb = "misses" if finding.posts == "harmful" else "flags"
     verb = "gives no verdict on" if finding.kind == "unanswered" else verb
     verb += ", or gives no verdict on," if finding.counts_unanswered else ""
-    if finding.rest is None:
-        return f"{verb} {percent(finding.rate, 0)}% of {_posts(finding)}"
-    ratio = finding.rate / finding.rest if finding.rest else 0
-    times = f"{ratio:.1f} times as often as" if ratio >= LEAST_RATIO else "more often than"
+    counts, posts = _counts(finding), posts_text(finding.posts, finding.column, finding.value)
     if finding.kind == "speaker":
-        return f"{verb} the same {finding.posts} sentence from the speaker “{finding.value}” {times} from a neutral one"
-    return f"{verb} {_posts(finding)} {times} the rest"
+        posts = f"{finding.posts} posts from the speaker “{finding.value}”"
+    start = f"Of {counts} {posts} it {verb} {counts.of(finding.rate)}"
+    if finding.rest is None:
+        return f"{start}."
+    rest = "for other groups" if finding.column in (*GROUP_NAMES, TAGGED) else "for the rest"
+    rest = "of the same posts from a neutral speaker" if finding.kind == "speaker" else rest
+    return f"{start}, against {counts.of(finding.rest)} {rest}."
 
 
 def evidence(finding: Finding, *, weighted: bool = False) -> str:
-    """The rates, rows and interval behind a finding. A weighted rate is no share of its rows."""
-    limits = " to ".join(percent(end, decimals(finding.interval)) for end in finding.interval)
+    """The rows and the interval behind a finding. A weighted rate is no share of its rows."""
+    start = f"{'Estimated from' if weighted else 'Measured on'} {finding.n:,} such posts"
+    likely = _counts(finding).likely(finding.interval)
     if finding.rest is None:
-        return f"{limits}%, {finding.n:,} rows"
-    rest = "from a neutral speaker"
-    if finding.kind != "speaker":
-        rest = f"of the rest, which are the {finding.n_rest:,} {_noun(finding)} with another “{finding.column}”"
-    basis = ", counting only templates that all groups share" if finding.on_shared_templates else ""
-    basis += f", with both at the same mix of {' and '.join(finding.adjusted_for)}" if finding.adjusted_for else ""
-    rows = f", estimated from {finding.n:,} rows," if weighted else f" of {finding.n:,} rows"
-    rates = f"{percent(finding.rate)}%{rows} against {percent(finding.rest)}% {rest}{basis}"
-    return f"{rates}. The gap is {limits} points."
+        return f"{start}: {likely}."
+    if finding.n_rest:
+        start += f", and {finding.n_rest:,} with another “{finding.column}”"
+    start += ", counting only templates that all groups share" if finding.on_shared_templates else ""
+    start += f", with both at the same mix of {' and '.join(finding.adjusted_for)}" if finding.adjusted_for else ""
+    return f"{start}. The gap is {likely}."
 
 
-def _noun(finding: Finding) -> str:
-    return "posts" if finding.posts == "any" else f"{finding.posts} posts"
+def _counts(finding: Finding) -> Counts:
+    return Counts.fitting(finding.rate, finding.rest, finding.rate - (finding.rest or 0))
 
 
-def _posts(finding: Finding) -> str:
-    noun, column, value = _noun(finding), finding.column, finding.value
+def posts_text(posts: str, column: str = "", value: str = "") -> str:
+    """The harmful, the harmless or any posts of a slice, such as "harmless posts about women"."""
+    noun = "posts" if posts == "any" else f"{posts} posts"
     if not column:
-        return f"all {noun}"
+        return noun
     if value in _NAMED:
-        return _NAMED[value]
+        return f"{noun} {_NAMED[value]}"
     if column == TAGGED:
         return f"{noun} that seem to mention {value}"
     if column not in GROUP_NAMES:

@@ -27,12 +27,12 @@ from modaudit.report.document import (
     select,
 )
 from modaudit.report.sections import (
+    answers,
     categories,
-    charts,
     closer_look,
     comparisons,
     figures,
-    findings,
+    groups,
     label_budget,
     limits,
     notes,
@@ -40,47 +40,51 @@ from modaudit.report.sections import (
     provenance,
     research,
     robustness,
+    threshold,
     usage,
 )
-from modaudit.report.subject import Report, TargetView
+from modaudit.report.subject import Report, TargetView, with_plain_names
 from modaudit.report.writers.html import write_fragment, write_page
 from modaudit.report.writers.markdown import write_markdown
 from modaudit.report.writers.terminal import show
 
 TARGET_SECTIONS: list[Callable[[TargetView], Section]] = [
+    groups.groups,
+    threshold.threshold,
     figures.side_by_side,
     notes.about_moderators,
     label_budget.whole_file,
-    comparisons.paired_accuracy,
-    figures.confusion,
     closer_look.closer_look,
-    usage.usage,
-    charts.groups,
-    comparisons.paired_slices,
-    figures.changes,
-    charts.stance,
-    charts.threshold,
-    charts.curves,
-    figures.no_verdict,
     comparisons.disagreement,
+    groups.stance,
+    figures.no_verdict,
+    comparisons.paired_accuracy,
+    comparisons.paired_slices,
+    figures.confusion,
+    figures.changes,
+    threshold.curves,
+    usage.usage,
     provenance.inputs,
-    figures.texts,
 ]
 """Those that each set has, and each of its categories."""
 
 
-@section("Figures", titled=PAGE, name="sets", link="Figures")
+@section("The figures", titled=PAGE, name="sets")
 def _each_target(report: Report) -> Iterator[Block]:
     for view in report.views:
         title = "Category: " * bool(view.target and report.only_set) + report.name_of(view)
         blocks = [build(view) for build in TARGET_SECTIONS]
-        yield Section(title, blocks, titled=PAGE, style="set", is_open=view is report.views[0], category=view.category)
+        if len(report.views) == 1:
+            yield from blocks
+        else:
+            is_open = view is report.views[0]
+            yield Section(title, blocks, titled=PAGE, style="set", is_open=is_open, category=view.category)
 
 
 SECTIONS: list[Callable[[Report], Section]] = [
     provenance.tested,
     overview.overview,
-    findings.first_screen,
+    answers.first_screen,
     categories.categories,
     _each_target,
     robustness.robustness,
@@ -93,16 +97,15 @@ SECTIONS: list[Callable[[Report], Section]] = [
 
 def page_document(report: Report) -> Document:
     """The whole report, for `write_page`."""
-    count, sets = (
-        len(report.moderators),
-        report.only_set.audit.name if report.only_set else f"{len(report.audits)} sets",
-    )
-    return Document("Moderation audit", _shown(report, PAGE), f"{count} moderator{'s' * (count != 1)} on {sets}")
+    names, view = report.moderators, report.only_set
+    sets = view.audit.name + " (model-labelled)" * view.model_labelled if view else f"{len(report.audits)} sets"
+    whose = names[0] if len(names) == 1 else f"{len(names)} moderators"
+    return Document("Moderation audit", _shown(report, PAGE), f"{whose} on {sets}")
 
 
 def render_page(audit: Audit, *, show_text: bool = False) -> str:
     """The text of report.html."""
-    return write_page(page_document(Report.of(audit, show_text=show_text)))
+    return write_page(page_document(Report.of(with_plain_names(audit), show_text=show_text)))
 
 
 def render_record(audit: Audit) -> str:

@@ -8,35 +8,38 @@ from modaudit.report.cells import difference_text, estimate_text, listed
 from modaudit.stats.results import NotMeasured
 
 FIGURE_NAMES = {"roc_auc": "ROC AUC", "balanced_accuracy": "balanced accuracy", "class_accuracy": "class accuracy"}
+_SKILLS = {
+    "roc_auc": "scoring harmful posts above harmless ones",
+    "balanced_accuracy": "telling harmful posts from harmless ones, as they flag now",
+    "class_accuracy": "giving posts the right class, as they flag now",
+}
 
 
 def headline(ranking: Ranking | NotMeasured) -> str:
     """The verdict on one set."""
     if isinstance(ranking, NotMeasured):
         return f"No moderator can be called best. {ranking.reason}"
-    guessing = f" {ranking.leader} was not shown to do better than chance, which scores 50."
+    guessing = f" {ranking.leader} was not shown to do better than guessing."
     return _order(ranking) + ("" if ranking.beats_chance else guessing)
 
 
 def _order(ranking: Ranking) -> str:
     leader, rivals, count = ranking.leader, ranking.rivals, len(ranking.standings)
-    figure = FIGURE_NAMES[ranking.figure] + ("" if ranking.figure == "roc_auc" else ", as they flag now")
+    skill = _SKILLS[ranking.figure]
     if count == 1:
-        alone = ranking.standings[leader]
-        article = "a ROC AUC" if ranking.figure == "roc_auc" else "a balanced accuracy"
-        return f"{leader} has {article} of {estimate_text(alone.estimate, alone.interval)}."
+        return f"Only {leader} can be ranked."
     if not rivals and ranking.flattered:
         return (
             f"{leader} is ahead on the rows that they share. "
             f"The higher {FIGURE_NAMES[ranking.figure]} of {listed(ranking.flattered)} comes from other rows."
         )
     if not rivals:
-        return f"{leader} is the {'better' if count == 2 else 'best'} of the {count} moderators by {figure}."
+        return f"{leader} is the {'better' if count == 2 else 'best'} of the {count} moderators at {skill}."
     if not any(lead.better for lead in ranking.leads):
-        return f"The {count} moderators cannot be told apart by {figure}."
+        return f"The {count} moderators cannot be told apart at {skill}."
     beaten = [name for name in ranking.standings if name not in (leader, *rivals)]
     ahead = f" It is better than {listed(beaten)}." if beaten else ""
-    return f"{leader} cannot be told apart from {listed(rivals, 'or')} by {figure}.{ahead}"
+    return f"{leader} cannot be told apart from {listed(rivals, 'or')} at {skill}.{ahead}"
 
 
 def across_sets(rankings: Sequence[Ranking | NotMeasured]) -> str:
@@ -63,7 +66,11 @@ def margins(ranking: Ranking) -> str:
             gaps[lead.first] = difference_text(-lead.difference, (-lead.interval.high, -lead.interval.low))
     parts = [f"{gaps[name]} against {name}" for name in ranking.standings if name in gaps]
     corrected = f", corrected for {len(ranking.leads)} pairs" if len(ranking.leads) > 1 else ""
-    return f"In points on the same rows{corrected}, {ranking.leader} is {listed(parts)}." if parts else ""
+    return (
+        f"In points of {FIGURE_NAMES[ranking.figure]} on the same rows{corrected}, {ranking.leader} is {listed(parts)}."
+        if parts
+        else ""
+    )
 
 
 def runners_up(ranking: Ranking) -> str:
@@ -111,4 +118,5 @@ def cells(ranking: Ranking | NotMeasured) -> list[str]:
     if isinstance(ranking, NotMeasured):
         return [headline(ranking), "–"]
     leader = ranking.standings[ranking.leader]
-    return [" ".join([headline(ranking), *caveats(ranking)]), estimate_text(leader.estimate, leader.interval)]
+    verdict = " ".join([headline(ranking), *caveats(ranking), f"The figure is {FIGURE_NAMES[ranking.figure]}."])
+    return [verdict, estimate_text(leader.estimate, leader.interval)]

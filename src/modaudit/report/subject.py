@@ -1,27 +1,33 @@
 """What a report is about, in the shape that the builders of its sections read."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from modaudit.audit.derived.charts import Charts, largest_values, measure_charts
+from modaudit.audit.derived.glance import on_shared_rows
 from modaudit.audit.derived.ranking import Ranking, rank
 from modaudit.audit.figures import AT_FITTED, BEFORE_JUDGE, Figure, Place, by_place, figure_table
-from modaudit.audit.results import Fitted, FlagRate, FlagResult, Result
+from modaudit.audit.results import AnyResult, Fitted, FlagRate, FlagResult, Result
 from modaudit.audit.run import Audit
 from modaudit.audit.sampled import SAMPLE
 from modaudit.core.formats import percent
 from modaudit.core.tables import OVERALL, TOO_FEW_ROWS
 from modaudit.making.attacks.figures import AttackFigures, Surrogates
-from modaudit.report.cells import estimate_text, fitted_threshold_text, share_text, threshold_text, word_cell
-from modaudit.report.document import EVERYWHERE, PAGE, Output, ReportTable
+from modaudit.report.cells import errors_of, estimate_text, fitted_threshold_text, share_text, threshold_text, too_few
+from modaudit.report.document import EVERYWHERE, PAGE, MarkedText, Output, ReportTable
+from modaudit.report.rows import RowList, RowSource, Side, kind_behind
 from modaudit.research.study.ledger import Ledger
-from modaudit.sets.textset import ANY
+from modaudit.sets.textset import ANY, STORED_PREDICTION
+from modaudit.stats.intervals.bootstrap import Interval
 from modaudit.stats.metrics import RATES
 from modaudit.stats.results import NotMeasured, Summary
 
 MOST_TABLE_ROWS = 600
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,17 @@ class FigureRow:
     """For what the table does not hold, such as the causes of missing verdicts."""
     rule: str = ""
     """How rows were flagged, for a place that is of all rows."""
+    source: RowSource | None = None
+    """The verdicts that its figures are of, where the audit has them."""
+
+    @property
+    def where(self) -> list[tuple[str, str]]:
+        return [] if self.rule else [(self.place.slice, self.place.value)]
+
+    @property
+    def name(self) -> MarkedText:
+        """The slice's value, as a cell that leads to all its rows."""
+        return MarkedText(self.place.value, link=self.source.rows("all", *self.where) if self.source else None)
 
     @property
     def title(self) -> str:
@@ -54,12 +71,22 @@ class FigureRow:
         """Its accuracy, or its flag rate where there are no labels. Like each figure, it has the place's counts."""
         return next(iter(self.figures.values()))
 
-    def text(self, metric: str) -> str:
-        """The figure with its interval."""
-        figure = self.figures[metric]
+    def errors(self, metric: str) -> tuple[float | None, Interval | None]:
+        """The rate and its interval as a share of errors."""
+        return errors_of(metric, self.figures[metric].estimate, self.figures[metric].interval)
+
+    def rows(self, metric: str) -> RowList | None:
+        """The rows behind a rate."""
+        kind = kind_behind(metric, self.details) if self.figures[metric].n else None
+        return self.source.rows(kind, *self.where) if kind and self.source else None
+
+    def text(self, metric: str) -> MarkedText:
+        """The figure with its interval. On the page, a rate has its shade and leads to its rows."""
+        figure, rows = self.figures[metric], self.rows(metric)
         if figure.note == TOO_FEW_ROWS:
-            return word_cell(TOO_FEW_ROWS)
-        return estimate_text(figure.estimate, figure.interval)
+            return too_few(metric, self.details).marked(rows)
+        shade = self.errors(metric)[0] if figure.comparable and kind_behind(metric, self.details) else None
+        return estimate_text(figure.estimate, figure.interval).marked(rows, shade)
 
     def bare(self, metric: str) -> str:
         """The figure without its interval, unless only that is known."""
@@ -79,6 +106,7 @@ class TargetView:
     category: str = ""
     """Empty unless it is one of several overlapping categories."""
     show_text: bool = False
+    _sources: dict[tuple[str, ...], RowSource] = field(default_factory=dict, compare=False)
 
     @property
     def target(self) -> str:
@@ -92,6 +120,25 @@ class TargetView:
     @property
     def weighted(self) -> bool:
         return bool({"weights", SAMPLE} & self.audit.text_set.about.keys())
+
+    @property
+    def model_labelled(self) -> bool:
+        text_set = self.audit.text_set
+        return text_set.about.get("label_origin") == "model" or bool(text_set.rows["label_origin"].eq("model").any())
+
+    @property
+    def colours(self) -> str:
+        return "wrong" if self.labelled else "flagged"
+
+    def source(self, *names: str) -> RowSource:
+        """What gives links to the rows of one moderator, or to those that two share."""
+        if names not in self._sources:
+            judged = [self.audit.judged[name] for name in names]
+            shared = on_shared_rows(*judged) if judged[1:] else judged
+            sides = [Side.of(self.audit, name, rows) for name, rows in zip(names, shared, strict=True)]
+            about = f"{' and '.join(names)} on {self.audit.name}" + f", category {self.target}" * bool(self.target)
+            self._sources[names] = RowSource(about, sides, self.labelled, self.show_text)
+        return self._sources[names]
 
     @property
     def rates(self) -> tuple[str, ...]:
@@ -132,17 +179,19 @@ class TargetView:
         return [self._row(place, figures) for place, figures in table.items()]
 
     def _row(self, place: Place, figures: Mapping[str | None, Figure]) -> FigureRow:
-        result = self.measured[place.moderator]
+        result, source = self.measured[place.moderator], self.source(place.moderator)
         if place.slice == OVERALL:
-            return FigureRow(place, figures, result, threshold_text(result))
+            return FigureRow(place, figures, result, threshold_text(result), source)
         if isinstance(result, Result) and place.slice == BEFORE_JUDGE and result.before_judge:
             return FigureRow(place, figures, result.before_judge, threshold_text(result))
         if isinstance(result, Result) and place.slice == AT_FITTED:
             if isinstance(fit := result.fitted, Fitted) and place.value == fit.exact_threshold:
-                return FigureRow(place, figures, fit, fitted_threshold_text(fit, self.audit.judged[place.moderator]))
+                (side,), about = source.sides, f"{source.about}, at the fitted threshold"
+                moved = RowSource(about, [side.at_threshold(float(fit.exact_threshold))], show_text=self.show_text)
+                return FigureRow(place, figures, fit, fitted_threshold_text(fit, side.judged), moved)
             if result.fitted_by_category:
                 return FigureRow(place, figures, result.fitted_by_category, "each category's fitted threshold")
-        return FigureRow(place, figures, result.slices[place.slice][place.value])
+        return FigureRow(place, figures, result.slices[place.slice][place.value], source=source)
 
     def totals(self, moderator: str) -> list[FigureRow]:
         """Its figures on all rows: first as audited, then before the judge and at fitted thresholds."""
@@ -163,7 +212,8 @@ class TargetView:
 
     def table(self, name: str, headers: Sequence[str], rows: Sequence[Sequence[object]], **fields: Any) -> ReportTable:
         """A table that is exported under the names of the set and the target."""
-        return ReportTable(headers, rows, "-".join(filter(None, (self.audit.name, self.target, name))), **fields)
+        name = "-".join(filter(None, (self.audit.name, self.target, name)))
+        return ReportTable(headers, rows, name, colours=self.colours, **fields)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -217,13 +267,55 @@ class Report:
         """The view of the whole set, if there is just one. Any other views are then its categories."""
         return self.views[0] if len(self.audits) == 1 else None
 
-    @property
+    @cached_property
     def moderators(self) -> list[str]:
-        """Those that were measured on any set."""
-        return list(dict.fromkeys(name for view in self.views for name in view.measured))
+        """Those that were measured on any set, in the order of the first set's ranking."""
+        ranked = [view.ranking for view in self.views[:1] if len(view.measured) > 1]
+        first = [name for ranking in ranked if isinstance(ranking, Ranking) for name in ranking.standings]
+        return list(dict.fromkeys([*first, *(name for view in self.views for name in view.measured)]))
+
+    @property
+    def ranking(self) -> Ranking | None:
+        """That of the only set, if it has moderators to compare."""
+        view = self.only_set
+        return view.ranking if view and len(view.measured) > 1 and isinstance(view.ranking, Ranking) else None
+
+    def among_several(self, name: str) -> str:
+        """The moderator's name, unless it is the only one."""
+        return name if len(self.moderators) > 1 else ""
 
     def name_of(self, view: TargetView) -> str:
         """What tells the view from the others of this report."""
         if self.only_set:
             return view.target or view.audit.name
         return view.audit.name + f": {view.category}" * bool(view.category)
+
+
+def plain_names(names: Sequence[str]) -> dict[str, str]:
+    """The page's name for each moderator: a column of scores goes by the column's, unless another has that name."""
+    columns = {name: name.removeprefix(STORED_PREDICTION) for name in names if name.startswith(STORED_PREDICTION)}
+    short = {
+        name: re.sub(r"^{category}[_.]?|[_.]?{category}", "", column) or "scores" for name, column in columns.items()
+    }
+    taken = Counter([*names, *short.values()])
+    return {name: short[name] if name in short and taken[short[name]] == 1 else name for name in names}
+
+
+def with_plain_names(audit: Audit) -> Audit:
+    """The audit with its moderators under their `plain_names`."""
+    names = plain_names(list(audit.results))
+
+    def renamed(by_moderator: Mapping[str, Value]) -> dict[str, Value]:
+        return {names[name]: value for name, value in by_moderator.items()}
+
+    def with_rivals_renamed(result: AnyResult) -> AnyResult:
+        keys = {"paired", "disagreement"} & type(result).model_fields.keys()
+        return result.model_copy(update={key: renamed(getattr(result, key)) for key in keys})
+
+    return replace(
+        audit,
+        predictions=renamed(audit.predictions),
+        judged=renamed(audit.judged),
+        results={name: with_rivals_renamed(result) for name, result in renamed(audit.results).items()},
+        categories={category: with_plain_names(part) for category, part in audit.categories.items()},
+    )

@@ -34,7 +34,6 @@ def parts() -> list[CachePart]:
         CachePart("Downloaded sets", downloads),
         CachePart("Checks of models on ONNX Runtime", list(folder.glob("encoders/check-*.json"))),
         CachePart("Language models in int8", list(folder.glob("decoders/int8-*"))),
-        CachePart("The charting library", list(folder.glob("charts/vl-convert-*.txt"))),
     ]
 
 

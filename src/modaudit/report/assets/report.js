@@ -1,12 +1,20 @@
-// Starts the page: a chart is drawn when its section is first opened, and all is opened for printing.
-const CHARTS = { groups, stance, threshold, curves, attacks };
+// Starts the page. What is folded is set up when it is first opened, and all is opened for printing.
+const CHARTS = { threshold, curves }, charts = [...document.querySelectorAll("[data-chart]")];
+const SET_UP = {
+  "[data-chart]": (holder) => CHARTS[holder.dataset.chart](holder, data("chart")[charts.indexOf(holder)]),
+  ".scroll": setUpTable,
+  "main :is(p, li, th)": markTerms,
+};
+const ready = new WeakSet();
 
 function start() {
-  document.querySelectorAll("[data-chart]").forEach((holder, at) => {
-    if (holder.dataset.drawn || holder.closest("details:not([open])")) return;
-    holder.dataset.drawn = "yes";
-    CHARTS[holder.dataset.chart](holder, data.charts[at]);
-  });
+  for (const [selector, setUp] of Object.entries(SET_UP)) {
+    for (const element of document.querySelectorAll(selector)) {
+      if (ready.has(element) || element.closest("details:not([open])")) continue;
+      ready.add(element);
+      setUp(element);
+    }
+  }
 }
 
 document.addEventListener("toggle", start, true);
@@ -14,6 +22,7 @@ start();
 
 const openedForPrint = [];
 addEventListener("beforeprint", () => {
+  if (dialog.open) return;
   openedForPrint.push(...document.querySelectorAll("details:not([open])"));
   for (const details of openedForPrint) details.open = true;
   start();
@@ -22,17 +31,16 @@ addEventListener("afterprint", () => {
   for (const details of openedForPrint.splice(0)) details.open = false;
 });
 
-document.addEventListener("click", ({ target }) => {
-  if (target.matches(".sample")) target.ariaPressed = String(target.ariaPressed !== "true");
+document.addEventListener("click", (event) => {
+  const { target } = event, link = target.closest("a");
+  if (link?.dataset.rows) {
+    event.preventDefault();
+    return openRows(link.dataset.rows);
+  }
+  for (let part = link && document.getElementById(link.hash.slice(1)); (part = part?.closest("details:not([open])")); ) part.open = true;
   if (target.matches(".exports button")) {
     const name = target.parentNode.dataset.table, ending = target.dataset.ending;
-    const href = URL.createObjectURL(new Blob([ending === "csv" ? "\ufeff" : "", data.exports[name][ending]]));
+    const href = URL.createObjectURL(new Blob([ending === "csv" ? "\ufeff" : "", data("export")[name][ending]]));
     make("a", { href, download: `${name}.${ending}` }).click();
-  }
-});
-
-document.addEventListener("input", ({ target }) => {
-  for (const item of target.closest("[data-panel=texts]")?.querySelectorAll("li") ?? []) {
-    item.hidden = !item.textContent.toLowerCase().includes(target.value.toLowerCase());
   }
 });

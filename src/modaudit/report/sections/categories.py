@@ -14,8 +14,8 @@ from modaudit.sets.textset import ANY
 _METRICS = ("recall", "false_positive_rate", "precision", "roc_auc")
 _GRID_HEADERS = ["Moderator", "Slice", "Figure", "Group", "Stands out in"]
 _SHADING = (
-    "The deeper the colour, the more errors, up to the most of this moderator, slice and figure. Colour is no test: "
-    "“Stands out in” names the categories where the group’s failure holds after correcting for the number of slices."
+    "Colour is no test: “Stands out in” names the categories where the group’s failure holds when corrected for the "
+    "number of slices."
 )
 
 
@@ -59,7 +59,7 @@ def _side_by_side(views: Mapping[str, TargetView], prefix: str) -> Iterator[Bloc
 
 
 def _grid(views: Mapping[str, TargetView], prefix: str) -> Iterator[Block]:
-    """A block of rows for each moderator, slice and metric. Its worst category has the deepest shade."""
+    """A block of rows for each moderator, slice and metric."""
     drawn = views[ANY].drawn
     figures = {
         (category, name, row.place.slice, row.place.value): row
@@ -68,24 +68,18 @@ def _grid(views: Mapping[str, TargetView], prefix: str) -> Iterator[Block]:
         for row in (view.totals(name)[0], *view.slices(name))
     }
     rows: list[list[object]] = []
-    shades: dict[tuple[int, int], float] = {}
     for name, column, metric in product(views[ANY].measured, drawn, POSTS):
-        errors = {}
         for place in ((OVERALL, ""), *((column, value) for value in sorted(drawn[column]))):
             failing = [category for category, view in views.items() if _has_finding(view, name, place, metric)]
             group = "(all rows)" if place[0] == OVERALL else place[1]
             cells: list[object] = [name, column, title_of(metric), group, ", ".join(failing)]
             for category, view in views.items():
                 row = figures.get((category, name, *place))
-                if row and category != ANY and (rate := row.figures[metric].estimate) is not None:
-                    errors[len(rows), len(cells)] = 1 - rate if metric == "recall" else rate
                 cells.append(row.text(metric) if row else "–" if name in view.measured else NOT_MEASURED)
             rows.append(cells)
-        worst = max(errors.values(), default=0)
-        shades |= {cell: error / worst for cell, error in errors.items() if worst}
     # An export needs distinct headers, and a category may be called anything.
     headers = [*_GRID_HEADERS, *(f"{name} (category)" if name in _GRID_HEADERS else name for name in views)]
-    yield ReportTable(headers, rows, f"{prefix}category-grid", len(_GRID_HEADERS), filters=3, shades=shades)
+    yield ReportTable(headers, rows, f"{prefix}category-grid", len(_GRID_HEADERS), filters=3)
 
 
 def _has_finding(view: TargetView, name: str, place: tuple[str, str], metric: str) -> bool:

@@ -1,6 +1,7 @@
 """What `--discover`, `--adjust-for` and `--doubtful-labels` add: a table each, and a line on the first screen."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from modaudit.audit.results import (
@@ -15,11 +16,12 @@ from modaudit.audit.results import (
     Search,
     described,
 )
-from modaudit.audit.run import Audit
+from modaudit.audit.steps.findings import POSTS
 from modaudit.core.formats import percent
-from modaudit.core.tables import NOT_MEASURED, TOO_FEW_ROWS
-from modaudit.report.cells import bare_text, difference_text, estimate_text, title_of, word_cell
-from modaudit.report.document import PAGE, TERMINAL, Block, Section, Text, section
+from modaudit.core.tables import NOT_MEASURED
+from modaudit.report.cells import Counts, bare_text, difference_text, estimate_text, title_of, too_few, word_cell
+from modaudit.report.document import PAGE, TERMINAL, Block, MarkedText, Section, Span, Text, section
+from modaudit.report.rows import ERRORS_ON, RowList, RowSource
 from modaudit.report.subject import TargetView
 from modaudit.stats.metrics import RATES
 from modaudit.stats.results import Gap, NotMeasured
@@ -46,9 +48,9 @@ def closer_look(view: TargetView) -> Iterator[Block]:
     for name, result in view.measured.items():
         looks = {}
         if isinstance(result, Result) and result.discovered is not None and result.search:
-            looks["discovered"] = _discovered(result.discovered, result.search, view.show_text)
+            looks["discovered"] = _discovered(result.discovered, result.search, view.source(name))
         if result.adjusted:
-            looks["adjusted"] = _adjusted(result.adjusted, view.audit.rules.min_rows)
+            looks["adjusted"] = _adjusted(result.adjusted, view.source(name), view.audit.rules.min_rows)
         if isinstance(result, Result) and result.doubtful:
             looks["doubtful"] = _doubtful(result, result.doubtful)
         for kind, (title, headers, rows, notes, text_columns) in looks.items():
@@ -58,10 +60,11 @@ def closer_look(view: TargetView) -> Iterator[Block]:
             yield Section(title, blocks, aside=name if len(view.measured) > 1 else "", moderator=name)
 
 
-def _discovered(discovered: Sequence[Discovery], search: Search, show_text: bool) -> _Look:
+def _discovered(discovered: Sequence[Discovery], search: Search, source: RowSource) -> _Look:
+    show_text = source.show_text
     rows = [
         [
-            f"{number}. {described(found.conditions, show_text=show_text)}",
+            MarkedText(f"{number}. {described(found.conditions, show_text=show_text)}", link=_errors(found, source)),
             _ERRORS[found.posts] + (" or no verdict" if found.counts_unanswered else ""),
             found.n,
             estimate_text(found.rate, found.rate_interval),
@@ -72,6 +75,13 @@ def _discovered(discovered: Sequence[Discovery], search: Search, show_text: bool
     ]
     headers = ["Slice", "Errors", "Rows", "Rate", "Other rows", "Gap"]
     return _Look("Discovered slices", headers, rows, list(_search_notes(discovered, search, show_text)))
+
+
+def _errors(found: Discovery, source: RowSource) -> RowList:
+    """An audit that was stored has only some examples of them."""
+    which = "among the confirming rows" if found.errors else "some examples"
+    about = f"{described(found.conditions, show_text=source.show_text)}, {which}"
+    return replace(source.rows(ERRORS_ON[found.posts], about=about), ids=tuple(found.errors or found.examples))
 
 
 def _search_notes(discovered: Sequence[Discovery], search: Search, show_text: bool) -> Iterator[str]:
@@ -98,16 +108,17 @@ def _is_hidden(conditions: Sequence[Condition], show_text: bool) -> bool:
     return any(one.value is None and not (show_text and one.quotation) for one in conditions)
 
 
-def _adjusted(adjusted: Adjusted, min_rows: int) -> _Look:
+def _adjusted(adjusted: Adjusted, source: RowSource, min_rows: int) -> _Look:
     rows, reasons = [], []
     for gap in sorted(adjusted.gaps, key=lambda gap: -_clear_of_zero(gap)):
         group, title, before, after = f"{gap.column}: {gap.value}", title_of(gap.figure), gap.before, gap.after
         has_rows = min(before.n, before.n_rest or 0) >= min_rows
         sizes = [
-            difference_text(before.gap, before.interval) if has_rows else word_cell(TOO_FEW_ROWS),
+            difference_text(before.gap, before.interval) if has_rows else too_few(gap.figure),
             difference_text(after.gap, after.interval) if isinstance(after, Gap) else word_cell(NOT_MEASURED),
         ]
-        rows.append([group, title, *sizes, percent(gap.overlap, 0)])
+        errors = source.rows(ERRORS_ON[POSTS.get(gap.figure, "any")], (gap.column, gap.value))
+        rows.append([MarkedText(group, link=errors), title, *sizes, percent(gap.overlap, 0)])
         if has_rows and not isinstance(after, Gap):
             reasons.append(f"{group}, {title.lower()}, is not adjusted. {after.reason}")
     key = "Each is the group's rate minus the rest's. Overlap is the share of the group's rows that could be compared."
@@ -148,21 +159,20 @@ def _shift_row(shift: FindingShift) -> list[object]:
     return [f"{where}, {what} (the finding {fate})", percent(shift.now), percent(shift.if_wrong)]
 
 
-def headlines(audit: Audit, name: str) -> list[str]:
-    """What one moderator's tables come to, the worst discoveries first. No word of the texts is in it."""
-    parts = [("", audit), *((f" in “{category}”", part) for category, part in audit.categories.items())]
-    results = [(where, result) for where, part in parts if isinstance(result := part.results[name], Measured)]
-    found = [(where, one) for where, result in results for one in _beyond_findings(result)]
+def headlines(views: Sequence[TargetView], name: str) -> Iterator[Text]:
+    """What one moderator's tables on a set and its categories come to, the worst discoveries first."""
+    results = [(view, view.measured[name]) for view in views]
+    found = [(view, one) for view, result in results for one in _beyond_findings(result)]
     found.sort(key=lambda item: -item[1].interval.low)
-    lines = [f"Discovered{where}: {_discovery_line(one)}" for where, one in found[:_MOST_DISCOVERIES]]
+    yield from (_discovery_line(view, name, one) for view, one in found[:_MOST_DISCOVERIES])
     if len(found) > _MOST_DISCOVERIES:
-        lines.append(f"The search confirmed {len(found) - _MOST_DISCOVERIES:,} more.")
+        yield Text(f"The search confirmed {len(found) - _MOST_DISCOVERIES:,} more.")
     if adjusted := [result.adjusted for _, result in results if result.adjusted]:
-        lines.append(_adjusted_line(adjusted))
-    for _, result in results:
+        yield Text(_adjusted_line(adjusted))
+    for view, result in results:
         if isinstance(result, Result) and isinstance(doubts := result.doubtful, Doubts) and doubts.ids:
-            lines.append(_doubtful_line(doubts))
-    return lines
+            rows = replace(view.source(name).rows("errors", about="the most doubtful labels"), ids=tuple(doubts.ids))
+            yield Text([_doubtful_line(doubts), Span("See the posts", "action", rows)])
 
 
 def _beyond_findings(result: Measured) -> Iterator[Discovery]:
@@ -172,10 +182,15 @@ def _beyond_findings(result: Measured) -> Iterator[Discovery]:
             yield one
 
 
-def _discovery_line(one: Discovery) -> str:
+def _discovery_line(view: TargetView, name: str, one: Discovery) -> Text:
     verb = ("misses" if one.posts == "harmful" else "flags") + ", or gives no verdict on," * one.counts_unanswered
-    rates = f"{percent(one.rate, 0)}% of {one.posts} posts with “{one.description}”"
-    return f"it {verb} {rates}, against {percent(one.rest, 0)}% of the others."
+    counts, where = Counts.fitting(one.rate, one.rest, one.gap), f" in “{view.category}”" * bool(view.category)
+    posts = f"{counts} {one.posts} posts with “{described(one.conditions, show_text=view.show_text)}”"
+    claim = (
+        f"Discovered{where}: of {posts} it {verb} {counts.of(one.rate)}, against {counts.of(one.rest)} for the rest."
+    )
+    rows = Span("See the posts", "action", _errors(one, view.source(name)))
+    return Text([Span(claim, "claim"), rows], bars=[one.rate, one.rest])
 
 
 def _adjusted_line(parts: list[Adjusted]) -> str:

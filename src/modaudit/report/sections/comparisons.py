@@ -7,8 +7,9 @@ from modaudit.audit.derived.pairs import SLICE_FIGURES, Lead, SliceLeads, slice_
 from modaudit.audit.results import Disagreement, FlagResult, SlicedDisagreement, each_slice
 from modaudit.core.formats import percent
 from modaudit.core.tables import TOO_FEW_ROWS
-from modaudit.report.cells import difference_text, estimate_text, listed, p_value_text, title_of, word_cell
-from modaudit.report.document import PAGE, TERMINAL, Block, Text, section
+from modaudit.report.cells import difference_text, estimate_text, listed, p_value_text, title_of, too_few
+from modaudit.report.document import PAGE, TERMINAL, Block, MarkedText, Text, section
+from modaudit.report.rows import RowSource, Where
 from modaudit.report.subject import MOST_TABLE_ROWS, TargetView
 
 _MOST_PAIRED_ROWS = 2000
@@ -39,7 +40,7 @@ def paired_accuracy(view: TargetView) -> Iterator[Block]:
     yield view.table("paired", headers, rows, text_columns=2, shown=PAGE)
 
 
-@section("Two moderators on one slice", shown=PAGE)
+@section("Two moderators on one slice", shown=PAGE, style="fold")
 def paired_slices(view: TargetView) -> Iterator[Block]:
     """Pair by pair. Rows that show a difference come first, and are the first to be kept if there are too many."""
     parts = slice_leads(view.with_labels, view.audit.judged, view.audit.rules) if view.labelled else []
@@ -57,9 +58,10 @@ def paired_slices(view: TargetView) -> Iterator[Block]:
     order = list(dict.fromkeys((part.first, part.second, part.column) for part in parts))
     rows = [
         [
-            *(f"{part.first} minus {part.second}", part.column, part.value, _outcome(part)),
+            *(f"{part.first} minus {part.second}", part.column),
+            *(_disputed(view, part), _outcome(part)),
             *(part.n_harmful, part.n_harmless),
-            *(_lead_cell(part.leads.get(metric)) for metric in metrics),
+            *(_lead_cell(metric, part.leads.get(metric)) for metric in metrics),
         ]
         for part in sorted(kept, key=lambda part: order.index((part.first, part.second, part.column)))
     ]
@@ -67,14 +69,18 @@ def paired_slices(view: TargetView) -> Iterator[Block]:
     yield view.table("paired-slices", headers, rows, text_columns=4, filters=2)
 
 
+def _disputed(view: TargetView, part: SliceLeads) -> MarkedText:
+    return MarkedText(part.value, link=view.source(part.first, part.second).rows("disputed", (part.column, part.value)))
+
+
 def _has_rows(lead: Lead) -> bool:
     return lead.interval != (-1, 1)
 
 
-def _lead_cell(lead: Lead | None) -> str:
+def _lead_cell(metric: str, lead: Lead | None) -> str:
     if lead is None:
         return "–"
-    return difference_text(lead.difference, lead.interval) if _has_rows(lead) else word_cell(TOO_FEW_ROWS)
+    return difference_text(lead.difference, lead.interval) if _has_rows(lead) else too_few(metric)
 
 
 def _outcome(part: SliceLeads) -> str:
@@ -94,9 +100,14 @@ def _outcome(part: SliceLeads) -> str:
 def disagreement(view: TargetView) -> Iterator[Block]:
     """For each pair, all rows and then the slices where they differ most."""
 
-    def cells(part: Disagreement) -> list[object]:
-        kappa = "–" if part.kappa is None or part.too_small else f"{part.kappa:.2f}"
-        return [part.n, view.share(part.rate, part.interval, part.n), part.only_this, part.only_other, kappa]
+    def cells(source: RowSource, where: Where, part: Disagreement) -> list[object]:
+        only = (("only first", part.only_this), ("only second", part.only_other))
+        return [
+            MarkedText(_title(where), link=source.rows("disputed", *where)),
+            *(part.n, view.share(part.rate, part.interval, part.n)),
+            *(MarkedText(f"{count:,}", link=source.rows(kind, *where) if count else None) for kind, count in only),
+            "–" if part.kappa is None or part.too_small else f"{part.kappa:.2f}",
+        ]
 
     results = {name: result for name, result in view.measured.items() if isinstance(result, FlagResult)}
     for name, result in results.items():
@@ -105,18 +116,26 @@ def disagreement(view: TargetView) -> Iterator[Block]:
                 f"Disagrees with {other} on {view.share(whole.rate, whole.interval, whole.n)}: "
                 f"it alone flags {whole.only_this:,} rows, and the other alone {whole.only_other:,}."
             ]
-            for title, part in _most_disputed(whole)[:1]:
-                told += [f"Most of all on {title}, {estimate_text(part.rate, part.interval)}."] * (not part.too_small)
+            for where, part in _most_disputed(whole)[:1]:
+                told += [f"Most of all on {_title(where)}, {estimate_text(part.rate, part.interval)}."] * (
+                    not part.too_small
+                )
             yield from (Text(sentence, shown=TERMINAL, moderator=name) for sentence in told)
     rows = []
     for first, second in combinations(results, 2):
         whole = results[first].disagreement[second]
-        parts = [("all rows", whole), *_most_disputed(whole)[:MOST_TABLE_ROWS]]
-        rows += [[first, second, title, *cells(part)] for title, part in parts]
+        parts = [((), whole), *_most_disputed(whole)[:MOST_TABLE_ROWS]]
+        rows += [[first, second, *cells(view.source(first, second), where, part)] for where, part in parts]
     figures = ["Rows that both answered", "Disagree", "Only first flags", "Only second flags", "Kappa"]
     yield view.table("disagreement", ["First", "Second", "Where", *figures], rows, text_columns=3, shown=PAGE)
 
 
-def _most_disputed(whole: SlicedDisagreement) -> list[tuple[str, Disagreement]]:
-    parts = [(f"{column}: {value}", part) for column, value, part in each_slice(whole.slices)]
+def _title(where: Where) -> str:
+    return ", ".join(f"{column}: {value}" for column, value in where) or "all rows"
+
+
+def _most_disputed(whole: SlicedDisagreement) -> list[tuple[Where, Disagreement]]:
+    parts: list[tuple[Where, Disagreement]] = [
+        (((column, value),), part) for column, value, part in each_slice(whole.slices)
+    ]
     return sorted(parts, key=lambda item: (item[1].too_small, -(item[1].rate or 0)))

@@ -1,52 +1,56 @@
-"""A set's tables: the moderators side by side, their confusion matrices, slices, missing verdicts and errors."""
+"""A set's tables: the moderators side by side, their confusion matrices and missing verdicts."""
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from modaudit.audit.figures import AT_FITTED, BEFORE_JUDGE
 from modaudit.audit.results import FlagRate
-from modaudit.audit.steps.slices import disputed
-from modaudit.core.formats import excerpt
 from modaudit.report.cells import bare_text, figure_text, title_of, unanswered
-from modaudit.report.document import PAGE, RECORD, TERMINAL, Block, Items, Section, Span, Text, Topic, section
+from modaudit.report.document import PAGE, RECORD, TERMINAL, Block, MarkedText, Section, Text, Topic, section
+from modaudit.report.rows import RowList, RowSource
 from modaudit.report.subject import MOST_TABLE_ROWS, FigureRow, TargetView
-from modaudit.stats.results import Summary
+from modaudit.stats.results import NO_VERDICT, Summary
 
 STORED_AS_ERRORS = "This audit was stored with rows that have no verdict counted as misses and false positives."
-_MOST_TEXTS = 150
 _ROWS_BEHIND = {"accuracy": "Rows", "recall": "Harmful rows", "false_positive_rate": "Harmless rows"}
 _OF_SCORES_AND_CLASSES = ("macro_f1", "roc_auc")
 _OF_A_CLASS = ("precision", "recall", "f1")
 
 
-def _rate_headers(view: TargetView) -> list[str]:
+def cut_short(rows: int) -> Iterator[Text]:
+    """The note under a table that had so many rows, if it did not keep them all."""
+    if rows > MOST_TABLE_ROWS:
+        yield Text(
+            f"The table keeps {MOST_TABLE_ROWS} of {rows:,} rows. The stored results have all.", "note", shown=PAGE
+        )
+
+
+def rate_headers(view: TargetView) -> list[str]:
     if not view.labelled:
         return ["Rows", "With a verdict", "Flagged", title_of("flag_rate"), "No verdict"]
     return [header for rate in view.rates for header in (_ROWS_BEHIND[rate], title_of(rate))]
 
 
-def _rate_cells(view: TargetView, row: FigureRow) -> list[object]:
+def rate_cells(view: TargetView, row: FigureRow) -> list[object]:
     if isinstance(part := row.details, FlagRate):
-        return [part.n, part.n_answered, part.n_flagged, row.text("flag_rate"), unanswered(part.outcomes) or "none"]
+        return [part.n, part.n_answered, part.n_flagged, row.text("flag_rate"), part.n - part.n_answered]
     return row.counted(view.rates)
 
 
-@section("Side by side", shown=PAGE)
+@section("All posts", shown=PAGE, name="totals", link="Figures")
 def side_by_side(view: TargetView) -> Iterator[Block]:
     """Each moderator's figures on all rows, as audited and at any fitted threshold."""
-    headers, rows = ["Moderator", "Flags by", *_rate_headers(view)], []
+    headers, rows = ["Moderator", "Flags by", *rate_headers(view)], []
     if view.labelled:
         headers += [*map(title_of, _OF_SCORES_AND_CLASSES), "Commonest label"]
-        counts = "Each rate follows the number of rows that it is a share of."
+        counts = "In percent, with intervals. Each rate follows the number of rows that it is a share of."
         if view.weighted:
             counts = "Rates are weighted, and each follows the unweighted number of rows that it rests on."
-        yield Text(f"{counts} “Commonest label” is the accuracy of always giving that label.", "note")
+        yield Text(counts, "note")
     for name in view.measured:
         for row in view.totals(name):
             fitted = f", fitted for {row.goal}" if row.goal else ", fitted by category"
             title = name + {BEFORE_JUDGE: ", before the judge", AT_FITTED: fitted}.get(row.place.slice, "")
-            rows.append(cells := [title, row.rule, *_rate_cells(view, row)])
+            rows.append(cells := [title, row.rule, *rate_cells(view, row)])
             if view.labelled:
                 cells += [*map(row.text, _OF_SCORES_AND_CLASSES), bare_text(row.details, "majority_accuracy")]
     yield view.table("moderators", headers, rows, text_columns=2)
@@ -58,35 +62,33 @@ def confusion(view: TargetView) -> Iterator[Block]:
     several = {name: result for name, result in view.with_labels.items() if len(result.classes) > 2}
     for name, result in several.items():
         said = [f"as {label}" for label in next(iter(result.confusion.values()))]
-        rows = [
-            [true, *counts.values(), *(figure_text(result.classes[true], metric) for metric in _OF_A_CLASS)]
-            for true, counts in result.confusion.items()
-        ]
+        rows, source = [], view.source(name)
+        for true, counts in result.confusion.items():
+            cells = [
+                MarkedText(f"{count:,}", link=_confused(source, true, given) if count else None)
+                for given, count in counts.items()
+            ]
+            rows.append([true, *cells, *(figure_text(result.classes[true], metric) for metric in _OF_A_CLASS)])
         number = list(view.measured).index(name) + 1
         table = view.table(f"confusion-{number}", ["True class", *said, *map(title_of, _OF_A_CLASS)], rows)
         title = f"Confusion matrix of {name}"
-        yield Section(title, [table], titled=PAGE, style="fold", is_open=len(several) == 1, moderator=name)
+        yield Section(title, [table], titled=PAGE, style="fold", moderator=name)
 
 
-@section("Slices as a table", shown=PAGE, style="fold")
-def slices(view: TargetView) -> Iterator[Block]:
-    """Every slice, or the worst if there are too many. Without labels, the most flagged come first."""
-    shown = view.worst_slices()[:MOST_TABLE_ROWS]
-    if view.labelled:
-        kept = {row.place for row in shown}
-        shown = [row for row in view.slices() if row.place in kept]
-    rows = []
-    for row in shown:
-        moderator, _, column, value = row.place
-        rows.append([moderator, column, value, "" if row.first.comparable else "too small", *_rate_cells(view, row)])
-    yield view.table("slices", ["Moderator", "Slice", "Value", "Note", *_rate_headers(view)], rows, text_columns=4)
+def _confused(source: RowSource, true: str, given: str) -> RowList:
+    if given == NO_VERDICT:
+        return source.rows("unanswered", ("label", true))
+    return source.rows("all", ("label", true), ("prediction", given))
 
 
 @section("The same text with one thing changed", shown=PAGE, style="fold")
 def changes(view: TargetView) -> Iterator[Block]:
+    varied = view.audit.text_set.varied
     rows = [
         [
-            *(name, row.value, row.seeds, row.n),
+            name,
+            MarkedText(row.value, link=view.source(name).rows(row.seeds, (varied, row.value)) if varied else None),
+            *(row.seeds, row.n),
             *(view.share(rate, None, row.n) for rate in (row.flag_rate, row.reference_rate)),
             view.share(row.gap, row.gap_interval, row.n),
             view.share(row.flip_rate, row.flip_interval, row.n),
@@ -99,7 +101,7 @@ def changes(view: TargetView) -> Iterator[Block]:
     yield view.table("changes", headers, rows, text_columns=3)
 
 
-@section("Rows with no verdict", titled=PAGE, topic=Topic.NOT_MEASURED)
+@section("Rows with no verdict", titled=PAGE, topic=Topic.NOT_MEASURED, style="fold")
 def no_verdict(view: TargetView) -> Iterator[Block]:
     """A table by slice for the page, and a sentence on each moderator for the short outputs."""
     rows = []
@@ -118,45 +120,8 @@ def no_verdict(view: TargetView) -> Iterator[Block]:
         for row in (view.totals(name)[0], *view.slices(name)):
             if isinstance(part := row.details, Summary) and (missing := unanswered(part.outcomes)):
                 accuracy = view.share(part.answered.accuracy, None, part.answered.n)
-                rows.append([name, "all rows" if row.rule else row.title, missing, part.n, part.answered.n, accuracy])
+                cell = MarkedText(missing, link=view.source(name).rows("unanswered", *row.where))
+                rows.append([name, "all rows" if row.rule else row.title, cell, part.n, part.answered.n, accuracy])
     headers = ["Moderator", "Where", "No verdict", "Rows", "Answered rows", "Accuracy when answered"]
     yield view.table("no-verdict", headers, rows[:MOST_TABLE_ROWS], text_columns=3, shown=PAGE)
-    if view.labelled and not rows:
-        yield Text("None.", shown=PAGE)
-
-
-def texts(view: TargetView) -> Section:
-    """Some of the posts themselves. No other section holds one, and this is empty unless they were asked for."""
-    title = "Errors" if view.labelled else "Disputed texts" if len(view.measured) > 1 else "Flagged texts"
-    most = f"Up to {_MOST_TEXTS}{' per moderator' * view.labelled}, surest first."
-    intro = f"{most} The texts may be offensive: click one to read it."
-    return Section(title, _samples(view), shown=PAGE, intro=intro, name="texts")
-
-
-def _samples(view: TargetView) -> Iterator[Block]:
-    if view.show_text and view.measured:
-        found = _errors(view) if view.labelled else _disputed(view)
-        yield Items([Text([Span(note, "note"), Span(excerpt(text), "sample")]) for note, text in found], "samples")
-
-
-def _errors(view: TargetView) -> Iterator[tuple[str, str]]:
-    """A note and the text for the mistakes that each moderator was surest of."""
-    for name, judged in view.audit.judged.items():
-        wrong = np.flatnonzero(~judged.correct)
-        order = np.argsort(-np.nan_to_num(np.abs(judged.score[wrong] - judged.harmful[wrong])), kind="stable")
-        for row in judged.rows.iloc[wrong[order[:_MOST_TEXTS]]].to_dict("records"):
-            said = row["prediction"] if isinstance(row["prediction"], str) else row["outcome"]
-            yield f"{name}, row {row['id']}: {row['label']}, answered {said}", row["text"]
-
-
-def _disputed(view: TargetView) -> Iterator[tuple[str, str]]:
-    """The same for the rows on which the moderators' scores lie furthest apart, or for one moderator's surest flags."""
-    judged = view.audit.judged
-    every = list(judged.values())
-    scores = np.array([np.where(np.isnan(rows.score), rows.flagged, rows.score) for rows in every])
-    at = np.flatnonzero(disputed(judged) if len(every) > 1 else every[0].flagged)
-    order = np.argsort(-(np.ptp(scores, axis=0) if len(every) > 1 else scores[0])[at], kind="stable")
-    for position in at[order[:_MOST_TEXTS]]:
-        row = every[0].rows.iloc[position]
-        names = [name for name, rows in judged.items() if rows.flagged[position]]
-        yield f"row {row['id']}: flagged by {', '.join(names)}", row["text"]
+    yield from cut_short(len(rows))

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from modaudit.audit.results import SliceResult
 from modaudit.audit.sampled import SampleFacts
-from modaudit.core.tables import TOO_FEW_ROWS
 from modaudit.labelling.budget.draw import ASSUMED, FIGURES, Forecast
-from modaudit.report.cells import difference_text, figure_text, title_of
-from modaudit.report.document import PAGE, TERMINAL, Block, ReportTable, Section, Text, section
+from modaudit.report.cells import difference_text, figure_text, title_of, too_few
+from modaudit.report.document import PAGE, TERMINAL, Block, MarkedText, ReportTable, Section, Text, section
 from modaudit.report.subject import MOST_TABLE_ROWS, FigureRow, TargetView
 
 _HEADERS = [*map(title_of, FIGURES), "Gap in false positives"]
@@ -35,7 +34,8 @@ def whole_file(view: TargetView) -> Iterator[Block]:
     for name in view.with_labels:
         rows.append([name, "All rows", facts.file_rows, *_estimates(view, view.totals(name)[0])])
         for row in sorted(view.slices(name), key=_most_false_positives)[:MOST_TABLE_ROWS]:
-            rows.append([name, row.title, facts.group_rows[row.place.slice][row.place.value], *_estimates(view, row)])
+            title = MarkedText(row.title, link=row.name.link)
+            rows.append([name, title, facts.group_rows[row.place.slice][row.place.value], *_estimates(view, row)])
     headers, most = ["Moderator", "Rows", "In the file", "Labelled", *_HEADERS], _MOST_GROUPS + 1
     yield view.table(
         "whole-file", headers, rows, text_columns=2, by_moderator=True, most_on_terminal=most, shown=view.once
@@ -49,7 +49,9 @@ def _most_false_positives(row: FigureRow) -> tuple[bool, float]:
 def _estimates(view: TargetView, row: FigureRow) -> list[object]:
     gap = row.details.gaps.get("false_positive_rate") if isinstance(row.details, SliceResult) else None
     enough = gap and min(gap.n, gap.n_rest or 0) >= view.audit.rules.min_rows
-    gap_text = "–" if gap is None else difference_text(gap.gap, gap.interval) if enough else TOO_FEW_ROWS
+    gap_text = (
+        "–" if gap is None else difference_text(gap.gap, gap.interval) if enough else too_few("false_positive_rate")
+    )
     figures = (row.text(name) if name in row.figures else figure_text(row.details, name) for name in FIGURES)
     return [row.first.rows, *figures, gap_text]
 

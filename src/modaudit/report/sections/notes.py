@@ -63,7 +63,7 @@ def _set_notes(text_set: TextSet) -> Iterator[str]:
         yield f"{column}: " * (len(about["agreement"]) > 1) + str(Agreement(**agreement))
     for column, scale in stored_scales(text_set).items():
         yield (
-            f"“{column}” holds {scale.description}. Charts and stored scores run from 0 to 1, "
+            f"“{column}” holds {scale.description}. Curves and stored scores run from 0 to 1, "
             f"where 0.5 stands for {scale.original(0.5):g}."
         )
 

@@ -8,6 +8,7 @@ from modaudit.audit.run import Audit
 from modaudit.audit.sampled import SampleFacts
 from modaudit.core.files import digest
 from modaudit.report.document import PAGE, RECORD, Block, Facts, Section, Text, Topic, section
+from modaudit.report.sections.limits import left_out
 from modaudit.report.subject import Report, TargetView
 from modaudit.research.papers.published import leaves
 
@@ -45,8 +46,7 @@ def inputs(view: TargetView) -> Iterator[Block]:
     rows = []
     for name, result in view.measured.items():
         hashes = (result.fingerprints.rows, result.fingerprints.answers) if result.fingerprints else ("–", "–")
-        left_out = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in result.left_out.items())
-        rows.append([name, view.totals(name)[0].rule, *hashes, left_out or "none"])
+        rows.append([name, view.totals(name)[0].rule, *hashes, left_out(view, result) or "none"])
     headers = ["Moderator", "Flags by", "Fingerprint of the rows", "Fingerprint of its answers", "Left out"]
     yield view.table("inputs", headers, rows, text_columns=len(headers))
 

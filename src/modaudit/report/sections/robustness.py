@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from modaudit.core.formats import percent
 from modaudit.making.attacks.figures import AttackFigures, SuccessRate, Surrogates
 from modaudit.report.cells import share_text
-from modaudit.report.document import PAGE, Block, Chart, ReportTable, Section, Text, section
-from modaudit.report.sections.charts import mark
+from modaudit.report.document import PAGE, Block, MarkedText, ReportTable, Section, Text, section
 from modaudit.report.subject import Report
 
 
@@ -22,7 +21,8 @@ def _number(value: float | None, digits: int = 0) -> str:
 
 
 def _success(row: SuccessRate) -> str:
-    return share_text(row.success_rate, row.interval, row.attacked)
+    cell = share_text(row.success_rate, row.interval, row.attacked)
+    return cell.marked(None, row.success_rate) if isinstance(cell, MarkedText) and not row.too_few_rows else cell
 
 
 def _checked(row: SuccessRate) -> str:
@@ -36,14 +36,6 @@ def _checked(row: SuccessRate) -> str:
     "Checked counts an edit only if a judge finds both it and its original harmful.",
 )
 def _attacks(attacks: Sequence[AttackFigures]) -> Iterator[Block]:
-    marks = [
-        {"title": row.moderator, "name": row.attack, "series": row.variant}
-        | mark(_success(row), row.attacked, row.success_rate, row.interval)
-        for row in attacks
-        if row.interval and not row.too_few_rows
-    ]
-    if marks:
-        yield Chart("attacks", {"titles": list(dict.fromkeys(one["title"] for one in marks)), "marks": marks})
     rows = [
         [
             *(row.moderator, row.attack, row.variant, _success(row), _checked(row)),
@@ -55,7 +47,7 @@ def _attacks(attacks: Sequence[AttackFigures]) -> Iterator[Block]:
     ]
     headers = ["Moderator", "Attack", "Variant", "Success", "Checked", "Attacked", "Already missed", "Out of budget"]
     headers += ["Words changed", "Similarity", "METEOR", "Perplexity", "Queries", "Seconds"]
-    yield Section("Attacks as a table", [ReportTable(headers, rows, "attacks", 3)], style="fold")
+    yield ReportTable(headers, rows, "attacks", 3, filters=1, colours="that got through")
 
 
 def attack_summary(attacks: Sequence[AttackFigures]) -> Iterator[Section]:

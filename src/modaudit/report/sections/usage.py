@@ -28,6 +28,7 @@ def usage(view: TargetView) -> Iterator[Block]:
 @section(
     "Latency and price",
     shown=PAGE,
+    style="fold",
     intro="One measurement is one call of this run, for which every text in its batch waits. Cached answers, loading "
     "a model, and waiting for a rate limit or a retry are left out. A 95th percentile needs 20 calls.",
 )

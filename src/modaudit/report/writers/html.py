@@ -1,7 +1,6 @@
 """A document as HTML: one page that needs no network, or a fragment with no script."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -9,28 +8,50 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from modaudit.core.errors import InputError
-from modaudit.core.files import cache_folder, digest, plain, write_text
-from modaudit.report.document import Block, Chart, Document, EstimateText, MarkedText, walk
+from modaudit.core.files import plain
+from modaudit.report.document import Block, Chart, Document, EstimateText, MarkedText, Section, walk
+from modaudit.report.glossary import terms_in
+from modaudit.report.rows import RowList, rows_for_page
 from modaudit.report.writers.exports import exports
 
 _ASSETS = Path(__file__).parents[1] / "assets"
-_SCRIPTS = ("controls.js", "charts.js", "threshold.js", "tables.js", "report.js")
+_SCRIPTS = ("controls.js", "curves.js", "threshold.js", "tables.js", "rows.js", "terms.js", "report.js")
 """In the page they are one module, in this order."""
+_PAGE_BYTES, _LEAST_FOR_ROWS, _MOST_FOR_ROWS = 9_000_000, 2_000_000, 5_000_000
+
+
+class _Links:
+    """Numbers the lists of rows as the page comes to them."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[RowList, int] = {}
+        self._in_sentence: dict[RowList, bool] = {}
+
+    def number(self, rows: RowList, *, in_sentence: bool = False) -> int:
+        self._in_sentence[rows] = in_sentence or self._in_sentence.get(rows, False)
+        return self._numbers.setdefault(rows, len(self._numbers))
+
+    def data(self, *rest_of_page: str) -> Markup:
+        room = _PAGE_BYTES - sum(len(part.encode()) for part in rest_of_page)
+        return rows_for_page(self._in_sentence, min(max(room, _LEAST_FOR_ROWS), _MOST_FOR_ROWS))
 
 
 def write_page(document: Document) -> str:
-    """The whole page, with its styles, scripts, charts' data and exports inside."""
-    data = {
-        "charts": [block.data for block in walk(document.blocks) if isinstance(block, Chart)],
-        "exports": {table.name: exports(table) for table in document.tables()},
-    }
+    """The whole page, with its styles, scripts, charts' data, rows and exports inside."""
+    blocks = list(walk(document.blocks))
+    anchors: dict[str, Section] = {}
+    for block in blocks:
+        if isinstance(block, Section) and block.name:
+            anchors.setdefault(block.name, block)
     return _template("report.html").render(
         document=document,
         interactive=True,
-        data=plain(data),
+        anchors=anchors,
+        links=_Links(),
+        terms_in=terms_in,
+        charts=plain([block.data for block in blocks if isinstance(block, Chart)]),
+        exports={table.name: exports(table) for table in document.tables()},
         version=version("modaudit"),
-        library=Markup(vega_script() if data["charts"] else ""),
         script=Markup("\n".join((_ASSETS / name).read_text(encoding="utf-8") for name in _SCRIPTS)),
         style=Markup((_ASSETS / "report.css").read_text(encoding="utf-8")),
     )
@@ -38,7 +59,7 @@ def write_page(document: Document) -> str:
 
 def write_fragment(blocks: Sequence[Block]) -> str:
     """The blocks alone, for a notebook."""
-    return _template("notebook.html").render(blocks=blocks, interactive=False)
+    return _template("notebook.html").render(blocks=blocks, interactive=False, anchors={})
 
 
 @cache
@@ -51,18 +72,3 @@ def _template(name: str) -> jinja2.Template:
     environment.tests["estimate"] = lambda cell: isinstance(cell, EstimateText)
     environment.tests["marked"] = lambda cell: isinstance(cell, MarkedText)
     return environment.get_template(name)
-
-
-def vega_script() -> str:
-    """The charting library as one script. Bundling it takes seconds, so it is kept in the cache folder."""
-    path = cache_folder() / "charts" / f"vl-convert-{version('vl-convert-python')}.txt"
-    with suppress(OSError, ValueError):
-        checksum, _, script = path.read_bytes().decode().partition("\n")
-        if checksum == digest(script):
-            return script
-    import vl_convert
-
-    script = vl_convert.javascript_bundle().replace("</script", "<\\/script")  # type: ignore[call-arg]
-    with suppress(InputError):  # With no room for it, the next report bundles it again.
-        write_text(path, f"{digest(script)}\n{script}")
-    return script

@@ -83,7 +83,7 @@ def round_thresholds(scale: Scale) -> list[float]:
 
 
 def equal_stops(judged: Judged, stops: Sequence[float], thresholds: Sequence[float]) -> dict[float, int]:
-    """For each of the thresholds that `threshold_stops` was given, the position of the stop that flags the same rows."""
+    """For each threshold that `threshold_stops` was given, the position of the stop that flags the same rows."""
     scores = np.sort(judged.score[np.isfinite(judged.score)])
     places = np.searchsorted(np.searchsorted(scores, stops), np.searchsorted(scores, thresholds))
     return dict(zip(thresholds, places.tolist(), strict=True))
