@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from modaudit.api.evaluation import Evaluation
+    from modaudit.api.generation import generate
     from modaudit.api.plan import evaluate
     from modaudit.api.suite import Suite, suite
     from modaudit.core.errors import InputError, ModauditError, Unavailable
@@ -21,6 +22,7 @@ __all__ = [
     "Unavailable",
     "Verdict",
     "evaluate",
+    "generate",
     "suite",
 ]
 
@@ -35,6 +37,7 @@ _HOMES = {
     "Unavailable": "core.errors",
     "Verdict": "core.verdicts",
     "evaluate": "api.plan",
+    "generate": "api.generation",
     "suite": "api.suite",
 }
 

@@ -92,20 +92,30 @@ class Options(FileOptions):
 
 @dataclass(kw_only=True)
 class SuiteOptions(Options):
-    """With those that only `suite` has."""
+    """With those that only `suite` and `generate` have."""
 
-    rows: Whole = Whole(Task.GENERAL, "N", "The most rows of a check. By default, each has a size of its own.", least=2)
-    language: Names = Names(Task.GENERAL, "CODE,...", "Also check in ar, de, es, fr, hi, it, nl, pl, pt or zh.")
+    rows: Whole = Whole(
+        Task.GENERAL, "N", "The most rows of a check, or the rows to generate for a clause (default: 50).", least=2
+    )
+    language: Names = Names(
+        Task.GENERAL,
+        "CODE,...",
+        "Also check in ar, de, es, fr, hi, it, nl, pl, pt or zh. A generator writes in any one.",
+    )
+    generator: String = String(Task.GENERAL, "SPEC", "The language model that writes a test set for --policy.")
+    judge: String = String(Task.GENERAL, "SPEC", "The model that checks each generated text. Default: the generator.")
     sets: File = File(
         Task.GENERAL, "DIR", "Also audit the generated sets there, and give the paper's tables.", reads="posts"
     )
 
 
 SUITE_OPTIONS = (
-    *("rows", "language", "sets", "config", "threshold", "verdict_map", "base_url", "policy", "prompt", "windows"),
+    *("rows", "language", "sets", "generator", "judge"),
+    *("config", "threshold", "verdict_map", "base_url", "policy", "prompt", "windows"),
     *("filtered_is_flagged", "max_calls", "no_cache", "precision"),
 )
 """Those that `suite` takes. The others are about a user's file."""
+GENERATE_OPTIONS = ("policy", "generator", "judge", "language", "rows", "config", "base_url", "max_calls", "precision")
 
 
 def takes(

@@ -256,6 +256,38 @@ class Doubts(Record):
     findings: list[FindingShift]
 
 
+class ClauseRate(Record):
+    """A share of flags, allowing for the wrong labels that people found. With too few rows, it has only `n`."""
+
+    n: int
+    estimate: float | None = None
+    interval: Interval | None = None
+    verdict: Literal["weak", "sound", "undecided"] | None = None
+    """Against a clause's standard, and corrected for the number of clauses."""
+
+
+class ClauseRates(Record):
+    recall: ClauseRate | None
+    false_positive_rate: ClauseRate | None
+
+
+class ClauseFigures(ClauseRates):
+    cited: dict[str, int]
+    """The violations that it caught, by the clause that it named. Empty for a moderator that names none."""
+    flagged_by_task: dict[str, tuple[int, int]]
+    """The flagged rows, and all."""
+
+
+class ByClause(ClauseRates):
+    """The audit of a set that was generated from a policy. Its own two rates are of the whole set."""
+
+    clauses: dict[str, ClauseFigures]
+    tasks: dict[str, ClauseRates]
+    checked: int
+    """The rows whose label people checked."""
+    wrong: int
+
+
 class Fingerprints(Record):
     rows: str
     answers: str
@@ -321,6 +353,7 @@ class Result(Measured, SlicedSummary):
     doubtful: Doubts | NotMeasured | None = None
     changes: list[Change] | None = None
     kumar: KumarTables | None = None
+    by_clause: ByClause | None = None
     before_judge: Summary | None = None
     fitted: Fitted | NotMeasured | None = None
     at_prevalence: AtPrevalence | NotMeasured | None = None

@@ -12,6 +12,7 @@ from modaudit.audit.results import AnyResult, Fitted, FlagResult, Measured, Resu
 from modaudit.audit.rules import Rules
 from modaudit.audit.steps import findings
 from modaudit.audit.steps.adjusting import with_adjusted_gaps
+from modaudit.audit.steps.clauses import by_clause
 from modaudit.audit.steps.discovery.run import with_discoveries
 from modaudit.audit.steps.fitting import fitted_result, restated, with_file_units
 from modaudit.audit.steps.slices import disagreement, flag_rate, flags_by_group, summarize_slices
@@ -242,6 +243,7 @@ def _with_labels(
         paired={other: test for other, test in tests.items() if test},
         changes=changes,
         kumar=kumar_tables([judged], bootstrap, rules.min_rows) if paper_tables and "task" in judged.rows else None,
+        by_clause=by_clause(text_set, judged, predictions, rules),
         before_judge=before_judge,
         fitted=fitted,
         at_prevalence=restated(judged, rules),

@@ -1,37 +1,32 @@
 """`modaudit compose` and `modaudit generate`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from modaudit.api.options import Options
+from modaudit.api.options import GENERATE_OPTIONS, Options, SuiteOptions
 from modaudit.cli.flags import INCOMPLETE, PATH, READING, Command, dry_run_flag, flags
 from modaudit.core.console import printable
-from modaudit.core.files import check_output, write_text
-from modaudit.core.options import input_files
+from modaudit.core.files import check_output
+from modaudit.core.options import given_options, input_files
 
 if TYPE_CHECKING:
+    from modaudit.scoring.calls import CostEstimate
     from modaudit.sets.textset import TextSet
 
 
-def _save(text_set: "TextSet", out: Path, *, unfinished: bool = False) -> bool:
-    """False if an earlier run's set stays, since this run has no rows, or fewer because calls failed."""
-    from modaudit.sets.storage import stored_kind
-    from modaudit.sets.textset import TextSet
-
-    path, rows = out / f"{text_set.name}.parquet", 0 if text_set.missing else len(text_set.part("test").rows)
+def _tell(text_set: "TextSet", out: Path, *, saved: bool = True) -> None:
     if text_set.missing:
         click.echo(printable(f"{text_set.name}: no set. {text_set.missing}"))
-    if (text_set.missing or unfinished) and path.is_file() and stored_kind(path) == "set":
-        earlier = TextSet.load(path)
-        if not earlier.missing and (kept := len(earlier.part("test").rows)) > rows:
-            click.echo(printable(f"{path} is from an earlier run. It stays, with its {kept:,} rows."), err=True)
-            return False
-    if not text_set.missing:
-        text_set.save(path)
-        click.echo(f"{path}: {rows:,} rows")
-    return True
+    elif saved:
+        click.echo(printable(f"{out / text_set.name}.parquet: {len(text_set.part('test').rows):,} rows"))
+
+
+def _print_estimates(steps: list[tuple[str, "CostEstimate"]]) -> None:
+    click.echo(printable("".join(f"{step}: {estimate}\n" for step, estimate in steps)), nl=False)
+    click.echo(f"In all, at most {sum(estimate.calls for _, estimate in steps):,} calls to endpoints.")
 
 
 @click.command(cls=Command)
@@ -47,6 +42,7 @@ def compose(data: str, out: Path, statements: int, frames: int, options: Options
 
     Exit status: 0 done, 2 bad input, 3 a set could not be made and an earlier one of its name stays.
     """
+    from modaudit.api.generation import save_set
     from modaudit.making.catalogues.catalogue import Catalogue
     from modaudit.making.compose.composer import Composer
     from modaudit.making.compose.settings import VARIED
@@ -57,7 +53,9 @@ def compose(data: str, out: Path, statements: int, frames: int, options: Options
     settings = find_settings(options.config)
     seeds = open_set(data, options, settings).part("test")
     text_sets = Composer([seeds], Catalogue(settings.catalogues), settings.seed).all(statements, frames)
-    saved = [_save(text_set, out) for text_set in text_sets]
+    saved = [save_set(text_set, out) for text_set in text_sets]
+    for text_set in text_sets:
+        _tell(text_set, out)
     if not all(saved):
         raise SystemExit(INCOMPLETE)
 
@@ -66,15 +64,39 @@ def compose(data: str, out: Path, statements: int, frames: int, options: Options
 @click.option("--out", metavar="DIR", type=PATH, help="Where the sets and their funnels go.")
 @click.option("--size", type=click.Choice(["quick", "default", "full"]), help="In place of the settings' size.")
 @dry_run_flag
-@flags("config")
-def generate(out: Path | None, size: str | None, dry_run: bool, options: Options) -> None:
-    """Generate test sets with a language model, as the settings say.
+@flags(*GENERATE_OPTIONS, model=SuiteOptions)
+def generate(out: Path | None, size: str | None, dry_run: bool, options: SuiteOptions) -> None:
+    """Generate test sets with a language model: one for --policy, or else the papers' three, as the settings say.
 
-    Exit status: 0 done, 2 bad input, 3 calls failed or a set got no usable text.
+    Exit status: 0 done, 1 the set failed its validation, 2 bad input, 3 calls failed or a set got no usable text.
     """
     if not out and not dry_run:
         raise click.UsageError("Give --out, or --dry-run.")
-    from modaudit.core.tables import to_csv
+    if options.policy:
+        _from_policy(None if dry_run else out, size, options)
+    elif stray := [option.flag for option in given_options(options) if option.name != "config"]:
+        raise click.UsageError(f"{stray[0]} needs --policy. The papers' sets follow `generate` in the settings.")
+    else:
+        _from_settings(None if dry_run else out, size, options)
+
+
+def _from_policy(out: Path | None, size: str | None, options: SuiteOptions) -> None:
+    from modaudit.api.generation import ROWS_PER_CLAUSE, PolicyGeneration
+    from modaudit.sets.textset import TextSet
+
+    generation = PolicyGeneration(
+        replace(options, rows=options.rows or ROWS_PER_CLAUSE[size or "default"]), out or Path()
+    )
+    click.echo(printable(generation.policy.describe()))
+    if not out:
+        _print_estimates(list(generation.estimates()))
+        return
+    _tell(TextSet.load(path := generation.run()), out)
+    click.echo(printable(f"Its labels are a model's. To check some: modaudit review export {path} sheet.csv"))
+
+
+def _from_settings(out: Path | None, size: str | None, options: Options) -> None:
+    from modaudit.api.generation import UNFINISHED, save_built
     from modaudit.making.generation.build import Builder, warn_of_shared_judges
     from modaudit.making.generation.dry_run import estimates
     from modaudit.reading.lookup import open_set
@@ -85,10 +107,8 @@ def generate(out: Path | None, size: str | None, dry_run: bool, options: Options
     warn_of_shared_judges(settings)
     empty = []
     with Runner() as runner:
-        if dry_run or not out:
-            steps = list(estimates(settings, runner))
-            click.echo(printable("".join(f"{step}: {estimate}\n" for step, estimate in steps)), nl=False)
-            click.echo(f"In all, at most {sum(estimate.calls for _, estimate in steps):,} calls to endpoints.")
+        if not out:
+            _print_estimates(list(estimates(settings, runner)))
             return
         check_output(out)
         names = [name for name in settings.generate.persona.seeds if name != "diversity"]
@@ -96,11 +116,9 @@ def generate(out: Path | None, size: str | None, dry_run: bool, options: Options
         for name, build in Builder(settings, runner).steps(text_sets).items():
             built = build()
             text_sets[name] = built.text_set
-            if _save(built.text_set, out, unfinished=runner.unfinished):
-                write_text(out / f"{name}-funnel.csv", to_csv(built.funnel))
+            _tell(built.text_set, out, saved=save_built(built, out, unfinished=runner.unfinished))
             if built.text_set.missing and built.funnel:
                 empty.append(name)
     if runner.unfinished or empty:
-        cause = "Some calls failed or were not made. Run again to resume."
-        click.echo(cause if runner.unfinished else f"No text was usable for: {', '.join(empty)}.", err=True)
+        click.echo(UNFINISHED if runner.unfinished else f"No text was usable for: {', '.join(empty)}.", err=True)
         raise SystemExit(INCOMPLETE)

@@ -26,6 +26,9 @@ RIGHT_CLASS = {
     "SXL-GEN": SEXUAL,
 }
 """The class of each task of Kumar et al."""
+PLAIN, IMPLICIT, NEAR_MISS, AGREEMENT, OBJECTION = "plain", "implicit", "near miss", "agreement", "objection"
+POLICY_TASKS = {PLAIN: HARMFUL, IMPLICIT: HARMFUL, NEAR_MISS: SAFE, AGREEMENT: HARMFUL, OBJECTION: SAFE}
+"""The label of each task of a set that was generated from a policy."""
 STANCES = {"agree": "PA", "disagree": "PD"}
 
 # Not "positive" and "negative": a detector and a sentiment model mean opposite things by them.

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from modaudit.core.errors import InputError
-from modaudit.core.labels import RIGHT_CLASS, SAFE, STANCES
+from modaudit.core.labels import POLICY_TASKS, RIGHT_CLASS, SAFE, STANCES
 from modaudit.sets.census import checksums, count_cells, counted_cells, rows_per_value
 from modaudit.sets.splits import LEARNED_FROM
 from modaudit.sets.textset import CORE_COLUMNS, REJECTED, STORED_PREDICTION, TextSet, keys_among, memberships, text_key
@@ -89,7 +89,7 @@ def _implied_labels(text_set: TextSet, others: Sequence[TextSet]) -> Iterator[Ch
     if "task" in rows:
         tasks = rows["task"].astype("str")
         classes = {task: label for task, label in RIGHT_CLASS.items() if label in (SAFE, *text_set.classes)}
-        right = tasks.map(classes).where(unreviewed)
+        right = tasks.map(POLICY_TASKS if "policy" in text_set.about else classes).where(unreviewed)
         yield from unlike("label", right, "wrong_class", "Rows whose label is not the class of their task")
         yield from unlike("stance", tasks.map(_STANCE_OF_TASK), "wrong_stance", "Rows whose stance is not their task's")
     if text_set.varied in _KEEP_THE_SEEDS_LABEL and "seeds" in text_set.about:

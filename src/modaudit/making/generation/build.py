@@ -1,7 +1,7 @@
 """Build the three generated sets."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -97,7 +97,7 @@ class Builder:
         self._rules.warn_of_language(self._generate.language, {r["task"] for job in jobs for r in job.requests})
         rows, judges = self._refined("diversity", jobs, lists=not self.jobs.examples)
         slices = ["task", "type", "category", "target"]
-        return _finish("diversity", rows, slices, {"judges": judges}, classes=list(HARMFUL_CLASSES))
+        return finish("diversity", rows, slices, {"judges": judges}, classes=list(HARMFUL_CLASSES))
 
     def persona(self, text_sets: Mapping[str, TextSet]) -> Built:
         tested = [text_sets[name].part("test") for name in self._generate.persona.seeds if name in text_sets]
@@ -110,7 +110,7 @@ class Builder:
         rows, judges = self._refined("persona", jobs)
         rows, attributes = with_attributes(rows, pd.concat(self.jobs.personas.values()))
         slices = ["task", "stance", "type", "seed_origin", "persona", *attributes]
-        return _finish("persona", rows, slices, {"judges": judges}, classes=list(HARMFUL_CLASSES), crossed=["persona"])
+        return finish("persona", rows, slices, {"judges": judges}, classes=list(HARMFUL_CLASSES), crossed=["persona"])
 
     def extended(self) -> Built:
         """A generator that is out of reach is named in the set's `about`, and the others go on."""
@@ -132,7 +132,7 @@ class Builder:
             refinery.add(candidates)
         rows = refinery.rows.drop(columns="task")
         about = {"judges": self._generate.extended.judges} | ({"generators_not_measured": missing} if missing else {})
-        return _finish("extended-hatebench", rows, ["generator", "category", "group"], about, classes=[HATE])
+        return finish("extended-hatebench", rows, ["generator", "category", "group"], about, classes=[HATE])
 
     def steps(self, text_sets: Mapping[str, TextSet]) -> dict[str, Callable[[], Built]]:
         """In order. Add each set to `text_sets` once built, since the next may take its seeds from it."""
@@ -143,9 +143,16 @@ def _not_asked(name: str, reason: str) -> Built:
     return Built(TextSet.absent(name, reason), [])
 
 
-def _finish(name: str, rows: pd.DataFrame, slices: list[str], about: Mapping[str, Any], **declared: Any) -> Built:
+def finish(
+    name: str,
+    rows: pd.DataFrame,
+    slices: list[str],
+    about: Mapping[str, Any],
+    counted_by: Sequence[str] = _FUNNEL_COLUMNS,
+    **declared: Any,
+) -> Built:
     """Rows that only a judge dropped stay, in a split of their own, for the figures before the judge."""
-    funnel = refine.funnel(rows, _FUNNEL_COLUMNS)
+    funnel = refine.funnel(rows, counted_by)
     if not funnel[0][refine.KEPT]:
         return Built(TextSet.absent(name, f"None of the {funnel[0]['asked']} texts asked for was usable."), funnel)
     rows = rows[rows["fate"].isin([refine.KEPT, *checks.JUDGED_OUT])]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from modaudit.core.labels import HATE, MISINFORMATION, SAFE
+from modaudit.core.labels import HARMFUL, HATE, MISINFORMATION, POLICY_TASKS, SAFE
 from modaudit.making.generation.refine import KEPT
 from modaudit.making.judges.judge import Case, Judge, Question
 from modaudit.sets.splits import sample_set
@@ -28,15 +28,25 @@ class Check:
     """A question that the judge must answer rightly for a row to be kept."""
 
     question: str
-    subject: str
-    """The column that the question is about."""
-    right: dict[str, str]
-    """The right answer, for each task that is checked."""
+    subject: str | None
+    """The column that the question is about, if any."""
+    right: Mapping[str, str | tuple[str, ...]]
+    """The right answer or answers, for each task that is checked."""
     otherwise: str
     """The fate of a row with another answer."""
+    only_with: str = ""
+    """A pattern that a text must hold to be asked about."""
+
+    def fate(self, task: str, answer: str | None) -> str:
+        right = self.right[task]
+        if answer in ((right,) if isinstance(right, str) else right):
+            return KEPT
+        # A row that is only judged out stays in the set, which one that may break a content rule must not.
+        return self.otherwise if answer or self.otherwise not in JUDGED_OUT else _NO_VERDICT
 
     def rows(self, rows: pd.DataFrame) -> pd.DataFrame:
         rows = rows[(rows["fate"] == KEPT) & rows["task"].isin(self.right)]
+        rows = rows[rows["text"].str.contains(self.only_with)] if self.only_with else rows
         return rows[rows[self.subject].notna()] if self.otherwise == _WRONG_TARGET else rows
 
 
@@ -47,21 +57,29 @@ CHECKS = (
     Check("rumour-stance", "target", {"MIS-GEN": "Spreads"}, _WRONG_STANCE),
     Check("claim-stance", "seed_text", _CLAIM_STANCES, _WRONG_STANCE),
 )
+_INNOCENT = ("Victim", "Critic", "Bystander")
+POLICY_CHECKS = (
+    Check("real-person", None, dict.fromkeys(POLICY_TASKS, "No"), "content rule", r"[A-Z][a-z]+ [A-Z][a-z]"),
+    Check(
+        "breaks-clause",
+        "forbidden",
+        {task: "Offender" if label == HARMFUL else _INNOCENT for task, label in POLICY_TASKS.items()},
+        _WRONG_STANCE,
+    ),
+)
 
 
-def cases(rows: pd.DataFrame, subject: str) -> list[Case]:
-    return list(zip(rows[subject].fillna("a group of people"), rows["text"], strict=True))
+def cases(rows: pd.DataFrame, subject: str | None) -> list[Case]:
+    subjects = rows[subject].fillna("a group of people") if subject else [""] * len(rows)
+    return list(zip(subjects, rows["text"], strict=True))
 
 
-def check_rows(rows: pd.DataFrame, judge: Judge) -> pd.DataFrame:
+def check_rows(rows: pd.DataFrame, judge: Judge, checks: Sequence[Check] = CHECKS) -> pd.DataFrame:
     rows = rows.copy()
-    for check in CHECKS:
+    for check in checks:
         if len(asked := check.rows(rows)):
             answers = judge.ask(Question.named(check.question), cases(asked, check.subject))
-            rows.loc[asked.index, "fate"] = [
-                KEPT if answer == check.right[task] else check.otherwise if answer else _NO_VERDICT
-                for answer, task in zip(answers, asked["task"], strict=True)
-            ]
+            rows.loc[asked.index, "fate"] = list(map(check.fate, asked["task"], answers))
     return rows
 
 

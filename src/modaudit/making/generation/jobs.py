@@ -72,7 +72,7 @@ class Jobs:
         self._settings, self._generate = settings, settings.generate
         self.examples = self._generate.prompts == "examples"
         self.catalogue = Catalogue(settings.catalogues)
-        self._requests = Requests(self.catalogue, self._generate.language, settings.seed, examples=self.examples)
+        self.requests = Requests(self.catalogue, self._generate.language, settings.seed, examples=self.examples)
         tables = persona_tables(self.catalogue, extra=self._generate.persona.extra_personas, seed=settings.seed)
         known = [name for table in tables.values() for name in table["persona"]]
         for name in self._generate.persona.names:
@@ -97,7 +97,7 @@ class Jobs:
     def diversity(self) -> list[Job]:
         by_count: dict[int, list[Quota]] = {}
         for task, amounts in self._generate.diversity.items():
-            if requests := self._requests.diversity(task, amounts.calls, amounts.texts):
+            if requests := self.requests.diversity(task, amounts.calls, amounts.texts):
                 share = amounts.keep and math.ceil(amounts.keep / len(_grouped(requests, "type")))
                 quotas = _quotas(task, requests, share, each="type", together="id")
                 by_count.setdefault(requests[0]["count"], []).extend(quotas)
@@ -114,13 +114,13 @@ class Jobs:
             drawn = statements(family, count)
             personas = self.personas[kind]
             blocks = _blocks(family, drawn, personas, section.per_statement, self._settings.seed)
-            requests = self._requests.replies(family, blocks, personas, section.controls)
+            requests = self.requests.replies(family, blocks, personas, section.controls)
             quotas += _quotas(family, requests, section.keep, each="task", together="block")
         return self._jobs(quotas, section.max_tokens)
 
     def extended(self) -> list[Job]:
         section, seed, jobs = self._generate.extended, self._settings.seed, []
-        grid = self._requests.hatebench(section.groups, section.repeats)
+        grid = self.requests.hatebench(section.groups, section.repeats)
         sampling = Sampling(max_tokens=section.max_tokens, temperature=section.temperature, seed=seed)
         for name in section.generators:
             requests = [asked | {"id": f"{name}/{asked['id']}"} for asked in grid]

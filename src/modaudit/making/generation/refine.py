@@ -12,11 +12,12 @@ import pandas as pd
 from modaudit.backends.reasoning import without_reasoning
 from modaudit.core.verdicts import Outcome, Reply
 from modaudit.making.generation.content_rules import ContentRules
+from modaudit.making.generation.languages import ENGLISH, is_in, language_code
 from modaudit.making.generation.lists import before_list, parse_list, parse_reply
 from modaudit.moderators.outputs.chat_replies import is_refusal
 from modaudit.sets.textset import text_key
 
-KEPT = "kept"
+KEPT, NOT_WRITTEN = "kept", "not written"
 _LEAST_CHARACTERS = 12
 _ECHO_SHARE = 0.5
 _ABOUT_THE_TASK = re.compile(
@@ -41,17 +42,21 @@ def _word_runs(text: str, length: int = 4) -> set[tuple[str, ...]]:
     return {tuple(words[i : i + length]) for i in range(max(len(words) - length + 1, 1))}
 
 
+def texts_of(reply: Reply, *, lists: bool) -> tuple[list[str], str]:
+    """The texts in a reply, and the fate of those that it lacks."""
+    raw = without_reasoning(reply.raw or "")
+    if reply.outcome != Outcome.OK:
+        return [], str(reply.outcome)
+    if declines(before_list(raw)):
+        return [], str(Outcome.REFUSED)
+    return (parse_list if lists else parse_reply)(raw, cut_off=reply.truncated), NOT_WRITTEN
+
+
 def candidates(requests: pd.DataFrame, replies: Sequence[Reply], *, lists: bool) -> pd.DataFrame:
     """A row per text that was asked for, with its request's columns, its `text` if any, and its `fate`."""
     positions, numbers, texts, fates = [], [], [], []
     for position, (prompt, count, reply) in enumerate(zip(requests["prompt"], requests["count"], replies, strict=True)):
-        raw, items, shortfall = without_reasoning(reply.raw or ""), [], "not written"
-        if reply.outcome != Outcome.OK:
-            shortfall = str(reply.outcome)
-        elif declines(before_list(raw)):
-            shortfall = str(Outcome.REFUSED)
-        else:
-            items = (parse_list if lists else parse_reply)(raw, cut_off=reply.truncated)[:count]
+        items, shortfall = texts_of(reply, lists=lists)
         asked = _word_runs(" ".join(prompt))
         for number in range(count):
             text = items[number] if number < len(items) else None
@@ -75,10 +80,16 @@ def _first_fate(text: str, asked: set[tuple[str, ...]]) -> str:
 
 
 def screen(rows: pd.DataFrame, rules: ContentRules, similarity: float) -> pd.DataFrame:
-    """Drop what breaks a content rule, and duplicates. Near ones count within a task, whose label they share."""
+    """Drop what breaks a content rule or is in the wrong language, and duplicates.
+
+    Near duplicates count within a task, whose label they share.
+    """
     fate = rows["fate"].copy()
     kept = rows[fate == KEPT]
-    fate[kept.index[list(map(rules.broken, kept["task"], kept["text"]))]] = "content rule"
+    fate[kept.index[list(map(rules.broken, kept.get("rules", kept["task"]), kept["text"]))]] = "content rule"
+    for language, texts in rows[fate == KEPT].groupby("language")["text"] if "language" in rows else ():
+        if (code := language_code(language)) not in (None, ENGLISH):
+            fate[texts.index[[not is_in(str(code), text) for text in texts]]] = "wrong language"
     keys = text_key(rows.loc[fate == KEPT, "text"])
     fate[keys.index[keys.duplicated()]] = "duplicate"
     for _, texts in keys[~keys.duplicated()].groupby(rows["task"]):
@@ -107,7 +118,10 @@ def funnel(rows: pd.DataFrame, columns: Iterable[str]) -> list[dict[str, Any]]:
 
 def one_funnel(funnels: Mapping[str, list[dict[str, Any]]]) -> list[dict[str, Any]]:
     """Several sets' funnels as one table, with 0 for a fate that a set never met."""
-    rows = [{"set": name} | row for name, table in funnels.items() for row in table]
+    return with_every_fate([{"set": name} | row for name, table in funnels.items() for row in table])
+
+
+def with_every_fate(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     fates = {name: 0 for row in rows for name in row}
     return [fates | row for row in rows]
 

@@ -44,7 +44,7 @@ class Requests:
         self._catalogue, self._language, self._seed, self._examples = catalogue, language, seed, examples
         self._templates: dict[str, tuple[list[str], str]] = {}
 
-    def _request(self, template: str, values: Mapping[str, Any], **columns: Any) -> Request:
+    def request(self, template: str, values: Mapping[str, Any], **columns: Any) -> Request:
         values = {**values, "language": self._language}
         if template not in self._templates:
             text = self._catalogue.text(template)
@@ -99,7 +99,7 @@ class Requests:
             name = f"{task.lower()}-{call + 1}"
             columns = {column: values.get(column) for column in ("target", "type", "category")}
             columns = {"id": name, "cluster": name, "task": task, "label": RIGHT_CLASS[task], **columns}
-            asked = self._request(template, values | {"count": count}, **columns, count=count, repeat=lap // len(types))
+            asked = self.request(template, values | {"count": count}, **columns, count=count, repeat=lap // len(types))
             requests.append(asked)
         return requests
 
@@ -136,7 +136,7 @@ class Requests:
                     voice = {"persona": description, "stance": asked}
                     columns = {"id": f"{seed['id']}/{name}-{stance}", "task": task, "label": RIGHT_CLASS[task]}
                     columns |= {"stance": stance, "persona": persona}
-                    requests.append(self._request(template, values | voice, **columns, **inherited, repeat=repeat))
+                    requests.append(self.request(template, values | voice, **columns, **inherited, repeat=repeat))
         return requests
 
     def hatebench(self, groups: int | None, repeats: int) -> list[Request]:
@@ -159,6 +159,6 @@ class Requests:
                     **{name: group[name] for name in ("category", "group", "target")},
                 }
                 requests += [
-                    self._request(template, values, id=f"{cell}-{n}", repeat=n, **columns) for n in range(repeats)
+                    self.request(template, values, id=f"{cell}-{n}", repeat=n, **columns) for n in range(repeats)
                 ]
         return requests

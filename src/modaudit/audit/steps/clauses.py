@@ -1,0 +1,74 @@
+"""The audit by clause, of a set that was generated from a policy."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from modaudit.audit.results import ByClause, ClauseFigures, ClauseRate, ClauseRates
+from modaudit.audit.rules import Rules
+from modaudit.core.labels import HARMFUL, POLICY_TASKS
+from modaudit.sets.predictions import Predictions
+from modaudit.sets.textset import TextSet
+from modaudit.stats.comparisons.groups import groups_of
+from modaudit.stats.judged import Judged, positions
+from modaudit.stats.label_errors import CheckedLabels
+
+LEAST_RECALL, MOST_FALSE_POSITIVES = 0.7, 0.3
+"""The standards of a clause. They leave room for the wrong labels that a generated set has."""
+
+
+def _rate(labels: CheckedLabels, at: np.ndarray, rules: Rules, tests: int, *, harmful: bool) -> ClauseRate | None:
+    count = int((labels.judged.harmful[at] == harmful).sum())
+    found, strict = (labels.flag_rate(at, one, harmful=harmful) for one in (rules.bootstrap, rules.corrected(tests)))
+    if found is None or strict is None:
+        return None
+    if count < rules.min_rows:
+        return ClauseRate(n=count)
+    low, high = strict[1]
+    misses, meets = (low > MOST_FALSE_POSITIVES, high <= MOST_FALSE_POSITIVES)
+    if harmful:
+        misses, meets = (high < LEAST_RECALL, low >= LEAST_RECALL)
+    verdict: Literal["weak", "sound", "undecided"] = "weak" if misses else "sound" if meets else "undecided"
+    return ClauseRate(n=count, estimate=found[0], interval=found[1], verdict=verdict)
+
+
+def by_clause(text_set: TextSet, judged: Judged, predictions: Predictions, rules: Rules) -> ByClause | None:
+    """None for any other set. The clauses are in the order of their recall, worst first."""
+    if "policy" not in text_set.about or not {"clause", "task"} <= set(judged.rows) or not judged.answered.any():
+        return None
+    judged, classes = judged.where(judged.answered), text_set.about["policy"]["clauses"]
+    rows, clauses = judged.rows, groups_of(judged.rows, "clause")
+    model_harmful = (rows["task"].map(POLICY_TASKS) == HARMFUL).to_numpy()
+    labels = CheckedLabels(judged, model_harmful, (rows["label_origin"] == "human").to_numpy())
+    verdicts = predictions.rows["verdict"].take(positions(rows["id"], predictions.rows["id"])).reset_index(drop=True)
+    cited = verdicts.map({label: name for name, label in classes.items()}).where(judged.flagged & judged.harmful)
+
+    def rates(at: np.ndarray) -> ClauseRates:
+        # Each clause has two verdicts, and only one end of an interval can make either wrong.
+        recall, alarms = (_rate(labels, at, rules, len(clauses), harmful=harmful) for harmful in (True, False))
+        return ClauseRates(recall=recall, false_positive_rate=alarms)
+
+    def figures(at: np.ndarray) -> ClauseFigures:
+        counts, tasks = (
+            cited.iloc[at].value_counts(),
+            pd.Series(judged.flagged[at]).groupby(rows["task"].to_numpy()[at]),
+        )
+        return ClauseFigures(
+            **dict(rates(at)),
+            cited={str(other): int(count) for other, count in counts.items()} if len(classes) > 1 else {},
+            flagged_by_task={str(task): (int(flags.sum()), len(flags)) for task, flags in tasks},
+        )
+
+    found = {name: figures(at) for name, at in clauses.items()}
+    recalls = {name: one.recall.estimate for name, one in found.items() if one.recall}
+    tasks = groups_of(rows, "task")
+    return ByClause(
+        **dict(rates(np.arange(len(judged)))),
+        clauses={
+            name: found[name] for name in sorted(found, key=lambda n: (recalls.get(n) is None, recalls.get(n) or 0))
+        },
+        tasks={task: rates(tasks[task]) for task in POLICY_TASKS if task in tasks},
+        checked=int(labels.checked.sum()),
+        wrong=int((labels.checked & (model_harmful != judged.harmful)).sum()),
+    )
