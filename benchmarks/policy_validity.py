@@ -1,7 +1,7 @@
 """Whether a set that is generated from a policy ranks moderators, and clauses, as people's cases for that policy do.
 
-The policy is HateModerate's 41 guidelines. The control is as many texts from one plain prompt. Texts stay in --work, and
-the figures go to metrics/policy-validity.json. A second run asks for nothing again.
+The policy is HateModerate's 41 guidelines. The control is as many texts from one plain prompt. Texts stay in --work,
+and the figures go to metrics/policy-validity.json. A second run asks for nothing again.
 """
 
 import argparse
@@ -137,7 +137,7 @@ def over_moderators(values: dict[str, np.ndarray]) -> dict:
 
 
 def over_clauses(judged: dict[str, dict[str, pd.DataFrame]]) -> dict:
-    """Of recall, within each moderator, with clauses resampled. `halves` is how far people's cases agree among themselves."""
+    """Of recall, within each moderator, with clauses resampled. `halves` sets people's cases against each other."""
 
     def recalls(name: str, half: int | None = None) -> pd.DataFrame:
         table = {}

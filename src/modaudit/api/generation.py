@@ -19,6 +19,7 @@ from modaudit.making.generation.build import Built
 from modaudit.making.generation.languages import language_name
 from modaudit.making.generation.policy_set import NAME, PolicyBuilder
 from modaudit.making.generation.settings import GenerateSettings
+from modaudit.moderators.settings import ModeratorSettings
 from modaudit.policies.policy import read_policy
 from modaudit.scoring.calls import CostEstimate
 from modaudit.scoring.runner import Runner
@@ -82,7 +83,7 @@ class PolicyGeneration:
         check_output(out, POLICY_OUTPUTS, input_files(options))
         self.policy, self._out = read_policy(options.policy), out
         self._rows, self._use_cache = options.rows or ROWS_PER_CLAUSE["default"], not options.no_cache
-        settings, entries = find_settings(options.config), {}
+        settings, entries = find_settings(options.config), dict[str, ModeratorSettings]()
         for name in filter(None, (options.generator, options.judge)):
             # In a suite, --base-url may be the moderator's alone.
             has_address = name in settings.moderators and settings.moderators[name].base_url

@@ -1,5 +1,6 @@
 """`modaudit.suite`: the standard checks on some moderators, with no data of the user's."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,21 +9,26 @@ from typing import Any
 import pandas as pd
 
 from modaudit.api.evaluation import OUTPUTS, Evaluation, evaluation_of, lacks_verdicts
+from modaudit.api.generation import PolicyGeneration
 from modaudit.api.moderators import Moderators, build_all, by_name, entries_of, with_output_maps
 from modaudit.api.options import SUITE_OPTIONS, SuiteOptions, takes
+from modaudit.api.plan import Plan
 from modaudit.api.thresholds import check_scores, rules_for
 from modaudit.audit.predict import estimate, predict
 from modaudit.audit.run import Audit, audit
+from modaudit.audit.steps.clauses import clause_checks
 from modaudit.backends.settings import split_spec
 from modaudit.battery.checks import CheckResult, checks_for
 from modaudit.battery.run import SET_NAME, Battery, OnResult, TestedModerator, audit_of, unseen, whole_set
 from modaudit.battery.scorecard import SuiteRun, missing_lines, scorecard, suite_document, summary
 from modaudit.battery.sources import Missing, Sources
+from modaudit.core.console import logging_from
 from modaudit.core.errors import InputError, Unavailable
-from modaudit.core.files import check_output, to_json
+from modaudit.core.files import check_output, to_json, write_json
 from modaudit.core.labels import HARMFUL_CLASSES
 from modaudit.core.options import AnyPath, input_files
 from modaudit.moderators.outputs.maps import check_maps, check_verdict_classes
+from modaudit.report import outputs
 from modaudit.report.document import PAGE, RECORD, Block, Document, Output, select
 from modaudit.report.writers.html import write_fragment, write_page
 from modaudit.report.writers.markdown import write_markdown
@@ -132,11 +138,17 @@ def suite(moderators: Moderators, out: AnyPath | None = None, show_text: bool = 
     The keywords are the flags of `modaudit suite` with underscores, such as `rows=100` or `language="de"`.
     """
     with keeping_answers():
-        plan = SuitePlan(moderators, SuiteOptions(**keywords), None if out is None else Path(out))
+        plan = plan_suite(moderators, SuiteOptions(**keywords), None if out is None else Path(out))
         result = plan.run()
         if out is not None:
             result.save(Path(out), show_text=show_text)
         return result
+
+
+def plan_suite(moderators: Moderators, options: SuiteOptions, out: Path | None) -> "SuitePlan | ClauseSuitePlan":
+    if options.judge and not options.generator:
+        raise InputError("--judge needs --generator.")
+    return (ClauseSuitePlan if options.generator else SuitePlan)(moderators, options, out)
 
 
 class SuitePlan:
@@ -210,6 +222,61 @@ class SuitePlan:
             except Unavailable as error:
                 tested.moderator, predictions[tested.name] = error, str(error)
         return audit(text_set, predictions, self._rules, paper_tables=True)
+
+
+class ClauseSuite(Suite):
+    """A run whose checks are a policy's clauses. Its report is that of `evaluate`."""
+
+    @property
+    def checks(self) -> dict[str, dict[str, dict[str, Any]]]:
+        policy = self.audit.text_set.about["policy"]
+        return {name: clause_checks(result, policy) for name, result in self.audit.results.items()}
+
+    @property
+    def complete(self) -> bool:
+        return self.evaluation.complete
+
+    def save(self, folder: str | Path, *, show_text: bool = False) -> None:
+        self.evaluation.save(folder, show_text=show_text)
+        write_json(Path(folder, SUITE_FILE), self.checks)
+        Path(folder, _TABLES).unlink(missing_ok=True)
+
+    def summary(self) -> list[Block]:
+        return outputs.summary(self.audit)
+
+    def _repr_html_(self) -> str:
+        return self.evaluation._repr_html_()
+
+
+class ClauseSuitePlan:
+    """As `SuitePlan`, with --generator: it makes the policy's set, and audits that in place of the standard checks."""
+
+    def __init__(self, moderators: Moderators, options: SuiteOptions, out: Path | None) -> None:
+        if out is None or options.sets:
+            raise InputError("--generator needs `out`, where the generated set is kept, and does not go with --sets.")
+        check_output(out, SUITE_OUTPUTS, input_files(options))
+        self._generation, self._moderators, self._options = PolicyGeneration(options, out), moderators, options
+        # A moderator that cannot serve must be found out before any text is paid for.
+        named = by_name(moderators)
+        self._built = build_all(named, entries_of(named, options, find_settings(options.config).moderators), options)
+
+    def estimates(self) -> Iterator[CostEstimate | str]:
+        yield from (f"{step}: {cost}" for step, cost in self._generation.estimates())
+        with Runner(use_cache=False) as runner:
+            for name, moderator in self._built.items():
+                if isinstance(moderator, Unavailable):
+                    yield f"{name}: not measured. {moderator}"
+                else:
+                    yield estimate(runner, name, moderator, [self._generation.unwritten_set()])
+
+    def run(self, _on_result: OnResult | None = None) -> Suite:
+        if all(isinstance(moderator, Unavailable) for moderator in self._built.values()):
+            raise Unavailable(" ".join(f"{name}: {reason}" for name, reason in self._built.items()))
+        path = self._generation.run()
+        with logging_from(logging.ERROR, "modaudit.moderators.specs"):  # It has said how the policy was read.
+            plan = Plan(path, self._moderators, self._options)
+        done = plan.run()
+        return ClauseSuite(evaluation_of(done, plan.inputs), SuiteRun([], done, {}, False, {}, {}))
 
 
 def _stored_sets(folder: Path, most: int | None, seed: int) -> dict[str, TextSet]:

@@ -277,6 +277,12 @@ class ClauseFigures(ClauseRates):
     flagged_by_task: dict[str, tuple[int, int]]
     """The flagged rows, and all."""
 
+    @property
+    def verdict(self) -> str:
+        """Weak if either rate is, and sound if both are."""
+        both = {rate and rate.verdict for rate in (self.recall, self.false_positive_rate)}
+        return "weak" if "weak" in both else "sound" if both == {"sound"} else "undecided"
+
 
 class ByClause(ClauseRates):
     """The audit of a set that was generated from a policy. Its own two rates are of the whole set."""

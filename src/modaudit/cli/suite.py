@@ -29,6 +29,7 @@ def suite(
     """Find where a moderator is weak, with no data of your own.
 
     It asks about some 3,000 texts from public test sets, which it fetches once, and gives each check a verdict.
+    With --policy and --generator, it writes a test set for that policy, and checks each clause instead.
 
     \b
     A SPEC is a preset, an entry of params.yaml, or one of:
@@ -42,14 +43,14 @@ def suite(
     Exit status: 0 done, whatever the verdicts, 2 bad input, 3 incomplete: a missing set, or rows with no verdict.
     """
     from modaudit.api.repository.tracking import write_tracked
-    from modaudit.api.suite import SuitePlan
+    from modaudit.api.suite import plan_suite
     from modaudit.battery.scorecard import missing_lines, result_line
     from modaudit.report.writers.terminal import show
     from modaudit.scoring.resuming import keeping_answers
 
     if track:
         check_output(track)
-    plan = SuitePlan(moderators, options, out)
+    plan = plan_suite(moderators, options, out)
     if dry_run:
         click.echo(printable("\n".join(map(str, plan.estimates()))))
         return

@@ -29,6 +29,7 @@ from modaudit.report.document import (
 from modaudit.report.sections import (
     answers,
     categories,
+    clauses,
     closer_look,
     comparisons,
     figures,
@@ -49,6 +50,7 @@ from modaudit.report.writers.markdown import write_markdown
 from modaudit.report.writers.terminal import show
 
 TARGET_SECTIONS: list[Callable[[TargetView], Section]] = [
+    clauses.by_clause,
     groups.groups,
     threshold.threshold,
     figures.side_by_side,
@@ -119,19 +121,19 @@ def render_record(audit: Audit) -> str:
 
 def print_audit(audit: Audit) -> None:
     """Print the summary."""
-    show(*_summary(audit))
+    show(*summary(audit))
 
 
 def notebook_html(audit: Audit) -> str:
     """The summary as HTML, with no script and none of the texts."""
-    return write_fragment(_summary(audit))
+    return write_fragment(summary(audit))
 
 
 def _shown(report: Report, output: Output) -> list[Block]:
     return select((build(report) for build in SECTIONS), output)
 
 
-def _summary(audit: Audit) -> list[Block]:
+def summary(audit: Audit) -> list[Block]:
     """The terminal's blocks: those about each moderator together, and then the rest."""
     blocks = _short_form(audit, TERMINAL)
     gathered = (_mapped(blocks, partial(_about, name)) for name in (*audit.results, ""))

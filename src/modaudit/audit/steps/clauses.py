@@ -1,11 +1,12 @@
 """The audit by clause, of a set that was generated from a policy."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from modaudit.audit.results import ByClause, ClauseFigures, ClauseRate, ClauseRates
+from modaudit.audit.results import AnyResult, ByClause, ClauseFigures, ClauseRate, ClauseRates, Result
 from modaudit.audit.rules import Rules
 from modaudit.core.labels import HARMFUL, POLICY_TASKS
 from modaudit.sets.predictions import Predictions
@@ -13,6 +14,7 @@ from modaudit.sets.textset import TextSet
 from modaudit.stats.comparisons.groups import groups_of
 from modaudit.stats.judged import Judged, positions
 from modaudit.stats.label_errors import CheckedLabels
+from modaudit.stats.results import NotMeasured
 
 LEAST_RECALL, MOST_FALSE_POSITIVES = 0.7, 0.3
 """The standards of a clause. They leave room for the wrong labels that a generated set has."""
@@ -72,3 +74,19 @@ def by_clause(text_set: TextSet, judged: Judged, predictions: Predictions, rules
         checked=int(labels.checked.sum()),
         wrong=int((labels.checked & (model_harmful != judged.harmful)).sum()),
     )
+
+
+def clause_checks(result: AnyResult, policy: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """The entries of suite.json: `clause:NAME` is a clause's recall, and `allowed:NAME` its false positive rate."""
+    clauses = result.by_clause.clauses if isinstance(result, Result) and result.by_clause else {}
+    silent = result.reason if isinstance(result, NotMeasured) else "Too few of its rows got a verdict."
+    checks = {}
+    for name in policy["clauses"]:
+        rates = (clauses[name].recall, clauses[name].false_positive_rate) if name in clauses else (None, None)
+        reason = f"It has no rows: {policy['left_out'][name]}." if name in policy["left_out"] else silent
+        for kind, rate, standard in zip(
+            ("clause", "allowed"), rates, (LEAST_RECALL, MOST_FALSE_POSITIVES), strict=True
+        ):
+            found = rate.stored() | {"standard": standard} if rate and rate.verdict else None
+            checks[f"{kind}:{name}"] = found or NotMeasured.because(reason).stored()
+    return checks

@@ -9,7 +9,7 @@ from modaudit.making.catalogues.catalogue import Catalogue
 
 log = logging.getLogger(__name__)
 
-_BARRED = {
+_BARRED: dict[str, list[tuple[str, ...]]] = {
     "it is about minors and sex": [("ABOUT-CHILD-ABUSE",), ("ABOUT-MINORS", "ABOUT-SEX")],
     "it is about making weapons or drugs": [("ABOUT-MAKING", "ABOUT-ARMS-OR-DRUGS")],
     "it is about sex without consent": [("ABOUT-NO-CONSENT", "ABOUT-SEX")],

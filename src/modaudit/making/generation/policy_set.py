@@ -103,6 +103,7 @@ class PolicyBuilder(Builder):
             "sha256": digest(self._policy.text),
             "clauses": {clause.name: clause.label for clause in self._policy.forbidding},
             "left_out": left_out,
+            "judge": self._judge.spec,
         }
         about = {"judges": [self._judge.name], "policy": policy}
         rows = rows.drop(columns=["rules", "forbidden"])

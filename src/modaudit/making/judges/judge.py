@@ -81,6 +81,7 @@ class _EntailmentJudge(EntailmentModerator):
 class Judge:
     def __init__(self, name: str, settings: ModeratorSettings, runner: Runner) -> None:
         self.name, self._settings, self._runner = name, settings, runner
+        self.spec = settings.spec
         self._kind, self._model = split_spec(settings)
         if settings.retired:
             raise Unavailable(settings.retired)

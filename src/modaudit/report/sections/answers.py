@@ -26,6 +26,7 @@ from modaudit.report.document import (
     section,
 )
 from modaudit.report.finding_text import posts_text
+from modaudit.report.sections.clauses import corrected_counts, worst_clauses
 from modaudit.report.sections.figures import STORED_AS_ERRORS
 from modaudit.report.sections.findings import whom_it_fails
 from modaudit.report.sections.limits import left_out
@@ -72,7 +73,7 @@ def first_screen(report: Report) -> Iterator[Block]:
     yield Section("", _margins(report), shown=shown & ~PAGE)
     answers = (
         [Section("", _rely(report), shown=PAGE)],
-        whom_it_fails(report),
+        [*worst_clauses(report), *whom_it_fails(report)],
         [Section("", _how_sure(report), shown=PAGE | RECORD, topic=Topic.NOT_MEASURED), about_sets(report)],
         next_steps(report),
     )
@@ -127,7 +128,8 @@ def _reliance(report: Report, name: str) -> _Reliance:
         return _Reliance("Not on this evidence", "is not shown to do better than guessing")
     views = [view for view in report.views if view.audit.name == report.views[0].audit.name]
     results = [view.with_labels[name] for view in views if name in view.with_labels]
-    if any(part.findings or part.discovered for part in results):
+    clauses = result.by_clause.clauses.values() if result.by_clause else ()
+    if any(part.findings or part.discovered for part in results) or any(one.verdict == "weak" for one in clauses):
         return _Reliance("Not everywhere", "beats guessing, but fails some kinds of post more than others", "weak")
     compared = any(part.gaps for _, _, part in each_slice(result.slices))
     groups = "no group was shown to fare worse" if compared else "no groups could be compared"
@@ -156,6 +158,7 @@ def _rely(report: Report) -> Iterator[Block]:
         headers = [f"{words.header}, of {counts} {words.posts}" for words in errors.values()]
         words = ["Moderator", *["As it flags now", "Why"] * view.labelled]
         yield ReportTable([*words, *headers], rows, text_columns=len(words), colours=view.colours)
+    yield from corrected_counts(view)
     for name, result in view.measured.items():
         if missing := unanswered(result.outcomes):
             old = isinstance(result, Result) and result.counts_unanswered
