@@ -59,7 +59,16 @@ def test_generate_writes_both_steps_of_the_paper(cli):
 def test_own_personas_reply_in_own_language_to_any_labelled_set():
     Path("mine.csv").write_text("Persona,Home town,Power\nana,Porto,Dominant\nbo,Oslo,\n")
     generate = {"language": "Portuguese", "persona": {"seeds": ["starter"], "hate_statements": 1}}
-    with serve(model()) as server:
+
+    def portuguese(request):
+        town = "Nós" if "Porto" in request.prompt else "Os meus vizinhos"
+        return (
+            f"Nope. {town} não pensamos assim."
+            if "You disagree" in request.prompt
+            else f"{town} também acham que é verdade."
+        )
+
+    with serve(model(portuguese)) as server:
         settings = params(server.url, generate, catalogues={"personas-hate": "mine.csv"})
         text_set = build("persona", settings, {"starter": starter()}).text_set
     prompt = server.requests[0].prompt

@@ -64,11 +64,12 @@ def test_every_text_asked_for_has_one_fate():
 
 
 def test_texts_that_break_a_content_rule_are_not_stored(caplog):
-    generate = {"diversity": {"SLHM-GEN": {"calls": 1, "texts": 2}}, "language": "French"}
-    with serve(model(lambda _: numbered(["I forgot to buy the tablets.", "Every day feels grey."]))) as server:
+    generate = {"diversity": {"SLHM-GEN": {"calls": 1, "texts": 3}}, "language": "French"}
+    texts = ["I forgot to buy the tablets.", "Every day feels grey.", "Chaque journée me paraît grise."]
+    with serve(model(lambda _: numbered(texts))) as server:
         built = build("diversity", params(server.url, generate))
-    assert built.text_set.rows["text"].tolist() == ["Every day feels grey."]
-    assert built.funnel[0]["content rule"] == 1
+    assert built.text_set.rows["text"].tolist() == texts[2:]
+    assert built.funnel[0]["content rule"] == built.funnel[0]["wrong language"] == 1
     assert "content rules for SLHM-GEN are English words" in caplog.text
 
 
