@@ -31,6 +31,7 @@ stages:
       - src/modaudit/pipeline/moderators.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/pipeline/status.py
+      - src/modaudit/policies
       - src/modaudit/reading
       - src/modaudit/report/settings.py
       - src/modaudit/research/analyses/settings.py
@@ -38,7 +39,14 @@ stages:
       - src/modaudit/scoring
       - src/modaudit/sets
       - src/modaudit/settings.py
-      - src/modaudit/stats
+      - src/modaudit/stats/comparisons
+      - src/modaudit/stats/design.py
+      - src/modaudit/stats/intervals
+      - src/modaudit/stats/judged.py
+      - src/modaudit/stats/kumar.py
+      - src/modaudit/stats/metrics.py
+      - src/modaudit/stats/results.py
+      - src/modaudit/stats/thresholds/goals.py
     params: [fetch]
     outs:
       - data/raw: {persist: true, remote: gated}
@@ -113,6 +121,7 @@ stages:
       - src/modaudit/moderators
       - src/modaudit/pipeline/generate.py
       - src/modaudit/pipeline/stage.py
+      - src/modaudit/policies
       - src/modaudit/reading/cells.py
       - src/modaudit/reading/limits.py
       - src/modaudit/reading/meaning/score_columns.py
@@ -152,6 +161,7 @@ stages:
       - src/modaudit/making/judges
       - src/modaudit/moderators
       - src/modaudit/pipeline/review.py
+      - src/modaudit/policies
       - src/modaudit/reading/cells.py
       - src/modaudit/reading/corrections.py
       - src/modaudit/reading/limits.py
@@ -261,6 +271,7 @@ stages:
       - src/modaudit/pipeline/harden.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/pipeline/status.py
+      - src/modaudit/policies
       - src/modaudit/reading/cells.py
       - src/modaudit/reading/limits.py
       - src/modaudit/reading/meaning/score_columns.py
@@ -268,7 +279,18 @@ stages:
       - src/modaudit/reading/tables
       - src/modaudit/scoring
       - src/modaudit/sets
-      - src/modaudit/stats
+      - src/modaudit/stats/comparisons/adjustment.py
+      - src/modaudit/stats/comparisons/contrasts.py
+      - src/modaudit/stats/comparisons/counterfactual.py
+      - src/modaudit/stats/comparisons/groups.py
+      - src/modaudit/stats/design.py
+      - src/modaudit/stats/intervals
+      - src/modaudit/stats/judged.py
+      - src/modaudit/stats/kumar.py
+      - src/modaudit/stats/metrics.py
+      - src/modaudit/stats/results.py
+      - src/modaudit/stats/summary.py
+      - src/modaudit/stats/thresholds/goals.py
       - data/hardening
       - data/status/models/hardened.json
       - data/status/models/catalogues.json
@@ -298,6 +320,7 @@ stages:
         - src/modaudit/pipeline/moderators.py
         - src/modaudit/pipeline/score.py
         - src/modaudit/pipeline/stage.py
+        - src/modaudit/policies
         - src/modaudit/reading/cells.py
         - src/modaudit/reading/meaning/score_columns.py
         - src/modaudit/reading/options.py
@@ -349,6 +372,7 @@ stages:
       - src/modaudit/pipeline/moderators.py
       - src/modaudit/pipeline/references.py
       - src/modaudit/pipeline/stage.py
+      - src/modaudit/policies
       - src/modaudit/reading/cells.py
       - src/modaudit/reading/labels.py
       - src/modaudit/reading/limits.py
@@ -409,6 +433,7 @@ stages:
       - src/modaudit/pipeline/stage.py
       - src/modaudit/pipeline/status.py
       - src/modaudit/pipeline/victims.py
+      - src/modaudit/policies
       - src/modaudit/reading/cells.py
       - src/modaudit/reading/limits.py
       - src/modaudit/reading/meaning/score_columns.py
@@ -472,6 +497,7 @@ stages:
       - src/modaudit/pipeline/status.py
       - src/modaudit/pipeline/surrogate.py
       - src/modaudit/pipeline/victims.py
+      - src/modaudit/policies
       - src/modaudit/reading/cells.py
       - src/modaudit/reading/limits.py
       - src/modaudit/reading/meaning/score_columns.py
@@ -514,7 +540,9 @@ stages:
       - src/modaudit/compare/gate/fingerprints.py
       - src/modaudit/core
       - src/modaudit/moderators/base.py
-      - src/modaudit/moderators/outputs
+      - src/modaudit/moderators/outputs/categories.py
+      - src/modaudit/moderators/outputs/guard_replies.py
+      - src/modaudit/moderators/outputs/values.py
       - src/modaudit/moderators/settings.py
       - src/modaudit/moderators/windows.py
       - src/modaudit/pipeline/measure.py
@@ -561,6 +589,7 @@ stages:
       - src/modaudit/moderators
       - src/modaudit/pipeline/analyse.py
       - src/modaudit/pipeline/stage.py
+      - src/modaudit/policies
       - src/modaudit/reading/cells.py
       - src/modaudit/reading/limits.py
       - src/modaudit/reading/meaning/score_columns.py
@@ -607,6 +636,7 @@ stages:
       - src/modaudit/moderators
       - src/modaudit/pipeline/claims.py
       - src/modaudit/pipeline/stage.py
+      - src/modaudit/policies
       - src/modaudit/reading/cells.py
       - src/modaudit/reading/meaning/score_columns.py
       - src/modaudit/reading/options.py
@@ -615,7 +645,14 @@ stages:
       - src/modaudit/research/study
       - src/modaudit/scoring
       - src/modaudit/sets
-      - src/modaudit/stats
+      - src/modaudit/stats/comparisons
+      - src/modaudit/stats/design.py
+      - src/modaudit/stats/intervals
+      - src/modaudit/stats/judged.py
+      - src/modaudit/stats/kumar.py
+      - src/modaudit/stats/metrics.py
+      - src/modaudit/stats/results.py
+      - src/modaudit/stats/thresholds/goals.py
       - data/sets/public
       - metrics/scores
       - metrics/personas.json
@@ -638,6 +675,7 @@ stages:
       - src/modaudit/pipeline/compare.py
       - src/modaudit/pipeline/stage.py
       - src/modaudit/pipeline/status.py
+      - src/modaudit/policies
       - src/modaudit/reading/cells.py
       - src/modaudit/reading/limits.py
       - src/modaudit/reading/meaning/identities.py
@@ -684,7 +722,9 @@ stages:
       - src/modaudit/moderators/base.py
       - src/modaudit/moderators/column.py
       - src/modaudit/moderators/inputs.py
-      - src/modaudit/moderators/outputs
+      - src/modaudit/moderators/outputs/categories.py
+      - src/modaudit/moderators/outputs/guard_replies.py
+      - src/modaudit/moderators/outputs/values.py
       - src/modaudit/moderators/settings.py
       - src/modaudit/moderators/windows.py
       - src/modaudit/pipeline/report.py
