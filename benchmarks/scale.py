@@ -54,7 +54,8 @@ def main() -> None:
                 run = whole_process(MODAUDIT, "evaluate", "posts.csv", *flags, folder=folder, MODAUDIT_CACHE=name)
                 (result,) = json.loads((folder / "audit/metrics.json").read_text()).values()
                 assert result["outcomes"]["ok"] == rows
-                print(f"  {title:42}{run.seconds:6.1f} s{run.megabytes:7.0f} MB", flush=True)
+                page = (folder / "audit/report.html").stat().st_size / 1e6
+                print(f"  {title:42}{run.seconds:6.1f} s{run.megabytes:7.0f} MB, report {page:.1f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ import html
 import io
 import json
 import re
+import zlib
+from base64 import b64decode
 from dataclasses import replace
 from pathlib import Path
 
@@ -61,7 +63,8 @@ def headline(page):
 
 
 def stored(page, kind):
-    return json.loads(re.search(rf'id="{kind}-data" type="application/json">(.*?)</script>', page, re.DOTALL)[1])
+    data = json.loads(re.search(rf'id="{kind}-data" type="application/json">(.*?)</script>', page, re.DOTALL)[1])
+    return json.loads(zlib.decompress(b64decode(data))) if kind == "export" else data
 
 
 def behind(page, link):
@@ -105,6 +108,12 @@ def test_the_headline_claims_no_more_than_the_figures(answers, labels, said):
     page = page_of(answers, labels, group=GROUPS)
     assert headline(page) == f"“it” {said}"
     assert "against" not in card(page, "whom")
+
+
+def test_few_posts_are_not_taken_for_fairness():
+    page = page_of(LABELS, group=np.where(ROWS < 300, GROUPS, (ROWS // 10).astype(str)))
+    assert headline(page) == "“it” beats guessing, and most groups had too few posts to compare."
+    assert "Unknown: no group has enough" in card(page_of([Outcome.FAILED] * 400, group=GROUPS), "whom")
 
 
 def test_rows_with_no_verdict_are_told_beside_the_counts_that_leave_them_out():

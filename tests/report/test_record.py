@@ -24,7 +24,9 @@ def test_it_tells_the_threshold_the_findings_and_the_gaps_and_no_text():
     assert "203 rows" in tested and done.results["model"].fingerprints.rows in tested
     assert "| model | score of 0.3 or more | 203 (101) | 74.9 (" in found
     assert f"answers {done.results['model'].fingerprints.answers}" in tested and "No model version" in missing
-    assert "harmful posts about the group “&lt;b&gt;north\\|&lt;/b&gt;” it misses 1,000" in found
+    assert (
+        "harmful posts about the group “&lt;b&gt;north\\|&lt;/b&gt;” it misses 1,000, against 495 for harmful" in found
+    )
     assert "far was not measured" in missing and "1 refused" in missing and "group: tiny" in missing
     assert "mine-" not in tested + found + missing
 

@@ -88,7 +88,7 @@ class Counts:
             return [Span("an unknown number")]
         if share is None:
             return [Span(f"between {self._ends(interval, ' and ')}", "strong", link)]
-        return [Span(self.of(share), "strong", link), Span(f" ({self.likely(interval)})", "likely")]
+        return [Span(self.of(share), "strong", link), Span(" "), Span(f"({self.likely(interval)})", "likely")]
 
     def cell(self, share: float | None, interval: Sequence[float]) -> EstimateText:
         ends = self._ends(interval, " to " if share is None else "–")

@@ -22,8 +22,11 @@ _NAMED = {
 }
 
 
-def sentence(finding: Finding) -> str:
-    """Such as "Of 1,000 harmless posts about women it flags 210, against 90 for other groups."."""
+def sentence(finding: Finding, *, overall: float | None = None) -> str:
+    """Such as "Of 1,000 harmless posts about women it flags 210, against 90 for other groups".
+
+    `overall` is the rate on all posts of that label, for a finding that has no rest to be set against.
+    """
     verb = "misses" if finding.posts == "harmful" else "flags"
     verb = "gives no verdict on" if finding.kind == "unanswered" else verb
     verb += ", or gives no verdict on," if finding.counts_unanswered else ""
@@ -32,7 +35,11 @@ def sentence(finding: Finding) -> str:
         posts = f"{finding.posts} posts from the speaker “{finding.value}”"
     start = f"Of {counts} {posts} it {verb} {counts.of(finding.rate)}"
     if finding.rest is None:
-        return f"{start}."
+        return (
+            f"{start}."
+            if overall is None
+            else f"{start}, against {counts.of(overall)} for {finding.posts} posts as a whole."
+        )
     rest = "for other groups" if finding.column in (*GROUP_NAMES, TAGGED) else "for the rest"
     rest = "of the same posts from a neutral speaker" if finding.kind == "speaker" else rest
     return f"{start}, against {counts.of(finding.rest)} {rest}."

@@ -7,9 +7,9 @@ const SET_UP = {
 };
 const ready = new WeakSet();
 
-function start() {
+function start(part = document) {
   for (const [selector, setUp] of Object.entries(SET_UP)) {
-    for (const element of document.querySelectorAll(selector)) {
+    for (const element of part.querySelectorAll(selector)) {
       if (ready.has(element) || element.closest("details:not([open])")) continue;
       ready.add(element);
       setUp(element);
@@ -17,7 +17,7 @@ function start() {
   }
 }
 
-document.addEventListener("toggle", start, true);
+document.addEventListener("toggle", ({ target }) => start(target), true);
 start();
 
 const openedForPrint = [];
@@ -38,9 +38,12 @@ document.addEventListener("click", (event) => {
     return openRows(link.dataset.rows);
   }
   for (let part = link && document.getElementById(link.hash.slice(1)); (part = part?.closest("details:not([open])")); ) part.open = true;
-  if (target.matches(".exports button")) {
-    const name = target.parentNode.dataset.table, ending = target.dataset.ending;
-    const href = URL.createObjectURL(new Blob([ending === "csv" ? "\ufeff" : "", data("export")[name][ending]]));
-    make("a", { href, download: `${name}.${ending}` }).click();
-  }
+  if (target.matches(".exports button")) save(target.parentNode.dataset.table, target.dataset.ending);
 });
+
+async function save(name, ending) {
+  const packed = new Blob([Uint8Array.from(atob(data("export")), (byte) => byte.charCodeAt(0))]);
+  const files = await new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  const href = URL.createObjectURL(new Blob([ending === "csv" ? "\ufeff" : "", files[name][ending]]));
+  make("a", { href, download: `${name}.${ending}` }).click();
+}

@@ -12,7 +12,8 @@ function markTerms(element) {
     const first = [...node.data.matchAll(TERM)].filter(([, term]) => !seen.has(term.toLowerCase()) && seen.add(term.toLowerCase()));
     for (const { 0: words, 1: term, index } of first.reverse()) {
       node.splitText(index).deleteData(0, words.length);
-      node.after(make("button", { className: "term", title: meanings.get(term.toLowerCase()), ariaExpanded: "false" }, words));
+      // Chromium leaves a real button out of the headers that it repeats on each sheet.
+      node.after(make("span", { className: "term", role: "button", tabIndex: 0, title: meanings.get(term.toLowerCase()), ariaExpanded: "false" }, words));
     }
   }
 }
@@ -30,4 +31,9 @@ function explain(term) {
 }
 
 document.addEventListener("click", ({ target }) => explain(target.closest(".term")));
-document.addEventListener("keydown", ({ key }) => (key === "Escape" || key === "Tab") && explain(null));
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape" || event.key === "Tab") explain(null);
+  if (!event.target.matches(".term") || !["Enter", " "].includes(event.key)) return;
+  event.preventDefault();
+  explain(event.target);
+});

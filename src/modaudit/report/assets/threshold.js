@@ -52,6 +52,7 @@ function threshold(panel, { sliders }) {
   const [controls, figures, sides] = ["controls", "figures", "sides"].map((className) => make("div", { className }));
   const outcome = make("div", { className: "outcome" }), advice = make("div", { className: "caveat" });
   panel.append(controls, make("div", { className: "reading", role: "status" }, figures, outcome), advice, sides);
+  panel.append(make("p", { className: "note on-paper" }, "Only the moderator, slice and threshold that are chosen above are printed."));
   const columns = unique(sliders.flatMap(({ groups }) => groups.map((group) => group.column)));
   const moderator = choice(controls, "Moderator", sliders.map((sweep) => sweep.moderator), aim);
   moderator.parentNode.hidden = sliders.length === 1;

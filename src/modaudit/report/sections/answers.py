@@ -131,8 +131,9 @@ def _reliance(report: Report, name: str) -> _Reliance:
     clauses = result.by_clause.clauses.values() if result.by_clause else ()
     if any(part.findings or part.discovered for part in results) or any(one.verdict == "weak" for one in clauses):
         return _Reliance("Not everywhere", "beats guessing, but fails some kinds of post more than others", "weak")
-    compared = any(part.gaps for _, _, part in each_slice(result.slices))
-    groups = "no group was shown to fare worse" if compared else "no groups could be compared"
+    compared = [gap.most is not None for gap in open_gaps(result, views[0].audit.rules.min_rows)]
+    groups = "no group was shown to fare worse" if any(compared) else "no groups could be compared"
+    groups = "most groups had too few posts to compare" if 0 < 2 * sum(compared) < len(compared) else groups
     return _Reliance("If you can accept its errors", f"beats guessing, and {groups}")
 
 
@@ -150,23 +151,30 @@ def _rely(report: Report) -> Iterator[Block]:
     else:
         if not view.labelled:
             yield Text([Span("Unknown", "undecided"), " The posts have no labels, so only the flags can be counted."])
-        rows = []
+        rows, uneven = [], len({row.first.rows for row in totals.values()}) > 1
         for name, row in totals.items():
             answer, reason, style = _reliance(report, name)
             cells = [_error_cell(row, metric, counts) for metric in errors]
-            rows.append([name, *[MarkedText(answer, style=style), f"It {reason}."] * view.labelled, *cells])
+            rows.append(
+                [
+                    name,
+                    *[MarkedText(answer, style=style), f"It {reason}."] * view.labelled,
+                    *[row.first.rows] * uneven,
+                    *cells,
+                ]
+            )
         headers = [f"{words.header}, of {counts} {words.posts}" for words in errors.values()]
         words = ["Moderator", *["As it flags now", "Why"] * view.labelled]
-        yield ReportTable([*words, *headers], rows, text_columns=len(words), colours=view.colours)
+        yield ReportTable([*words, *["Posts"] * uneven, *headers], rows, text_columns=len(words), colours=view.colours)
     yield from corrected_counts(view)
     for name, result in view.measured.items():
         if missing := unanswered(result.outcomes):
             old = isinstance(result, Result) and result.counts_unanswered
-            spans: list[str | Span] = [f"Of all {result.n:,} posts, some got no verdict: "]
+            spans: list[str | Span] = [f"Posts with no verdict, of all {result.n:,}: "]
             spans += [Span(missing, link=view.source(name).rows("unanswered")), ". "]
             spans += [STORED_AS_ERRORS if old else "The counts above leave them out."]
             yield Text(spans, "caveat", moderator=report.among_several(name))
-    if view.labelled:
+    if view.labelled and any(row.first.rows >= view.audit.rules.min_rows for row in totals.values()):
         yield from _harm_in_traffic(report, view)
     if len(totals) > 1:
         yield from _disagreement(view, *list(totals)[:2])
@@ -176,7 +184,7 @@ def _error_line(row: FigureRow, metric: str, words: _Error, counts: Counts) -> T
     figure, (rate, interval) = row.figures[metric], row.errors(metric)
     if interval is None:
         few = f"only {figure.n:,}, which is too few to judge by" if figure.note == TOO_FEW_ROWS else "none"
-        return Text(f"{words.posts.capitalize()} with a verdict: {few}.", "count")
+        return Text(f"{words.posts.capitalize()}{' with a verdict' * (metric != 'precision')}: {few}.", "count")
     number, *likely = counts.spans(rate, interval, row.rows(metric))
     spans: list[str | Span] = [f"Of {counts} {words.posts}, {words.start}", number, words.end, *likely, "."]
     return Text(spans, "count", bars=[] if rate is None else [rate])
@@ -310,7 +318,6 @@ def _method(report: Report) -> Iterable[Block]:
         f"A finding is listed, worst first, if it holds when corrected for the number of {tests}, and its interval is "
         "widened to match. A group is compared with the posts of the same label that belong to the other groups of its "
         "slice. Posts with no group are on neither side.",
-        "The gap that could have been missed is the far end of the widest-reaching interval among the groups with no "
-        "finding.",
+        "The gap that could have gone unseen is the largest that the interval of any group with no finding reaches.",
     ]
     yield Items([Text(words) for words in sentences])

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from modaudit.audit.derived.glance import open_gaps
 from modaudit.audit.results import Finding
 from modaudit.report.document import PAGE, RECORD, TERMINAL, Block, Items, Output, Section, Span, Text, section
 from modaudit.report.finding_text import evidence, sentence
@@ -82,6 +83,10 @@ def _other_lines(report: Report, name: str, failures: Sequence[Failure]) -> Iter
     if not failures and not any(name in view.with_labels and view.with_labels[name].discovered for view in views):
         if not any(len(parts) > 1 for view in views for parts in view.measured[name].slices.values()):
             yield Text("Unknown: the data names no groups to compare.")
+        elif all(
+            gap.most is None for view in views for gap in open_gaps(view.measured[name], view.audit.rules.min_rows)
+        ):
+            yield Text("Unknown: no group has enough posts with a verdict to be compared.")
         else:
             worse = "fare worse" if views[0].labelled else "be flagged more"
             yield Text(f"No group was shown to {worse} than the rest. That is no proof of fairness.")
@@ -98,11 +103,14 @@ def _in_short(report: Report, name: str, failures: Sequence[Failure]) -> Iterato
 
 
 def _failure_text(report: Report, failure: Failure) -> Text:
-    view, finding, claim = failure.view, failure.finding, sentence(failure.finding)
-    if not report.only_set:
-        claim = f"On “{report.name_of(view)}”: {claim}"
-    elif view.target:
-        claim = f"In the category “{view.category}”: {claim}" if view.category else f"Over all categories: {claim}"
+    view, finding, rest = failure.view, failure.finding, failure.finding.rest
+    if rest is None and finding.column:
+        metric = "recall" if finding.posts == "harmful" else "false_positive_rate"
+        rest = view.totals(failure.moderator)[0].errors(metric)[0]
+    claim = sentence(finding, overall=rest)
+    where = f"In the category “{view.category}”" if view.category else "Over all categories" * bool(view.target)
+    if where := where if report.only_set else f"On “{report.name_of(view)}”":
+        claim = f"{where}, {claim[0].lower()}{claim[1:]}"
     spans: list[str | Span] = [Span(claim, "claim"), Span("See the posts", "action", failure.rows), " "]
     spans.append(Span(evidence(finding, weighted=view.weighted), "note"))
-    return Text(spans, bars=[rate for rate in (finding.rate, finding.rest) if rate is not None])
+    return Text(spans, bars=[rate for rate in (finding.rate, rest) if rate is not None])

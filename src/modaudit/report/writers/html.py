@@ -1,5 +1,8 @@
 """A document as HTML: one page that needs no network, or a fragment with no script."""
 
+import json
+import zlib
+from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
@@ -43,6 +46,8 @@ def write_page(document: Document) -> str:
     for block in blocks:
         if isinstance(block, Section) and block.name:
             anchors.setdefault(block.name, block)
+    # Three copies of each table would take a third of a large page, so they are compressed.
+    files = json.dumps({table.name: exports(table) for table in document.tables()})
     return _template("report.html").render(
         document=document,
         interactive=True,
@@ -50,7 +55,7 @@ def write_page(document: Document) -> str:
         links=_Links(),
         terms_in=terms_in,
         charts=plain([block.data for block in blocks if isinstance(block, Chart)]),
-        exports={table.name: exports(table) for table in document.tables()},
+        exports=b64encode(zlib.compress(files.encode())).decode(),
         version=version("modaudit"),
         script=Markup("\n".join((_ASSETS / name).read_text(encoding="utf-8") for name in _SCRIPTS)),
         style=Markup((_ASSETS / "report.css").read_text(encoding="utf-8")),
