@@ -9,7 +9,7 @@ from pathlib import Path
 import pypdfium2
 from programs import ROOT, missing, program
 from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException
+from selenium.common.exceptions import InvalidArgumentException, StaleElementReferenceException
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.common.print_page_options import PrintOptions
 from selenium.webdriver.remote.command import Command
@@ -177,7 +177,11 @@ class Browser:
         """The page on A4, as a PDF document. `sheets` gives its text, and `sheet.render()` a picture."""
         options = PrintOptions()
         options.set_page_size(PrintOptions.A4)
-        return pypdfium2.PdfDocument(base64.b64decode(self.driver.print_page(options)))
+        try:
+            pdf = self.driver.print_page(options)
+        except InvalidArgumentException:  # Chromium now and then says "Printing failed", even of a one-line page.
+            pdf = self.driver.print_page(options)
+        return pypdfium2.PdfDocument(base64.b64decode(pdf))
 
     def sheets(self):
         """The text of each printed sheet."""
