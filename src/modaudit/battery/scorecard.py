@@ -196,6 +196,11 @@ def _with_verdict(suite: SuiteRun, moderator: str, verdict: str) -> list[tuple[S
     return [(check, result) for check, result in suite.measured(moderator) if result.verdict == verdict]
 
 
+def _see(rows: RowList) -> Span:
+    count = len(rows.worst_first())
+    return Span(f"See the {count:,} {'post' if rows.kind == 'all' else 'error'}{'s' * (count != 1)}", "action", rows)
+
+
 def _titles(found: Sequence[tuple[SuiteCheck, CheckResult]]) -> str:
     return "; ".join(check.title for check, _ in found)
 
@@ -226,7 +231,7 @@ def _weaknesses(suite: SuiteRun, moderator: str) -> Iterator[Block]:
         Text(
             [
                 *(Span(f"{check.title}. ", "strong"), finding(check, result)),
-                Span("See the posts", "action", suite.rows(check, moderator, result)),
+                _see(suite.rows(check, moderator, result)),
             ]
         )
         for check, result in _with_verdict(suite, moderator, "weak")
@@ -368,7 +373,7 @@ def _check_blocks(suite: SuiteRun, run: CheckRun) -> Iterator[Block]:
             words: list[str | Span] = [Span(result.verdict, result.verdict), f" {finding(run.check, result)}"]
             words += [" It meets the standard, but is not shown to beat chance."] * result.withheld
             words += [" It was trained on rows of this set, which flatters it."] * (name in run.trained_on_set)
-            yield Text([*words, Span("See the posts", "action", suite.rows(run.check, name, result))], moderator=name)
+            yield Text([*words, _see(suite.rows(run.check, name, result))], moderator=name)
     yield _compared(run)
     if run.slices:
         intro = "Percent, with intervals that are not corrected for their number."
