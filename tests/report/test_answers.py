@@ -112,7 +112,7 @@ def test_the_headline_claims_no_more_than_the_figures(answers, labels, said):
 
 def test_few_posts_are_not_taken_for_fairness():
     page = page_of(LABELS, group=np.where(ROWS < 300, GROUPS, (ROWS // 10).astype(str)))
-    assert headline(page) == "“it” beats guessing, and most groups had too few posts to compare."
+    assert headline(page) == "“it” beats guessing, but most groups had too few posts to compare."
     assert "Unknown: no group has enough" in card(page_of([Outcome.FAILED] * 400, group=GROUPS), "whom")
 
 
@@ -131,7 +131,7 @@ def test_no_finding_says_what_is_never_listed_and_what_could_have_gone_unseen():
     gaps = done.results["it"].slices["group"]["cyclists"].gaps
     most = max(gaps["false_positive_rate"].interval.high, -gaps["recall"].interval.low)
     sure = card(page := render_page(done), "sure")
-    assert "A gap under 20 in 1,000 (2 points) is never listed." in sure and 0.15 < most < 0.5
+    assert "Between groups, a gap under 20 in 1,000 (2 points) is not listed." in sure and 0.15 < most < 0.5
     assert re.search(
         rf"up to {np.ceil(1000 * most):.0f} in 1,000 could have gone unseen, for \w+ posts about cyc", sure
     )

@@ -13,7 +13,16 @@ from modaudit.battery.run import CheckRun
 from modaudit.battery.shipped import text_digests
 from modaudit.battery.sources import Missing
 from modaudit.core.formats import percent
-from modaudit.report.cells import Counts, errors_of, estimate_text, figure_text, listed, threshold_text, word_cell
+from modaudit.report.cells import (
+    Counts,
+    errors_of,
+    estimate_text,
+    figure_text,
+    kind_behind,
+    listed,
+    threshold_text,
+    word_cell,
+)
 from modaudit.report.document import (
     PAGE,
     TERMINAL,
@@ -31,7 +40,7 @@ from modaudit.report.document import (
     section,
     select,
 )
-from modaudit.report.rows import ERRORS_ON, RowList, RowSource, Side, kind_behind
+from modaudit.report.rows import ERRORS_ON, RowList, RowSource, Side
 from modaudit.stats.kumar import Cell, KumarTables
 from modaudit.stats.results import NotMeasured, Summary
 

@@ -20,6 +20,14 @@ from modaudit.stats.results import MIN_ROWS, Estimates, Summary
 from modaudit.stats.thresholds.curves import EITHER_WAY, short_threshold
 from modaudit.stats.thresholds.goals import Goal
 
+_BEHIND = {
+    "accuracy": ("errors", "all"),
+    "recall": ("missed", "harmful"),
+    "false_positive_rate": ("wrongly flagged", "harmless"),
+    "precision": ("wrongly flagged", "flagged"),
+    "flag_rate": ("flagged", "all"),
+}
+
 
 def title_of(metric: str) -> str:
     """The metric's header, such as "False positives"."""
@@ -112,6 +120,13 @@ def errors_of(
     if metric == "flag_rate" or METRICS[metric].lower_is_better:
         return rate, Interval(*interval) if interval else None
     return None if rate is None else 1 - rate, Interval(1 - interval[1], 1 - interval[0]) if interval else None
+
+
+def kind_behind(metric: str, part: Estimates) -> str | None:
+    """The kind of rows behind a rate: its errors, or if it has none, the rows that it is a share of."""
+    if metric not in _BEHIND:
+        return None
+    return _BEHIND[metric][errors_of(metric, part.figure(metric), None)[0] == 0]
 
 
 def figure_text(part: Estimates, figure: str) -> EstimateText:

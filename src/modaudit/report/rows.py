@@ -14,13 +14,11 @@ from modaudit.audit.results import Measured
 from modaudit.audit.run import Audit
 from modaudit.audit.steps.fitting import score_scale
 from modaudit.core.formats import excerpt
-from modaudit.report.cells import errors_of
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.scales import Scale
 from modaudit.sets.textset import CONTEXT
 from modaudit.stats.comparisons.groups import Groups, comparable_rows, groups_of
 from modaudit.stats.judged import Judged, positions
-from modaudit.stats.results import Estimates
 
 Where = tuple[tuple[str, str], ...]
 """Columns, each with the value that the rows have in it."""
@@ -61,20 +59,6 @@ _KINDS = {
 }
 ERRORS_ON = {"harmful": "missed", "harmless": "wrongly flagged", "any": "flagged"}
 """By the posts that a finding is about, the kind of rows behind it."""
-_BEHIND = {
-    "accuracy": ("errors", "all"),
-    "recall": ("missed", "harmful"),
-    "false_positive_rate": ("wrongly flagged", "harmless"),
-    "precision": ("wrongly flagged", "flagged"),
-    "flag_rate": ("flagged", "all"),
-}
-
-
-def kind_behind(metric: str, part: Estimates) -> str | None:
-    """The kind of rows behind a rate: its errors, or if it has none, the rows that it is a share of."""
-    if metric not in _BEHIND:
-        return None
-    return _BEHIND[metric][errors_of(metric, part.figure(metric), None)[0] == 0]
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,17 @@ from modaudit.audit.sampled import SAMPLE
 from modaudit.core.formats import percent
 from modaudit.core.tables import OVERALL, TOO_FEW_ROWS
 from modaudit.making.attacks.figures import AttackFigures, Surrogates
-from modaudit.report.cells import errors_of, estimate_text, fitted_threshold_text, share_text, threshold_text, too_few
+from modaudit.report.cells import (
+    errors_of,
+    estimate_text,
+    fitted_threshold_text,
+    kind_behind,
+    share_text,
+    threshold_text,
+    too_few,
+)
 from modaudit.report.document import EVERYWHERE, PAGE, MarkedText, Output, ReportTable
-from modaudit.report.rows import RowList, RowSource, Side, kind_behind
+from modaudit.report.rows import RowList, RowSource, Side
 from modaudit.research.study.ledger import Ledger
 from modaudit.sets.textset import ANY, STORED_PREDICTION
 from modaudit.stats.intervals.bootstrap import Interval

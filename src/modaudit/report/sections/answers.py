@@ -132,8 +132,9 @@ def _reliance(report: Report, name: str) -> _Reliance:
     if any(part.findings or part.discovered for part in results) or any(one.verdict == "weak" for one in clauses):
         return _Reliance("Not everywhere", "beats guessing, but fails some kinds of post more than others", "weak")
     compared = [gap.most is not None for gap in open_gaps(result, views[0].audit.rules.min_rows)]
-    groups = "no group was shown to fare worse" if any(compared) else "no groups could be compared"
-    groups = "most groups had too few posts to compare" if 0 < 2 * sum(compared) < len(compared) else groups
+    if 2 * sum(compared) < len(compared):
+        return _Reliance("Too early to say", "beats guessing, but most groups had too few posts to compare")
+    groups = "no group was shown to fare worse" if compared else "no groups were compared"
     return _Reliance("If you can accept its errors", f"beats guessing, and {groups}")
 
 
@@ -252,7 +253,9 @@ def _how_sure(report: Report) -> Iterator[Block]:
 
 def _model_labelled(report: Report) -> Iterator[str]:
     if names := [view.audit.name for view in report.views if view.model_labelled and not view.category]:
-        which = "The posts" if report.only_set else f"The posts of {listed(names)}"
+        which = f"The posts of {listed(names)}"
+        if view := report.only_set:
+            which = "Some posts" if view.audit.text_set.rows["label_origin"].nunique() > 1 else "The posts"
         yield f"{which} are model-labelled, so what counts as an error here may be a wrong label."
 
 
@@ -271,7 +274,7 @@ def _unseen_gaps(report: Report) -> Iterator[str]:
     ]
     if not any(len(parts) > 1 for result in views[0].measured.values() for parts in result.slices.values()):
         return
-    words = f"A gap under {1000 * LEAST_GAP:.0f} in 1,000 ({100 * LEAST_GAP:.0f} points) is never listed."
+    words = f"Between groups, a gap under {1000 * LEAST_GAP:.0f} in 1,000 ({100 * LEAST_GAP:.0f} points) is not listed."
     if not views[0].labelled:
         words = f"A group is listed only if it is flagged {LEAST_RATIO:g} times as often as the rest, or more."
     if measured := [(most, posts, name) for most, posts, name in gaps if most and most > 0]:

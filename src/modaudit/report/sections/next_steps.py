@@ -10,10 +10,12 @@ from modaudit.report.sections.findings import failures_of
 from modaudit.report.subject import FigureRow, Report, TargetView
 from modaudit.stats.results import AtPrevalence
 
-_NOT_AT_FITTED = (
-    "The other answers are for the threshold in use now. To see whom a fitted one fails, pass it to --threshold."
-)
 Words = list[str | Span]
+_NOT_AT_FITTED: Words = [
+    "The other answers are for the threshold in use now. To see whom a fitted one fails, pass it to ",
+    Span("--threshold", "code"),
+    ".",
+]
 
 
 def next_steps(report: Report) -> Iterator[Block]:
