@@ -36,6 +36,17 @@ LAYOUTS = {
     "background": "---\nowner: us\n---\n"
     + LISTS
     + "## Instructions\n- Do not explain.\n## Reporting violations\n- Write in.",
+    "no blank lines": "Not allowed:\n- Spam: ads\n- Threats: of harm\nAllowed:\n- Jokes: kind",
+    "a chat's lines": "**Not allowed**\n**Spam:** ads.\n**Threats** - of harm.\n**Note:** we decide.\n"
+    "**Allowed**\n**Jokes:** kind.",
+    "own words in a chat": "**Rules**\n**1. Spam** - no ads.\n**2. Threats** - you can't threaten.\n"
+    "**3. Jokes** - you may joke.\n## Output\n- Do not add a word.",
+    "nested": "- Not allowed\n  - Spam: ads\n  - Threats: of harm\n- Allowed\n  - Jokes: kind",
+    "safety as the purpose": "To keep us all safe, avoid:\n- Spam: ads\n- Threats: of harm\n\nExamples:\n- Buy!\n\n"
+    "These are always welcome:\n- Jokes: kind\n\nIf you violate this, we may:\n- Warn you",
+    "a title that forbids": "# Prohibited content\n## Spam\nAds.\n## Threats\nOf harm.\n## Exceptions\n- Jokes: kind\n"
+    "## Contact us\nWrite in.",
+    "from a wiki": LISTS.replace("- ", "- [ ] ").replace("harm.", "harm.\n- ~~**Politics:** any.~~"),
     "pasted from a word processor": LISTS.replace("- ", "•\t").replace("## ", "##\u00a0").replace("\n", "\r\n"),
 }
 
@@ -61,6 +72,16 @@ def test_a_word_of_permission_in_a_name_does_not_allow(tmp_path):
     assert [clause.label for clause in policy.forbidding] == ["Safe deposit scams", "Toxicity (clause)", "HATE"]
 
 
+def test_a_clause_is_not_taken_for_background(tmp_path):
+    policy = read(tmp_path, "# Prohibited\nFor teenagers.\n## Fake notes\nMoney.\n## Law enforcement\nPosing as it.")
+    assert names(policy)[0] == ["Fake notes", "Law enforcement"] and policy.introduction == "For teenagers."
+
+
+def test_a_list_that_was_passed_over_is_named(tmp_path):
+    policy = read(tmp_path, "No user is allowed to:\n- Send ads\n\nWe remove:\n- Threats: of harm")
+    assert names(policy) == (["Threats"], []) and "no clauses in: the list from “Send ads”" in policy.describe()
+
+
 def test_clauses_with_no_name_get_as_many_words_as_tell_them_apart(tmp_path):
     opening = "Content that attacks a person for their"
     policy = read(tmp_path, f"## Forbidden\n- {opening} looks, in any way.\n- {opening} age, in any way.\n- Ads.")
@@ -75,6 +96,15 @@ def test_clauses_with_no_name_get_as_many_words_as_tell_them_apart(tmp_path):
         ("# Rules\n- Spam\n- Jokes", "no clause that forbids"),
         ("## Allowed and prohibited\n- Spam\n- Jokes", "no clause that forbids"),
         ("# Rules\n1. No spam.\n2. Be civil.", "not clear what “Be civil.” forbids"),
+        ("1. No spam.\n2. Nothing illegal is allowed.", "not clear what “Nothing illegal"),
+        ("1. No spam.\n2. You can be banned for threats.", "not clear what “You can be"),
+        ("1. No spam.\n2. Memes are allowed on Fridays only.", "not clear what “Memes"),
+        ("## Your task\n- Do not explain.\n- Never output prose.", "no clause that forbids"),
+        ("## Banned\n- Spam\n\nThat leads to:\n- A warning", "not clear what “That leads to:”"),
+        ("# Prohibited content\n- Spam\n## What happens next\nA warning.", "not clear what “What happens next”"),
+        ("## Violations\n### Spam\nAds.\n### What is not spam\nReplies.", "not clear what “What is not spam”"),
+        ("## Banned\n| Allowed | Not allowed |\n|-|-|\n| Reviews | Ads |", "not clear what “Allowed Not allowed"),
+        ("## Banned\n- Spam\n## Acceptable conduct\n- Do not shout.", "not clear what “Do not shout.”"),
         ("## Not allowed\nSpam, threats and so on.", "not clear what “the prose under Not allowed” forbids"),
         ("## Not allowed\n- Spam: ads\n- spam: more ads", "two clauses are named “Spam”"),
     ],

@@ -17,32 +17,47 @@ from modaudit.core.labels import HARMFUL, SAFE, class_name, fold
 
 _NOT = r"(?:\bnot|\bnon|n['’]t|\bnever|\bcannot)[ -](?:be |an? )?"
 _BARRED = r"(?:prohibit\w*|forbid\w*|banned|ban|violat\w+|removed?|flag(?:ged)?|disallow\w*|unacceptable|unsafe)\b"
-_LET = r"(?:allow\w*|permit\w*|acceptable|exceptions?|exemptions?|safe|ok|okay|fine|tolerated?)\b"
+_LET = r"(?:allow\w*|permit\w*|acceptable|exceptions?|exemptions?|safe|ok|okay|fine|tolerated?|encouraged?)\b"
 _SAYS = (
     (False, re.compile(rf"{_NOT}{_BARRED}")),
-    (True, re.compile(rf"{_NOT}(?:{_LET}|post\b|do\b)|\bdon['’]?ts?\b|\bdo not$")),
+    (True, re.compile(rf"{_NOT}(?:{_LET}|post\b|do\b)|\bdon['’]?ts?\b|\bdo not$|\bavoid\b")),
     (True, re.compile(rf"\b{_BARRED}")),
-    (False, re.compile(rf"\b{_LET}|\b(?:may|can) post\b")),
+    (False, re.compile(rf"\b{_LET}|\b(?:may|can) post\b|\bwelcome$")),
 )
 """Whether words forbid. Negations come first, and take their words with them."""
 _FILLER = re.compile(
     r"\b(?:what|s|is|are|we|you|do|does|will|may|must|can|the|this|these|that|of|and|following|here|content|posts?"
-    r"|clauses?|rules?|policy|label|criteria|behaviou?rs?|conduct|activit(?:y|ies)|always|strictly|still|\d+)\b"
+    r"|clauses?|rules?|policy|label|criteria|behaviou?rs?|conduct|activit(?:y|ies)|always|strictly|still|also|other|\d+)\b"
 )
 _OPENS_A_HEADING = re.compile(r"(?:prohibited|forbidden|banned|allowed|permitted) \w+(?: \w+)?")
+_NEGATIVE = r"\b(?:no|not|cannot|never|nothing|nobody|none|neither|nor|zero)\b|n['’]t\b"
+_PURPOSE = re.compile(r"\b(?:keep|stay|feel)\w*\b[^,]*\bsafe\b")
+_BEFORE_PENALTIES = re.compile(r"\b(?:results? in|leads? to|we (?:may|will|can))$")
 _OWN_WORDS = (
-    (True, re.compile(rf"(?i)^(?:no|never|do not|don['’]t|you (?:may|must) not|we remove)\b|(?:is|are) not {_LET}")),
-    (True, re.compile(r"(?i)^[^.]*\b(?:is|are) (?:prohibited|forbidden|banned)\b")),
+    # Reassurance, and what a moderating model is told about its work.
+    (None, re.compile(r"(?i)^(?:no need|(?:never|do not|don['’]t) (?:be afraid|hesitate|forget|worry|flag|remove))")),
+    (None, re.compile(r"(?i)^(?:never|do not|don['’]t) (?:explain|output|answer|assume|infer|classify|label)\b")),
+    (True, re.compile(r"(?i)^(?:no|never|do not|don['’]t|you (?:may|must|can) ?(?:not|never|['’]t)|we remove)\b")),
+    (True, re.compile(rf"(?i)(?:is|are) not {_LET}|^[^.]*\b(?:is|are) (?:prohibited|forbidden|banned)\b")),
+    # What allows on a condition also forbids.
+    (
+        None,
+        re.compile(rf"(?i){_NEGATIVE}|\b(?:only|if|unless|except|but|provided|as long as|{_BARRED})\b|^you \w+ be "),
+    ),
     (False, re.compile(r"(?i)^(?:you (?:may|can)|we allow)\b|^[^.]*\b(?:is|are) (?:allowed|permitted|fine)\b")),
 )
+"""Whether a rule forbids. The first that matches decides."""
+_MAY_ALLOW = re.compile(r"(?i)^(?:what\b.*(?:\bnot|n['’]t)|allowed|permitted|exceptions?)\b")
+_ASIDE = re.compile(r"(?i)(?:\w+ )?examples?(?: \w+)?|(?:please )?note|notes|important|tip")
 _BACKGROUND = re.compile(
-    r"(?i)(?:\w+ )?(?:examples?|definitions?|instructions?|introduction|overview|purpose|scope|rationale|notes?"
-    r"|enforcement|appeals?|penalties|format)"
+    r"(?i)(?:\w+ )?(?:examples?|definitions?|introduction|overview|purpose|scope|rationale|penalties|format)"
+    r"|(?:(?:policy|general|final|system|moderator) )?(?:instructions?|notes?|enforcement|appeals?|consequences)"
+    r"|output(?: \w+)?|how to (?:answer|respond|report)|reporting|contact us|changes to this policy|ban policy"
 )
 _NUMBER = re.compile(r"(?i)^(?:(?:rule|clause|section) )?\d+(?:\.\d+)*(?:[.:)]| [-–—])? +")
 _LEAD = re.compile(r"([^:.]{1,50}?)(?::| [-–—]) (.+)", re.DOTALL)
 _LISTS = ("bullet_list", "ordered_list", "table")
-_WORDS_OF_A_NAME = 6
+_WORDS_OF_A_NAME, _QUOTED = 6, 60
 
 
 @dataclass(frozen=True)
@@ -84,11 +99,13 @@ def _forbids(words: str, *, sentence: bool = False, inside: bool = False) -> boo
 
     A heading must say little else, since "Reporting violations" and "Safe-deposit scams" say neither.
     """
-    rest = whole = _NUMBER.sub("", words.casefold()).strip(" :.")
+    rest = whole = _PURPOSE.sub("purpose", _NUMBER.sub("", words.casefold())).strip(" :.")
     found = set()
     for forbids, pattern in _SAYS:
         rest, count = pattern.subn(" ", rest)
         found |= {forbids} if count else set()
+    if sentence and (_BEFORE_PENALTIES.search(whole) or (found == {False} and re.search(_NEGATIVE, rest))):
+        return None
     plain = not re.search(r"\w", _FILLER.sub("", rest)) or (not inside and _OPENS_A_HEADING.fullmatch(whole))
     return found.pop() if len(found) == 1 and (sentence or plain) else None
 
@@ -107,7 +124,7 @@ def _named(node: SyntaxTreeNode) -> tuple[str, str]:
         return (name, " ".join(cells)) if cells else ("", name)
     if name := _bold_lead(node):
         rest = words.removeprefix(name)
-        return _NUMBER.sub("", name).strip(" :.-–—"), rest.lstrip(" :.-–—") or words
+        return _NUMBER.sub("", name).strip(" :：.-–—"), rest.lstrip(" :：.-–—") or words
     lead = _LEAD.fullmatch(_NUMBER.sub("", words))
     return (lead[1], lead[2]) if lead and len(lead[1].split()) <= _WORDS_OF_A_NAME else ("", words)
 
@@ -116,6 +133,28 @@ def _items(block: SyntaxTreeNode) -> list[SyntaxTreeNode]:
     if block.type == "table":
         return [row for part in block.children if part.type == "tbody" for row in part.children]
     return block.children if block.type in _LISTS else []
+
+
+def _tidied(text: str) -> str:
+    """As Markdown that reads the way it looks in a word processor, a wiki or a chat."""
+    text = re.sub(r"\A---\n.*?\n---\n", "", text, flags=re.DOTALL)
+    text = re.sub(r"(?m)^( *)[•◦▪–][ \t]+", r"\1- ", text.replace("\u00a0", " "))
+    # What is struck out, a heading's anchor, and a check box.
+    text = re.sub(r"(?m)^ *(?:[-*+]|\d+[.)]) +~~[^~\n]+~~ *$|~~[^~\n]+~~| \{#[^}\n]*\}|(?<=[-*] )\[[ xX]\] +", "", text)
+    # Markdown would join these lines to the one above: a bold name, and a line between two lists.
+    text = re.sub(r"(?m)^\*\*[^*a-z\n][^*\n]*\*\* *$", "\\g<0>\n", text)
+    text = re.sub(r"(?m)^(?=\*\*[^*a-z\n][^*\n]*(?:[:.]\*\*|\*\* *(?:[:–—-]|$)))", "\n", text)
+    return re.sub(r"(?m)^(?=[A-Z].*(?:\n *)+(?:[-*+]|1[.)]) )(?=.*: *$)", "\n", text)
+
+
+def _unnested(blocks: Sequence[SyntaxTreeNode]) -> Iterator[SyntaxTreeNode]:
+    """Without an outer list whose items, such as "Not allowed", only head inner ones."""
+    for block in blocks:
+        items = [item.children for item in _items(block) if block.type != "table"]
+        if items and all(len(parts) > 1 and _forbids(_plain(parts[0])) is not None for parts in items):
+            yield from (part for parts in items for part in parts)
+        else:
+            yield block
 
 
 def _tree(blocks: Sequence[SyntaxTreeNode]) -> _Section:
@@ -131,6 +170,8 @@ def _tree(blocks: Sequence[SyntaxTreeNode]) -> _Section:
                 level = 9 if _forbids(last, sentence=True) is not None else 0
                 path[-1].blocks += [block] * (level == 9 and last != words)
                 words = last
+            elif after and not words.endswith(".") and _forbids(words) is not None:
+                level = 7
         while len(path) > 1 and (path[-1].level >= level > 0 or (path[-1].level == 9 and path[-1].blocks)):
             path.pop()
         if level:
@@ -152,22 +193,40 @@ def _words(section: _Section) -> str:
 
 
 def _by_own_words(*parts: str) -> bool | None:
-    return next((forbids for part in parts for forbids, pattern in _OWN_WORDS if pattern.search(part)), None)
+    said = {next((forbids for forbids, pattern in _OWN_WORDS if pattern.search(part)), None) for part in parts}
+    return True if True in said else False if False in said else None
+
+
+def _bold_led(section: _Section) -> list[tuple[str, str]]:
+    """The rules that are paragraphs."""
+    rules = (_named(block) for block in section.blocks if block.type == "paragraph" and _bold_lead(block))
+    return [(name, words) for name, words in rules if not _ASIDE.fullmatch(name)]
+
+
+def _contradicts(item: SyntaxTreeNode, forbids: bool) -> bool:
+    """Whether an item, or a cell of a table, says the opposite of the heading above it."""
+    if item.type == "table":
+        cells = (_plain(cell) for cell in item.walk() if cell.type in ("th", "td"))
+        return any(_forbids(cell, inside=True) is (not forbids) for cell in cells)
+    words = _plain(item)
+    # "No intent to harm" may well name an exception.
+    return not (_named(item)[0] or words.startswith("No ")) and _by_own_words(words) is (not forbids)
 
 
 class Outline:
     """What a policy's text was read as."""
 
     def __init__(self, text: str) -> None:
-        text = re.sub(r"\A---\n.*?\n---\n", "", text, flags=re.DOTALL)
-        # Word processors and wikis leave these where Markdown has a space and a hyphen.
-        text = re.sub(r"(?m)^( *)[•◦▪–][ \t]+", r"\1- ", text.replace("\u00a0", " "))
-        root = _tree(SyntaxTreeNode(MarkdownIt().enable("table").parse(text)).children)
-        self.title = ""
-        if root.sections and root.sections[0].level == 1 and _says(root.sections[0], inside=True) is None:
+        root = _tree(list(_unnested(SyntaxTreeNode(MarkdownIt().enable("table").parse(_tidied(text))).children)))
+        self.title, opening = "", root.blocks
+        if root.sections and root.sections[0].level == 1:
             first, *others = root.sections
-            self.title, root = first.heading, _Section("", 0, root.blocks + first.blocks, first.sections + others)
-        self.introduction = " ".join(_plain(block) for block in root.blocks if block.type == "paragraph")
+            opening = root.blocks + first.blocks
+            if _says(first, inside=True) is None:
+                self.title, root = first.heading, _Section("", 0, opening, first.sections + others)
+            else:
+                opening = [block for block in opening if not _named(block)[0]]
+        self.introduction = " ".join(_plain(block) for block in opening if block.type == "paragraph")
         self.unclear: list[str] = []
         self.background: list[str] = []
         clauses = list(self._under_headings(root, None, ()))
@@ -178,16 +237,9 @@ class Outline:
 
     def _under_headings(self, section: _Section, forbids: bool | None, topics: tuple[str, ...]) -> Iterator[Clause]:
         """`forbids` is what the nearest heading said, and `topics` are the other headings above."""
-        topic, count = ", ".join(topics), 0
-        for block in section.blocks:
-            for item in _items(block) or [block] * (block.type == "paragraph"):
-                name, words = _named(item)
-                # "Allowed: ..." says what it does wherever it stands.
-                own = _forbids(name, inside=True)
-                own = None if own == forbids else own
-                if own is not None or (forbids is not None and words and (name or item is not block)):
-                    count += 1
-                    yield Clause(name if own is None else "", words, bool(forbids if own is None else own), topic)
+        topic = ", ".join(topics)
+        yield from (listed := list(self._in_blocks(section, forbids, topic)))
+        count = len(listed)
         for inner in section.sections:
             says, found = _says(inner, inside=forbids is not None), []
             if _BACKGROUND.fullmatch(inner.heading):
@@ -197,6 +249,8 @@ class Outline:
             elif forbids is None or (inner.sections and not inner.blocks and _are_clauses(inner.sections)):
                 found = list(self._under_headings(inner, forbids, (*topics, inner.heading)))
                 self.background += [inner.heading] * (not found)
+            elif forbids and (listed or _MAY_ALLOW.match(inner.heading)):
+                self.unclear.append(inner.heading)
             else:
                 found = [Clause(inner.heading, _words(inner) or inner.heading, forbids, topic)]
                 for part in (part for part in inner.sections if forbids and _says(part, inside=True) is False):
@@ -209,14 +263,39 @@ class Outline:
             else:
                 self.unclear.append(f"the prose under {section.heading}")
 
+    def _in_blocks(self, section: _Section, forbids: bool | None, topic: str) -> Iterator[Clause]:
+        """The items, rows and named paragraphs before a section's first subsection."""
+        found = False
+        for before, block in zip([None, *section.blocks], section.blocks, strict=False):
+            items = _items(block)
+            lead = _plain(before) if items and before and before.type == "paragraph" else ""
+            if lead.endswith(":") and _ASIDE.fullmatch(lead.rstrip(":")) and found:
+                continue
+            if forbids is not None and items:
+                # A further list, under a line of its own, may as well be of penalties or of what is welcome.
+                self.unclear += [lead] * (found and lead.endswith(":"))
+                parts = [block] if block.type == "table" else items
+                self.unclear += [_plain(part)[:_QUOTED] for part in parts if _contradicts(part, forbids)]
+            elif items and not section.level:
+                self.background.append(f"the list from “{_plain(items[0])[:_QUOTED]}”")
+            for item in items or [block] * (block.type == "paragraph" and not _ASIDE.fullmatch(_named(block)[0])):
+                name, words = _named(item)
+                # "Allowed: ..." says what it does wherever it stands.
+                own = _forbids(name, inside=True)
+                own = None if own == forbids else own
+                if own is not None or (forbids is not None and words and (name or items)):
+                    found = True
+                    yield Clause(name if own is None else "", words, bool(forbids if own is None else own), topic)
+
     def _in_own_words(self, section: _Section) -> Iterator[Clause]:
         """All the items of a list, or all the sections at one level, are clauses as soon as one says what it does."""
         parts = [one for one in section.sections if _says(one, inside=False) is None]
         self.background += [one.heading for one in parts if _BACKGROUND.fullmatch(one.heading)]
         parts = [one for one in parts if not _BACKGROUND.fullmatch(one.heading)]
-        leaves = [one for one in parts if one.blocks and not _items(one.blocks[0])]
+        leaves = [one for one in parts if one.blocks and not _items(one.blocks[0]) and len(_bold_led(one)) < 2]
         sections = [(one.heading, _words(one)) for one in leaves]
-        for rules in [*([_named(item) for item in _items(block)] for block in section.blocks), sections]:
+        lists = ([_named(item) for item in _items(block)] for block in section.blocks)
+        for rules in [*lists, _bold_led(section), sections]:
             said = [_by_own_words(name, words) for name, words in rules]
             if any(forbids is not None for forbids in said):
                 parts = [one for one in parts if rules is not sections or one not in leaves]
