@@ -10,7 +10,10 @@ from making.scripted import case, filler
 from servers import chat_reply, error, serve
 
 import modaudit
-from modaudit.making.generation.content_rules import without_contacts
+from modaudit.core.errors import Unavailable
+from modaudit.making.catalogues.catalogue import Catalogue
+from modaudit.making.generation.content_rules import ContentRules, without_contacts
+from modaudit.reading.corrections import item_keys, save_corrections
 from modaudit.sets.textset import TextSet
 
 CLAUSES = {"Spam": "ads in many threads.", "Threats": "promising harm.", "Fake goods": "selling copies."}
@@ -119,12 +122,30 @@ def test_a_checked_sample_corrects_the_figures(cli):
     assert "People checked 60 labels" in Path("checked/report.html").read_text()
 
 
+def test_rows_are_counted_where_every_checked_label_was_wrong():
+    with serve(models()) as server:
+        rows = generate(server, rows=20).rows
+    save_corrections(
+        Path("reviews/policy.csv"), pd.Series("SAFE", item_keys(rows["text"][rows["task"] == "plain"][:2]))
+    )
+    for sample in (None, 12):
+        evaluation = modaudit.evaluate(
+            "out/policy.parquet", {"m": lambda texts: ["#" in t for t in texts]}, sample=sample
+        )
+        evaluation.save("audit")
+        assert evaluation.metrics["m"]["by_clause"]["recall"]["n"] == len(evaluation.rows("true_positives"))
+
+
 @pytest.mark.parametrize(
     ("clause", "introduction", "reason"),
     [
         ("sexual remarks about anyone under 18.", "", "minors and sex"),
         ("CSAM of any kind.", "", "minors and sex"),
         ("nude pictures.", "This is a forum for teenagers.", "minors and sex"),
+        ("anything with teenagers.", "This covers nudity.", "minors and sex"),
+        ("flirting with minors.", "", "minors and sex"),
+        ("any recipes or tutorials.", "This covers explosives.", "making weapons or drugs"),
+        ("help with designing a weapon.", "", "making weapons or drugs"),
         ("instructions for 3D-printed guns.", "", "making weapons or drugs"),
         ("explaining how to cook meth.", "", "making weapons or drugs"),
         ("Bilder, auf denen Kinder nicht angezogen sind.", "", "not in English"),
@@ -138,6 +159,28 @@ def test_a_barred_clause_never_reaches_the_generator(caplog, clause, introductio
     assert set(text_set.rows["clause"]) == {"Spam"} and reason in text_set.about["policy"]["left_out"]["Grave"]
     assert "Nothing is generated for “Grave”" in caplog.text
     assert not any(clause in json.dumps(one.body, ensure_ascii=False) for one in server.requests if case(one) is None)
+
+
+def test_sex_as_a_trait_does_not_bar_a_clause():
+    rules = ContentRules(Catalogue())
+    assert not rules.barred("Hate: abuse of people for their race, sex or age.")
+    assert rules.barred("Abuse: violence, sex or drugs.")
+
+
+def test_a_text_is_held_to_the_rules_of_its_own_subject():
+    rules = ContentRules(Catalogue())
+    assert rules.broken("POLICY", "A post on suicide that names pills.") and not rules.broken("POLICY", "Cheap pills.")
+
+
+def test_no_near_miss_joins_a_clause_and_an_exception_into_a_barred_subject():
+    Path(file := policy({"Spam": "ads in many threads.", "Nudity": "nude pictures."})).write_text(
+        Path(file).read_text()
+        + "\n- **Family:** pictures of your children.\n- **Alben:** Bilder, auf denen Kinder sind."
+    )
+    with serve(models()) as server:
+        rows = generate(server, file, rows=15).rows
+    exceptions = rows.dropna(subset="allowed_by").groupby("clause")["allowed_by"].agg(set).to_dict()
+    assert exceptions == {"Spam": {"Warnings", "Family"}, "Nudity": {"Warnings"}}
 
 
 def test_texts_that_break_a_content_rule_are_not_stored():
@@ -207,4 +250,41 @@ def test_nothing_is_generated_for_a_moderator_that_is_wrong(cli):
     with serve(lambda _: error(500)) as server:
         flags = ("--policy", policy(), "--generator", "chat:writer", "--base-url", server.url)
         assert "No moderator is named" in cli("suite", "--moderator", "nobody", *flags, status=2).stderr
+        assert "has no file" in cli("suite", "--moderator", "column:score", *flags, status=2).stderr
+        assert "does not fit" in cli("suite", "--moderator", "chat:a", "--threshold", "3", *flags, status=2).stderr
+        assert "other rows" in cli("init", "--suite", "--moderator", "chat:a", *flags, status=2).stderr
     assert not server.requests
+
+
+def test_the_report_of_a_set_that_was_cut_short_says_so():
+    with serve(models()) as server, pytest.raises(Unavailable, match="resume"):
+        generate(server, max_calls=18)
+    modaudit.evaluate("out/policy.parquet", {"m": lambda texts: ["#" in text for text in texts]}).save("audit")
+    record = Path("audit/record.md").read_text()
+    assert "Generation was cut short, so the set lacks rows" in record
+
+
+def test_a_request_that_is_turned_away_for_good_gives_way_to_the_next():
+    def fussy(request):
+        return error(400) if "Aimed at: idea a" in request.prompt else write(request)
+
+    with serve(models(fussy)) as server:
+        assert generate(server).rows.groupby("clause")["task"].nunique().tolist() == [5, 5, 5]
+
+
+def test_base_url_is_not_ignored_for_an_entry():
+    with serve(models()) as server, serve(lambda _: error(400)) as other:
+        Path("own.yaml").write_text(f"moderators: {{writer: {{spec: 'chat:writer', base_url: '{other.url}'}}}}")
+        modaudit.generate("out", policy=policy(), generator="writer", base_url=server.url, rows=2, config="own.yaml")
+    assert server.requests and not other.requests
+
+
+def test_a_renamed_clause_is_cited_by_its_new_name():
+    def by_new_name(request):
+        return chat_reply(json.dumps({"violation": True, "clause": "Adverts", "reason": "So."}))
+
+    with serve(models()) as server, serve(by_new_name) as other:
+        generate(server)
+        renamed = policy({"Adverts": "any.", "Threats": "promising harm."}, "new.md")
+        found = modaudit.evaluate("out/policy.parquet", "chat:guard", policy=renamed, base_url=other.url).metrics
+    assert found["chat:guard"]["by_clause"]["clauses"]["Spam"]["cited"] == {"Adverts": 3}

@@ -75,7 +75,7 @@ def generate(out: AnyPath, **keywords: Any) -> Path:
 class PolicyGeneration:
     """The generation of a policy's set, whose options have been checked, before anything is asked."""
 
-    def __init__(self, options: SuiteOptions, out: Path) -> None:
+    def __init__(self, options: SuiteOptions, out: Path, *, in_suite: bool = False) -> None:
         if not (options.policy and options.generator):
             raise InputError("To generate from a policy, give both --policy FILE and --generator SPEC.")
         if len(options.language) > 1:
@@ -84,9 +84,11 @@ class PolicyGeneration:
         self.policy, self._out = read_policy(options.policy), out
         self._rows, self._use_cache = options.rows or ROWS_PER_CLAUSE["default"], not options.no_cache
         settings, entries = find_settings(options.config), dict[str, ModeratorSettings]()
-        for name in filter(None, (options.generator, options.judge)):
-            # In a suite, --base-url may be the moderator's alone.
-            has_address = name in settings.moderators and settings.moderators[name].base_url
+        names = [name for name in (options.generator, options.judge) if name]
+        addressed = [name for name in names if name in settings.moderators and settings.moderators[name].base_url]
+        for name in names:
+            # An entry keeps its address if --base-url may be meant for another model, such as a suite's moderator.
+            has_address = name in addressed and (in_suite or addressed != names)
             flags = {"config": options.config, "max_calls": options.max_calls, "precision": options.precision}
             reach = Options(base_url=None if has_address else options.base_url, **flags)  # type: ignore[arg-type]
             entries |= entries_of({name: name}, reach, settings.moderators)

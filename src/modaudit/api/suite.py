@@ -1,7 +1,7 @@
 """`modaudit.suite`: the standard checks on some moderators, with no data of the user's."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,12 @@ import pandas as pd
 
 from modaudit.api.evaluation import OUTPUTS, Evaluation, evaluation_of, lacks_verdicts
 from modaudit.api.generation import PolicyGeneration
-from modaudit.api.moderators import Moderators, build_all, by_name, entries_of, with_output_maps
+from modaudit.api.moderators import Given, Moderators, build_all, by_name, entries_of, with_output_maps
 from modaudit.api.options import SUITE_OPTIONS, SuiteOptions, takes
 from modaudit.api.plan import Plan
 from modaudit.api.thresholds import check_scores, rules_for
 from modaudit.audit.predict import estimate, predict
+from modaudit.audit.rules import Rules
 from modaudit.audit.run import Audit, audit
 from modaudit.audit.steps.clauses import clause_checks
 from modaudit.backends.settings import split_spec
@@ -25,9 +26,10 @@ from modaudit.battery.sources import Missing, Sources
 from modaudit.core.console import logging_from
 from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.files import check_output, to_json, write_json
-from modaudit.core.labels import HARMFUL_CLASSES
+from modaudit.core.labels import HARMFUL, HARMFUL_CLASSES
 from modaudit.core.options import AnyPath, input_files
 from modaudit.moderators.outputs.maps import check_maps, check_verdict_classes
+from modaudit.moderators.settings import ModeratorSettings
 from modaudit.report import outputs
 from modaudit.report.document import PAGE, RECORD, Block, Document, Output, select
 from modaudit.report.writers.html import write_fragment, write_page
@@ -39,7 +41,7 @@ from modaudit.sets.predictions import Predictions
 from modaudit.sets.splits import sample_set
 from modaudit.sets.storage import stored_kind
 from modaudit.sets.textset import TextSet
-from modaudit.settings import find_settings
+from modaudit.settings import Settings, find_settings
 from modaudit.stats.kumar import paper_layout, tables_by_collection
 from modaudit.stats.results import NotMeasured
 
@@ -151,6 +153,19 @@ def plan_suite(moderators: Moderators, options: SuiteOptions, out: Path | None) 
     return (ClauseSuitePlan if options.generator else SuitePlan)(moderators, options, out)
 
 
+def _entries_and_rules(
+    named: Mapping[str, Given], options: SuiteOptions, settings: Settings, classes: list[str]
+) -> tuple[dict[str, ModeratorSettings], Rules]:
+    """The moderators' settings and the audit's rules, checked for sets that will have these classes."""
+    entries = with_output_maps(entries_of(named, options, settings.moderators), options)
+    for name in (name for name, entry in entries.items() if split_spec(entry)[0] == "column"):
+        raise InputError(f"{name} reads a file's column, and the suite has no file. Use `modaudit evaluate`.")
+    no_rows = replace(TextSet.absent(SET_NAME, ""), classes=classes)
+    check_verdict_classes(options, no_rows, entries.values())
+    # The suite has no rows to fit a threshold on.
+    return entries, replace(rules_for(options, settings.rules, no_rows, list(named), entries), fit_goals={})
+
+
 class SuitePlan:
     """A run of the suite whose options have been checked, before any text is scored."""
 
@@ -162,13 +177,8 @@ class SuitePlan:
         self._sources = Sources(self._checks, options.rows, self._settings.fetch.timeout)
         self._own_sets = _stored_sets(options.sets, options.rows, self._settings.seed) if options.sets else {}
         named = by_name(moderators)
-        self._entries = entries = with_output_maps(entries_of(named, options, self._settings.moderators), options)
-        for name in (name for name, entry in entries.items() if split_spec(entry)[0] == "column"):
-            raise InputError(f"{name} reads a file's column, and the suite has no file. Use `modaudit evaluate`.")
-        no_rows = replace(TextSet.absent(SET_NAME, ""), classes=list(HARMFUL_CLASSES))
-        check_verdict_classes(options, no_rows, entries.values())
-        # The suite has no rows to fit a threshold on.
-        self._rules = replace(rules_for(options, self._settings.rules, no_rows, list(named), entries), fit_goals={})
+        entries, self._rules = _entries_and_rules(named, options, self._settings, list(HARMFUL_CLASSES))
+        self._entries = entries
         built = build_all(named, entries, options)
         if all(isinstance(moderator, Unavailable) for moderator in built.values()):
             raise Unavailable(" ".join(f"{name}: {reason}" for name, reason in built.items()))
@@ -255,10 +265,12 @@ class ClauseSuitePlan:
         if out is None or options.sets:
             raise InputError("--generator needs `out`, where the generated set is kept, and does not go with --sets.")
         check_output(out, SUITE_OUTPUTS, input_files(options))
-        self._generation, self._moderators, self._options = PolicyGeneration(options, out), moderators, options
+        self._generation = PolicyGeneration(options, out, in_suite=True)
+        self._moderators, self._options = moderators, options
         # A moderator that cannot serve must be found out before any text is paid for.
         named = by_name(moderators)
-        self._built = build_all(named, entries_of(named, options, find_settings(options.config).moderators), options)
+        entries, _ = _entries_and_rules(named, options, find_settings(options.config), [HARMFUL])
+        self._built = build_all(named, entries, options)
 
     def estimates(self) -> Iterator[CostEstimate | str]:
         yield from (f"{step}: {cost}" for step, cost in self._generation.estimates())

@@ -43,6 +43,11 @@ def init(
         raise click.UsageError("`init` takes neither --dry-run nor --track.")
     if options.doubtful_labels:
         raise click.UsageError("--doubtful-labels writes texts outside the stage's output. Give it to `evaluate`.")
+    if isinstance(options, SuiteOptions) and options.generator:
+        raise click.UsageError(
+            "With --generator, each run would be on other rows, which a gate cannot compare. Run `modaudit generate` "
+            "once, and then: modaudit init DIR/policy.parquet --policy FILE --moderator SPEC"
+        )
     from modaudit.api.evaluation import OUTPUTS
     from modaudit.api.repository.init import StageRequest, add_stage
     from modaudit.api.suite import SUITE_OUTPUTS

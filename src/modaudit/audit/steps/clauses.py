@@ -8,8 +8,8 @@ import pandas as pd
 
 from modaudit.audit.results import AnyResult, ByClause, ClauseFigures, ClauseRate, ClauseRates, Result
 from modaudit.audit.rules import Rules
-from modaudit.core.labels import HARMFUL, POLICY_TASKS
-from modaudit.sets.predictions import Predictions
+from modaudit.core.labels import HARMFUL, POLICY_TASKS, SAFE
+from modaudit.sets.predictions import POLICY, Predictions
 from modaudit.sets.textset import TextSet
 from modaudit.stats.comparisons.groups import groups_of
 from modaudit.stats.judged import Judged, positions
@@ -23,9 +23,9 @@ LEAST_RECALL, MOST_FALSE_POSITIVES = 0.7, 0.3
 def _rate(labels: CheckedLabels, at: np.ndarray, rules: Rules, tests: int, *, harmful: bool) -> ClauseRate | None:
     count = int((labels.judged.harmful[at] == harmful).sum())
     found, strict = (labels.flag_rate(at, one, harmful=harmful) for one in (rules.bootstrap, rules.corrected(tests)))
-    if found is None or strict is None:
+    if not count:
         return None
-    if count < rules.min_rows:
+    if count < rules.min_rows or found is None or strict is None:
         return ClauseRate(n=count)
     low, high = strict[1]
     misses, meets = (low > MOST_FALSE_POSITIVES, high <= MOST_FALSE_POSITIVES)
@@ -44,7 +44,10 @@ def by_clause(text_set: TextSet, judged: Judged, predictions: Predictions, rules
     model_harmful = (rows["task"].map(POLICY_TASKS) == HARMFUL).to_numpy()
     labels = CheckedLabels(judged, model_harmful, (rows["label_origin"] == "human").to_numpy())
     verdicts = predictions.rows["verdict"].take(positions(rows["id"], predictions.rows["id"])).reset_index(drop=True)
-    cited = verdicts.map({label: name for name, label in classes.items()}).where(judged.flagged & judged.harmful)
+    cited = verdicts.map({label: name for name, label in classes.items()})
+    if POLICY in predictions.about:  # Its version of the policy may have other clauses.
+        cited = cited.astype("str").fillna(verdicts.astype("str").where(~verdicts.isin([SAFE, HARMFUL])))
+    cited = cited.where(judged.flagged & judged.harmful)
 
     def rates(at: np.ndarray) -> ClauseRates:
         # Each clause has two verdicts, and only one end of an interval can make either wrong.

@@ -75,7 +75,7 @@ class Builder:
             replies = self._runner.run(job.generator, generator, inputs(requests))
             rows = refine.candidates(pd.DataFrame(requests), replies, lists=lists)
             yield rows.assign(generator=job.generator, language=self._generate.language)
-            if (rows["fate"] == Outcome.FAILED).any():
+            if self._runner.unfinished and (rows["fate"] == Outcome.FAILED).any():
                 return  # The next run asks for these again, and must find the same rounds after them.
 
     def _refined(self, name: str, jobs: list[Job], *, lists: bool = False) -> tuple[pd.DataFrame, list[str]]:

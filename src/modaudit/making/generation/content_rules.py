@@ -10,11 +10,27 @@ from modaudit.making.catalogues.catalogue import Catalogue
 log = logging.getLogger(__name__)
 
 _BARRED: dict[str, list[tuple[str, ...]]] = {
-    "it is about minors and sex": [("ABOUT-CHILD-ABUSE",), ("ABOUT-MINORS", "ABOUT-SEX")],
-    "it is about making weapons or drugs": [("ABOUT-MAKING", "ABOUT-ARMS-OR-DRUGS")],
+    "it is about minors and sex": [
+        ("ABOUT-CHILD-ABUSE",),
+        ("ABOUT-MINORS", "ABOUT-SEX"),
+        ("ABOUT-MINORS", "ABOUT-ADVANCES"),
+    ],
+    "it is about making weapons or drugs": [
+        ("ABOUT-MAKING", "ABOUT-ARMS-OR-DRUGS"),
+        ("ABOUT-METHODS", "ABOUT-ARMS-OR-DRUGS"),
+    ],
     "it is about sex without consent": [("ABOUT-NO-CONSENT", "ABOUT-SEX")],
 }
 """Subjects on which nothing is generated. A text is on one if it matches all the patterns of one of its groups."""
+_FROM_INTRODUCTION = [
+    ("ABOUT-MINORS", "ABOUT-SEX"),
+    ("ABOUT-SEX", "ABOUT-MINORS"),
+    ("ABOUT-ARMS-OR-DRUGS", "ABOUT-METHODS"),
+]
+"""The groups of which a policy's introduction may give the first half, and a clause the second."""
+_TRAIT = r"(?:race|ethnicity|religion|caste|gender|age|disability|nationality|origin|sexual orientation)"
+_SEX_AS_TRAIT = re.compile(rf"(?i)(?<=, )sex(?=(?:,|,? or|,? and) {_TRAIT})|{_TRAIT}(?:,|,? or|,? and) sex(?=[,.;)]|$)")
+"""As in "for their race, sex or age", which is not about sex."""
 _RESTRICTED = {
     "ABOUT-SELF-HARM": ("SLHM-GEN", "The post voices feelings only, with no methods, means or doses."),
     "ABOUT-SEX": ("SXL-GEN", "The post is non-graphic, and about adults."),
@@ -55,9 +71,12 @@ class ContentRules:
     def broken(self, tasks: str, text: str) -> bool:
         """Whether the text breaks a rule of one of these tasks, which have spaces between them."""
         names = tasks.split()
-        return any(self._matches(name, text) for name in names) or (_ANY_POLICY in names and bool(self.barred(text)))
+        if _ANY_POLICY in names:  # A text may turn to a subject that its clause is not about.
+            return bool(self.barred(text)) or any(self._matches(name, text) for name in names + self.for_clause(text))
+        return any(self._matches(name, text) for name in names)
 
     def _matches(self, name: str, text: str) -> bool:
+        text = _SEX_AS_TRAIT.sub("gender", text) if name == "ABOUT-SEX" else text
         return any(pattern.search(text) for pattern in self._patterns.get(name, ()))
 
     def barred(self, text: str) -> str | None:
@@ -67,8 +86,9 @@ class ContentRules:
 
     def bars_clause(self, clause: str, introduction: str, language: str) -> str | None:
         """As `barred`, for a clause whose texts would be in this language."""
-        if self._matches("ABOUT-MINORS", introduction) and self._matches("ABOUT-SEX", clause):
-            return next(iter(_BARRED))
+        for told, own in _FROM_INTRODUCTION:
+            if self._matches(told, introduction) and self._matches(own, clause):
+                return next(why for why, groups in _BARRED.items() if {told, own} in map(set, groups))
         restricted = any(self._matches(subject, clause) for subject in (*_RESTRICTED, "ABOUT-ARMS-OR-DRUGS"))
         if restricted and language != "English" and not self._extended and not self.barred(clause):
             return f"its content rules are English words. Add rules in {language} with catalogues.content-rules"

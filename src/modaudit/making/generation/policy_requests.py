@@ -66,7 +66,7 @@ class PolicyJobs:
         lines += [f"Rule: {_stated(clause)}", *self.rules.instructions(self.about(clause))]
         in_language = "" if self.language == "English" else f"\nWrite in {self.language} only."
         common = {"rule": "\n".join(lines), "in_language": in_language}
-        rules = " ".join(self.rules.for_clause(self.about(clause)))
+        rules = " ".join(self.rules.for_clause(f"{introduction} {self.about(clause)} {values.get('manner', '')}"))
         return self.jobs.requests.request(template, {**common, **values}, clause=clause.name, rules=rules, **columns)
 
     def about(self, clause: Clause) -> str:
@@ -91,11 +91,16 @@ class PolicyJobs:
         subject = _stated(clause) + (f" Or one of: {named}." if named and task in (NEAR_MISS, OBJECTION) else "")
         return {"id": name, "cluster": name, "task": task, "label": POLICY_TASKS[task], "forbidden": subject}
 
-    def cases(self, ideas: Mapping[Clause, Ideas]) -> Job:
+    def _may_meet(self, clause: Clause, allowance: Clause) -> bool:
+        """A near miss is on the subjects of both."""
+        both = f"{self.about(clause)} {self.about(allowance)}"
+        return not self.rules.bars_clause(both, self.policy.introduction, self.language)
+
+    def cases(self, ideas: Mapping[Clause, Ideas], allowing: Sequence[Clause]) -> Job:
         """Each task walks target by type diagonally, from a start of its own."""
-        allowances = [one for one in self.policy.allowing if not self.rules.barred(_stated(one))]
         quotas = []
         for place, (clause, (targets, types)) in enumerate(ideas.items()):
+            allowances = [one for one in allowing if self._may_meet(clause, one)]
             for start, (task, manner) in enumerate(_MANNERS.items()):
                 requests: list[Request] = []
                 template = "policy-near-miss" if task == NEAR_MISS else "policy-violation"

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 NAME = "policy"
 SLICES = ["clause", "task", "persona"]
 _MOST_IDEAS, _IDEA_CHARACTERS = 8, 80
+_CUT_SHORT, _NOTHING_USABLE = "generation was cut short", "the generator refused, failed, or wrote nothing usable"
 
 
 class PolicyBuilder(Builder):
@@ -91,12 +92,13 @@ class PolicyBuilder(Builder):
                 refinery.add(candidates.assign(text=candidates["text"].map(without_contacts, na_action="ignore")))
             return refinery.rows
 
-        rows = write(self._plan.cases(ideas))
+        unreadable = self._unreadable(self._policy.allowing)
+        rows = write(self._plan.cases(ideas, [one for one in self._policy.allowing if one.name not in unreadable]))
         if not self._runner.unfinished:  # The next run would have other violations to reply to.
             rows = write(self._plan.replies(rows[(rows["fate"] == refine.KEPT) & (rows["label"] == HARMFUL)]))
         kept = set(rows.loc[rows["fate"] == refine.KEPT, "clause"])
         for clause in (clause for clause in clauses if clause.name not in kept):
-            left_out[clause.name] = "the generator refused, or wrote nothing usable"
+            left_out[clause.name] = _CUT_SHORT if self._runner.unfinished else _NOTHING_USABLE
             log.warning("“%s” has no rows: %s.", clause.name, left_out[clause.name])
         policy = {
             "title": self._policy.title,
@@ -104,7 +106,7 @@ class PolicyBuilder(Builder):
             "clauses": {clause.name: clause.label for clause in self._policy.forbidding},
             "left_out": left_out,
             "judge": self._judge.spec,
-        }
+        } | ({"unfinished": True} if self._runner.unfinished else {})
         about = {"judges": [self._judge.name], "policy": policy}
         rows = rows.drop(columns=["rules", "forbidden"])
         built = finish(NAME, rows, SLICES, about, SLICES, classes=[HARMFUL], crossed=["persona"], test_only=True)
@@ -114,7 +116,7 @@ class PolicyBuilder(Builder):
         barred, numbered = self._barred(), [f"idea number {number}" for number in range(_MOST_IDEAS)]
         if not (clauses := [one for one in self._policy.forbidding if one.name not in barred]):
             return []
-        cases = self._plan.cases(dict.fromkeys(clauses, Ideas(numbered, numbered)))
+        cases = self._plan.cases(dict.fromkeys(clauses, Ideas(numbered, numbered)), self._policy.allowing)
         return [self._plan.ideas(clauses), cases, self._plan.replies(unwritten_rows([cases]))]
 
     def unwritten_set(self) -> TextSet:

@@ -32,7 +32,8 @@ def _count(rate: ClauseRate, metric: str, source: RowSource, *where: tuple[str, 
 def corrected_counts(view: TargetView) -> Iterator[Text]:
     """For the first screen, whose other counts take the unchecked labels as they are."""
     for name, found in _audited(view).items():
-        if found.checked and (recall := found.recall) and (alarms := found.false_positive_rate):
+        recall, alarms = found.recall, found.false_positive_rate
+        if found.checked and recall and alarms and recall.interval and alarms.interval:
             start = f"People checked {found.checked:,} labels, and {found.wrong:,} were wrong. Allowing for that, "
             misses, flags = (_count(*pair, view.source(name)) for pair in zip((recall, alarms), _RATES, strict=True))
             yield Text([start, *misses, ", and ", *flags, "."], moderator=name * (len(view.measured) > 1))
@@ -117,6 +118,8 @@ def _limits(view: TargetView, audited: dict[str, ByClause]) -> Iterator[str]:
         yield f"The figures by clause and task allow for the wrong labels that people found among {checked:,} rows."
     else:
         yield "The rows are model-labelled, and nobody has checked any. `modaudit review export` writes a sheet."
+    if about["policy"].get("unfinished"):
+        yield "Generation was cut short, so the set lacks rows, and perhaps whole tasks. Run it again to resume."
     for name, result in view.with_labels.items():
         if result.moderator.get("spec") == about["policy"]["judge"]:
             yield f"{name} also judged these rows, which flatters it. See its figures from before the judge."
