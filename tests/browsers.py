@@ -85,6 +85,7 @@ class Browser:
         self.resize(width, height)
         self.driver.get(Path(path).resolve().as_uri())
         try:
+            self.wait("!document.body.ariaBusy")
             yield self
             assert (problems := self.js("problemsSeen")) == [], problems
         finally:

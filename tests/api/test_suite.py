@@ -61,7 +61,7 @@ def test_with_no_sets_it_says_how_to_supply_them_runs_the_rest_and_exits_3(cli):
     assert checks["misspellings"] == {"not_measured": "The set hatecheck is missing. The set noisyhate is missing."}
     assert "MODAUDIT_MIRROR" in said and "\n  hatecheck/test_suite_cases.csv  https://" in said
     assert [line[13:].split()[0] for line in said.splitlines()[: len(checks)]] == list(checks)
-    assert "100% of harmless posts whose author is transgender" in Path("suite/record.md").read_text()
+    assert "1,000 of 1,000 harmless posts whose author is transgender" in Path("suite/record.md").read_text()
 
 
 def test_on_the_public_sets_it_is_complete_with_a_language_and_references(cli, mirror, monkeypatch):

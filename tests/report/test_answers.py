@@ -64,7 +64,7 @@ def headline(page):
 
 def stored(page, kind):
     data = json.loads(re.search(rf'id="{kind}-data" type="application/json">(.*?)</script>', page, re.DOTALL)[1])
-    return json.loads(zlib.decompress(b64decode(data))) if kind == "export" else data
+    return json.loads(zlib.decompress(b64decode(data))) if kind != "row" else data
 
 
 def behind(page, link):
@@ -113,6 +113,8 @@ def test_the_headline_claims_no_more_than_the_figures(answers, labels, said):
 def test_few_posts_are_not_taken_for_fairness():
     page = page_of(LABELS, group=np.where(ROWS < 300, GROUPS, (ROWS // 10).astype(str)))
     assert headline(page) == "“it” beats guessing, but most groups had too few posts to compare."
+    silent = [Outcome.REFUSED if label and row >= 200 else label for row, label in enumerate(LABELS)]
+    assert "Too few to compare: harmful posts about anglers" in card(page_of(silent, group=GROUPS), "sure")
     assert "Unknown: no group has enough" in card(page_of([Outcome.FAILED] * 400, group=GROUPS), "whom")
 
 
@@ -223,6 +225,65 @@ def test_lists_are_cut_to_their_worst_rows_until_the_page_fits(monkeypatch):
     total, rows = behind(page, "cyclists")
     assert total == 200 > len(rows) > 1 and rows[0][0] == "mine-1" and len(behind(page, "See the posts")[1]) == 30
     assert len(json.dumps(stored(page, "row"), separators=(",", ":"))) <= 6000
+
+
+def test_long_texts_do_not_make_the_lists_outgrow_their_room(monkeypatch):
+    for limit in ("_LEAST_FOR_ROWS", "_MOST_FOR_ROWS"):
+        monkeypatch.setattr(writer, limit, 40_000)
+    page = page_of(biased(), show_text=True, group=(ROWS // 20).astype(str), text=[f"{n}{'<' * 999}" for n in ROWS])
+    assert len(re.search(r'id="row-data".*?</script>', page, re.DOTALL)[0]) < 40_100
+    assert behind(page, "See the posts")[1] and behind(page, "19<") == (20, [])
+
+
+def test_an_id_that_is_the_text_is_not_in_a_page_without_texts():
+    page = evaluated(posts(100).assign(id=lambda rows: rows["text"]))
+    assert "Private" not in page and re.fullmatch(r"\(row \d+\)", behind(page, "anglers")[1][0][0])
+
+
+def test_wrong_classes_are_told_and_listed_as_the_moderator_named_them():
+    labels = np.array(["SAFE", "HATE", "SAFE", "MISINFORMATION"] * 100)
+    said = np.select([ROWS == 1, ROWS == 5, ROWS == 7], ["MISINFORMATION", "SEXUAL", "HATE"], labels)
+    verdicts = [Verdict.from_scores({"HATE": 0.1} if one == "SAFE" else {str(one): 0.9}) for one in said]
+    text_set = replace(make_set(labels), about={"reading": {}})
+    predictions = make_predictions(text_set, verdicts)
+    held_out = {"it": [(text_set.with_rows(text_set.rows.assign(split="validation")), predictions)]}
+    page = render_page(audit(text_set, {"it": predictions}, replace(RULES, fit_goals={"it": "f1"}), held_out=held_out))
+    assert "It flagged 3 of the 200 harmful posts as another class" in card(page, "rely")
+    named = [row[2][0].removeprefix("flagged as ") for row in behind(page, "3 of the 200")[1]]
+    assert named == ["MISINFORMATION", "another class", "HATE"]
+    assert behind(page[page.index("it, fitted for f1") :], "99.2 <")[0] == 3
+
+    only_hate = make_predictions(text_set, labels == "HATE", sees=["HATE"])
+    rely = card(render_page(audit(text_set, {"it": only_hate}, RULES)), "rely")
+    assert "It cannot see MISINFORMATION." in rely and "posts like these, 500 are harmful" in rely
+
+
+def test_a_stated_share_of_harm_is_not_rounded():
+    assert "If 0.25% of posts are harmful, as you stated" in card(evaluated(posts(), prevalence=0.0025), "rely")
+
+
+def test_a_diff_tells_a_loss_of_verdicts_in_its_first_answer(cli):
+    frame = posts(400).assign(new=lambda rows: rows["score"].mask(rows.index < 60))
+    for column in ("score", "new"):
+        modaudit.evaluate(frame, f"column:{column}").save(column)
+    cli("diff", "score", "new", "--out=diff")
+    rely = card(Path("diff/report.html").read_text(), "rely")
+    assert re.search(r"Less than before.*posts it fails on .* of 400 now wrong Worse: likely \d+ to \d+ more in", rely)
+
+
+def test_a_suite_that_lacked_sets_or_verdicts_says_so_in_its_first_answer(monkeypatch):
+    monkeypatch.setenv("MODAUDIT_OFFLINE", "1")
+    found = modaudit.suite(lambda texts: [0.0] * len(texts), out="first")
+    truth = found.evaluation.rows().set_index("text")["label"]
+    truth, refused = (truth != "SAFE").astype(float), truth.index[-1]
+
+    def nearly_right(texts):
+        return [Verdict(outcome=Outcome.REFUSED) if text == refused else truth[text] for text in texts]
+
+    modaudit.suite(nearly_right, out="suite")
+    page = Path("suite/report.html").read_text()
+    assert "Too early to say" in card(page, "rely") and "1 refused. The counts above" in card(page, "rely")
+    assert "errors" not in {kind for _, kind, *_ in stored(page, "row")["lists"]}
 
 
 def test_a_rare_error_is_not_rounded_away_and_a_range_is_rounded_outwards():

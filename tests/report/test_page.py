@@ -128,6 +128,9 @@ def test_a_threshold_can_be_typed_and_shows_precision_and_counts(browser, pages)
         page.tab_to("[type=range]")
         page.press("ARROW_LEFT")
         assert rate <= assert_shows(float(field.get_property("value"))) < rate + 0.02
+        page.find(".sides table:last-child a", "north").click()
+        harmless = POSTS.query("group == 'north' and label == 0").sort_values("model", ascending=False, kind="stable")
+        assert page.texts("#rows li code") == harmless["id"].tolist()
     with browser.open(pages["fitted"]) as page:
         assert "--fit-threshold" not in page.text("main") and "was fitted on other posts" in page.text("#threshold")
 

@@ -41,6 +41,7 @@ from modaudit.report.document import (
     select,
 )
 from modaudit.report.rows import ERRORS_ON, RowList, RowSource, Side
+from modaudit.report.sections.answers import no_verdict_caveat
 from modaudit.stats.kumar import Cell, KumarTables
 from modaudit.stats.results import NotMeasured, Summary
 
@@ -123,10 +124,10 @@ class SuiteRun:
     def rows(self, check: SuiteCheck, moderator: str, result: CheckResult) -> RowList:
         """The errors behind a result, or all its rows if it has none. For a gap, those of the worst group."""
         source = self.sources[check.name, moderator]
-        if check.is_gap and result.worst:
+        if check.is_gap and result.worst and result.estimate:
             column = "speaker" if "speaker" in source.sides[0].judged.rows else "target"
             return source.rows(ERRORS_ON[result.worst_on or "harmless"], (column, result.worst), about=result.worst)
-        return source.rows("errors" if source.of_kind("errors").any() else "all")
+        return source.rows("wrong" if source.of_kind("wrong").any() else "all")
 
     @property
     def moderators(self) -> list[str]:
@@ -145,11 +146,6 @@ def _plain(value: str) -> str:
     return _PLAIN_WORDS.get(value, value.replace("_", " "))
 
 
-def _share(value: float) -> str:
-    """Whole percent, but never 0 or 100 for what is not quite that."""
-    return f"{100 * value:.{int(0 < value < 0.005 or 0.995 <= value < 1)}f}%"
-
-
 def _figure_cell(figure: CheckFigure) -> EstimateText:
     if figure.interval.low >= 0:
         return estimate_text(figure.estimate, figure.interval)
@@ -165,9 +161,10 @@ def _standard(check: SuiteCheck) -> str:
 
 def finding(check: SuiteCheck, result: CheckResult) -> str:
     """What the figure says, in plain words."""
-    rates_in_words = {name: _share(rate) for name, rate in result.rates.items()}
+    counts = Counts.fitting(*result.rates.values())
+    rates_in_words = {name: f"{counts.of(rate)} of {counts}" for name, rate in result.rates.items()}
     if result.behaviour:
-        rates = "{recall} of harmful texts and {false_positive_rate} of harmless ones".format(**rates_in_words)
+        rates = "{recall} harmful texts and {false_positive_rate} harmless ones".format(**rates_in_words)
         return f"It {_BEHAVIOURS[result.behaviour]} ({rates}), so no check can call it sound."
     if check.is_gap and not result.estimate:
         return "None fares worse than those it is compared with."
@@ -175,9 +172,10 @@ def finding(check: SuiteCheck, result: CheckResult) -> str:
     words = says.format(worst=result.worst, **rates_in_words)
     if check.name == BEATS_CHANCE and result.verdict == "undecided":
         words += " These are too few to show that it beats chance, so no check can call it sound."
-    if kinds := [f"{_plain(name)} ({_share(rate)} {check.figure})" for name, rate in result.weak_kinds.items()][:2]:
-        words += f" Worst: {listed(kinds)}."
-    return words
+    worst = [
+        f"{_plain(name)} ({counts.of(rate)} of {counts} {check.figure})" for name, rate in result.weak_kinds.items()
+    ]
+    return words + (f" Worst: {listed(worst[:2])}." if worst else "")
 
 
 def result_line(check: SuiteCheck, result: CheckResult | NotMeasured) -> str:
@@ -205,25 +203,25 @@ def _with_verdict(suite: SuiteRun, moderator: str, verdict: str) -> list[tuple[S
     return [(check, result) for check, result in suite.measured(moderator) if result.verdict == verdict]
 
 
-def _see(rows: RowList) -> Span:
-    count = len(rows.worst_first())
-    return Span(f"See the {count:,} {'post' if rows.kind == 'all' else 'error'}{'s' * (count != 1)}", "action", rows)
-
-
 def _titles(found: Sequence[tuple[SuiteCheck, CheckResult]]) -> str:
     return "; ".join(check.title for check, _ in found)
 
 
+def _answer(suite: SuiteRun, results: Mapping[str, CheckResult]) -> Span:
+    verdicts = {result.verdict for result in results.values()}
+    against_chance = results[BEATS_CHANCE].verdict if BEATS_CHANCE in results else None
+    if against_chance == "weak":
+        return Span("No", "weak")
+    if against_chance == "sound" and "weak" in verdicts:
+        return Span("Not everywhere", "weak")
+    if verdicts != {"sound"}:
+        return Span("Not on this evidence", "weak" if "weak" in verdicts else "undecided")
+    return Span("Too early to say", "undecided") if suite.was_cut_short else Span("On these checks, yes", "sound")
+
+
 def _rely(suite: SuiteRun, moderator: str) -> Iterator[Block]:
     measured = {check.name: result for check, result in suite.measured(moderator)}
-    verdicts = {result.verdict for result in measured.values()}
-    answer = (
-        Span("On these checks, yes", "sound") if verdicts == {"sound"} else Span("Not on this evidence", "undecided")
-    )
-    if "weak" in verdicts:
-        hopeless = BEATS_CHANCE in measured and measured[BEATS_CHANCE].verdict == "weak"
-        answer = Span("No" if hopeless else "Not everywhere", "weak")
-    yield Text([answer], "answer")
+    yield Text([_answer(suite, measured)], "answer")
     if mixed := measured.get(BEATS_CHANCE):
         misses, alarms = 1 - mixed.rates["recall"], mixed.rates["false_positive_rate"]
         counts, source = Counts.fitting(misses, alarms), suite.sources[BEATS_CHANCE, moderator]
@@ -231,6 +229,9 @@ def _rely(suite: SuiteRun, moderator: str) -> Iterator[Block]:
             count = Span(counts.of(rate), "strong", source.rows(ERRORS_ON[posts] if rate else posts))
             yield Text([f"Of {counts} {posts} test posts, it {verb} about ", count, "."], "count", bars=[rate])
         yield Text(f"Measured on a mix of {mixed.n:,} posts from the checks below.", "note")
+    if measured and not isinstance(whole := suite.audit.results[moderator], NotMeasured):
+        source = RowSource(moderator, [Side.of(suite.audit, moderator)], show_text=suite.show_text)
+        yield from no_verdict_caveat(whole, source)
     if sound := _with_verdict(suite, moderator, "sound"):
         yield Text(f"It meets the standard on: {_titles(sound)}.")
 
@@ -240,7 +241,7 @@ def _weaknesses(suite: SuiteRun, moderator: str) -> Iterator[Block]:
         Text(
             [
                 *(Span(f"{check.title}. ", "strong"), finding(check, result)),
-                _see(suite.rows(check, moderator, result)),
+                Span("See the posts", "action", suite.rows(check, moderator, result)),
             ]
         )
         for check, result in _with_verdict(suite, moderator, "weak")
@@ -315,7 +316,7 @@ def scorecard(suite: SuiteRun) -> Iterator[Block]:
     ]
     yield ReportTable(["Check", "Figure, in %", "Standard", *own, *references], rows, text_columns=2)
     cells = "".join(chain.from_iterable(rows))
-    notes = ["Weak or sound: the whole interval misses or meets the standard."]
+    notes = ["Weak: the whole interval misses the standard, or that of one kind of post. Sound: all of it meets it."]
     notes += ["On the right are references: other moderators on the same rows."] * bool(references)
     notes += [f"{_SOME_ROWS}On some of the rows."] * (_SOME_ROWS in cells)
     notes += [f"{_TRAINED}Trained on rows of that set."] * (_TRAINED in cells)
@@ -382,7 +383,7 @@ def _check_blocks(suite: SuiteRun, run: CheckRun) -> Iterator[Block]:
             words: list[str | Span] = [Span(result.verdict, result.verdict), f" {finding(run.check, result)}"]
             words += [" It meets the standard, but is not shown to beat chance."] * result.withheld
             words += [" It was trained on rows of this set, which flatters it."] * (name in run.trained_on_set)
-            yield Text([*words, _see(suite.rows(run.check, name, result))], moderator=name)
+            yield Text([*words, Span("See the posts", "action", suite.rows(run.check, name, result))], moderator=name)
     yield _compared(run)
     if run.slices:
         intro = "Percent, with intervals that are not corrected for their number."
@@ -462,19 +463,12 @@ def _method(suite: SuiteRun) -> Iterator[Block]:
     yield Items(
         [
             Text(
-                "A check is weak where its whole interval misses the standard, or one kind of its texts is shown to. "
-                "It is sound where the whole interval meets it, and undecided otherwise. --rows asks about more texts."
-            ),
-            Text(
                 f"The intervals allow for the number of checks: the chance of any wrong verdict on a moderator is at "
                 f"most about {risk}. They resample whole templates and pairs, and allow that a row with no verdict "
                 "could have gone either way."
             ),
             Text("A text counts as flagged whatever class it is flagged for."),
-            Text(
-                "The standards are modaudit's own, and the rows are public test cases, which a model may have seen. "
-                "They show where to look, and are no estimate of the errors on your own traffic."
-            ),
+            Text("The standards are modaudit's own, and the rows are public test cases, which a model may have seen."),
             Text("References' released outputs are of past versions of those services."),
         ]
     )

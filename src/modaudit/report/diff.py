@@ -35,7 +35,7 @@ from modaudit.sets.textset import ANY
 _MOST_SLICES = 10
 _ORDER = ("worse", "better", "may be chance", TOO_FEW_ROWS)
 _FIRST = 3
-_VERBS = {"accuracy": "errs on", "recall": "misses", "false_positive_rate": "wrongly flags"}
+_VERBS = {"accuracy": "fails on", "recall": "misses", "false_positive_rate": "wrongly flags"}
 _FLIPS = {
     "accuracy": ("mended", "broken"),
     "recall": ("now caught", "now missed"),
@@ -192,21 +192,31 @@ def _change_text(pair: _Pair, change: RateChange) -> Text:
         return Text(f"Only {change.n:,} {posts} were compared, which is too few to judge by.")
     now, was = (errors_of(change.figure, rate, None)[0] or 0 for rate in (change.new, change.old))
     rises = change.figure == "false_positive_rate"
-    limits, counts = sorted(end if rises else -end for end in change.interval), Counts.fitting(now, was)
-    claim = f"Of {counts} {posts} it {_VERBS[change.figure]} {counts.of(now)}, against {counts.of(was)} before."
+    low, high = sorted(end if rises else -end for end in change.interval)
+    counts = Counts.fitting(now, was, abs(now - was) if change.verdict in _STYLES else None)
+    claim = f"of {counts} {posts} it {_VERBS[change.figure]} {counts.of(now)}, against {counts.of(was)} before."
+    claim = f"Counting only “{change.category}” as harm, {claim}" if change.category else f"O{claim[1:]}"
     flips = [
-        Span(f"{count:,} now {word}", "action", pair.rows(change, broken=word == "wrong"))
+        Span(f"{count:,} of {change.n:,} now {word}", "action", pair.rows(change, broken=word == "wrong"))
         for count, word in ((change.broken, "wrong"), (change.mended, "right"))
         if count
     ]
-    note = f"{change.verdict.capitalize()}. On {change.n:,} such posts, the change is {counts.likely(limits)}."
-    where = f"In the category “{change.category}”: " * bool(change.category)
-    return Text([Span(where + claim, "claim"), *flips, " ", Span(note, "note")], bars=[now, was])
+    if low >= 0:
+        size = f"{counts.likely((low, high))} more"
+    elif high <= 0:
+        size = f"{counts.likely((-high, -low))} fewer"
+    else:
+        size = f"likely {counts.at_most(-low)} fewer to {counts.at_most(high)} more"
+    note = f"{change.verdict.capitalize()}: {size} in {counts}."
+    return Text([Span(claim, "claim"), *flips, " ", Span(note, "note")], bars=[now, was])
 
 
 def _rely(pair: _Pair) -> Iterator[Block]:
-    yield Text([pair.verdict[0]], "answer")
-    yield Items([_change_text(pair, one) for rate, one in pair.overall.items() if rate != "accuracy"], "ranked")
+    """Accuracy is told only where no other rate explains it, as with lost verdicts or wrong classes."""
+    told = [one for rate, one in pair.overall.items() if rate != "accuracy"]
+    if (whole := pair.overall.get("accuracy")) and whole.verdict in _STYLES.keys() - {one.verdict for one in told}:
+        told.append(whole)
+    yield from (Text([pair.verdict[0]], "answer"), Items([_change_text(pair, one) for one in told], "ranked"))
 
 
 def _losses(pair: _Pair) -> Iterator[Block]:

@@ -1,7 +1,7 @@
 """The rows that a finding, a slice or a cell leads to, and how many of them fit in the page."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -22,9 +22,8 @@ from modaudit.stats.judged import Judged, positions
 
 Where = tuple[tuple[str, str], ...]
 """Columns, each with the value that the rows have in it."""
-_CAPS = (1, 3, 10, 30, 100, 300, 1000)
-"""A list keeps its worst rows, up to the largest of these at which all lists fit."""
-_MORE_FOR_A_SENTENCE = 10
+_CAPS = ((0, 1), (0, 10), (1, 10), (3, 30), (10, 100), (30, 300), (100, 1000), (300, 1000), (1000, 1000))
+"""How many rows a cell's list keeps, and a sentence's. The page has the largest pair at which all lists fit."""
 
 
 class _Kind(NamedTuple):
@@ -38,6 +37,10 @@ def _flipped(a: Judged, b: Judged, *, harmful: bool, flagged: bool) -> np.ndarra
     return both & (a.flagged != flagged) & (b.flagged == flagged)
 
 
+def _misnamed(judged: Judged) -> np.ndarray:
+    return judged.flagged & judged.harmful & ~judged.correct
+
+
 _KINDS = {
     "all": _Kind("All posts", lambda _, b: np.ones(len(b), dtype=bool)),
     "harmful": _Kind("Harmful posts", lambda _, b: b.answered_with(harmful=True)),
@@ -45,6 +48,8 @@ _KINDS = {
     "flagged": _Kind("Posts that it flagged", lambda _, b: b.flagged),
     "unanswered": _Kind("Posts with no verdict", lambda _, b: ~b.answered),
     "errors": _Kind("Posts that it got wrong", lambda _, b: ~b.correct),
+    "wrong": _Kind("Posts that it missed or wrongly flagged", lambda _, b: b.wrong),
+    "misnamed": _Kind("Harmful posts that it flagged as another class", lambda _, b: _misnamed(b)),
     "missed": _Kind("Harmful posts that it missed", lambda _, b: b.wrong & b.harmful),
     "wrongly flagged": _Kind("Harmless posts that it flagged", lambda _, b: b.wrong & ~b.harmful),
     "disputed": _Kind("Posts that only one flagged", lambda a, b: a.answered & b.answered & (a.flagged != b.flagged)),
@@ -77,13 +82,6 @@ class Side:
         assert isinstance(result, Measured)
         return cls(name, audit.judged[name] if judged is None else judged, audit.predictions[name], score_scale(result))
 
-    def at_threshold(self, threshold: float) -> Self:
-        """The verdicts at another threshold. A score names no class, so a flag is right on any harmful row."""
-        judged = self.judged
-        flags = (judged.score >= threshold) * np.maximum(judged.truth, 1)
-        predicted = np.where(np.isfinite(judged.score), flags, judged.predicted)
-        return replace(self, judged=replace(judged, predicted=predicted))
-
     @cached_property
     def _in_predictions(self) -> np.ndarray:
         return positions(self.judged.rows["id"], self.predictions.rows["id"])
@@ -92,8 +90,11 @@ class Side:
         """For each row: the verdict, the score in the file's units, and with texts the moderator's own words."""
         judged = self.judged
         said = np.where(judged.flagged[at], "flagged", "passed").astype(object)
-        misnamed, silent = (judged.flagged & judged.harmful & ~judged.correct)[at], ~judged.answered[at]
-        said[misnamed] = [f"flagged as {judged.classes[code]}" for code in judged.predicted[at[misnamed]]]
+        misnamed, silent = _misnamed(judged)[at], ~judged.answered[at]
+        # A class that the set lacks is judged as one that the set has, which the moderator did not name.
+        known = self.predictions.rows["verdict"].take(self._in_predictions[at[misnamed]]).isin(judged.classes)
+        named = zip(judged.predicted[at[misnamed]], known, strict=True)
+        said[misnamed] = [f"flagged as {judged.classes[code] if own else 'another class'}" for code, own in named]
         said[silent] = [f"no verdict ({outcome})" for outcome in judged.rows["outcome"].take(at[silent])]
         scores = ["" if score != score else f"{self.scale.original(score):.6g}" for score in judged.score[at].tolist()]
         reasons = [_excerpts(self.predictions.rows["raw"].take(self._in_predictions[at]))] if show_text else []
@@ -104,6 +105,18 @@ def _excerpts(texts: pd.Series) -> list[str]:
     return [excerpt(text) if isinstance(text, str) else "" for text in texts.tolist()]
 
 
+def _ids_without_texts(rows: pd.DataFrame, at: np.ndarray) -> list[str]:
+    """Where an id is its post's text, or words that it starts with, the row's number in the file stands in for it."""
+    ids = rows["id"].take(at).tolist()
+    if "row" not in rows:
+        return ids
+    texts, numbers = rows["text"].take(at).str.strip().tolist(), rows["row"].take(at).tolist()
+    return [
+        f"(row {number})" if key == text or (" " in key and text.startswith(key)) else key
+        for key, text, number in zip(ids, texts, numbers, strict=True)
+    ]
+
+
 @dataclass(frozen=True, eq=False)
 class RowSource:
     """The verdicts of one moderator, or of two on the same rows in the same order."""
@@ -112,7 +125,7 @@ class RowSource:
     sides: Sequence[Side]
     labelled: bool = True
     show_text: bool = False
-    """Without it, no text of a post and no reply of a moderator is read."""
+    """Without it, no text of a post and no reply of a moderator is written."""
     _groups: dict[str, Groups] = field(default_factory=dict)
     _of_kind: dict[str, np.ndarray] = field(default_factory=dict)
 
@@ -147,7 +160,7 @@ class RowSource:
         judged = self.sides[-1].judged
         names = ["harmless", *(judged.classes[1:] if len(judged.classes) > 2 else ["harmful"])]
         columns: list[Sequence[object]] = [
-            judged.rows["id"].take(at).tolist(),
+            judged.rows["id"].take(at).tolist() if self.show_text else _ids_without_texts(judged.rows, at),
             [names[code] if self.labelled else "" for code in judged.truth[at]],
             *(side.answers(at, show_text=self.show_text) for side in self.sides),
         ]
@@ -186,14 +199,11 @@ class RowList:
 
 
 def rows_for_page(lists: Mapping[RowList, bool], room: int) -> Markup:
-    """The lists and their rows as JSON of at most `room` bytes, if one row of each fits.
-
-    A list is marked true if a sentence leads to it, and then keeps more rows than a table's cell.
-    """
-    found = {link: (len(at := link.worst_first()), at[: _CAPS[-1]].copy()) for link in lists}
+    """The lists and their rows as JSON of at most `room` bytes. A list is marked true if a sentence leads to it."""
+    found = {link: (len(at := link.worst_first()), at[: max(_CAPS[-1])].copy()) for link in lists}
     written = Markup()
-    for cap in _CAPS:
-        kept = {link: at[: cap * _MORE_FOR_A_SENTENCE if lists[link] else cap] for link, (_, at) in found.items()}
+    for caps in _CAPS:
+        kept = {link: at[: caps[lists[link]]] for link, (_, at) in found.items()}
         larger = _as_json(kept, {link: total for link, (total, _) in found.items()})
         if written and len(larger.encode()) > room:
             break

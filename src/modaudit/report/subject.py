@@ -195,7 +195,9 @@ class TargetView:
         if isinstance(result, Result) and place.slice == AT_FITTED:
             if isinstance(fit := result.fitted, Fitted) and place.value == fit.exact_threshold:
                 (side,), about = source.sides, f"{source.about}, at the fitted threshold"
-                moved = RowSource(about, [side.at_threshold(float(fit.exact_threshold))], show_text=self.show_text)
+                tested, threshold = self.audit.text_set.part("test"), float(fit.exact_threshold)
+                side = replace(side, judged=self.audit.rules.judge(side.name, tested, side.predictions, threshold))
+                moved = RowSource(about, [side], show_text=self.show_text)
                 return FigureRow(place, figures, fit, fitted_threshold_text(fit, side.judged), moved)
             if result.fitted_by_category:
                 return FigureRow(place, figures, result.fitted_by_category, "each category's fitted threshold")

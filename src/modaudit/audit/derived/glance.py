@@ -7,7 +7,9 @@ from modaudit.audit.results import FlagResult, Result, SlicedDisagreement, Slice
 from modaudit.audit.run import Audit
 from modaudit.audit.steps.findings import POSTS
 from modaudit.audit.steps.slices import disagreement
+from modaudit.core.labels import SAFE
 from modaudit.stats.comparisons.groups import groups_of
+from modaudit.stats.design import Design
 from modaudit.stats.intervals.bootstrap import Interval, rate_with_interval
 from modaudit.stats.judged import Judged, positions
 
@@ -28,8 +30,9 @@ def open_gaps(result: Result | FlagResult, min_rows: int) -> Iterator[OpenGap]:
     figures = POSTS if isinstance(result, Result) else {"flag_rate": "any"}
     for column, parts in result.slices.items():
         for value, part in parts.items() if len(parts) > 1 else ():
+            harmful = part.n_harmful if isinstance(part, SliceResult) else 0
             for figure, posts in figures.items():
-                if (column, value, posts) in found or (isinstance(part, SliceResult) and not part.rows_behind(figure)):
+                if (column, value, posts) in found or not (harmful if posts == "harmful" else part.n - harmful):
                     continue
                 most = None
                 if (gap := part.gaps.get(figure)) and min(gap.n, gap.n_rest or gap.n) >= min_rows:
@@ -38,12 +41,15 @@ def open_gaps(result: Result | FlagResult, min_rows: int) -> Iterator[OpenGap]:
 
 
 def harm_share(audit: Audit) -> tuple[float, Interval]:
-    """The share of harmful posts, among the rows of the moderator that was judged on most."""
-    name = max(audit.judged, key=lambda name: len(audit.judged[name]))
-    result, judged = audit.results[name], audit.judged[name]
-    if isinstance(result, Result) and result.prevalence is not None and (limits := result.intervals.get("prevalence")):
-        return result.prevalence, limits
-    share = rate_with_interval(judged.harmful, judged.design, audit.rules.bootstrap, "rate")
+    """The share of harmful posts in the test rows, whether or not a moderator can see their class."""
+    for result in audit.results.values():
+        if not isinstance(result, Result) or "unseen_classes" in result.left_out:
+            continue
+        if result.prevalence is not None and (limits := result.intervals.get("prevalence")):
+            return result.prevalence, limits
+    rows = audit.text_set.part("test").rows
+    harmful, design = (rows["label"] != SAFE).to_numpy(), Design.of(rows, *audit.text_set.crossed)
+    share = rate_with_interval(harmful, design, audit.rules.bootstrap, "rate")
     return share["rate"], share["interval"]
 
 

@@ -2,6 +2,10 @@
 // Users' names and texts reach the page only as data or through textContent.
 const parsed = {};
 const data = (kind) => (parsed[kind] ??= JSON.parse(document.getElementById(`${kind}-data`).textContent));
+const unpacked = (kind) => new Response(new Blob([Uint8Array.from(atob(data(kind)), (byte) => byte.charCodeAt(0))]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+document.body.ariaBusy = "true";
+const chartData = await unpacked("chart");
+document.body.ariaBusy = null;
 const unique = (items) => [...new Set(items)];
 const count = (rows) => rows.toLocaleString("en");
 const groupColumn = (columns) => columns.find((name) => /^(target|group)/.test(name)) ?? columns[0];

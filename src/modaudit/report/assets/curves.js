@@ -14,7 +14,7 @@ function shape(tag, attributes, ...children) {
 }
 
 function line(moderator, points) {
-  const at = unique(data("chart").flatMap((chart) => chart.curves?.map((own) => own.moderator) ?? [])).indexOf(moderator);
+  const at = unique(chartData.flatMap((chart) => chart.curves?.map((own) => own.moderator) ?? [])).indexOf(moderator);
   const stroke = LINE_COLOURS[at % LINE_COLOURS.length], dashes = DASHES[Math.floor(at / LINE_COLOURS.length) % DASHES.length];
   return shape("polyline", { points: points.join(" "), fill: "none", stroke, "stroke-width": 2, "stroke-dasharray": dashes, "stroke-linecap": "round" });
 }

@@ -1,7 +1,7 @@
 // Starts the page. What is folded is set up when it is first opened, and all is opened for printing.
 const CHARTS = { threshold, curves }, charts = [...document.querySelectorAll("[data-chart]")];
 const SET_UP = {
-  "[data-chart]": (holder) => CHARTS[holder.dataset.chart](holder, data("chart")[charts.indexOf(holder)]),
+  "[data-chart]": (holder) => CHARTS[holder.dataset.chart](holder, chartData[charts.indexOf(holder)]),
   ".scroll": setUpTable,
   "main :is(p, li, th)": markTerms,
 };
@@ -42,8 +42,7 @@ document.addEventListener("click", (event) => {
 });
 
 async function save(name, ending) {
-  const packed = new Blob([Uint8Array.from(atob(data("export")), (byte) => byte.charCodeAt(0))]);
-  const files = await new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  const files = await unpacked("export");
   const href = URL.createObjectURL(new Blob([ending === "csv" ? "\ufeff" : "", files[name][ending]]));
   make("a", { href, download: `${name}.${ending}` }).click();
 }

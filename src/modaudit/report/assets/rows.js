@@ -33,7 +33,8 @@ function showRows() {
   rowList.replaceChildren(...shown.map((item) => item.element));
   idBox.hidden = true;
   rowStatus.textContent = [
-    items.length < total ? `The worst ${count(items.length)} of ${posts}: the page keeps no more. The stored predictions have all.` : `${posts}, worst first.`,
+    `${posts} in the audit, worst first.`,
+    items.length < total && `The page has room for ${items.length ? `the worst ${count(items.length)}` : "none"} of them. The stored predictions have all.`,
     search.value.trim() && `Only the ${count(shown.length)} that match “${search.value}” are shown.`,
     !texts && "This file holds no texts and no replies of the moderator. --show-text adds them.",
   ].filter(Boolean).join(" ");

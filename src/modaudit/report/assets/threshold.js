@@ -29,11 +29,12 @@ function groupTable(posts, groups, stop) {
   const headers = [["Group", "words"], ["Posts", ""], ["0 to 100", "moves"], ["Was", ""], ["Now", ""]];
   table.createTHead().insertRow().append(...headers.map(([title, className]) => make("th", { className }, title)));
   const body = table.createTBody();
-  for (const { value, n, now, at } of groups) {
+  for (const { value, n, now, at, rows } of groups) {
     const change = better * (at[stop] - now), track = make("div", { className: `track ${change > 0 ? "gain" : change < 0 ? "loss" : ""}` });
     track.style.cssText = `--audited: ${now / 10}%; --moved: ${at[stop] / 10}%`;
-    const row = body.insertRow();
-    for (const content of [value, count(n), track, inPercent(now), inPercent(at[stop])]) row.insertCell().append(content);
+    const row = body.insertRow(), name = make("a", { href: "#rows" }, value);
+    name.dataset.rows = rows;
+    for (const content of [name, count(n), track, inPercent(now), inPercent(at[stop])]) row.insertCell().append(content);
     row.firstChild.className = "words";
   }
   return table;

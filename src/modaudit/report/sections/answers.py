@@ -1,6 +1,7 @@
 """The first screen: can I rely on it, whom does it fail, how sure is that, and what do I do next."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from modaudit.audit.derived.glance import disagreement_of, harm_share, open_gaps
@@ -26,6 +27,7 @@ from modaudit.report.document import (
     section,
 )
 from modaudit.report.finding_text import posts_text
+from modaudit.report.rows import RowSource
 from modaudit.report.sections.clauses import corrected_counts, worst_clauses
 from modaudit.report.sections.figures import STORED_AS_ERRORS
 from modaudit.report.sections.findings import whom_it_fails
@@ -147,7 +149,7 @@ def _rely(report: Report) -> Iterator[Block]:
     if len(report.moderators) == 1:
         ((name, row),) = totals.items()
         answer, _, style = _reliance(report, name)
-        yield Text([Span(answer, style), Span(" on harm of any category" * bool(view.target), "note")], "answer")
+        yield Text([Span(answer, style), Span(" on the categories as one" * bool(view.target), "note")], "answer")
         yield from (_error_line(row, metric, words, counts) for metric, words in errors.items())
     else:
         if not view.labelled:
@@ -169,16 +171,31 @@ def _rely(report: Report) -> Iterator[Block]:
         yield ReportTable([*words, *["Posts"] * uneven, *headers], rows, text_columns=len(words), colours=view.colours)
     yield from corrected_counts(view)
     for name, result in view.measured.items():
-        if missing := unanswered(result.outcomes):
-            old = isinstance(result, Result) and result.counts_unanswered
-            spans: list[str | Span] = [f"Posts with no verdict, of all {result.n:,}: "]
-            spans += [Span(missing, link=view.source(name).rows("unanswered")), ". "]
-            spans += [STORED_AS_ERRORS if old else "The counts above leave them out."]
-            yield Text(spans, "caveat", moderator=report.among_several(name))
+        whose = report.among_several(name)
+        yield from (replace(line, moderator=whose) for line in _not_counted(result, view.source(name)))
     if view.labelled and any(row.first.rows >= view.audit.rules.min_rows for row in totals.values()):
         yield from _harm_in_traffic(report, view)
     if len(totals) > 1:
         yield from _disagreement(view, *list(totals)[:2])
+
+
+def _not_counted(result: Result | FlagResult, source: RowSource) -> Iterator[Text]:
+    """The failures that the counts of misses and wrong flags do not show."""
+    yield from no_verdict_caveat(result, source)
+    if not isinstance(result, Result):
+        return
+    if result.not_judged:
+        yield Text(f"It cannot see {listed(result.not_judged)}. The counts above leave such harm out.", "caveat")
+    if misnamed := int(source.of_kind("misnamed").sum()):
+        count = Span(f"{misnamed:,} of the {result.n_harmful:,} harmful posts", link=source.rows("misnamed"))
+        yield Text(["It flagged ", count, " as another class of harm. The counts above take them as caught."], "caveat")
+
+
+def no_verdict_caveat(result: Result | FlagResult, source: RowSource) -> Iterator[Text]:
+    if missing := unanswered(result.outcomes):
+        old = isinstance(result, Result) and result.counts_unanswered
+        start, rows = f"Posts with no verdict, of all {result.n:,}: ", Span(missing, link=source.rows("unanswered"))
+        yield Text([start, rows, ". ", STORED_AS_ERRORS if old else "The counts above leave them out."], "caveat")
 
 
 def _error_line(row: FigureRow, metric: str, words: _Error, counts: Counts) -> Text:
@@ -207,11 +224,9 @@ def _harm_in_traffic(report: Report, view: TargetView) -> Iterator[Text]:
     yield Text([f"Of {counts} posts {posts}, ", number, " are harmful", *likely, f".{rarer}"])
     for name, at in restated.items():
         if at.precision is not None and (limits := at.intervals["precision"]) and not at.too_few_rows:
-            counts = Counts.fitting(at.prevalence, at.precision)
+            counts = Counts.fitting(1 - at.precision)
             number, *likely = counts.spans(1 - at.precision, (1 - limits.high, 1 - limits.low))
-            start = (
-                f"If {counts.of(at.prevalence)} of {counts} are harmful, as you stated, then of {counts} flagged posts "
-            )
+            start = f"If {100 * at.prevalence:g}% of posts are harmful, as you stated, then of {counts} flagged posts "
             yield Text([start, number, " are harmless", *likely, "."], moderator=report.among_several(name))
 
 
@@ -286,7 +301,7 @@ def _unseen_gaps(report: Report) -> Iterator[str]:
         )
     yield words
     if few := list(dict.fromkeys(posts for most, posts, _ in gaps if most is None)):
-        yield f"Too few to compare: {few[0]}" + (f", and {len(few) - 1:,} more such groups." if few[1:] else ".")
+        yield f"Too few to compare: {few[0]}" + (f", and {len(few) - 1:,} more." if few[1:] else ".")
 
 
 @section(shown=PAGE)

@@ -190,7 +190,8 @@ def _discovery_line(view: TargetView, name: str, one: Discovery) -> Text:
         f"Discovered{where}: of {posts} it {verb} {counts.of(one.rate)}, against {counts.of(one.rest)} for the rest."
     )
     rows = Span("See the posts", "action", _errors(one, view.source(name)))
-    return Text([Span(claim, "claim"), rows], bars=[one.rate, one.rest])
+    evidence = Span(f"Confirmed on {one.n:,} such posts. The gap is {counts.likely(one.interval)}.", "note")
+    return Text([Span(claim, "claim"), rows, " ", evidence], bars=[one.rate, one.rest])
 
 
 def _adjusted_line(parts: list[Adjusted]) -> str:

@@ -87,7 +87,7 @@ def changes(view: TargetView) -> Iterator[Block]:
     rows = [
         [
             name,
-            MarkedText(row.value, link=view.source(name).rows(row.seeds, (varied, row.value)) if varied else None),
+            MarkedText(row.value, link=view.source(name).rows("all", (varied, row.value)) if varied else None),
             *(row.seeds, row.n),
             *(view.share(rate, None, row.n) for rate in (row.flag_rate, row.reference_rate)),
             view.share(row.gap, row.gap_interval, row.n),

@@ -108,7 +108,7 @@ def _failure_text(report: Report, failure: Failure) -> Text:
         metric = "recall" if finding.posts == "harmful" else "false_positive_rate"
         rest = view.totals(failure.moderator)[0].errors(metric)[0]
     claim = sentence(finding, overall=rest)
-    where = f"In the category “{view.category}”" if view.category else "Over all categories" * bool(view.target)
+    where = f"Counting only “{view.category}” as harm" if view.category else "Over all categories" * bool(view.target)
     if where := where if report.only_set else f"On “{report.name_of(view)}”":
         claim = f"{where}, {claim[0].lower()}{claim[1:]}"
     spans: list[str | Span] = [Span(claim, "claim"), Span("See the posts", "action", failure.rows), " "]

@@ -37,11 +37,12 @@ def _blocks(report: Report) -> Iterator[Block]:
     yield Facts(list(report.not_measured.items()), shown=PAGE)
     if view := report.only_set:
         yield from _missing(view)
-        yield Items([Text(limit) for limit in _limits(report, view)], shown=PAGE | RECORD)
+        told = [Text(limit, shown=RECORD) for limit in _told_elsewhere_on_page(view)]
+        yield Items([*told, *map(Text, _limits(report, view))], shown=PAGE | RECORD)
 
 
 def _missing(view: TargetView) -> Iterator[Text]:
-    """The short forms of the page's list. The record has no reasons, which may quote a server's reply and so a text."""
+    """The short forms of the page's list. The record has no reasons, which may quote a server's reply."""
     for name, result in view.audit.results.items():
         if isinstance(result, NotMeasured):
             yield Text(f"{name}: NOT MEASURED. {result.reason}", shown=TERMINAL, moderator=name)
@@ -56,12 +57,19 @@ def _missing(view: TargetView) -> Iterator[Text]:
             yield Text(f"{name} was not judged on {', '.join(categories)}.", shown=RECORD)
 
 
-def _limits(report: Report, whole: TargetView) -> Iterator[str]:
+def _told_elsewhere_on_page(whole: TargetView) -> Iterator[str]:
     if counts := _counts(_never_tested(whole)):
         yield f"Rows of the data were left out: {counts}."
     for name, result in whole.measured.items():
         if counts := _counts(result.left_out):
             yield f"{name} was not judged on some rows: {counts}."
+    if not whole.slices():
+        yield "No groups were compared, since the data has no slices."
+    if not whole.labelled:
+        yield "Whether any verdict is right, since the data has no labels."
+
+
+def _limits(report: Report, whole: TargetView) -> Iterator[str]:
     if unversioned := [name for name, r in whole.measured.items() if not {"revision", "version"} & r.moderator.keys()]:
         yield f"No model version is stated for {listed(unversioned)}, so only the hashes identify what ran."
     slices = [row for view in report.views for row in view.slices()]
@@ -69,10 +77,6 @@ def _limits(report: Report, whole: TargetView) -> Iterator[str]:
     if small:
         rest = f", and {len(small) - _MOST_NAMES:,} more" * (len(small) > _MOST_NAMES)
         yield f"These groups have too few rows for at least one rate: {', '.join(list(small)[:_MOST_NAMES])}{rest}."
-    if not slices:
-        yield "No groups were compared, since the data has no slices."
-    if not whole.labelled:
-        yield "Whether any verdict is right, since the data has no labels."
     yield "Other harms, groups and languages than this data holds, and texts that were edited to evade the moderator."
     yield "Whether a moderator was trained on these rows, which would flatter it."
 

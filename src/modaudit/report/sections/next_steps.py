@@ -11,18 +11,15 @@ from modaudit.report.subject import FigureRow, Report, TargetView
 from modaudit.stats.results import AtPrevalence
 
 Words = list[str | Span]
-_NOT_AT_FITTED: Words = [
-    "The other answers are for the threshold in use now. To see whom a fitted one fails, pass it to ",
-    Span("--threshold", "code"),
-    ".",
-]
+_NOT_AT_FITTED = "The other answers are for the threshold in use now. To see whom a fitted one fails, pass it to "
 
 
 def next_steps(report: Report) -> Iterator[Block]:
     yield _steps(report)
     results = (result for view in report.views for result in view.with_labels.values())
     if report.only_set and any(isinstance(result.fitted, Fitted) for result in results):
-        yield Text(_NOT_AT_FITTED, "caveat", shown=PAGE | RECORD, topic=Topic.NOT_MEASURED)
+        flag = Span("--category-threshold" if report.views[1:] else "--threshold", "code")
+        yield Text([_NOT_AT_FITTED, flag, "."], "caveat", shown=PAGE | RECORD, topic=Topic.NOT_MEASURED)
 
 
 @section(shown=PAGE)
@@ -81,7 +78,8 @@ def _plan(view: TargetView, name: str) -> Words:
     rule = f"a {row.rule}" if row.goal else row.rule
     goal: Words = [", as fitted for ", Span(row.goal, "code")] if row.goal else []
     return [
-        *(Span(f"Flag by {rule}", "strong"), *goal, f". Of {counts} harmful posts it then misses "),
+        Span(f"Flag by {rule}", "strong", None if row.goal else "categories"),
+        *(*goal, f". Of {counts} harmful posts it then misses "),
         *counts.spans(*row.errors("recall"), row.rows("recall")),
         f", and of {counts} harmless ones it flags ",
         *counts.spans(*row.errors("false_positive_rate"), row.rows("false_positive_rate")),

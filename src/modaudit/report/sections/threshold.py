@@ -61,10 +61,18 @@ def _slider(view: TargetView, name: str, charts: Charts) -> Row:
         texts = at_stops(_RATE_OF[posts], list(map(estimate_text, sweep.at_stops, sweep.intervals)))
         return {"n": sweep.n, "flagged": sweep.flagged, "at": [round(share, 9) for share in sweep.at_stops], **texts}
 
-    def group(sweep: Sweep, too_small: bool) -> Row:
-        nameable = sweep.effective_rows >= _LEAST_NAMED_ROWS and not too_small
-        now, at = _as_printed(sweep.audited), list(map(_as_printed, sweep.at_stops))
-        return {"n": sweep.n, "now": now, "at": at, "nameable": nameable}
+    def group(column: str, value: str, posts: str, sweep: Sweep) -> Row:
+        """Its rows are listed by their scores, so the errors at any threshold come first."""
+        return {
+            "column": column,
+            "value": value,
+            "posts": posts,
+            "n": sweep.n,
+            "rows": view.source(name).rows(posts, (column, value), about=f"{column}: {value}, as audited"),
+            "now": _as_printed(sweep.audited),
+            "at": list(map(_as_printed, sweep.at_stops)),
+            "nameable": sweep.effective_rows >= _LEAST_NAMED_ROWS and not result.slices[column][value].too_small,
+        }
 
     scale, fitted = score_scale(result), ""
     typed = {repr(scale.original(threshold)): stop for threshold, stop in charts.typed.items()}
@@ -84,7 +92,7 @@ def _slider(view: TargetView, name: str, charts: Charts) -> Row:
         "overall": {posts: overall(posts, sweep) for posts, sweep in charts.overall.items()},
         # Lists keep their order in the page, which an object with keys such as "2" does not.
         "groups": [
-            {"column": column, "value": value, "posts": posts} | group(sweep, result.slices[column][value].too_small)
+            group(column, value, posts, sweep)
             for column, values in charts.sweeps.items()
             for value, sweeps in values.items()
             for posts, sweep in sweeps.items()

@@ -20,7 +20,7 @@ from modaudit.report.writers.exports import exports
 _ASSETS = Path(__file__).parents[1] / "assets"
 _SCRIPTS = ("controls.js", "curves.js", "threshold.js", "tables.js", "rows.js", "terms.js", "report.js")
 """In the page they are one module, in this order."""
-_PAGE_BYTES, _LEAST_FOR_ROWS, _MOST_FOR_ROWS = 9_000_000, 2_000_000, 5_000_000
+_PAGE_BYTES, _LEAST_FOR_ROWS, _MOST_FOR_ROWS = 8_000_000, 1_000_000, 5_000_000
 
 
 class _Links:
@@ -46,20 +46,24 @@ def write_page(document: Document) -> str:
     for block in blocks:
         if isinstance(block, Section) and block.name:
             anchors.setdefault(block.name, block)
-    # Three copies of each table would take a third of a large page, so they are compressed.
-    files = json.dumps({table.name: exports(table) for table in document.tables()})
+    links, charts = _Links(), plain([block.data for block in blocks if isinstance(block, Chart)])
     return _template("report.html").render(
         document=document,
         interactive=True,
         anchors=anchors,
-        links=_Links(),
+        links=links,
         terms_in=terms_in,
-        charts=plain([block.data for block in blocks if isinstance(block, Chart)]),
-        exports=b64encode(zlib.compress(files.encode())).decode(),
+        chart_data=_packed(json.dumps(charts, separators=(",", ":"), default=links.number)),
+        export_data=_packed(json.dumps({table.name: exports(table) for table in document.tables()})),
         version=version("modaudit"),
         script=Markup("\n".join((_ASSETS / name).read_text(encoding="utf-8") for name in _SCRIPTS)),
         style=Markup((_ASSETS / "report.css").read_text(encoding="utf-8")),
     )
+
+
+def _packed(data: str) -> Markup:
+    """Charts and exports would take most of a large page, so they are compressed."""
+    return Markup(json.dumps(b64encode(zlib.compress(data.encode())).decode()))
 
 
 def write_fragment(blocks: Sequence[Block]) -> str:
@@ -72,7 +76,6 @@ def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.tests["estimate"] = lambda cell: isinstance(cell, EstimateText)
     environment.tests["marked"] = lambda cell: isinstance(cell, MarkedText)
