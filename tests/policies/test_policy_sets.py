@@ -96,6 +96,8 @@ def test_one_command_gives_a_validated_set_and_a_removed_clause_is_found_and_gat
     assert [name for name, part in clauses.items() if part["recall"]["verdict"] == "weak"] == ["Fake goods"]
     assert next(iter(clauses)) == "Fake goods" and "Weak on Fake goods" in said
     assert "Fake goods" in cli("gate", "old", "new", status=1).stdout
+    modaudit.Evaluation.load("new").save("old")
+    assert not Path("old/suite.json").exists() and Path("old/policy.parquet").exists()
 
 
 def test_a_checked_sample_corrects_the_figures(cli):
@@ -120,6 +122,8 @@ def test_a_checked_sample_corrects_the_figures(cli):
     assert corrected == 1 and evaluation.metrics["m"]["recall"] < 0.95
     evaluation.save("checked")
     assert "People checked 60 labels" in Path("checked/report.html").read_text()
+    with pytest.raises(modaudit.InputError, match="no such sample"):
+        modaudit.evaluate("out/policy.parquet", lambda texts: [0] * len(texts), doubtful_labels="doubts.csv")
 
 
 def test_rows_are_counted_where_every_checked_label_was_wrong():

@@ -27,6 +27,7 @@ from modaudit.stats.metrics import METRICS
 from modaudit.stats.results import NotMeasured
 
 OUTPUTS = ("predictions.parquet", "metrics.json", "report.html", "record.md")
+SUITE_FILE, SUITE_TABLES = "suite.json", "tables.json"
 MOST_UNPARSED = 0.05
 """The share of a complete run's replies that may be unreadable."""
 
@@ -111,6 +112,7 @@ class Evaluation:
         """Write the predictions and the figures, and beside them these texts, by the names of their files."""
         files = {"metrics.json": to_json(self.metrics), **files}
         check_output(folder, ["predictions.parquet", *files], self._inputs)
+        was_suite = all((folder / name).is_file() for name in (SUITE_FILE, *OUTPUTS[:2]))
         for file in ["predictions.parquet", *["report.html"] * show_text]:  # They hold texts.
             ignore(folder / file)
         with ExitStack() as stack:
@@ -118,6 +120,8 @@ class Evaluation:
             write_parquet(scratch["predictions.parquet"], self.predictions, "evaluation", table_header(self._audit))
             for name, text in files.items():
                 scratch[name].write_text(text, encoding="utf-8")
+        for name in {SUITE_FILE, SUITE_TABLES} - files.keys() if was_suite else ():
+            (folder / name).unlink(missing_ok=True)  # Their figures are of the audit that was just replaced.
 
 
 def lacks_verdicts(result: Result | FlagResult) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from modaudit.api.evaluation import OUTPUTS, Evaluation, evaluation_of, lacks_verdicts
+from modaudit.api.evaluation import OUTPUTS, SUITE_FILE, SUITE_TABLES, Evaluation, evaluation_of, lacks_verdicts
 from modaudit.api.generation import PolicyGeneration
 from modaudit.api.moderators import Given, Moderators, build_all, by_name, entries_of, with_output_maps
 from modaudit.api.options import SUITE_OPTIONS, SuiteOptions, takes
@@ -45,8 +45,8 @@ from modaudit.settings import Settings, find_settings
 from modaudit.stats.kumar import paper_layout, tables_by_collection
 from modaudit.stats.results import NotMeasured
 
-SUITE_FILE, _TABLES, _OWN_SETS = "suite.json", "tables.json", "sets"
-SUITE_OUTPUTS = (*OUTPUTS, SUITE_FILE, _TABLES, _OWN_SETS)
+_OWN_SETS = "sets"
+SUITE_OUTPUTS = (*OUTPUTS, SUITE_FILE, SUITE_TABLES, _OWN_SETS)
 
 
 @dataclass(frozen=True, repr=False)
@@ -99,12 +99,10 @@ class Suite:
         page, record = (self._document(output, show_text) for output in (PAGE, RECORD))
         files = {SUITE_FILE: to_json(self.checks), "report.html": write_page(page), "record.md": write_markdown(record)}
         if tables := self._run.paper_tables:
-            files[_TABLES] = to_json({name: paper_layout(by_moderator) for name, by_moderator in tables.items()})
+            files[SUITE_TABLES] = to_json({name: paper_layout(by_moderator) for name, by_moderator in tables.items()})
         for name, done in self._run.own_sets.items():
             evaluation_of(done).save(Path(folder, _OWN_SETS, name), show_text=show_text)
         self.evaluation.save_with(Path(folder), files, show_text=show_text)
-        if not tables:
-            Path(folder, _TABLES).unlink(missing_ok=True)
 
     @property
     def audit(self) -> Audit:
@@ -249,7 +247,6 @@ class ClauseSuite(Suite):
     def save(self, folder: str | Path, *, show_text: bool = False) -> None:
         self.evaluation.save(folder, show_text=show_text)
         write_json(Path(folder, SUITE_FILE), self.checks)
-        Path(folder, _TABLES).unlink(missing_ok=True)
 
     def summary(self) -> list[Block]:
         return outputs.summary(self.audit)

@@ -64,7 +64,7 @@ def diff(old: Path, new: Path, out: Path, pairs: tuple[tuple[str, str], ...], sh
 
     OLD and NEW are folders of `modaudit evaluate` or `suite`. To fail a build on a loss, use `modaudit gate`.
     """
-    from modaudit.api.suite import SUITE_FILE
+    from modaudit.api.evaluation import SUITE_FILE
     from modaudit.audit.storage.folder import load_saved
     from modaudit.battery.run import SET_NAME
     from modaudit.battery.scorecard import changed_verdicts
