@@ -142,3 +142,10 @@ def test_people_and_posts_in_a_column_are_not_quoted(tmp_path, column, value, ot
     posts = scored(posts.assign(**{column: np.where(chat, value, other)}), np.where(chat, 0.6, 0.05))
     result = evaluate(posts, tmp_path, weight_column="").metrics["it"]
     assert column in json.dumps(result["discovered"]) and value not in json.dumps(result)
+
+
+def test_an_id_that_is_the_text_is_not_among_the_stored_examples(tmp_path):
+    posts = traffic(0, 3000)
+    posts = scored(posts.assign(id=posts["text"]), np.where(in_crossing(posts), 0.7, 0.05))
+    examples = evaluate(posts, tmp_path).metrics["it"]["discovered"][0]["examples"]
+    assert examples and all(example.startswith("(row ") for example in examples)

@@ -13,6 +13,7 @@ from modaudit.audit.steps.adjusting import POSTS
 from modaudit.core.labels import HARMFUL, SAFE
 from modaudit.labelling.review import review_sheet
 from modaudit.labelling.sheet import write_sheet
+from modaudit.sets.textset import ids_without_texts
 from modaudit.stats.judged import positions
 from modaudit.stats.results import Gap, NotMeasured, Summary
 
@@ -43,7 +44,7 @@ def with_doubts(done: Audit, sheet: Path) -> Audit:
             moderators=list(measured),
             labelled_harmless=int((labels != SAFE).sum()),
             labelled_harmful=int((labels == SAFE).sum()),
-            ids=rows.loc[labels.index[:_MOST_IDS], "id"].tolist(),
+            ids=ids_without_texts(rows, rows.index.get_indexer(labels.index[:_MOST_IDS])),
             if_wrong=Summary(**{field: getattr(after, field) for field in Summary.model_fields}),
             findings=_shifts(before, after),
         )

@@ -16,7 +16,7 @@ from modaudit.audit.steps.fitting import score_scale
 from modaudit.core.formats import excerpt
 from modaudit.sets.predictions import Predictions
 from modaudit.sets.scales import Scale
-from modaudit.sets.textset import CONTEXT
+from modaudit.sets.textset import CONTEXT, ids_without_texts
 from modaudit.stats.comparisons.groups import Groups, comparable_rows, groups_of
 from modaudit.stats.judged import Judged, positions
 
@@ -105,18 +105,6 @@ def _excerpts(texts: pd.Series) -> list[str]:
     return [excerpt(text) if isinstance(text, str) else "" for text in texts.tolist()]
 
 
-def _ids_without_texts(rows: pd.DataFrame, at: np.ndarray) -> list[str]:
-    """Where an id is its post's text, or words that it starts with, the row's number in the file stands in for it."""
-    ids = rows["id"].take(at).tolist()
-    if "row" not in rows:
-        return ids
-    texts, numbers = rows["text"].take(at).str.strip().tolist(), rows["row"].take(at).tolist()
-    return [
-        f"(row {number})" if key == text or (" " in key and text.startswith(key)) else key
-        for key, text, number in zip(ids, texts, numbers, strict=True)
-    ]
-
-
 @dataclass(frozen=True, eq=False)
 class RowSource:
     """The verdicts of one moderator, or of two on the same rows in the same order."""
@@ -160,7 +148,7 @@ class RowSource:
         judged = self.sides[-1].judged
         names = ["harmless", *(judged.classes[1:] if len(judged.classes) > 2 else ["harmful"])]
         columns: list[Sequence[object]] = [
-            judged.rows["id"].take(at).tolist() if self.show_text else _ids_without_texts(judged.rows, at),
+            judged.rows["id"].take(at).tolist() if self.show_text else ids_without_texts(judged.rows, at),
             [names[code] if self.labelled else "" for code in judged.truth[at]],
             *(side.answers(at, show_text=self.show_text) for side in self.sides),
         ]
@@ -194,7 +182,7 @@ class RowList:
         if self.on_shared_templates:
             at = at[comparable_rows(judged, source.groups(self.where[0][0]))[0][at]]
         if self.ids is not None:
-            at = at[judged.rows["id"].take(at).isin(self.ids).to_numpy()]
+            at = at[pd.Index(ids_without_texts(judged.rows, at)).isin(self.ids)]
         return at[np.argsort(-source.gravity[at], kind="stable")]
 
 

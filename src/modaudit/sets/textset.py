@@ -146,6 +146,18 @@ def memberships(column: pd.Series) -> pd.Series:
     return values[values.notna() & (values != "")].astype("str")
 
 
+def ids_without_texts(rows: pd.DataFrame, at: np.ndarray) -> list[str]:
+    """Where an id is its post's text, or words that it starts with, the row's number in the file stands in for it."""
+    ids = rows["id"].take(at).tolist()
+    if "row" not in rows:
+        return ids
+    texts, numbers = rows["text"].take(at).str.strip().tolist(), rows["row"].take(at).tolist()
+    return [
+        f"(row {number})" if key == text or (" " in key and text.startswith(key)) else key
+        for key, text, number in zip(ids, texts, numbers, strict=True)
+    ]
+
+
 def text_key(texts: pd.Series) -> pd.Series:
     """A key for each text that ignores its case, spacing and Unicode form."""
     return texts.str.normalize("NFKC").str.casefold().str.replace(r"\s+", " ", regex=True).str.strip()

@@ -51,7 +51,7 @@ def worst_clauses(report: Report) -> Iterator[Text]:
             lines.append([f"The table by clause has {more} more weak figure{'s' * (more > 1)}"])
         clause, metric, rate = rates[0]
         if not any(metric == "recall" for _, metric, _ in weak) and rate and rate.interval and rate.estimate < 1:
-            start = "No clause is shown to be weakly enforced. The worst here is "
+            start = "No clause is shown to have too many misses. It has most on "
             lines.append([start, Span(clause, "strong"), ": ", *_count(rate, metric, source, ("clause", clause))])
         confused = [
             (count / sum(part.cited.values()), f"“{clause}” for “{other}” ({count} of {sum(part.cited.values())})")
@@ -78,7 +78,7 @@ def _cells(part: ClauseRates, source: RowSource, where: tuple[str, str]) -> list
     return cells
 
 
-@section("By clause", name="clauses", link="Clauses")
+@section("By clause", titled=PAGE | RECORD, name="clauses", link="Clauses")
 def by_clause(view: TargetView) -> Iterator[Block]:
     if not (audited := _audited(view)):
         return
@@ -88,9 +88,9 @@ def by_clause(view: TargetView) -> Iterator[Block]:
         source = view.source(name)
         for clause, part in found.clauses.items():
             where = ("clause", clause)
-            others = ", ".join(f"{other} ({count})" for other, count in part.cited.items() if other != clause)
+            others = [f"{other} ({count})" for other, count in part.cited.items() if other != clause]
             words = [MarkedText(clause, link=source.rows("all", where)), MarkedText(part.verdict, style=part.verdict)]
-            clauses.append([name, *words, others, *_cells(part, source, where)])
+            clauses.append([name, *words, ", ".join(others[:2]), *_cells(part, source, where)])
             grid.append([name, clause])
             for task, label in POLICY_TASKS.items():
                 flagged, count = part.flagged_by_task.get(task, (0, 0))
@@ -103,10 +103,12 @@ def by_clause(view: TargetView) -> Iterator[Block]:
         "note",
         shown=PAGE | RECORD,
     )
-    headers = ["Moderator", "Clause", "Verdict", "Taken for", *rates]
+    headers = ["Moderator", "Clause", "Verdict", "Most often taken for", *rates]
     yield view.table("clauses", headers, clauses, text_columns=4, filters=1, by_moderator=True)
     yield view.table("tasks", ["Moderator", "Task", *rates], tasks, text_columns=2, filters=1, by_moderator=True)
-    yield Text("Its errors in each clause and task, by the task’s own label:", "lead", shown=PAGE)
+    yield Text(
+        "The errors in each clause and task, where a task’s rows all count as having its label:", "lead", shown=PAGE
+    )
     headers = ["Moderator", "Clause", *map(str.capitalize, POLICY_TASKS)]
     yield view.table("clause-tasks", headers, grid, text_columns=len(headers), filters=1, shown=PAGE)
     yield from (Text(words, "caveat", topic=Topic.NOT_MEASURED) for words in _limits(view, audited))

@@ -16,7 +16,7 @@ from modaudit.audit.steps.findings import LEAST_GAP
 from modaudit.core.labels import SAFE
 from modaudit.reading.meaning.identities import TAGGED, with_identities
 from modaudit.sets.splits import join_twins, lottery
-from modaudit.sets.textset import TextSet
+from modaudit.sets.textset import TextSet, ids_without_texts
 from modaudit.stats.comparisons.adjustment import at_level, balanced_gap, gap_between, overlapping
 from modaudit.stats.comparisons.groups import groups_of, rests_on_few_personas
 from modaudit.stats.comparisons.slice_search import CandidateSlice, SliceSearch, rows_with, split_further
@@ -148,10 +148,10 @@ class Discoverer:
                 posts=half.posts,
                 rate_interval=rate_with_interval(wrong[inside], design[inside], self._rules.bootstrap, "")["interval"],
                 same_rows_as=tuple(map(self._named, lead.same_rows[:_OTHER_NAMES])),
-                examples=judged.rows["id"]
-                .iloc[_spread(half.at[inside & wrong], design.clusters[inside & wrong])]
-                .tolist(),
-                errors=judged.rows["id"].iloc[half.at[inside & wrong]].tolist(),
+                examples=ids_without_texts(
+                    judged.rows, _spread(half.at[inside & wrong], design.clusters[inside & wrong])
+                ),
+                errors=ids_without_texts(judged.rows, half.at[inside & wrong]),
                 **gap.model_dump(exclude={"significant"}),
             )
 
