@@ -1,4 +1,4 @@
-"""Simulations with a known truth. `pytest -s` prints the coverage that docs/metrics.md quotes."""
+"""Simulations with a known truth. `pytest -s` prints the coverage that docs/simulations.md quotes."""
 
 import numpy as np
 import pandas as pd
