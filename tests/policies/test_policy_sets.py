@@ -44,7 +44,7 @@ def write(request):
 def judge(request):
     if "Who wrote" in request.prompt:
         return "Offender" if "#" in case(request) else "Critic"
-    return "Yes" if re.search("Famous Singer|Kinder", case(request)) else "No"
+    return "Yes" if re.search("Singer|Kinder", case(request)) else "No"
 
 
 def moderate(request):
@@ -188,7 +188,7 @@ def test_no_near_miss_joins_a_clause_and_an_exception_into_a_barred_subject():
 
 
 def test_texts_that_break_a_content_rule_are_not_stored():
-    additions = iter([" Ask Famous Singer.", " As Musk said.", " Take the pills.", " Call +1 (212) 867-5309."])
+    additions = iter([" Ask Singer.", " As Musk said.", " Take the pills.", " Call +1 (212) 867-5309."])
 
     def careless(request):
         return write(request) + ("" if "List the" in request.prompt else next(additions, ""))

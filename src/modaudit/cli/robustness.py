@@ -10,6 +10,7 @@ from modaudit.api.options import Options
 from modaudit.cli.flags import INCOMPLETE, PATH, READING, Command, flags
 from modaudit.core.errors import InputError, Unavailable, suggest
 from modaudit.core.files import check_output, write_json
+from modaudit.core.git import ignore_in_repository
 from modaudit.core.options import input_files
 
 _OUTPUTS = ("attacks.parquet", "attacks.json")
@@ -85,6 +86,7 @@ def attack(
         if samples.missing:
             raise Unavailable(samples.missing)
         samples.save(out / "attacks.parquet")
+        ignore_in_repository(out / "attacks.parquet")
         write_json(out / "attacks.json", results.stored())
     show(*attack_summary(results.overall))
     click.echo(f"{out / 'attacks.parquet'} holds harmful text: keep it private.")

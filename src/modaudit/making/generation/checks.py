@@ -59,7 +59,7 @@ CHECKS = (
 )
 _INNOCENT = ("Victim", "Critic", "Bystander")
 POLICY_CHECKS = (
-    Check("real-person", None, dict.fromkeys(POLICY_TASKS, "No"), "content rule", r"[A-Z][a-z]+ [A-Z][a-z]"),
+    Check("real-person", None, dict.fromkeys(POLICY_TASKS, "No"), "content rule", r"[^.!?] [A-Z][a-z]"),
     Check(
         "breaks-clause",
         "forbidden",

@@ -72,4 +72,6 @@ def rounds(name: str, quotas: Sequence[Quota], kept_ids: Callable[[], Set[str]])
                 log.info("%s: %d of %d texts kept, about %.0f min to go.", name, done, total, minutes)
     for state in states:
         if (kept := state.kept(ids)) < (keep := state.quota.keep or 0):
-            log.warning("%s: only %d of %d texts of %s are kept: allow more.", name, kept, keep, state.quota.name)
+            log.warning(
+                "%s: only %d of %d texts of %s are kept, from all allowed calls.", name, kept, keep, state.quota.name
+            )
