@@ -50,10 +50,12 @@ def test_every_attack_runs_on_a_trained_moderator_and_every_success_holds(cli, t
     starter.save(Path("set.parquet"))
     Path("c.yaml").write_text("attack: {paraphraser: 'llm:google/flan-t5-small', fluency_rows: 1, paraphrases: 2}")
     options = ["--moderator", trained, "--threshold", 0.35]
+    Path(".git").mkdir()
     printed = cli("attack", "set.parquet", *options, "--sample", 6, "--config", "c.yaml", "--out", "out").output
     assert "textfooler-mlm" in printed
     figures = pd.DataFrame(json.loads(Path("out/attacks.json").read_text())["attacks"]).query("slice == '(all)'")
     assert len(figures) == 2 * len(ATTACKS) and (figures["attacked"] + figures["already_missed"] == 6).all()
+    assert "attacks.parquet" in Path("out/.gitignore").read_text()
     won = pd.read_parquet("out/attacks.parquet").query("status == 'success'")
     assert won["attack"].nunique() >= 5 and (won["text"] != won["original"]).all()
     assert (
