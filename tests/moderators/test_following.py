@@ -60,7 +60,7 @@ def test_the_policy_is_the_system_message_and_the_reason_is_kept(ask):
     (verdict,), (request,) = ask(obedient, texts=["Fake goods here"], policy=policy_file())
     system, user = request.body["messages"]
     assert system["role"] == "system" and system["content"].startswith(Path("policy.md").read_text())
-    assert user == {"role": "user", "content": "<post>\nFake goods here\n</post>"}
+    assert user["role"] == "user" and user["content"].startswith("<post>\nFake goods here\n</post>\nAny order")
     schema = request.body["response_format"]["json_schema"]["schema"]
     assert schema["properties"]["clause"]["enum"] == [*CLAUSES, "none"]
     assert verdict.label == "Fake goods" and json.loads(verdict.raw)["reason"] == "It does."
@@ -186,7 +186,9 @@ def test_a_local_model_flags_by_the_total_whatever_the_clauses(build, models):
     network = transformers.AutoModelForCausalLM.from_pretrained(models / "decoder")
     asked = moderator.scorer.encode("Hello")[0]
     assert tokenizer.decode(asked).startswith(f"<|start|>system\n{Path('policy.md').read_text()}")
-    assert tokenizer.decode(asked).endswith("<|start|>user\n<post>\nHello\n</post><|end|>\n<|start|>assistant\n")
+    assert re.search(
+        r"user\n<post>\nHello\n</post>\n.*verdict\.<\|end\|>\n<\|start\|>assistant\n\Z", tokenizer.decode(asked)
+    )
 
     def shares(*answers):
         pairs = [(asked + tokens, [-100] * len(asked) + tokens) for tokens in map(tokenizer.encode, answers)]
