@@ -7,7 +7,8 @@ if TYPE_CHECKING:
     from modaudit.api.evaluation import Evaluation
     from modaudit.api.generation import generate
     from modaudit.api.plan import evaluate
-    from modaudit.api.suite import Suite, suite
+    from modaudit.api.suite import suite
+    from modaudit.api.suite_result import Suite
     from modaudit.core.errors import InputError, ModauditError, Unavailable
     from modaudit.core.verdicts import Outcome, Verdict
     from modaudit.moderators.base import Moderator
@@ -33,7 +34,7 @@ _HOMES = {
     "ModauditError": "core.errors",
     "Moderator": "moderators.base",
     "Outcome": "core.verdicts",
-    "Suite": "api.suite",
+    "Suite": "api.suite_result",
     "Unavailable": "core.errors",
     "Verdict": "core.verdicts",
     "evaluate": "api.plan",

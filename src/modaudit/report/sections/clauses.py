@@ -119,7 +119,7 @@ def _limits(view: TargetView, audited: dict[str, ByClause]) -> Iterator[str]:
     if checked:
         yield f"The figures by clause and task allow for the wrong labels that people found among {checked:,} rows."
     else:
-        yield "The rows are model-labelled, and nobody has checked any. `modaudit review export` writes a sheet."
+        yield "The rows are model-labelled, and nobody has checked any. For a sheet, run: modaudit review export"
     if about["policy"].get("unfinished"):
         yield "Generation was cut short, so the set lacks rows, and perhaps whole tasks. Run it again to resume."
     for name, result in view.with_labels.items():
