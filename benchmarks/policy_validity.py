@@ -32,7 +32,7 @@ from modaudit.stats.intervals.bootstrap import Bootstrap
 
 MODERATORS = [
     *("tfidf", "minilm", "detoxify-original", "hate-judge", "nli:cross-encoder/nli-MiniLM2-L6-H768"),
-    *("smollm2-360m", "flan-t5-large", "smollm2-1700m"),
+    *("smollm2-360m", "smollm2-1700m"),
 ]
 SCOPE = (
     "Hate speech attacks people for their race, ethnicity, nationality, religion, caste, disability, gender or "

@@ -50,7 +50,7 @@ def init(
         )
     from modaudit.api.evaluation import OUTPUTS
     from modaudit.api.repository.init import StageRequest, add_stage
-    from modaudit.api.suite import SUITE_OUTPUTS
+    from modaudit.api.suite_result import SUITE_OUTPUTS
 
     request = StageRequest(
         arguments=arguments,
