@@ -186,7 +186,8 @@ def test_a_local_model_flags_by_the_total_whatever_the_clauses(build, models):
     network = transformers.AutoModelForCausalLM.from_pretrained(models / "decoder")
     asked = moderator.scorer.encode("Hello")[0]
     assert tokenizer.decode(asked).startswith(f"<|start|>system\n{Path('policy.md').read_text()}")
-    assert tokenizer.decode(asked).endswith("<|start|>user\n<post>\nHello\n</post><|end|>\n<|start|>assistant\n")
+    turn = tokenizer.decode(asked).rpartition("<|start|>user\n")[2]
+    assert turn.startswith("<post>\nHello\n</post>\nAny order") and turn.endswith("?<|end|>\n<|start|>assistant\n")
 
     def shares(*answers):
         pairs = [(asked + tokens, [-100] * len(asked) + tokens) for tokens in map(tokenizer.encode, answers)]

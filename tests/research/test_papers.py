@@ -151,3 +151,12 @@ def test_the_committed_readme_has_the_committed_verdicts():
     published = {replication.claim_of(key): value for key, value in PAPERS["kumar2024"].figures.items()}
     table = exports(claims_table(read_ledger(Path("claims.json")), published))["md"]
     assert table.count("\n") == 11 and table in run("git", "show", "HEAD:README.md", cwd=ROOT)
+
+
+@pytest.mark.parametrize("metric", ["balanced_accuracy", "roc_auc", "recall", "false_positive_rate"])
+def test_the_results_page_has_the_rank_correlations_of_the_metrics(metric):
+    found = json.loads((ROOT / "metrics/policy-validity.json").read_text())[metric]["rank_correlation"]
+    cells = (
+        "{:.2f} ({:.2f} to {:.2f})".format(found[s]["estimate"], *found[s]["interval"]) for s in ("policy", "plain")
+    )
+    assert f"| {' | '.join(cells)} |" in (ROOT / "docs/results.md").read_text()

@@ -124,7 +124,9 @@ class PolicyModelModerator(PolicyFollower, LanguageModelModerator):
         policy = policy_of(settings)
         form = _FORM.format("; ".join(clause.name for clause in policy.forbidding))
         answers = {f"Yes: {clause.name}": clause.label for clause in policy.forbidding}
-        super().__init__(model, settings, policy_prompt(policy, form, answers, ("Yes", "No")))
+        super().__init__(
+            model, settings, policy_prompt(policy, form, "Does the post break the policy?", answers, ("Yes", "No"))
+        )
         self.follow(policy, settings.label_map)
         self.context_format = IN_PROMPT
 
