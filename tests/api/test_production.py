@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from report.test_answers import stored
 from sklearn import metrics as reference
 
 import modaudit
@@ -64,7 +65,7 @@ def test_a_weight_counts_as_so_many_copies_in_every_estimate():
     def charts(evaluation):
         evaluation.save("out")
         page = Path("out/report.html").read_text()
-        control, drawn = json.loads(page.split('type="application/json">')[1].split("</script>")[0])
+        control, drawn = stored(page, "chart")
         return [
             *(share for group in control["sliders"][0]["groups"] for share in group["at"]),
             *np.ravel(drawn["curves"][0]["calibration"]),
