@@ -95,6 +95,7 @@ def test_one_command_gives_a_validated_set_and_a_removed_clause_is_found_and_gat
     clauses = json.loads(Path("new/metrics.json").read_text())["chat:guard"]["by_clause"]["clauses"]
     assert [name for name, part in clauses.items() if part["recall"]["verdict"] == "weak"] == ["Fake goods"]
     assert next(iter(clauses)) == "Fake goods" and "Weak on Fake goods" in said
+    assert "is weak on a part of the policy" in Path("new/report.html").read_text()
     assert "Fake goods" in cli("gate", "old", "new", status=1).stdout
     modaudit.Evaluation.load("new").save("old")
     assert not Path("old/suite.json").exists() and Path("old/policy.parquet").exists()

@@ -50,8 +50,8 @@ def by_clause(text_set: TextSet, judged: Judged, predictions: Predictions, rules
     cited = cited.where(judged.flagged & judged.harmful)
 
     def rates(at: np.ndarray) -> ClauseRates:
-        # Each clause has two verdicts, and only one end of an interval can make either wrong.
-        recall, alarms = (_rate(labels, at, rules, len(clauses), harmful=harmful) for harmful in (True, False))
+        # A clause has two tests. On so few rows, one-sided ones would give over 5% of false verdicts.
+        recall, alarms = (_rate(labels, at, rules, 2 * len(clauses), harmful=harmful) for harmful in (True, False))
         return ClauseRates(recall=recall, false_positive_rate=alarms)
 
     def figures(at: np.ndarray) -> ClauseFigures:

@@ -130,8 +130,9 @@ def _reliance(report: Report, name: str) -> _Reliance:
         return _Reliance("Not on this evidence", "is not shown to do better than guessing")
     views = [view for view in report.views if view.audit.name == report.views[0].audit.name]
     results = [view.with_labels[name] for view in views if name in view.with_labels]
-    clauses = result.by_clause.clauses.values() if result.by_clause else ()
-    if any(part.findings or part.discovered for part in results) or any(one.verdict == "weak" for one in clauses):
+    if result.by_clause and any(clause.verdict == "weak" for clause in result.by_clause.clauses.values()):
+        return _Reliance("Not everywhere", "beats guessing, but is weak on a part of the policy", "weak")
+    if any(part.findings or part.discovered for part in results):
         return _Reliance("Not everywhere", "beats guessing, but fails some kinds of post more than others", "weak")
     compared = [gap.most is not None for gap in open_gaps(result, views[0].audit.rules.min_rows)]
     if 2 * sum(compared) < len(compared):
