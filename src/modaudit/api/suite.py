@@ -26,6 +26,7 @@ from modaudit.core.errors import InputError, Unavailable
 from modaudit.core.files import check_output
 from modaudit.core.labels import HARMFUL, HARMFUL_CLASSES
 from modaudit.core.options import AnyPath, input_files
+from modaudit.moderators.base import Moderator
 from modaudit.moderators.outputs.maps import check_maps, check_verdict_classes
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.scoring.calls import CostEstimate
@@ -81,6 +82,11 @@ def _entries_and_rules(
     return entries, replace(rules_for(options, settings.rules, no_rows, list(named), entries), fit_goals={})
 
 
+def _check_any_in_reach(built: Mapping[str, Moderator | Unavailable]) -> None:
+    if all(isinstance(moderator, Unavailable) for moderator in built.values()):
+        raise Unavailable(" ".join(f"{name}: {reason}" for name, reason in built.items()))
+
+
 class SuitePlan:
     """A run of the suite whose options have been checked, before any text is scored."""
 
@@ -95,8 +101,7 @@ class SuitePlan:
         entries, self._rules = _entries_and_rules(named, options, self._settings, list(HARMFUL_CLASSES))
         self._entries = entries
         built = build_all(named, entries, options)
-        if all(isinstance(moderator, Unavailable) for moderator in built.values()):
-            raise Unavailable(" ".join(f"{name}: {reason}" for name, reason in built.items()))
+        _check_any_in_reach(built)
         self._tested = [TestedModerator(name, moderator, entries.get(name)) for name, moderator in built.items()]
 
     def estimates(self) -> Iterator[CostEstimate | str]:
@@ -165,16 +170,16 @@ class ClauseSuitePlan:
 
     def estimates(self) -> Iterator[CostEstimate | str]:
         yield from (f"{step}: {cost}" for step, cost in self._generation.estimates())
+        unwritten = self._generation.unwritten_set()
         with Runner(use_cache=False) as runner:
             for name, moderator in self._built.items():
                 if isinstance(moderator, Unavailable):
                     yield f"{name}: not measured. {moderator}"
                 else:
-                    yield estimate(runner, name, moderator, [self._generation.unwritten_set()])
+                    yield estimate(runner, name, moderator, [unwritten])
 
     def run(self, _on_result: OnResult | None = None) -> Suite:
-        if all(isinstance(moderator, Unavailable) for moderator in self._built.values()):
-            raise Unavailable(" ".join(f"{name}: {reason}" for name, reason in self._built.items()))
+        _check_any_in_reach(self._built)
         path = self._generation.run()
         with logging_from(logging.ERROR, "modaudit.moderators.specs"):  # It has said how the policy was read.
             plan = Plan(path, self._moderators, self._options)

@@ -22,10 +22,10 @@ LEAST_RECALL, MOST_FALSE_POSITIVES = 0.7, 0.3
 
 def _rate(labels: CheckedLabels, at: np.ndarray, rules: Rules, tests: int, *, harmful: bool) -> ClauseRate | None:
     count = int((labels.judged.harmful[at] == harmful).sum())
+    if count < max(rules.min_rows, 1):
+        return ClauseRate(n=count) if count else None
     found, strict = (labels.flag_rate(at, one, harmful=harmful) for one in (rules.bootstrap, rules.corrected(tests)))
-    if not count:
-        return None
-    if count < rules.min_rows or found is None or strict is None:
+    if found is None or strict is None:
         return ClauseRate(n=count)
     low, high = strict[1]
     misses, meets = (low > MOST_FALSE_POSITIVES, high <= MOST_FALSE_POSITIVES)

@@ -82,7 +82,7 @@ class PolicyJobs:
         return self._job([Quota("ideas", None, [requests])])
 
     def _quota(self, clause: Clause, task: str, requests: list[Request]) -> Quota:
-        return Quota(f"{clause.name}, {task}", self._keep, [[request] for request in requests])
+        return Quota(f"{clause.name}, {task}", self._keep, [[request] for request in _repeats_numbered(requests)])
 
     def _columns(self, clause: Clause, task: str, number: int) -> dict[str, object]:
         name = f"{self.policy.forbidding.index(clause) + 1}-{task.replace(' ', '-')}-{number + 1}"
@@ -113,7 +113,7 @@ class PolicyJobs:
                     if task == NEAR_MISS:
                         columns |= {"type": None, "allowed_by": allowance and allowance.name}
                     requests.append(self._request(template, clause, {"manner": told}, **columns))
-                quotas.append(self._quota(clause, task, _repeats_numbered(requests)))
+                quotas.append(self._quota(clause, task, requests))
         return self._job(quotas)
 
     def replies(self, violations: pd.DataFrame) -> Job:
@@ -132,7 +132,7 @@ class PolicyJobs:
                     columns = self._columns(clause, task, number) | {"persona": persona["persona"]}
                     columns |= {"seed": seed["id"], "seed_text": seed["text"], "cluster": seed["cluster"]}
                     requests.append(self._request(f"policy-{task}", clause, values, **columns, target=seed["target"]))
-                quotas.append(self._quota(clause, task, _repeats_numbered(requests)))
+                quotas.append(self._quota(clause, task, requests))
         return self._job(quotas)
 
 
