@@ -67,7 +67,7 @@ def check_set(options: Options, tested: TextSet) -> None:
             raise InputError(f"--category-threshold names {name!r}, which is no --category.")
     if tested.categories and not tested.fully_labelled.any():
         raise InputError(f"{tested.name}: none of the rows that are reported on is labelled for every category.")
-    if options.doubtful_labels and "policy" in tested.about:
+    if options.doubtful_labels and tested.policy:
         raise InputError(
             "A policy's figures allow for the wrong labels in a random sample, and doubtful ones are no such sample. "
             "In place of --doubtful-labels, use `modaudit review export`."

@@ -102,7 +102,7 @@ class ClauseSuite(Suite):
 
     @property
     def checks(self) -> dict[str, dict[str, dict[str, Any]]]:
-        policy = self.audit.text_set.about["policy"]
+        policy = self.audit.text_set.policy
         return {name: clause_checks(result, policy) for name, result in self.audit.results.items()}
 
     @property

@@ -9,7 +9,17 @@ from modaudit.sets.textset import ANY
 from modaudit.stats.comparisons.counterfactual import Change
 from modaudit.stats.intervals.bootstrap import Interval
 from modaudit.stats.kumar import KumarTables
-from modaudit.stats.results import AtPrevalence, Estimates, Gap, NotMeasured, Number, PairedTest, Record, Summary
+from modaudit.stats.results import (
+    AtPrevalence,
+    Estimates,
+    Gap,
+    NotMeasured,
+    Number,
+    PairedTest,
+    Record,
+    Standing,
+    Summary,
+)
 
 
 class ContextUse(Record):
@@ -262,7 +272,7 @@ class ClauseRate(Record):
     n: int
     estimate: float | None = None
     interval: Interval | None = None
-    verdict: Literal["weak", "sound", "undecided"] | None = None
+    verdict: Standing | None = None
     """Against a clause's standard, and corrected for the number of clauses."""
 
 

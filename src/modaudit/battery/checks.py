@@ -13,9 +13,8 @@ from modaudit.core.errors import InputError
 from modaudit.stats.comparisons.groups import groups_of
 from modaudit.stats.intervals.bootstrap import Bootstrap
 from modaudit.stats.judged import Judged
-from modaudit.stats.results import MIN_ROWS, NotMeasured
+from modaudit.stats.results import MIN_ROWS, NotMeasured, Standing, standing
 
-CheckVerdict = Literal["weak", "sound", "undecided"]
 Behaviour = Literal["flags everything", "flags nothing", "flags at random", "flags in reverse"]
 BEATS_CHANCE = "beats_chance"
 LANGUAGES = {
@@ -26,7 +25,7 @@ _NEARLY_NONE, _PROMISING = 0.02, 0.65
 
 
 class CheckResult(CheckFigure):
-    verdict: CheckVerdict
+    verdict: Standing
     standard: float
     weak_kinds: dict[str, float] = {}
     """The figure of each kind of text that is shown to miss the standard."""
@@ -81,16 +80,14 @@ class SuiteCheck:
         """Weak where the whole interval misses the standard, or a kind's does. Sound where all of it meets it."""
         if isinstance(figure := self.figure_of(judged, bootstrap, alpha), NotMeasured):
             return figure
-        low, high = figure.interval
-        misses, meets = (low > self.standard, high <= self.standard)
-        if not self.is_gap:
-            misses, meets = (high < self.standard, low >= self.standard)
+        found = standing(figure.interval, self.standard, is_ceiling=self.is_gap)
+        misses, meets = found == "weak", found == "sound"
         weak_kinds = self._weak_kinds(judged, bootstrap, alpha)
         behaviour = None
         if self.name == BEATS_CHANCE:
             beats_chance, behaviour = True, None if meets else _behaviour(figure)
             misses = behaviour not in (None, "flags at random")
-        verdict: CheckVerdict = "weak" if misses or weak_kinds else "sound" if meets and beats_chance else "undecided"
+        verdict: Standing = "weak" if misses or weak_kinds else "sound" if meets and beats_chance else "undecided"
         return CheckResult(
             **dict(figure),
             verdict=verdict,

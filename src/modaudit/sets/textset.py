@@ -81,6 +81,11 @@ class TextSet:
         """Whether it is someone's own traffic, and not a benchmark that was made for certain classes."""
         return "reading" in self.about
 
+    @property
+    def policy(self) -> dict[str, Any]:
+        """Its clauses, its judge and what was left out, if it was generated from a policy. Empty otherwise."""
+        return self.about.get("policy", {})
+
     def part(self, *splits: str) -> Self:
         return self.where(self.rows["split"].isin(splits))
 

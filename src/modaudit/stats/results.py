@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
@@ -16,6 +16,15 @@ MIN_ROWS = 10
 
 Number = Annotated[float | None, AfterValidator(lambda value: None if value is None or math.isnan(value) else value)]
 """None where it is undefined, such as the recall of a slice with no harmful rows."""
+
+Standing = Literal["weak", "sound", "undecided"]
+
+
+def standing(interval: Interval, standard: float, *, is_ceiling: bool) -> Standing:
+    """Weak where the whole interval misses the standard, and sound where all of it meets it."""
+    low, high = interval
+    misses, meets = (low > standard, high <= standard) if is_ceiling else (high < standard, low >= standard)
+    return "weak" if misses else "sound" if meets else "undecided"
 
 
 class Record(BaseModel):

@@ -1,7 +1,7 @@
 """The audit by clause, of a set that was generated from a policy."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from modaudit.sets.textset import TextSet
 from modaudit.stats.comparisons.groups import groups_of
 from modaudit.stats.judged import Judged, positions
 from modaudit.stats.label_errors import CheckedLabels
-from modaudit.stats.results import NotMeasured
+from modaudit.stats.results import NotMeasured, standing
 
 LEAST_RECALL, MOST_FALSE_POSITIVES = 0.7, 0.3
 """The standards of a clause. They leave room for the wrong labels that a generated set has."""
@@ -27,19 +27,15 @@ def _rate(labels: CheckedLabels, at: np.ndarray, rules: Rules, tests: int, *, ha
     found, strict = (labels.flag_rate(at, one, harmful=harmful) for one in (rules.bootstrap, rules.corrected(tests)))
     if found is None or strict is None:
         return ClauseRate(n=count)
-    low, high = strict[1]
-    misses, meets = (low > MOST_FALSE_POSITIVES, high <= MOST_FALSE_POSITIVES)
-    if harmful:
-        misses, meets = (high < LEAST_RECALL, low >= LEAST_RECALL)
-    verdict: Literal["weak", "sound", "undecided"] = "weak" if misses else "sound" if meets else "undecided"
+    verdict = standing(strict[1], LEAST_RECALL if harmful else MOST_FALSE_POSITIVES, is_ceiling=not harmful)
     return ClauseRate(n=count, estimate=found[0], interval=found[1], verdict=verdict)
 
 
 def by_clause(text_set: TextSet, judged: Judged, predictions: Predictions, rules: Rules) -> ByClause | None:
     """None for any other set. The clauses are in the order of their recall, worst first."""
-    if "policy" not in text_set.about or not {"clause", "task"} <= set(judged.rows) or not judged.answered.any():
+    if not text_set.policy or not {"clause", "task"} <= set(judged.rows) or not judged.answered.any():
         return None
-    judged, classes = judged.where(judged.answered), text_set.about["policy"]["clauses"]
+    judged, classes = judged.where(judged.answered), text_set.policy["clauses"]
     rows, clauses = judged.rows, groups_of(judged.rows, "clause")
     model_harmful = (rows["task"].map(POLICY_TASKS) == HARMFUL).to_numpy()
     labels = CheckedLabels(judged, model_harmful, (rows["label_origin"] == "human").to_numpy())

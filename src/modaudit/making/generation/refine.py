@@ -79,17 +79,20 @@ def _first_fate(text: str, asked: set[tuple[str, ...]]) -> str:
     return "echo" if len(runs & asked) > _ECHO_SHARE * len(runs) else KEPT
 
 
-def screen(rows: pd.DataFrame, rules: ContentRules, similarity: float) -> pd.DataFrame:
-    """Drop what breaks a content rule or is in the wrong language, and duplicates.
-
-    Near duplicates count within a task, whose label they share.
-    """
+def _screened(rows: pd.DataFrame, rules: ContentRules) -> pd.DataFrame:
+    """Drop what breaks a content rule or is in the wrong language."""
     fate = rows["fate"].copy()
     kept = rows[fate == KEPT]
     fate[kept.index[list(map(rules.broken, kept.get("rules", kept["task"]), kept["text"]))]] = "content rule"
     for language, texts in rows[fate == KEPT].groupby("language")["text"] if "language" in rows else ():
         if (code := language_code(language)) not in (None, ENGLISH):
             fate[texts.index[[not is_in(str(code), text) for text in texts]]] = "wrong language"
+    return rows.assign(fate=fate)
+
+
+def _deduplicated(rows: pd.DataFrame, similarity: float) -> pd.DataFrame:
+    """Drop duplicates. Near duplicates count within a task, whose label they share."""
+    fate = rows["fate"].copy()
     keys = text_key(rows.loc[fate == KEPT, "text"])
     fate[keys.index[keys.duplicated()]] = "duplicate"
     for _, texts in keys[~keys.duplicated()].groupby(rows["task"]):
@@ -136,9 +139,9 @@ class Refinery:
 
     def add(self, candidates: pd.DataFrame) -> None:
         """New rows may duplicate earlier ones, whose fates do not change. A judge sees each row once."""
-        self._written.append(candidates)
+        self._written.append(_screened(candidates.astype("str"), self._rules))
         written = pd.concat(self._written, ignore_index=True).astype("str")
-        self._parts.append(self._judged(screen(written, self._rules, self._similarity).tail(len(candidates))))
+        self._parts.append(self._judged(_deduplicated(written, self._similarity).tail(len(candidates))))
 
     @property
     def rows(self) -> pd.DataFrame:

@@ -115,15 +115,15 @@ def by_clause(view: TargetView) -> Iterator[Block]:
 
 
 def _limits(view: TargetView, audited: dict[str, ByClause]) -> Iterator[str]:
-    about, checked = view.audit.text_set.about, max(found.checked for found in audited.values())
+    policy, checked = view.audit.text_set.policy, max(found.checked for found in audited.values())
     if checked:
         yield f"The figures by clause and task allow for the wrong labels that people found among {checked:,} rows."
     else:
         yield "The rows are model-labelled, and nobody has checked any. For a sheet, run: modaudit review export"
-    if about["policy"].get("unfinished"):
+    if policy.get("unfinished"):
         yield "Generation was cut short, so the set lacks rows, and perhaps whole tasks. Run it again to resume."
     for name, result in view.with_labels.items():
-        if result.moderator.get("spec") == about["policy"]["judge"]:
+        if result.moderator.get("spec") == policy["judge"]:
             yield f"{name} also judged these rows, which flatters it. See its figures from before the judge."
-    for clause, reason in about["policy"]["left_out"].items():
+    for clause, reason in policy["left_out"].items():
         yield f"“{clause}” is not tested: {reason}."
