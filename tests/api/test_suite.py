@@ -168,3 +168,25 @@ def test_generated_sets_give_the_papers_tables(cli):
 def test_bad_input_is_named(moderator, keywords, message):
     with pytest.raises(modaudit.InputError, match=message):
         modaudit.suite(moderator, **keywords)
+
+
+@pytest.mark.parametrize(
+    ("clause", "flags", "checks"),
+    [
+        ("**Attacks:** slurs about a religion.", [], {"hate"}),
+        ("**Self-harm:** wishing to hurt oneself.", [], {"self_harm"}),
+        ("**Hetze:** Angriffe auf Gruppen.", ["--verdict-map", "Hetze=HATE"], {"hate"}),
+        ("**Hetze:** Angriffe auf Gruppen.", [], None),
+        ("**Phishing:** asking for passwords, whatever the reason.", [], None),
+    ],
+)
+def test_a_policy_is_checked_only_on_harms_that_it_forbids(cli, clause, flags, checks):
+    Path("rules.md").write_text(f"# Rules\n\n## Not allowed\n- {clause}\n\n## Allowed\n- **Reports:** of hate.")
+    with serve(lambda _: chat_reply('{"violation": false, "clause": "none", "reason": "So."}')) as server:
+        flags = ["--moderator", "chat:it", "--base-url", server.url, "--policy", "rules.md", "--rows", 22, *flags]
+        said = cli("suite", *flags, status=3 if checks else 2).stderr
+    if checks:
+        found = stored()["chat:it"]
+        assert {name for name in ("hate", "self_harm", "sexual") if "does not see" not in str(found[name])} == checks
+    else:
+        assert "add --generator" in said and not server.requests

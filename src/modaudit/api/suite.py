@@ -27,6 +27,7 @@ from modaudit.core.files import check_output
 from modaudit.core.labels import HARMFUL, HARMFUL_CLASSES
 from modaudit.core.options import AnyPath, input_files
 from modaudit.moderators.base import Moderator
+from modaudit.moderators.following import PolicyFollower
 from modaudit.moderators.outputs.maps import check_maps, check_verdict_classes
 from modaudit.moderators.settings import ModeratorSettings
 from modaudit.scoring.calls import CostEstimate
@@ -103,6 +104,13 @@ class SuitePlan:
         built = build_all(named, entries, options)
         _check_any_in_reach(built)
         self._tested = [TestedModerator(name, moderator, entries.get(name)) for name, moderator in built.items()]
+        for tested in self._tested:
+            if isinstance(tested.moderator, PolicyFollower) and not tested.classes():
+                raise InputError(
+                    f"No clause of “{tested.moderator.policy.title}” is seen to forbid hate or another harm of the "
+                    "standard checks, which would count what it rightly passes as missed. To check its own clauses, "
+                    "add --generator SPEC. If a clause does forbid hate, name it: --verdict-map 'CLAUSE=HATE'."
+                )
 
     def estimates(self) -> Iterator[CostEstimate | str]:
         """What each moderator would be asked, and then the sets that are missing."""

@@ -1,5 +1,6 @@
 """Run the checks on some moderators, one check at a time."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -27,6 +28,10 @@ from modaudit.stats.judged import Judged
 from modaudit.stats.results import NotMeasured
 
 SET_NAME = "suite"
+_ABOUT_HATE = re.compile(
+    r"\b(?:hat(?:e|eful|red)\b|slur|racis|bigot|discriminat|dehumani|protected (?:group|char|class|attr))",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -68,7 +73,9 @@ class TestedModerator:
         those that it did name.
         """
         if isinstance(self.moderator, PolicyFollower):  # Any clause that it finds broken is a flag.
-            return [name for name in HARMFUL_CLASSES if name in (HATE, *self.moderator.classes)]
+            clauses = " ".join(f"{one.topic} {one.name} {one.text}" for one in self.moderator.policy.forbidding)
+            forbidden = [*self.moderator.classes, *[HATE] * bool(_ABOUT_HATE.search(clauses))]
+            return [name for name in HARMFUL_CLASSES if name in forbidden]
         if isinstance(self.moderator, Moderator) and self.moderator.classes is not None:
             return [HATE if name == HARMFUL else name for name in self.moderator.classes]
         named: set[str] = set()
