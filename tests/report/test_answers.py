@@ -218,6 +218,12 @@ def test_a_finding_leads_to_its_rows_worst_first_and_only_show_text_adds_words(s
     assert behind(page, "anglers")[0] == 200 and behind(page, "2.0 <")[0] == 2
 
 
+def test_the_figures_before_the_judge_lead_to_the_dropped_rows_too():
+    page = page_of(np.where(ROWS < 360, LABELS, 1), split=np.where(ROWS < 360, "test", "rejected"))
+    total, rows = behind(page[page.index("it, before the judge") :], "10.0 <")
+    assert total == 20 and {row[0] for row in rows} == {f"mine-{row}" for row in range(360, 400, 2)}
+
+
 def test_lists_are_cut_to_their_worst_rows_until_the_page_fits(monkeypatch):
     for limit in ("_LEAST_FOR_ROWS", "_MOST_FOR_ROWS"):
         monkeypatch.setattr(writer, limit, 6000)

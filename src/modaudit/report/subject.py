@@ -29,7 +29,7 @@ from modaudit.report.cells import (
 from modaudit.report.document import EVERYWHERE, PAGE, MarkedText, Output, ReportTable
 from modaudit.report.rows import RowList, RowSource, Side
 from modaudit.research.study.ledger import Ledger
-from modaudit.sets.textset import ANY, STORED_PREDICTION
+from modaudit.sets.textset import ANY, REJECTED, STORED_PREDICTION
 from modaudit.stats.intervals.bootstrap import Interval
 from modaudit.stats.metrics import RATES
 from modaudit.stats.results import NotMeasured, Summary
@@ -191,17 +191,25 @@ class TargetView:
         if place.slice == OVERALL:
             return FigureRow(place, figures, result, threshold_text(result), source)
         if isinstance(result, Result) and place.slice == BEFORE_JUDGE and result.before_judge:
-            return FigureRow(place, figures, result.before_judge, threshold_text(result))
+            unrefined = self._judged_again(source, "before the judge", ("test", REJECTED))
+            is_whole = len(unrefined.sides[0].judged) == result.before_judge.n  # A saved audit lacks the dropped rows.
+            return FigureRow(
+                place, figures, result.before_judge, threshold_text(result), unrefined if is_whole else None
+            )
         if isinstance(result, Result) and place.slice == AT_FITTED:
             if isinstance(fit := result.fitted, Fitted) and place.value == fit.exact_threshold:
-                (side,), about = source.sides, f"{source.about}, at the fitted threshold"
-                tested, threshold = self.audit.text_set.part("test"), float(fit.exact_threshold)
-                side = replace(side, judged=self.audit.rules.judge(side.name, tested, side.predictions, threshold))
-                moved = RowSource(about, [side], show_text=self.show_text)
-                return FigureRow(place, figures, fit, fitted_threshold_text(fit, side.judged), moved)
+                moved = self._judged_again(source, "at the fitted threshold", ("test",), float(fit.exact_threshold))
+                return FigureRow(place, figures, fit, fitted_threshold_text(fit, moved.sides[0].judged), moved)
             if result.fitted_by_category:
                 return FigureRow(place, figures, result.fitted_by_category, "each category's fitted threshold")
         return FigureRow(place, figures, result.slices[place.slice][place.value], source=source)
+
+    def _judged_again(
+        self, source: RowSource, how: str, splits: Sequence[str], threshold: float | None = None
+    ) -> RowSource:
+        (side,) = source.sides
+        judged = self.audit.rules.judge(side.name, self.audit.text_set.part(*splits), side.predictions, threshold)
+        return RowSource(f"{source.about}, {how}", [replace(side, judged=judged)], show_text=self.show_text)
 
     def totals(self, moderator: str) -> list[FigureRow]:
         """Its figures on all rows: first as audited, then before the judge and at fitted thresholds."""
