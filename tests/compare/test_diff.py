@@ -155,3 +155,11 @@ def test_the_command_reads_released_folders(cli):
     cli("diff", released / "current", released / "current")
     assert pd.read_csv("audit-diff/flipped.csv").empty
     assert "no labels" in cli("diff", released / "current", released / "unlabelled", status=2).output
+
+
+def test_a_threshold_that_moved_is_told_in_the_units_of_the_file(cli):
+    pd.DataFrame({"text": [f"post {row}" for row in ROWS], "label": LABELS, "risk": ROWS / 2}).to_csv("posts.csv")
+    for threshold in ("57", "80"):
+        flags = ("--moderator", "column:risk", "--score-scale", "0-100", "--threshold", threshold)
+        cli("evaluate", "posts.csv", *flags, "--out", threshold)
+    assert "The threshold went from 57.0 to 80.0." in cli("diff", "57", "80").stdout
