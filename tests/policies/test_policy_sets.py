@@ -75,7 +75,9 @@ def test_one_command_gives_a_validated_set_and_a_removed_clause_is_found_and_gat
     with serve(models()) as server:
         both = ("--moderator", "chat:guard", "--base-url", server.url)
         suite = ("suite", *both, "--policy", policy(), "--generator", "chat:writer", "--rows", "40", "--out", "old")
-        assert "policy, writing" in cli(*suite, "--dry-run").stdout and not server.requests
+        planned = cli(*suite, "--dry-run").stdout
+        *steps, total = (int(calls.replace(",", "")) for calls in re.findall(r"([\d,]+) calls", planned))
+        assert "policy, writing" in planned and total == sum(steps) and not server.requests
         done = cli(*suite)
         shorter = policy({name: CLAUSES[name] for name in ("Spam", "Threats")}, "shorter.md")
         said = cli("evaluate", "old/policy.parquet", *both, "--policy", shorter, "--out", "new").stdout

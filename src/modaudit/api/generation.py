@@ -1,8 +1,8 @@
 """`modaudit.generate`: the test set of a policy. And how any set that was just made is stored."""
 
 import logging
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -54,6 +54,11 @@ def save_built(built: Built, out: Path, *, unfinished: bool) -> bool:
     if (saved := save_set(built.text_set, out, unfinished=unfinished)) and built.funnel:
         write_text(out / f"{built.text_set.name}-funnel.csv", to_csv(built.funnel))
     return saved
+
+
+def by_step(steps: Iterable[tuple[str, CostEstimate]]) -> list[CostEstimate]:
+    """The estimates, each with its step in its name."""
+    return [replace(estimate, name=f"{step}: {estimate.name}") for step, estimate in steps]
 
 
 @dataclass

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from modaudit.api.evaluation import evaluation_of
-from modaudit.api.generation import PolicyGeneration
+from modaudit.api.generation import PolicyGeneration, by_step
 from modaudit.api.moderators import Given, Moderators, build_all, by_name, entries_of, with_output_maps
 from modaudit.api.options import SUITE_OPTIONS, SuiteOptions, takes
 from modaudit.api.plan import Plan
@@ -177,7 +177,7 @@ class ClauseSuitePlan:
         self._built = build_all(named, entries, options)
 
     def estimates(self) -> Iterator[CostEstimate | str]:
-        yield from (f"{step}: {cost}" for step, cost in self._generation.estimates())
+        yield from by_step(self._generation.estimates())
         unwritten = self._generation.unwritten_set()
         with Runner(use_cache=False) as runner:
             for name, moderator in self._built.items():

@@ -7,8 +7,7 @@ import click
 from click.core import ParameterSource
 
 from modaudit.api.options import Options
-from modaudit.cli.flags import INCOMPLETE, PATH, Command, dry_run_flag, flags, track_flag
-from modaudit.core.console import printable
+from modaudit.cli.flags import INCOMPLETE, PATH, Command, dry_run_flag, flags, print_estimates, track_flag
 from modaudit.core.files import check_output
 from modaudit.core.options import Task, input_files
 
@@ -71,7 +70,7 @@ def evaluate(
         check_output(track)
     plan = Plan(data, moderators or DEFAULT_MODERATOR, options)
     if dry_run:
-        click.echo(printable("\n".join(map(str, plan.estimates()))))
+        print_estimates(plan.estimates())
         return
     with keeping_answers():
         if _has_no_arguments(click.get_current_context()):

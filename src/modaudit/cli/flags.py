@@ -4,13 +4,17 @@ import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from modaudit.api.options import Options, SuiteOptions
+from modaudit.core.console import printable
 from modaudit.core.options import Choice, File, Files, Names, Option, Switch, Task, declared
 from modaudit.reading.options import Join
+
+if TYPE_CHECKING:
+    from modaudit.scoring.calls import CostEstimate
 
 Callback = Callable[..., None]
 PATH = click.Path(path_type=Path)
@@ -25,6 +29,15 @@ track_flag = click.option(
     "--track", metavar="DIR", type=PATH, help="Also write figures for git there, as `init`'s stage does."
 )
 dry_run_flag = click.option("--dry-run", is_flag=True, help="Print calls, tokens and cost, and send nothing.")
+
+
+def print_estimates(estimates: Iterable["CostEstimate | str"]) -> None:
+    """What --dry-run prints: each estimate or note, and the total where several make calls."""
+    click.echo(printable("\n".join(map(str, lines := list(estimates)))))
+    if len(remote := [one for one in lines if not isinstance(one, str) and one.host]) > 1:
+        total = sum(remote[1:], remote[0])
+        cost = "" if total.cost is None else f", for about ${total.cost:,.4f}"
+        click.echo(f"In all, at most {total.calls:,} calls to endpoints{cost}.")
 
 
 def flags(*chosen: Task | str, model: type[Options] = Options) -> Callable[[Callback], Callback]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from modaudit.api.options import Options
-from modaudit.cli.flags import PATH, READING, Command, dry_run_flag, flags
+from modaudit.cli.flags import PATH, READING, Command, dry_run_flag, flags, print_estimates
 from modaudit.core.console import printable
 from modaudit.core.files import check_output, to_json
 from modaudit.core.options import input_files
@@ -41,7 +41,7 @@ def sample(
         check_new_sheet(out)
     sampling = SamplingPlan(data, moderator, options, sheets)
     if dry_run:
-        click.echo(printable("\n".join(map(str, sampling.plan.estimates()))))
+        print_estimates(sampling.plan.estimates())
         return
     drawn, forecasts = sampling.draw(budget)
     show(forecast(forecasts, sampling.plan.rules.bootstrap.confidence))

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 import click
 
 from modaudit.api.options import GENERATE_OPTIONS, Options, SuiteOptions
-from modaudit.cli.flags import INCOMPLETE, PATH, READING, Command, dry_run_flag, flags
+from modaudit.cli.flags import INCOMPLETE, PATH, READING, Command, dry_run_flag, flags, print_estimates
 from modaudit.core.console import printable
 from modaudit.core.files import check_output
 from modaudit.core.options import given_options, input_files
 
 if TYPE_CHECKING:
-    from modaudit.scoring.calls import CostEstimate
     from modaudit.sets.textset import TextSet
 
 
@@ -22,11 +21,6 @@ def _tell(text_set: "TextSet", out: Path, *, saved: bool = True) -> None:
         click.echo(printable(f"{text_set.name}: no set. {text_set.missing}"))
     elif saved:
         click.echo(printable(f"{out / text_set.name}.parquet: {len(text_set.part('test').rows):,} rows"))
-
-
-def _print_estimates(steps: list[tuple[str, "CostEstimate"]]) -> None:
-    click.echo(printable("".join(f"{step}: {estimate}\n" for step, estimate in steps)), nl=False)
-    click.echo(f"In all, at most {sum(estimate.calls for _, estimate in steps):,} calls to endpoints.")
 
 
 @click.command(cls=Command)
@@ -81,7 +75,7 @@ def generate(out: Path | None, size: str | None, dry_run: bool, options: SuiteOp
 
 
 def _from_policy(out: Path | None, size: str | None, options: SuiteOptions) -> None:
-    from modaudit.api.generation import ROWS_PER_CLAUSE, PolicyGeneration
+    from modaudit.api.generation import ROWS_PER_CLAUSE, PolicyGeneration, by_step
     from modaudit.sets.textset import TextSet
 
     generation = PolicyGeneration(
@@ -89,14 +83,14 @@ def _from_policy(out: Path | None, size: str | None, options: SuiteOptions) -> N
     )
     click.echo(printable(generation.policy.describe()))
     if not out:
-        _print_estimates(list(generation.estimates()))
+        print_estimates(by_step(generation.estimates()))
         return
     _tell(TextSet.load(path := generation.run()), out)
     click.echo(printable(f"Its labels are a model's. To check some: modaudit review export {path} sheet.csv"))
 
 
 def _from_settings(out: Path | None, size: str | None, options: Options) -> None:
-    from modaudit.api.generation import UNFINISHED, save_built
+    from modaudit.api.generation import UNFINISHED, by_step, save_built
     from modaudit.making.generation.build import Builder, warn_of_shared_judges
     from modaudit.making.generation.dry_run import estimates
     from modaudit.reading.lookup import open_set
@@ -108,7 +102,7 @@ def _from_settings(out: Path | None, size: str | None, options: Options) -> None
     empty = []
     with Runner() as runner:
         if not out:
-            _print_estimates(list(estimates(settings, runner)))
+            print_estimates(by_step(estimates(settings, runner)))
             return
         check_output(out)
         names = [name for name in settings.generate.persona.seeds if name != "diversity"]

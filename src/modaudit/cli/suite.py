@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from modaudit.api.options import SUITE_OPTIONS, SuiteOptions
-from modaudit.cli.flags import INCOMPLETE, PATH, Command, dry_run_flag, flags, track_flag
+from modaudit.cli.flags import INCOMPLETE, PATH, Command, dry_run_flag, flags, print_estimates, track_flag
 from modaudit.core.console import printable
 from modaudit.core.files import check_output
 
@@ -52,7 +52,7 @@ def suite(
         check_output(track)
     plan = plan_suite(moderators, options, out)
     if dry_run:
-        click.echo(printable("\n".join(map(str, plan.estimates()))))
+        print_estimates(plan.estimates())
         return
     width = max(map(len, moderators)) + 2 if len(set(moderators)) > 1 else 0
 
