@@ -163,3 +163,6 @@ def test_a_threshold_that_moved_is_told_in_the_units_of_the_file(cli):
         flags = ("--moderator", "column:risk", "--score-scale", "0-100", "--threshold", threshold)
         cli("evaluate", "posts.csv", *flags, "--out", threshold)
     assert "The threshold went from 57.0 to 80.0." in cli("diff", "57", "80").stdout
+    flags = ("--moderator", "column:risk", "--score-scale", "0-200", "--threshold", "114")
+    cli("evaluate", "posts.csv", *flags, "--out", "rescaled")
+    assert "The threshold" not in cli("diff", "57", "rescaled").stdout

@@ -9,7 +9,6 @@ import pandas as pd
 
 from modaudit.audit.results import Fitted, Result
 from modaudit.audit.run import Audit
-from modaudit.audit.steps.fitting import score_scale
 from modaudit.compare.diff.changes import Diff, ModeratorDiff, RowCounts, rate_changes
 from modaudit.compare.matching import Matched, match, successors
 from modaudit.core.errors import InputError, suggest
@@ -125,10 +124,10 @@ def _notes(old: Audit, new: Audit, names: Names) -> Iterator[str]:
     for category in (category for category in after if category in before):
         was, now = before[category].results[names[0]], after[category].results[names[1]]
         assert isinstance(was, Result) and isinstance(now, Result)
-        if was.cutoff is not None and now.cutoff is not None:
-            cutoffs = score_scale(was).original(was.cutoff), score_scale(now).original(now.cutoff)
-            if cutoffs[0] != cutoffs[1]:
-                yield f"The threshold{f' of {category}' * bool(category)} went from {cutoffs[0]!r} to {cutoffs[1]!r}."
+        if None not in (was.cutoff, now.cutoff) and was.cutoff != now.cutoff:
+            start, end = (one.in_file_units.threshold if one.in_file_units else one.cutoff for one in (was, now))
+            if start != end:
+                yield f"The threshold{f' of {category}' * bool(category)} went from {start!r} to {end!r}."
         if isinstance(was.fitted, Fitted) or isinstance(now.fitted, Fitted):
             yield "The verdicts are not those at a fitted threshold. To compare those, pass it to --threshold."
     if old.rules.filtered_is_flagged != new.rules.filtered_is_flagged:
