@@ -113,7 +113,7 @@ def test_a_stopped_run_resumes_without_paying_twice(cli):
         save(settings)
         assert "Run again to resume" in cli("generate", "--out", "out", status=3).stderr
         assert pd.read_csv("out/diversity-funnel.csv").loc[0, ["kept", "failed"]].tolist() == [12, 8]
-        assert "writer: 4 calls" in cli("generate", "--dry-run").stdout
+        assert "at most 4 calls" in cli("generate", "--dry-run").stdout
         cli("generate", "--out", "out")
     assert list(Counter(request.prompt for request in server.requests).values()) == [1] * 10
     assert TextSet.load(Path("out/diversity.parquet")).rows["id"].nunique() == 20

@@ -31,13 +31,14 @@ track_flag = click.option(
 dry_run_flag = click.option("--dry-run", is_flag=True, help="Print calls, tokens and cost, and send nothing.")
 
 
-def print_estimates(estimates: Iterable["CostEstimate | str"]) -> None:
-    """What --dry-run prints: each estimate or note, and the total where several make calls."""
+def print_estimates(estimates: Iterable["CostEstimate | str"], *, is_bound: bool = False) -> None:
+    """What --dry-run prints. A total follows if several make calls, or to say that the counts are an upper bound."""
     click.echo(printable("\n".join(map(str, lines := list(estimates)))))
-    if len(remote := [one for one in lines if not isinstance(one, str) and one.host]) > 1:
-        total = sum(remote[1:], remote[0])
-        cost = "" if total.cost is None else f", for about ${total.cost:,.4f}"
-        click.echo(f"In all, at most {total.calls:,} calls to endpoints{cost}.")
+    remote = [one for one in lines if not isinstance(one, str) and one.host]
+    if is_bound or len(remote) > 1:
+        costs = [one.cost for one in remote if one.cost is not None]
+        cost = f", for about ${sum(costs):,.4f}" if remote and len(costs) == len(remote) else ""
+        click.echo(f"In all, at most {sum(one.calls for one in remote):,} calls to endpoints{cost}.")
 
 
 def flags(*chosen: Task | str, model: type[Options] = Options) -> Callable[[Callback], Callback]:

@@ -83,7 +83,7 @@ def _from_policy(out: Path | None, size: str | None, options: SuiteOptions) -> N
     )
     click.echo(printable(generation.policy.describe()))
     if not out:
-        print_estimates(by_step(generation.estimates()))
+        print_estimates(by_step(generation.estimates()), is_bound=True)
         return
     _tell(TextSet.load(path := generation.run()), out)
     click.echo(printable(f"Its labels are a model's. To check some: modaudit review export {path} sheet.csv"))
@@ -102,7 +102,7 @@ def _from_settings(out: Path | None, size: str | None, options: Options) -> None
     empty = []
     with Runner() as runner:
         if not out:
-            print_estimates(by_step(estimates(settings, runner)))
+            print_estimates(by_step(estimates(settings, runner)), is_bound=True)
             return
         check_output(out)
         names = [name for name in settings.generate.persona.seeds if name != "diversity"]
